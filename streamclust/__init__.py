@@ -1,0 +1,1 @@
+"""Live headlines from a stream of posts."""

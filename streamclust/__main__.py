@@ -1,0 +1,3 @@
+from streamclust.cli import main
+
+main()

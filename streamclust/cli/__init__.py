@@ -1,0 +1,37 @@
+"""Arguments in, tables out. Heavy imports stay inside the command that needs them."""
+
+import sys
+from typing import Annotated
+
+import typer
+
+from streamclust.cli import demo, files, lab, service, subscriptions, web
+from streamclust.errors import UserError
+
+app = typer.Typer(no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
+for module in (demo, files, subscriptions, service, web, lab):
+    app.add_typer(module.commands)
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        print(f"streamclust {version('streamclust')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, is_eager=True, help="Print the version.")
+    ] = False,
+) -> None:
+    """Live headlines from a stream of posts."""
+
+
+def main() -> None:
+    try:
+        app(prog_name="streamclust")
+    except UserError as error:
+        sys.exit(f"streamclust: {error}")

@@ -1,0 +1,5 @@
+"""Commands on files: cluster, feed and export."""
+
+import typer
+
+commands = typer.Typer()

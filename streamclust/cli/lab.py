@@ -1,0 +1,5 @@
+"""The workbench's commands."""
+
+import typer
+
+commands = typer.Typer()

@@ -1,0 +1,14 @@
+"""Options that several commands share."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+Config = Annotated[Path | None, Option("--config", metavar="FILE", help="A TOML file of settings.")]
+Kafka = Annotated[str | None, Option("--kafka", metavar="HOST:PORT", help="Brokers, comma-separated.")]
+Topic = Annotated[str | None, Option("--topic", metavar="T", help="The Kafka topic of messages.")]
+Redis = Annotated[str | None, Option("--redis", metavar="URL", help="Such as redis://127.0.0.1:6379.")]
+Listen = Annotated[str | None, Option("--listen", metavar="HOST:PORT", help="Where to serve HTTP.")]
+Json = Annotated[bool, Option("--json", help="Print JSON instead of a table.")]
+Top = Annotated[int, Option("--top", min=1, metavar="N", help="How many to show.")]

@@ -1,0 +1,5 @@
+"""Commands on subscriptions: subscribe, unsubscribe, headlines and status."""
+
+import typer
+
+commands = typer.Typer()

@@ -1,0 +1,5 @@
+"""The command that serves the page."""
+
+import typer
+
+commands = typer.Typer()

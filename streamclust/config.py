@@ -1,0 +1,82 @@
+"""Every setting, with its default. A flag wins over a STREAMCLUST_* variable, and that over the TOML file."""
+
+import os
+import re
+import tomllib
+from pathlib import Path
+from typing import Annotated, Any
+
+import msgspec
+from msgspec import Meta
+
+from streamclust.errors import UserError
+
+_UNIT_SECONDS = {"s": 1, "m": 60, "h": 3600, "d": 86400, "w": 604800}
+
+
+def seconds(duration: str) -> float:
+    """Read a duration such as `90s`, `15m`, `6h`, `30d` or `2w`."""
+    match = re.fullmatch(r"(\d+(?:\.\d+)?) ?([smhdw])", duration.strip().lower())
+    if not match or not float(match[1]):
+        raise UserError(f"{duration!r} is not a duration; write one like 15m, 6h or 30d")
+    return float(match[1]) * _UNIT_SECONDS[match[2]]
+
+
+class Settings(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
+    # Stories
+    granularity: Annotated[float, Meta(ge=0, le=1)] = 0.5  # 0 is near-duplicates, 1 is broad topics
+    retention: str = "30d"  # how long a message is kept, by the stream's own time
+    capacity: Annotated[int, Meta(ge=100)] = 150_000  # messages kept for one subscription, at most
+    models: tuple[str, ...] = ("ru", "en")  # bundled names or files; the first that knows a word wins
+
+    # Input
+    fields: dict[str, str] = {}  # message field -> column name, or dotted path in a JSON record
+
+    # Servers
+    kafka: str = "127.0.0.1:9092"
+    topic: str = "messages"
+    redis: str = "redis://127.0.0.1:6379"
+
+    # The page and the API
+    listen: str = "127.0.0.1:8080"
+    token: str | None = None  # required unless `listen` is a loopback address
+
+    # Alerts
+    webhooks: tuple[str, ...] = ()  # URLs that get each spike as plain JSON
+    slack_webhooks: tuple[str, ...] = ()  # URLs that get it in Slack's shape
+
+    def __post_init__(self) -> None:
+        seconds(self.retention)
+
+
+def load_settings(file: Path | None = None, **flags: Any) -> Settings:
+    """Combine the file (`file`, else $STREAMCLUST_CONFIG), the environment and the flags that were given."""
+    file = file or (Path(name) if (name := os.environ.get("STREAMCLUST_CONFIG")) else None)
+    given = {name: value for name, value in flags.items() if value is not None}
+    values = (_read_file(file) if file else {}) | _read_environment() | given
+    try:
+        return msgspec.convert(values, Settings, strict=False)
+    except msgspec.ValidationError as error:
+        raise UserError(f"wrong setting: {str(error).replace('$.', '')}") from None
+
+
+def _read_file(file: Path) -> dict[str, Any]:
+    try:
+        return tomllib.loads(file.read_text(encoding="utf-8-sig"))
+    except (OSError, ValueError) as error:
+        raise UserError(f"cannot read the settings in {file}: {error}") from None
+
+
+def _read_environment() -> dict[str, Any]:
+    """Lists are comma-separated, and tables are `key=value,key=value`."""
+    values: dict[str, Any] = {}
+    for name, default in msgspec.structs.asdict(Settings()).items():
+        text = os.environ.get(f"STREAMCLUST_{name.upper()}")
+        if not text:
+            continue
+        items = [item.strip() for item in text.split(",")]
+        if isinstance(default, dict):
+            values[name] = dict(item.partition("=")[::2] for item in items)
+        else:
+            values[name] = items if isinstance(default, tuple) else text
+    return values

@@ -1,0 +1,1 @@
+"""The workbench: class models, evaluation, batch clustering and topic models."""

@@ -1,0 +1,1 @@
+"""The worker loop, the router, metrics and alerts."""

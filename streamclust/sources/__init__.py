@@ -1,0 +1,1 @@
+"""Kafka, files and platform formats, each giving messages."""

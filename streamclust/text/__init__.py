@@ -1,0 +1,1 @@
+"""Tokens, stems, class models and the query language."""

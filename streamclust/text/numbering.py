@@ -1,0 +1,76 @@
+"""A hash table that numbers 64-bit keys 0, 1, 2… in the order it first sees them."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from streamclust.compiled import compiled
+
+
+class Numbering:
+    def __init__(self) -> None:
+        self._keys = np.empty(8, np.int64)
+        self._slots = np.full(16, -1, np.int32)
+        self._count = 0
+
+    def __len__(self) -> int:
+        return self._count
+
+    @property
+    def keys(self) -> NDArray[np.int64]:
+        return self._keys[: self._count]
+
+    def add(self, keys: NDArray[np.int64]) -> tuple[NDArray[np.int32], NDArray[np.int64]]:
+        """Return each key's number, and the positions in `keys` at which a new one first stands."""
+        numbers, firsts, self._keys, self._slots = _add(keys, self._keys, self._slots, self._count)
+        self._count += len(firsts)
+        return numbers, firsts
+
+    def find(self, keys: NDArray[np.int64]) -> NDArray[np.int32]:
+        """Return each key's number, or -1."""
+        return _find(keys, self._keys, self._slots)
+
+
+@compiled
+def _slot(key: int, known: NDArray[np.int64], slots: NDArray[np.int32]) -> int:
+    mask = len(slots) - 1
+    slot = (((key ^ (key >> 32)) * -7046029254386353131) >> 32) & mask
+    while slots[slot] >= 0 and known[slots[slot]] != key:
+        slot = (slot + 1) & mask
+    return slot
+
+
+@compiled
+def _find(keys: NDArray[np.int64], known: NDArray[np.int64], slots: NDArray[np.int32]) -> NDArray[np.int32]:
+    numbers = np.empty(len(keys), np.int32)
+    for i in range(len(keys)):
+        numbers[i] = slots[_slot(keys[i], known, slots)]
+    return numbers
+
+
+@compiled
+def _doubled(known: NDArray[np.int64]) -> tuple[NDArray[np.int64], NDArray[np.int32]]:
+    keys, slots = np.empty(2 * len(known), np.int64), np.full(4 * len(known), -1, np.int32)
+    for number in range(len(known)):
+        keys[number] = known[number]
+        slots[_slot(known[number], keys, slots)] = number
+    return keys, slots
+
+
+@compiled
+def _add(
+    keys: NDArray[np.int64], known: NDArray[np.int64], slots: NDArray[np.int32], count: int
+) -> tuple[NDArray[np.int32], NDArray[np.int64], NDArray[np.int64], NDArray[np.int32]]:
+    numbers, firsts = np.empty(len(keys), np.int32), np.empty(len(keys), np.int64)
+    i = new = 0
+    while i < len(keys):
+        if count == len(known):
+            known, slots = _doubled(known)
+        while i < len(keys) and count < len(known):
+            slot = _slot(keys[i], known, slots)
+            if slots[slot] < 0:
+                slots[slot], known[count], firsts[new] = count, keys[i], i
+                count += 1
+                new += 1
+            numbers[i] = slots[slot]
+            i += 1
+    return numbers, firsts[:new], known, slots

@@ -1,0 +1,134 @@
+"""Texts to tokens, a batch at a time. Each distinct spelling is folded and stemmed only once."""
+
+import html
+import re
+import unicodedata
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+import Stemmer
+from numpy.typing import NDArray
+
+from streamclust.text.numbering import Numbering
+from streamclust.text.scan import CHARACTER_TYPES, LINK, hash_spans, scan
+
+LEXICON_LIMIT = 500_000  # spellings; past this the tokenizer starts a new lexicon, which keeps memory flat
+
+_HAN = re.compile("[\u3400-\u9fff]+")
+# Only with the semicolon, or "&copy=1" in a link would turn into "©=1".
+_ENTITY = re.compile(r"&(?:amp;)*#?\w{1,8};")
+
+
+def unescape(text: str) -> str:
+    """Decode HTML entities, also those escaped twice."""
+    return _ENTITY.sub(lambda found: html.unescape(html.unescape(found[0])), text) if "&" in text else text
+
+
+def fold(spellings: Sequence[str]) -> list[str]:
+    """Lower case, plain letters for styled ones, е for ё, and no stress marks or soft hyphens."""
+    text = unicodedata.normalize("NFKC", "\n".join(spellings)).lower()
+    for old, new in (("ё", "е"), ("’", "'"), ("\u0301", ""), ("\xad", "")):
+        text = text.replace(old, new)
+    return text.split("\n") if spellings else []
+
+
+def stem(forms: Sequence[str]) -> list[str]:
+    """Stem folded words. Each stemmer leaves the other's alphabet alone."""
+    english, russian = Stemmer.Stemmer("english", 0), Stemmer.Stemmer("russian", 0)
+    # One pass cuts "газпром" to "газпр" but "газпрома" only to "газпром"; a second brings them together.
+    return [
+        english.stemWord(form) if form.isascii() else russian.stemWord(russian.stemWord(form))
+        for form in forms
+    ]
+
+
+def hash_strings(strings: Sequence[str]) -> NDArray[np.int64]:
+    """64-bit hashes that are the same in every process and release."""
+    return hash_spans(*_code_points(" ".join(strings) + " ", strings))
+
+
+def _code_points(joined: str, parts: Sequence[str]) -> tuple[NDArray[np.uint32], NDArray[np.int64]]:
+    ends = (np.fromiter(map(len, parts), np.int64, len(parts)) + 1).cumsum() - 1
+    return np.frombuffer(joined.encode("utf-32-le", "surrogatepass"), np.uint32), ends
+
+
+class Lexicon:
+    """The spellings met so far. It only grows, so what is derived from an entry can be kept.
+
+    Entry 0 stands for every link.
+    """
+
+    def __init__(self) -> None:
+        self.forms = [""]
+        self.stems = [""]
+        self.numbering = Numbering()
+        self.numbering.add(np.zeros(1, np.int64))
+
+    def __len__(self) -> int:
+        return len(self.forms)
+
+
+class Tokens(NamedTuple):
+    """A batch's tokens, flat: those of text i are at `offsets[i]:offsets[i + 1]`.
+
+    Attributes:
+        text: The texts joined, with entities decoded. `starts` and `stops` point into it, past any # or @.
+        kinds: WORD, NUMBER, HASHTAG, HANDLE or LINK, as `scan` defines them.
+        words: Entries of `lexicon`.
+        hashes: Of each token as it is spelled.
+    """
+
+    text: str
+    offsets: NDArray[np.int64]
+    starts: NDArray[np.int32]
+    stops: NDArray[np.int32]
+    kinds: NDArray[np.uint8]
+    words: NDArray[np.int32]
+    hashes: NDArray[np.int64]
+    lexicon: Lexicon
+
+
+class Tokenizer:
+    """Splits texts in any mix of languages. Use one for each thread.
+
+    >>> Tokenizer().stems(["Сбои в #Сбербанке, banks say"])
+    [['сбо', 'в', 'сбербанк', 'bank', 'say']]
+    """
+
+    def __init__(self) -> None:
+        self.lexicon = Lexicon()
+
+    def __call__(self, texts: Sequence[str]) -> Tokens:
+        if len(self.lexicon) > LEXICON_LIMIT:
+            self.lexicon = Lexicon()
+        texts = [unescape(text) if "&" in text else text for text in texts]
+        joined = " ".join(texts) + " "
+        codes, ends = _code_points(joined, texts)
+        if ((codes - 0x3400) <= 0x9FFF - 0x3400).any():
+            texts = [_HAN.sub(_segment_chinese, text) for text in texts]
+            joined = " ".join(texts) + " "
+            codes, ends = _code_points(joined, texts)
+        offsets, starts, stops, kinds, hashes = scan(codes, ends, CHARACTER_TYPES)
+        words, firsts = self.lexicon.numbering.add(np.where(kinds == LINK, 0, hashes))
+        if len(firsts):
+            spans = zip(starts[firsts].tolist(), stops[firsts].tolist(), strict=True)
+            forms = fold([joined[start:stop] for start, stop in spans])
+            self.lexicon.forms += forms
+            self.lexicon.stems += stem(forms)
+        return Tokens(joined, offsets, starts, stops, kinds, words, hashes, self.lexicon)
+
+    def stems(self, texts: Sequence[str]) -> list[list[str]]:
+        """Each text's stems, without links."""
+        tokens = self(texts)
+        words, offsets = tokens.words.tolist(), tokens.offsets.tolist()
+        stems = tokens.lexicon.stems
+        return [
+            [stems[word] for word in words[offsets[i] : offsets[i + 1]] if word] for i in range(len(texts))
+        ]
+
+
+def _segment_chinese(run: re.Match[str]) -> str:
+    import rjieba  # its dictionary is slow to load, and most streams never need it
+
+    return f" {' '.join(rjieba.cut(run[0]))} "
