@@ -1,0 +1,52 @@
+"""The HTTP process that `web.server` starts. Its arguments are the listening socket and a pipe to its parent."""
+
+import itertools
+import os
+import socket
+import sys
+import threading
+from multiprocessing.connection import Connection
+
+PROBE_SECONDS = 3.0
+
+
+class ParentProbes:
+    """Passes each probe to the parent. Replies are numbered, as a late one may follow a timeout."""
+
+    def __init__(self, pipe: Connection) -> None:
+        self._pipe = pipe
+        self._numbers = itertools.count()
+        self._lock = threading.Lock()
+
+    def __call__(self, probe: str) -> tuple[int, bytes]:
+        with self._lock:
+            asked = next(self._numbers)
+            self._pipe.send((asked, probe))
+            while self._pipe.poll(PROBE_SECONDS):
+                number, status, body = self._pipe.recv()
+                if number == asked:
+                    return status, body
+        return 503, b"the worker does not answer\n"
+
+
+def _exit_with_parent() -> None:
+    os.read(sys.stdin.fileno(), 1)
+    os._exit(0)
+
+
+def main(listener: int, parent: int) -> None:
+    threading.Thread(target=_exit_with_parent, daemon=True).start()
+    pipe = Connection(parent)
+    settings = pipe.recv()
+
+    import uvicorn
+
+    from streamclust.web.app import create_app
+
+    app = create_app(settings, ParentProbes(pipe))
+    config = uvicorn.Config(app, log_level="error", access_log=False, server_header=False, ws="none")
+    uvicorn.Server(config).run([socket.socket(fileno=listener)])
+
+
+if __name__ == "__main__":
+    main(*map(int, sys.argv[1:]))
