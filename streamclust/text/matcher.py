@@ -1,0 +1,212 @@
+"""Many queries against a batch of messages, at a cost that hardly depends on how many they are.
+
+Each query becomes a chain of steps: "was this term found? then go here, else there". A message runs only
+the queries that one of its own words wakes.
+"""
+
+from collections.abc import Mapping, Sequence
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from streamclust.compiled import compiled
+from streamclust.message import Message
+from streamclust.text.query import EVERYTHING, FIELDS, And, Field, Not, Or, Query, Words, parse
+from streamclust.text.scan import HANDLE, HASHTAG
+from streamclust.text.terms import ANY_KIND, Term, TermIndex
+from streamclust.text.tokens import Tokenizer, fold
+
+_YES, _NO = -1, -2  # where a chain of steps ends
+_ALWAYS = 0  # a term that every message has. It wakes queries such as `-spam`, which need no word
+
+Ints = NDArray[np.int32]
+
+
+class _Program(NamedTuple):
+    kinds: Ints  # of each term
+    follows: Ints
+    wake_offsets: Ints  # term t wakes the queries `wakes[wake_offsets[t]:wake_offsets[t + 1]]`
+    wakes: Ints
+    first_steps: Ints  # of each query
+    steps: Ints  # rows of: term, next step if it was found, next step if not
+
+
+class Matcher:
+    """Tells which messages each of some named queries selects. It is not thread-safe.
+
+    >>> matcher = Matcher({"bank": "Sberbank -кредит"}, Tokenizer())
+    >>> matcher.match([Message("Привет"), Message("Сбой Сбербанка")])
+    {'bank': [1]}
+    """
+
+    def __init__(self, queries: Mapping[str, str], tokenizer: Tokenizer) -> None:
+        parsed = {name: parse(query) for name, query in queries.items()}
+        self._tokenizer = tokenizer
+        self._take_all = [name for name, query in parsed.items() if query == EVERYTHING]
+        self._names = [name for name, query in parsed.items() if query != EVERYTHING]
+        compiler = _Compiler(tokenizer)
+        self._program = compiler.compile([parsed[name] for name in self._names])
+        self._fields = compiler.fields
+        self._index = TermIndex(compiler.terms)
+
+    def match(self, messages: Sequence[Message]) -> dict[str, list[int]]:
+        """For each query that matches anything, the positions of its messages, ascending."""
+        if not messages:
+            return {}
+        found = {name: list(range(len(messages))) for name in self._take_all}
+        if self._names:
+            tokens = self._tokenizer([message.text for message in messages])
+            heads, lists = self._index.find(tokens)
+            hits = _run(self._program, tokens.offsets, tokens.kinds, heads, lists, self._given(messages))
+            hits.sort()
+            queries, positions = hits >> 32, (hits & 0xFFFFFFFF).tolist()
+            starts = np.flatnonzero(np.diff(queries, prepend=-1))
+            spans = pairwise([*starts.tolist(), len(hits)])
+            for query, (start, stop) in zip(queries[starts].tolist(), spans, strict=True):
+                found[self._names[query]] = positions[start:stop]
+        return found
+
+    def _given(self, messages: Sequence[Message]) -> Ints:
+        """The terms that each message has apart from its text."""
+        given = np.full((len(messages), 1 + len(FIELDS)), _ALWAYS, np.int32)
+        for column, (field, terms) in enumerate(self._fields.items(), start=1):
+            values = [getattr(message, field) or "" for message in messages]
+            given[:, column] = [terms.get(name, _ALWAYS) for name in _plain_names(values)]
+        return given
+
+
+def _plain_names(names: Sequence[str]) -> list[str]:
+    return fold([" ".join(name.split()).removeprefix("@") for name in names])
+
+
+class _Compiler:
+    """Numbers the terms of all queries, each phrase once, and lays out the steps."""
+
+    def __init__(self, tokenizer: Tokenizer) -> None:
+        self.terms: dict[int, Term] = {}
+        self.fields: dict[str, dict[str, int]] = {}
+        self._tokenizer = tokenizer
+        self._count = _ALWAYS + 1
+        self._phrases: dict[tuple[Term, ...], int] = {}
+        self._steps: list[tuple[int, int, int]] = []
+
+    def compile(self, queries: Sequence[Query]) -> _Program:
+        firsts = [self._chain(query, _YES, _NO) for query in queries]
+        wakes: list[list[int]] = [[] for _ in range(self._count)]
+        for query, first in enumerate(firsts):
+            for term in self._wakers(first):
+                wakes[term].append(query)
+        terms = [self.terms.get(number, Term("")) for number in range(self._count)]
+        return _Program(
+            kinds=np.array([term.kind for term in terms], np.int32),
+            follows=np.array([term.follows for term in terms], np.int32),
+            wake_offsets=np.cumsum([0, *map(len, wakes)], dtype=np.int32),
+            wakes=np.array([query for woken in wakes for query in woken], np.int32),
+            first_steps=np.array(firsts, np.int32),
+            steps=np.array(self._steps, np.int32).reshape(-1, 3),
+        )
+
+    def _wakers(self, step: int) -> set[int]:
+        """Follow the way of a message with no terms. To end elsewhere, one needs a term on that way."""
+        terms = set()
+        while step >= 0:
+            term, _, step = self._steps[step]
+            terms.add(term)
+        return terms if step == _NO else {_ALWAYS}
+
+    def _chain(self, query: Query, yes: int, no: int) -> int:
+        """Add steps that lead to `yes` if the query holds and to `no` if not. Return the first."""
+        match query:
+            case Not(part):
+                return self._chain(part, no, yes)
+            case And(parts):
+                for part in reversed(parts):
+                    yes = self._chain(part, yes, no)
+                return yes
+            case Or(parts):
+                for part in reversed(parts):
+                    no = self._chain(part, yes, no)
+                return no
+        for term in [self._field(query)] if isinstance(query, Field) else self._words(query):
+            self._steps.append((term, yes, no))
+            no = len(self._steps) - 1
+        return no
+
+    def _field(self, field: Field) -> int:
+        self._count += 1
+        return self.fields.setdefault(field.name, {}).setdefault(
+            *_plain_names([field.value]), self._count - 1
+        )
+
+    def _words(self, query: Words) -> list[int]:
+        """Split as messages are split, so that "Альфа-Банк" is a phrase. It is also tried as one word."""
+        ways = {" ".join(query.words)}
+        if not query.exact:
+            ways.add(" ".join(query.words).replace("-", ""))
+        return [self._phrase(terms) for text in sorted(ways) if (terms := self._split(text, query.exact))]
+
+    def _split(self, text: str, exact: bool) -> tuple[Term, ...]:
+        tokens = self._tokenizer([text])
+        terms: list[Term] = []
+        for word, kind, stop in zip(tokens.words.tolist(), tokens.kinds.tolist(), tokens.stops, strict=True):
+            tag, prefix = kind in (HASHTAG, HANDLE), tokens.text[stop] == "*"
+            form = tokens.lexicon.forms[word]
+            terms.append(Term(form, exact or tag, prefix, kind if tag else ANY_KIND, follows=bool(terms)))
+        return tuple(terms)
+
+    def _phrase(self, terms: tuple[Term, ...]) -> int:
+        """The number of its last term, which is found only where the whole phrase is."""
+        if terms not in self._phrases:
+            self.terms.update(enumerate(terms, start=self._count))
+            self._count += len(terms)
+            self._phrases[terms] = self._count - 1
+        return self._phrases[terms]
+
+
+@compiled
+def _run(
+    program: _Program,
+    offsets: NDArray[np.int64],
+    kinds: NDArray[np.uint8],
+    heads: Ints,
+    lists: Ints,
+    given: Ints,
+) -> NDArray[np.int64]:
+    """Return `query << 32 | message` for each match."""
+    term_kinds, follows, wake_offsets, wakes, first_steps, steps = program
+    in_message = np.full(len(follows), -1)  # where each term was last found
+    at_token = np.full(len(follows), -1)
+    ran_on = np.full(len(first_steps), -1)  # the last message for each query
+    found = np.empty(len(follows), np.int64)
+    hits = [np.int64(0) for _ in range(0)]  # empty, and of a type that Numba knows
+    for message in range(len(given)):
+        count = 0
+        for term in given[message]:
+            if in_message[term] != message:
+                in_message[term], found[count] = message, term
+                count += 1
+        for token in range(offsets[message], offsets[message + 1]):
+            for at in range(heads[token], len(lists)):
+                term = lists[at]
+                if term < 0:
+                    break
+                if term_kinds[term] != ANY_KIND and term_kinds[term] != kinds[token]:
+                    continue
+                if follows[term] and (in_message[term - 1] != message or at_token[term - 1] != token - 1):
+                    continue
+                at_token[term] = token
+                if in_message[term] != message:
+                    in_message[term], found[count] = message, term
+                    count += 1
+        for i in range(count):
+            for wake in range(wake_offsets[found[i]], wake_offsets[found[i] + 1]):
+                query = wakes[wake]
+                if ran_on[query] != message:
+                    ran_on[query], step = message, first_steps[query]
+                    while step >= 0:
+                        step = steps[step, 1] if in_message[steps[step, 0]] == message else steps[step, 2]
+                    if step == _YES:
+                        hits.append(np.int64(query) << 32 | message)
+    return np.array(hits)

@@ -1,0 +1,161 @@
+"""The query language, from text to a tree. It imports little, so that checking a query is quick."""
+
+import re
+from dataclasses import dataclass
+from functools import cache, lru_cache
+
+from lark import Lark, Token, Tree, UnexpectedCharacters, UnexpectedToken
+
+from streamclust.errors import UserError
+
+LONGEST_QUERY = 10_000  # characters
+DEEPEST_NESTING = 32  # brackets and negations, one inside another
+SHORTEST_PREFIX = 2  # characters before a star
+FIELDS = ("author", "source")
+
+_GRAMMAR = r"""
+?any: all (_OR all)*
+?all: unit (_AND? unit)*
+?unit: NOT unit -> negation
+     | OPEN any _CLOSE -> group
+     | STAR -> everything
+     | FIELD (WORD | PHRASE) -> field
+     | EXACT? (WORD | PHRASE) -> words
+
+_OR.2: /(OR|ИЛИ)(?![^\s("«“„])/
+_AND.2: /(AND|И)(?![^\s("«“„])/
+NOT.2: /(NOT|НЕ)(?![^\s("«“„])|[-−–](?=[^\s)])/
+FIELD.2: /[A-Za-z]+:(?!\/)/
+STAR.2: /\*(?![^\s)])/
+EXACT: "="
+OPEN: "("
+_CLOSE: ")"
+PHRASE: /"[^"]*"|«[^»]*»|[“„][^“”]*[“”]/
+WORD: /[^\s()"«»“”„=|][^\s()"«»“”„|]*/
+%ignore /\s+/
+"""
+_LINK = re.compile(r"://|\w\.[a-z][a-z0-9.-]{1,62}/", re.IGNORECASE)
+_LETTER = re.compile(r"[^\W_]")
+_PREFIX = re.compile(rf"[^*]*[^\W_]{{{SHORTEST_PREFIX}}}\*")
+
+
+@dataclass(frozen=True)
+class Words:
+    """One word, or several in a row, as typed: each may have a # or @ before it and a star after it."""
+
+    words: tuple[str, ...]
+    exact: bool = False
+
+
+@dataclass(frozen=True)
+class Field:
+    name: str
+    value: str
+
+
+@dataclass(frozen=True)
+class Not:
+    part: "Query"
+
+
+@dataclass(frozen=True)
+class And:
+    parts: tuple["Query", ...]
+
+
+@dataclass(frozen=True)
+class Or:
+    parts: tuple["Query", ...]
+
+
+Query = Words | Field | Not | And | Or
+EVERYTHING = And(())
+
+
+class _Mistake(Exception):
+    """Its arguments are the place in the query, and what is wrong there."""
+
+
+@lru_cache(maxsize=4096)
+def parse(query: str) -> Query:
+    """Read a query, or raise a UserError that points at the mistake.
+
+    >>> parse("bank -loan")
+    And(parts=(Words(words=('bank',), exact=False), Not(part=Words(words=('loan',), exact=False))))
+    """
+    if len(query) > LONGEST_QUERY:
+        raise UserError(f"the query has {len(query):,} characters; the limit is {LONGEST_QUERY:,}")
+    if not query.strip():
+        raise UserError("the query is empty; write some words, or * for every message")
+    if query == "*":
+        return EVERYTHING
+    try:
+        return _build(_read(query), depth=0)
+    except _Mistake as mistake:
+        at, reason = mistake.args
+        excerpt = f"{query[max(at - 30, 0) : at]}▶{query[at : at + 30]}"
+        printable = "".join(character if character.isprintable() else " " for character in excerpt)
+        raise UserError(f"wrong query at character {at + 1}, {reason}: {printable}") from None
+
+
+@cache
+def _parser() -> Lark:
+    return Lark(_GRAMMAR, start="any", parser="lalr", lexer="basic", maybe_placeholders=False)
+
+
+def _read(query: str) -> Tree:
+    try:
+        return _parser().parse(query)
+    except UnexpectedCharacters as error:
+        reason = "write OR instead of |" if error.char == "|" else "this quotation mark has no pair"
+        raise _Mistake(error.pos_in_stream, reason) from None
+    except UnexpectedToken as error:
+        at = len(query) if error.token.type == "$END" else error.token.start_pos
+        if "_OR" not in error.expected and error.expected.isdisjoint({"_CLOSE", "$END"}):
+            raise _Mistake(at, "a word or a phrase must come here") from None
+        reason = "a closing bracket is missing" if at == len(query) else "this bracket was never opened"
+        raise _Mistake(at, reason) from None
+
+
+def _build(tree: Tree, depth: int) -> Query:
+    match tree.data, tree.children:
+        case "any" | "all" as kind, parts:
+            return (Or if kind == "any" else And)(tuple(_build(part, depth) for part in parts))
+        case "group" | "negation" as kind, [sign, part]:
+            if depth == DEEPEST_NESTING:
+                raise _Mistake(sign.start_pos, f"the limit of nesting is {DEEPEST_NESTING} levels")
+            inner = _build(part, depth + 1)
+            return inner if kind == "group" else Not(inner)
+        case "field", [name, value]:
+            return _field(name, value)
+        case "words", [*exact, words]:
+            return _words(words, exact=bool(exact))
+    return EVERYTHING
+
+
+def _unquoted(token: Token) -> str:
+    return token[1:-1] if token.type == "PHRASE" else str(token)
+
+
+def _field(label: Token, value: Token) -> Field:
+    name = label[:-1].lower()
+    if name not in FIELDS:
+        raise _Mistake(label.start_pos, "the only fields are author: and source: (quote other text)")
+    if value.type == "WORD" and "*" in value:
+        raise _Mistake(value.start_pos, f"{name}: takes a whole name, without a star")
+    if not _unquoted(value).strip():
+        raise _Mistake(value.start_pos, "the name is empty")
+    return Field(name, _unquoted(value))
+
+
+def _words(token: Token, exact: bool) -> Words:
+    text = _unquoted(token)
+    if not _LETTER.search(text):
+        raise _Mistake(token.start_pos, "only letters and digits can be searched for")
+    if _LINK.search(text):
+        raise _Mistake(token.start_pos, "links are not searched")
+    if token.type == "WORD" and text.endswith((",", ";")):
+        raise _Mistake(token.end_pos - 1, "join words with OR or AND, not with punctuation")  # type: ignore[operator]
+    if any("*" in word and not _PREFIX.fullmatch(word) for word in text.split()):
+        raise _Mistake(token.start_pos, f"a star must end a word, after {SHORTEST_PREFIX} letters or more")
+    return Words(tuple(text.split()), exact)

@@ -1,0 +1,117 @@
+"""The ways that a query's word may stand in a message: inflected, or in the other alphabet.
+
+Stems would serve badly here. Snowball cuts "Ростов" to "рост" and "Магнит" to "магн", and keeps "рынок"
+apart from "рынка". Clustering shrugs that off, but a subscription would be wrong all day. So a query's few
+words are spelled out in full, and a message's many words are only looked up.
+"""
+
+import re
+from collections.abc import Sequence
+from functools import cache, lru_cache
+from typing import Any, NamedTuple
+
+from streamclust.text.tokens import fold, stem
+
+_CYRILLIC = re.compile("[а-я]")
+_TO_LATIN = str.maketrans(
+    dict(zip("абвгдезийклмнопрстуфхыэ", "abvgdeziiklmnoprstufhie", strict=True))
+    | {"ж": "zh", "ц": "ts", "ч": "ch", "ш": "sh", "щ": "shch", "ю": "iu", "я": "ia", "ъ": "", "ь": ""}
+)
+# Where romanisations and brands disagree, in the order applied. Capitals shield a result from later rules.
+_SAME_SOUNDS = {
+    "'s\n": "\n", "'": "", "shch": "W", "sch": "W", "ch": "C", "ce": "se", "ci": "si", "c": "k", "q": "k",
+    "x": "ks", "w": "v", "ph": "f", "th": "t", "kh": "h", "dzh": "j", "y": "i", "ie": "e",
+}  # fmt: skip
+_DOUBLED = re.compile(r"([a-z])\1+")
+
+# The endings of a Russian noun or surname, by how it ends in the nominative, in either alphabet.
+_ADJECTIVE = ("ий", "ый", "ой", "ого", "ому", "им", "ым", "ом", "ая", "ую")
+_DECLENSIONS = {
+    ("ий", "ый", "ой", "iy", "yi", "yy", "ii", "y"): _ADJECTIVE,
+    ("ия", "iya", "ia"): ("ия", "ии", "ию", "ией"),
+    ("а", "a"): ("а", "ы", "и", "е", "у", "ой", "ей"),
+    ("ь", "й", "я"): ("я", "и", "е", "ю", "ем", "ей", "ью"),
+    tuple("еиоуыэюeiou0123456789"): (),
+    ("",): ("а", "у", "е", "ом", "ем", "ым", "ы", "и", "ов", "ам", "ами", "ах"),
+}
+_CASE_ENDINGS = {ending for endings in _DECLENSIONS.values() for ending in endings}
+_ENGLISH_ENDINGS = ("", "e", "s", "es", "ed", "ing", "y", "ies", "ied")
+
+
+class Spellings(NamedTuple):
+    """A word's folded `forms` in its own alphabet, and the `sounds` of those in the other one."""
+
+    forms: frozenset[str]
+    sounds: frozenset[str]
+
+
+def sounds(forms: Sequence[str]) -> list[str]:
+    """Reduce folded words to what their Russian and Latin spellings have in common.
+
+    >>> sounds(["яндекс", "yandex's", "тинькофф", "tinkoff"])
+    ['iandeks', 'iandeks', 'tinkof', 'tinkof']
+    """
+    text = "\n".join([*forms, ""]).translate(_TO_LATIN)
+    for old, new in _SAME_SOUNDS.items():
+        text = text.replace(old, new)
+    return _DOUBLED.sub(r"\1", text).split("\n")[:-1]
+
+
+@lru_cache(maxsize=50_000)
+def spellings(word: str) -> Spellings:
+    """Spell out a folded word."""
+    if _CYRILLIC.search(word):
+        names, forms = _russian(word)
+        abroad = {sound for sound in sounds(list(names)) if is_distinctive(sound)}
+    else:
+        name, forms = word.removesuffix("'s"), _english(word)
+        abroad = set(sounds(_declined(name))) if is_distinctive(sounds([name])[0]) else set()
+    return Spellings(frozenset(forms | {word}), frozenset(abroad))
+
+
+def is_distinctive(sound: str) -> bool:
+    """Whether it may be a name, as VK is. Other short words meet by chance, as "on" and "он" do."""
+    return len(sound) > 2 or (len(sound) == 2 and not set(sound) & set("aeiou"))
+
+
+def _english(word: str) -> set[str]:
+    """Try the regular endings. The stemmer weeds out those that make another word, as "cares" from "car"."""
+    word = word.removesuffix("'s")
+    roots = {word.removesuffix(ending) for ending in _ENGLISH_ENDINGS} - {""}
+    roots |= {root + root[-1] for root in roots} | {root[:-1] for root in roots if root[-2:] == root[-1] * 2}
+    tried = [root + ending for root in roots for ending in _ENGLISH_ENDINGS]
+    own, *stems = stem([word, *tried])
+    forms = {form for form, other in zip(tried, stems, strict=True) if other == own}
+    return forms | {form + "'s" for form in forms}
+
+
+def _russian(word: str) -> tuple[set[str], set[str]]:
+    """Return the word's possible dictionary forms, and all forms of those."""
+    readings = _dictionary().parse(word) if _dictionary().word_is_known(word) else []
+    if not readings:
+        roots = {word.removesuffix(ending) for ending in _CASE_ENDINGS}
+        names = {word} | {
+            root + end for root in roots - {word} if len(root) > 3 for end in ("", "а", "ь", "ий")
+        }
+        names = {name for name in names if word in _declined(name)}
+        return names, {form for name in names for form in _declined(name)}
+    # Whoever types "Ростов" means the city, and not a rare plural of "рост".
+    likely = [r for r in readings if r.score >= readings[0].score / 2 or fold([r.normal_form]) == [word]]
+    forms = set(fold([form.word for reading in likely for form in reading.lexeme]))
+    if forms == {word} and len(word) > 2 and "NOUN" in likely[0].tag:
+        forms.update(_declined(word))  # the dictionary does not decline МТС, but people do
+    return {word, *fold([reading.normal_form for reading in likely])}, forms
+
+
+def _declined(name: str) -> list[str]:
+    last, endings = next(
+        (last, endings) for lasts, endings in _DECLENSIONS.items() for last in lasts if name.endswith(last)
+    )
+    return [name, *(name.removesuffix(last) + ending for ending in endings)]
+
+
+@cache
+def _dictionary() -> Any:
+    import pymorphy3  # slow to load, and English queries never need it
+
+    return pymorphy3.MorphAnalyzer()
