@@ -4,7 +4,7 @@ import os
 import re
 import tomllib
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 import msgspec
 from msgspec import Meta
@@ -12,6 +12,9 @@ from msgspec import Meta
 from streamclust.errors import UserError
 
 _UNIT_SECONDS = {"s": 1, "m": 60, "h": 3600, "d": 86400, "w": 604800}
+
+Topic = Annotated[str, Meta(pattern=r"^[A-Za-z0-9._-]{1,249}$")]
+Version = Annotated[str, Meta(pattern=r"^\d+(\.\d+){1,2}$")]
 
 
 def seconds(duration: str) -> float:
@@ -32,10 +35,24 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=
     # Input
     fields: dict[str, str] = {}  # message field -> column name, or dotted path in a JSON record
 
-    # Servers
-    kafka: str = "127.0.0.1:9092"
-    topic: str = "messages"
+    # Kafka
+    kafka: str = "127.0.0.1:9092"  # brokers, comma-separated
+    topic: Topic = "messages"
+    routed_topic: Topic | None = None  # to scale out: `route` writes matches here, and `run` reads them
+    group: str = "streamclust"  # the workers' consumer group; routers add "-route"
+    failover: str = "10s"  # how long a silent worker keeps its share (Kafka's session timeout)
+    kafka_tls: bool = False
+    kafka_ca: str | None = None  # PEM file of authorities to trust, in place of the system's
+    kafka_cert: str | None = None  # PEM file of the client's certificate
+    kafka_key: str | None = None  # PEM file of its key
+    kafka_sasl: Literal["PLAIN", "SCRAM-SHA-256", "SCRAM-SHA-512"] | None = None
+    kafka_user: str | None = None
+    kafka_password: str | None = None
+    kafka_version: Version | None = None  # such as "2.3", for a broker that misreports its protocol
+
+    # Redis
     redis: str = "redis://127.0.0.1:6379"
+    redis_password: str | None = None
 
     # The page and the API
     listen: str = "127.0.0.1:8080"
@@ -47,6 +64,11 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=
 
     def __post_init__(self) -> None:
         seconds(self.retention)
+        seconds(self.failover)
+        if self.routed_topic == self.topic:
+            raise UserError("routed_topic must differ from topic")
+        if len({not self.kafka_sasl, not self.kafka_user, not self.kafka_password}) > 1:
+            raise UserError("kafka_sasl, kafka_user and kafka_password go together; set all three")
 
 
 def load_settings(file: Path | None = None, **flags: Any) -> Settings:

@@ -1,0 +1,45 @@
+"""Tables for the terminal. Users' text is shown as text: never as markup or as an escape sequence."""
+
+import re
+import time
+
+from rich import box
+from rich.table import Column, Table
+from rich.text import Text
+
+from streamclust.story import FrontPage
+
+# Control characters, line separators, and the marks that reverse the direction of what follows.
+_UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]+")
+
+
+def plain(text: str, style: str = "") -> Text:
+    return Text(_UNPRINTABLE.sub(" ", text), style=style)
+
+
+def table(*columns: str | Column, title: Text | None = None) -> Table:
+    return Table(*columns, title=title, title_justify="left", box=box.SIMPLE_HEAD, pad_edge=False)
+
+
+def number(header: str) -> Column:
+    return Column(header, justify="right", no_wrap=True)
+
+
+def stories_table(page: FrontPage) -> Table:
+    timed = any(story.first_seen is not None for story in page.stories)
+    times = [Column("First, last seen", no_wrap=True, style="dim")] if timed else []
+    title = plain(page.subscription, "bold") + Text(f" · {page.matched:,} messages", "not bold")
+    rows = table(number("Id"), number("Size"), Column("Headline", overflow="fold"), *times, title=title)
+    for story in page.stories:
+        mark = " ↑ rising" if story.rising else " • new" if story.new else ""
+        keywords = plain(", ".join(story.keywords), "dim")
+        cell = Text.assemble(plain(story.headline), (mark, "green"), "\n", keywords)
+        seen = [f"{_moment(story.first_seen)}\n{_moment(story.last_seen)}"] if timed else []
+        rows.add_row(str(story.id), f"{story.size:,}", cell, *seen)
+    if not page.stories:
+        rows.caption, rows.caption_justify = "No stories yet.", "left"
+    return rows
+
+
+def _moment(ts: float | None) -> str:
+    return "" if ts is None else time.strftime("%Y-%m-%d %H:%M", time.localtime(ts))

@@ -1,0 +1,106 @@
+"""What a worker needs of the topic that it reads, and a topic in memory for a replay without a broker."""
+
+import threading
+import time
+from bisect import bisect_left
+from collections.abc import Collection, Mapping, Sequence
+from typing import Literal, NamedTuple, Protocol
+
+from streamclust.errors import UserError
+
+BATCH_RECORDS = 4000
+
+Lane = Literal["live", "backfill"]
+
+
+class Unavailable(UserError):
+    """The broker cannot be used just now. Trying again later may work."""
+
+
+class Record(Protocol):
+    @property
+    def offset(self) -> int: ...
+    @property
+    def timestamp(self) -> int: ...  # Unix milliseconds
+    @property
+    def value(self) -> bytes | None: ...
+
+
+class Batch(NamedTuple):
+    """All that a partition holds from offset `start` up to `end`.
+
+    If `lost`, the topic does not have offset `start`, and reading goes on from `end`, which may be lower.
+    """
+
+    partition: int
+    start: int
+    end: int
+    records: Sequence[Record]
+    lost: bool = False
+
+
+class Share(NamedTuple):
+    """The partitions that the group gave to this worker, out of `total`. A topic made again has a new id."""
+
+    topic_id: str = ""
+    total: int = 0
+    partitions: frozenset[int] = frozenset()
+
+
+class Topic(Protocol):
+    name: str
+
+    def share(self) -> Share: ...
+
+    def trouble(self) -> str | None:
+        """Why the topic cannot be read at present, if it cannot."""
+
+    def ends(self) -> Mapping[int, int]:
+        """The offset after each partition's last record, as last heard. Never waits."""
+
+    def offsets_at(self, partitions: Collection[int], since: float) -> dict[int, int]:
+        """The first offsets written at this Unix time or later."""
+
+    def read(self, lane: Lane, offsets: Mapping[int, int], wait: float) -> list[Batch]:
+        """The next records from these offsets. Each lane reads ahead on its own."""
+
+
+class _Stored(NamedTuple):
+    offset: int
+    timestamp: int
+    value: bytes | None
+
+
+class MemoryTopic:
+    """One partition, read by one worker. Any thread may append."""
+
+    def __init__(self, name: str = "memory") -> None:
+        self.name = name
+        self._records: list[_Stored] = []
+        self._appended = threading.Condition()
+
+    def append(self, value: bytes | None) -> None:
+        with self._appended:
+            self._records.append(_Stored(len(self._records), int(time.time() * 1000), value))
+            self._appended.notify_all()
+
+    def share(self) -> Share:
+        return Share("", 1, frozenset({0}))
+
+    def trouble(self) -> str | None:
+        return None
+
+    def ends(self) -> Mapping[int, int]:
+        return {0: len(self._records)}
+
+    def offsets_at(self, partitions: Collection[int], since: float) -> dict[int, int]:
+        return {0: bisect_left(self._records, since * 1000, key=lambda record: record.timestamp)}
+
+    def read(self, lane: Lane, offsets: Mapping[int, int], wait: float) -> list[Batch]:
+        start = offsets[0]
+        if start > len(self._records):
+            return [Batch(0, start, 0, [], lost=True)]
+        with self._appended:
+            self._appended.wait_for(lambda: len(self._records) > start, wait)
+        records = self._records[start : start + BATCH_RECORDS]
+        return [Batch(0, start, start + len(records), records)] if records else []

@@ -1,0 +1,103 @@
+"""Reaching Redis: one server, a Cluster, or the primary that Sentinels name."""
+
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any, TypeAlias
+
+import redis
+from redis.backoff import ConstantBackoff
+from redis.connection import parse_url
+from redis.exceptions import AuthenticationError, RedisClusterException, RedisError
+from redis.retry import Retry
+
+from streamclust.config import Settings
+from streamclust.errors import UserError
+
+# A `Redis` or a `RedisCluster`. They share their commands but no base class that declares them.
+Client: TypeAlias = Any
+
+FAILURES = (RedisError, RedisClusterException)
+
+_SENTINEL_URL = re.compile(r"(rediss?)\+sentinel://(.*@)?([^/]+)/([^/?]+)(.*)")
+_URL_HINT = "write redis://HOST:PORT, rediss://HOST:PORT or redis+sentinel://HOST:PORT,HOST:PORT/NAME"
+
+
+def connect(settings: Settings) -> Client:
+    """A client that has answered once. It is thread-safe, returns bytes, and reconnects by itself."""
+    options: dict[str, Any] = {
+        "socket_connect_timeout": 3,
+        "socket_timeout": 10,
+        "retry": Retry(ConstantBackoff(0.05), 1),
+    }
+    if settings.redis_password:
+        options["password"] = settings.redis_password
+    with _explained(settings):
+        try:
+            client = _open(settings.redis, options)
+            clustered = client.info("cluster").get("cluster_enabled")
+        except (ValueError, TypeError):  # their text may quote a password
+            raise UserError(f"the Redis URL is malformed; {_URL_HINT}") from None
+        if not clustered:
+            return client
+        client.close()
+        return redis.RedisCluster.from_url(settings.redis, **options)
+
+
+@contextmanager
+def connected(settings: Settings) -> Iterator[Client]:
+    """For a command that runs once: any failure of Redis becomes one line."""
+    with connect(settings) as client, _explained(settings):
+        yield client
+
+
+def require_safe(client: Client) -> None:
+    """Refuse a server that could keep a subscription's offsets but drop its stories."""
+    if isinstance(client, redis.RedisCluster):
+        servers = [node.redis_connection for node in client.get_primaries()]
+    else:
+        servers = [client]
+    for server in filter(None, servers):
+        info = server.info()
+        if int(str(info["redis_version"]).split(".")[0]) < 7:
+            raise UserError(f"Redis {info['redis_version']} is too old; use Redis 7 or later, or Valkey")
+        if info.get("maxmemory_policy", "noeviction") != "noeviction":
+            raise UserError(
+                f"Redis may evict keys (maxmemory-policy is {info['maxmemory_policy']}), which would lose "
+                "messages; run `redis-cli config set maxmemory-policy noeviction` and put that in redis.conf"
+            )
+
+
+def address(settings: Settings) -> str:
+    """The URL without its credentials and options, fit for a log."""
+    return settings.redis.rpartition("@")[2].rpartition("://")[2].partition("?")[0]
+
+
+def _open(url: str, options: dict[str, Any]) -> Client:
+    if not (parts := _SENTINEL_URL.fullmatch(url)):
+        return redis.Redis.from_url(url, **options)
+    scheme, credentials, sentinels, service, rest = parts.groups("")
+    given = [parse_url(f"{scheme}://{credentials}{place}{rest}") for place in sentinels.split(",")]
+    places = [(one.pop("host"), one.pop("port", 26379)) for one in given]
+    options |= given[0]
+    if options.pop("connection_class", None):
+        options["ssl"] = True
+    own = {name: value for name, value in options.items() if name not in ("db", "username", "password")}
+    own["password"] = options.pop("sentinel_password", None)
+    own.pop("sentinel_password", None)
+    return redis.Sentinel(places, sentinel_kwargs=own | {"socket_timeout": 1}, **options).master_for(service)
+
+
+@contextmanager
+def _explained(settings: Settings) -> Iterator[None]:
+    where = f"Redis at {address(settings)}"
+    try:
+        yield
+    except AuthenticationError:
+        raise UserError(f"{where} refused the login; set redis_password, or put it in the URL") from None
+    except (redis.ConnectionError, redis.TimeoutError, RedisClusterException) as error:
+        raise UserError(
+            f"cannot reach {where} ({str(error).rstrip('.')}); start it, or set --redis or STREAMCLUST_REDIS"
+        ) from None
+    except RedisError as error:
+        raise UserError(f"{where} refused: {error}") from None

@@ -1,0 +1,33 @@
+"""Every Redis key. The braces are a Redis Cluster hash tag: they keep a subscription's keys on one node."""
+
+import re
+from typing import NamedTuple
+
+from streamclust.errors import UserError
+
+SUBSCRIPTIONS = "streamclust:subscriptions"  # hash: name -> Subscription
+DEAD_LETTERS = "streamclust:dead-letters"  # capped stream of rejected records
+DEAD_LETTER_PLACES = "{streamclust:dead-letters}:places"  # sorted set of their places, on the same node
+
+# No brace, colon or wildcard, so no name can spell another's key or a pattern that matches it.
+_NAME = re.compile(r"\w(?:[\w .&+'-]{0,62}[\w.+])?")
+
+
+class Keys(NamedTuple):
+    """The keys of one subscription, in the order that the Lua scripts take them."""
+
+    state: str  # hash: format, created, token, revision, cursors, report
+    messages: str  # hash written by the engine
+    stories: str  # hash written by the engine
+    headlines: str  # the front page, as JSON
+    events: str  # capped stream
+    edits: str  # list of analysts' edits that wait for the worker
+
+
+def of(name: str) -> Keys:
+    if not _NAME.fullmatch(name):
+        raise UserError(
+            f"{name[:80]!r} cannot name a subscription; use up to 64 letters, digits, spaces and . - _ & + ' "
+            "(the query can be anything: give it with --query)"
+        )
+    return Keys(*(f"streamclust:{{{name}}}:{part}" for part in Keys._fields))

@@ -1,0 +1,116 @@
+"""What commands, the page and alerts read: front pages, events and the state of each subscription."""
+
+import time
+from typing import Literal
+
+import msgspec
+
+from streamclust.store import keys, subscriptions
+from streamclust.store.connection import Client
+from streamclust.store.subscriptions import UnknownSubscription
+from streamclust.story import Event
+
+HEARTBEAT = 5.0  # seconds between the commits of a subscription that has nothing new
+
+
+class Report(msgspec.Struct, kw_only=True):
+    """What the worker says of a subscription in each commit.
+
+    Attributes:
+        lag: Records that Kafka has and the subscription has not seen, matching or not.
+        worker: Its host and process id.
+        committed: When, in Unix seconds.
+    """
+
+    matched: int = 0
+    duplicates: int = 0
+    live_messages: int = 0
+    live_stories: int = 0
+    merges: int = 0
+    splits: int = 0
+    largest_share: float = 0.0
+    lag: int | None = None
+    catching_up: bool = False
+    worker: str | None = None
+    committed: float | None = None
+
+
+class Status(Report, kw_only=True):
+    """A subscription with its worker's last report."""
+
+    name: str
+    query: str
+    state: Literal["live", "catching up", "no worker"]
+
+
+class Entry(msgspec.Struct):
+    """An event as the stream keeps it.
+
+    Attributes:
+        id: The stream's id, to resume from.
+        at: The wall-clock time of its commit.
+        catching_up: Whether it came from a backfill or a replay, and so is no news.
+    """
+
+    id: str
+    event: Event
+    at: float
+    catching_up: bool
+
+
+def front_page(client: Client, name: str) -> bytes:
+    """The `FrontPage`, as JSON."""
+    if (page := client.get(keys.of(name).headlines)) is None:
+        raise UnknownSubscription(name)
+    return page
+
+
+def events(client: Client, name: str, after: str = "0-0", count: int = 1000) -> list[Entry]:
+    """The events after a stream id, oldest first."""
+    return events_of(client, {name: after}, count)[name]
+
+
+def events_of(client: Client, after: dict[str, str], count: int = 1000) -> dict[str, list[Entry]]:
+    """The same for many subscriptions, in one round trip."""
+    ranges = client.pipeline(transaction=False)
+    for name, last in after.items():
+        ranges.xrange(keys.of(name).events, f"({last}", "+", count)
+    return {
+        name: [_entry(*one) for one in found] for name, found in zip(after, ranges.execute(), strict=True)
+    }
+
+
+def last_event_id(client: Client, name: str) -> str:
+    newest = client.xrevrange(keys.of(name).events, count=1)
+    return newest[0][0].decode() if newest else "0-0"
+
+
+def statuses(client: Client) -> list[Status]:
+    """Every subscription, by name."""
+    listed = subscriptions.listed(client)
+    reports = client.pipeline(transaction=False)
+    for subscription in listed:
+        reports.hget(keys.of(subscription.name).state, "report")
+    return [_status(*pair) for pair in zip(listed, reports.execute(), strict=True)]
+
+
+def status(client: Client, name: str) -> Status:
+    if not (subscription := subscriptions.find(client, name)):
+        raise UnknownSubscription(name)
+    return _status(subscription, client.hget(keys.of(name).state, "report"))
+
+
+def _status(subscription: subscriptions.Subscription, stored: bytes | None) -> Status:
+    report = msgspec.json.decode(stored or b"{}", type=Report)
+    attended = report.worker and time.time() - (report.committed or 0) < 4 * HEARTBEAT
+    return Status(
+        name=subscription.name,
+        query=subscription.query,
+        state="no worker" if not attended else "catching up" if report.catching_up else "live",
+        **msgspec.structs.asdict(report),
+    )
+
+
+def _entry(entry_id: bytes, fields: dict[bytes, bytes]) -> Entry:
+    event = msgspec.json.decode(fields[b"event"], type=Event)
+    return Entry(entry_id.decode(), event, float(fields[b"at"]), fields[b"catching_up"] == b"1")

@@ -1,0 +1,54 @@
+"""Fixtures that all tests share."""
+
+import os
+
+import pytest
+
+from streamclust.config import Settings
+from tests.servers import RedisServer, Tansu, make_topic, own_broker
+
+
+@pytest.fixture(autouse=True)
+def _no_outside_settings(monkeypatch):
+    for name in list(os.environ):
+        if name.startswith("STREAMCLUST_") and not name.startswith("STREAMCLUST_TEST_"):
+            monkeypatch.delenv(name)
+
+
+@pytest.fixture(scope="session")
+def redis_server(tmp_path_factory):
+    with RedisServer(tmp_path_factory.mktemp("redis")) as server:
+        yield server
+
+
+@pytest.fixture
+def redis_url(redis_server):
+    """An empty Redis."""
+    redis_server.client.flushall()
+    return redis_server.url
+
+
+@pytest.fixture
+def redis_client(redis_server, redis_url):
+    return redis_server.client
+
+
+@pytest.fixture
+def redis_settings(redis_url):
+    return Settings(redis=redis_url)
+
+
+@pytest.fixture(scope="session")
+def kafka(tmp_path_factory):
+    """A broker's HOST:PORT."""
+    if address := own_broker():
+        yield address
+    else:
+        with Tansu(tmp_path_factory.mktemp("broker")) as server:
+            yield server.address
+
+
+@pytest.fixture
+def topic(kafka):
+    """A new topic of one partition."""
+    return make_topic(kafka)
