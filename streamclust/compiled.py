@@ -15,6 +15,15 @@ def compiled(function: Function) -> Function:
     return cast(Function, numba.njit(cache=True, nogil=True, error_model="numpy")(function))
 
 
+def inner(function: Function) -> Function:
+    """Compile a function that allocates nothing.
+
+    Numba can then skip counting references to its arrays, which would cost more than the work itself.
+    """
+    options = {"_nrt": False, "fastmath": {"reassoc", "contract"}, "no_cfunc_wrapper": True}
+    return cast(Function, numba.njit(cache=True, nogil=True, error_model="numpy", **options)(function))
+
+
 class _FirstRunNotice(event.Listener):
     """Explains the wait. Numba fires this event only when its disk cache has no answer."""
 

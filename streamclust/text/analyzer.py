@@ -1,0 +1,133 @@
+"""Texts to features: each text's distinct stems with their classes and weights, and its outward shape."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from streamclust.compiled import compiled, inner
+from streamclust.text.classes import DIMENSIONS, ClassModel
+from streamclust.text.growing import Growing, Record, Records
+from streamclust.text.scan import HANDLE, HASHTAG, LINK, NUMBER
+from streamclust.text.tokens import Lexicon, Tokenizer, Tokens, hash_strings
+
+MOST_TERMS = 40  # for each text: a long post says what it is about in its first lines
+MOST_CHARACTERS = 1500  # of each text are read
+UNKNOWN_RARITY = 14.0  # of a word that no model knows: about that of the last word that one does
+FUNCTION_RARITY = 6.5  # words more common than this are the glue of a sentence, such as "the" and "на"
+
+# `group` is a row of `Analyzer.centres`; row 0, all zeros, is for words in no class.
+WORD = np.dtype([("key", "i8"), ("rarity", "f4"), ("group", "i4")])
+# Counts of tokens, the hash of the first link, and whether the text opens by addressing someone.
+SHAPE = np.dtype(
+    [("link", "i8")]
+    + [
+        (name, "i2")
+        for name in ("words", "glue", "repeats", "numbers", "hashtags", "handles", "links", "reply")
+    ]
+)
+
+_REPOST = 638455649033483667  # hash_strings(["rt"])
+
+
+class Features(NamedTuple):
+    """Text i has `words[offsets[i]:offsets[i + 1]]`, which came from the tokens at `sources[...]`."""
+
+    offsets: NDArray[np.int64]
+    words: Records
+    shapes: Records
+    sources: NDArray[np.int32]
+    tokens: Tokens
+
+
+class Analyzer:
+    """A tokenizer with class models. Use one for each thread; its engines can share it."""
+
+    def __init__(self, models: Sequence[ClassModel]) -> None:
+        self.models = models
+        self.tokenizer = Tokenizer()
+        self.centres = np.concatenate([np.zeros((1, DIMENSIONS), np.int8), *(m.centres for m in models)])
+        self._lexicon = self.tokenizer.lexicon
+        self._words = Growing(WORD)  # one for each entry of the lexicon
+
+    @classmethod
+    def load(cls, models: Sequence[str] = ("ru", "en")) -> "Analyzer":
+        return cls([ClassModel.load(name) for name in models])
+
+    def __call__(self, texts: Sequence[str]) -> Features:
+        tokens = self.tokenizer([text[:MOST_CHARACTERS] for text in texts])
+        words = np.empty(len(tokens.words), WORD)
+        shapes = np.zeros(len(texts), SHAPE)
+        known = self._look_up(tokens.lexicon)
+        offsets, sources = _extract(
+            tokens.offsets, tokens.kinds, tokens.words, tokens.hashes, known, words, shapes
+        )
+        return Features(offsets, words[: len(sources)], shapes, sources, tokens)
+
+    def _look_up(self, lexicon: Lexicon) -> Records:
+        if lexicon is not self._lexicon:
+            self._lexicon, self._words = lexicon, Growing(WORD)
+        if stems := lexicon.stems[len(self._words) :]:
+            keys = hash_strings(stems)
+            rarities, groups = np.full(len(keys), UNKNOWN_RARITY, np.float32), np.zeros(len(keys), np.int32)
+            unknown, first_group = np.arange(len(keys)), 1
+            for model in self.models:
+                rows = model.rows(keys[unknown])
+                found, unknown, rows = unknown[rows >= 0], unknown[rows < 0], rows[rows >= 0]
+                rarities[found] = np.minimum(model.weights[rows], UNKNOWN_RARITY)
+                groups[found] = (first_group + model.classes[rows]) * model.kept[rows]
+                first_group += len(model.centres)
+            new = self._words.grow(len(keys))
+            new["key"], new["rarity"], new["group"] = keys, rarities, groups
+        return self._words.room
+
+
+@compiled
+def _extract(
+    token_offsets: NDArray[np.int64],
+    kinds: NDArray[np.uint8],
+    entries: NDArray[np.int32],
+    hashes: NDArray[np.int64],
+    known: Records,
+    words: Records,
+    shapes: Records,
+) -> tuple[NDArray[np.int64], NDArray[np.int32]]:
+    offsets, sources = np.zeros(len(token_offsets), np.int64), np.empty(len(kinds), np.int32)
+    count = 0
+    for text in range(len(shapes)):
+        shape, first = shapes[text], count
+        for token in range(token_offsets[text], token_offsets[text + 1]):
+            word = known[entries[token]]
+            if kinds[token] == HANDLE:
+                shape.handles += 1
+                shape.reply |= token == token_offsets[text]
+            elif kinds[token] == LINK:
+                shape.link = shape.link if shape.links else hashes[token]
+                shape.links += 1
+            elif word.key != _REPOST and count - first < MOST_TERMS:
+                repeated = _holds(words, first, count, word.key)
+                _count(shape, word, kinds[token], repeated)
+                if not repeated:
+                    words[count], sources[count] = word, token
+                    count += 1
+        offsets[text + 1] = count
+    return offsets, sources[:count]
+
+
+@inner
+def _holds(words: Records, start: int, stop: int, key: int) -> bool:
+    found = False
+    for at in range(start, stop):
+        found |= words[at].key == key
+    return found
+
+
+@inner
+def _count(shape: Record, word: Record, kind: int, repeated: bool) -> None:
+    glue = word.rarity < FUNCTION_RARITY
+    shape.words += 1
+    shape.glue += glue
+    shape.repeats += repeated and not glue
+    shape.numbers += kind == NUMBER
+    shape.hashtags += kind == HASHTAG

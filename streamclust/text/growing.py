@@ -1,0 +1,40 @@
+"""An array that is appended to."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import DTypeLike, NDArray
+
+Records = NDArray[Any]  # an array with named fields; compiled code reads them as attributes
+Record = Any
+
+
+class Growing:
+    """Keeps spare rows, all zero, so that appending costs a constant time for each row."""
+
+    def __init__(self, dtype: DTypeLike) -> None:
+        self.room: Records = np.zeros(4, dtype)
+        self.count = 0
+
+    def __len__(self) -> int:
+        return self.count
+
+    @property
+    def all(self) -> Records:
+        return self.room[: self.count]
+
+    def reserve(self, more: int) -> None:
+        if self.count + more > len(self.room):
+            room = np.zeros(max(self.count + more, 2 * len(self.room)), self.room.dtype)
+            room.view(np.uint8)[: self.all.nbytes] = self.all.view(np.uint8)
+            self.room = room
+
+    def grow(self, more: int) -> Records:
+        """Append zeroed rows and return them to be filled."""
+        self.reserve(more)
+        self.count += more
+        return self.room[self.count - more : self.count]
+
+    def extend(self, rows: Records) -> None:
+        # As bytes, since NumPy copies named fields one by one.
+        self.grow(len(rows)).view(np.uint8)[:] = np.ascontiguousarray(rows).view(np.uint8)
