@@ -1,57 +1,191 @@
 """Commands on files: cluster, feed and export."""
 
+import sys
 import time
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
-from typer import Option
+from typer import Argument, Option
 
-from streamclust.cli import options
+from streamclust.cli import lab_options, options, reading
+from streamclust.cli.progress import counted, progress
+from streamclust.cli.writing import STDOUT, format_of, outputs
+from streamclust.errors import UserError
+from streamclust.lab.plan import Method, Plan
 
 commands = typer.Typer()
+
+TOP_SHOWN, TOP_SAVED = 20, 1000
+
+Top = Annotated[
+    int | None,
+    Option("--top", min=1, metavar="N", help=f"Stories: {TOP_SHOWN} on screen, {TOP_SAVED} in a file."),
+]
+Output = Annotated[
+    list[Path] | None,
+    Option("--output", "-o", metavar="FILE", help="Save stories: .csv, .xlsx, .json, .jsonl or .html."),
+]
+Messages = Annotated[
+    list[Path] | None,
+    Option("--messages", metavar="FILE", help="Save each message with its story, in the same formats."),
+]
+Format = Annotated[
+    Literal["csv", "xlsx", "json", "jsonl", "html"] | None,
+    Option("--format", help="For - (standard output), or a file whose ending does not tell."),
+]
 
 
 @commands.command()
 def cluster(
-    file: Path,
-    query: str = "*",
-    top: options.Top = 20,
+    file: reading.File,
+    query: Annotated[str, Option("--query", metavar="Q", help="Take only the messages that match.")] = "*",
+    top: Top = None,
     as_json: options.Json = False,
-    assignments: Path | None = None,
-    granularity: Annotated[float | None, Option(min=0, max=1)] = None,
+    output: Output = None,
+    messages: Messages = None,
+    assignments: Annotated[
+        Path | None, Option(metavar="OUT.jsonl", help="Save each message's id, story and macro-cluster.")
+    ] = None,
+    format: Format = None,
+    granularity: Annotated[
+        float | None, Option(min=0, max=1, metavar="G", help="0 is near-duplicates, 1 is broad topics.")
+    ] = None,
+    field: reading.Field = None,
+    encoding: reading.Encoding = None,
+    date_order: reading.DateOrder = None,
+    timezone: reading.Timezone = None,
+    method: Annotated[Method, Option(help="The engine (stream), or a batch method.")] = "stream",
+    vectors: lab_options.Vectors = None,
+    k: lab_options.K = None,
+    cutoff: lab_options.Cutoff = None,
+    eps: lab_options.Eps = None,
+    min_points: lab_options.MinPoints = None,
+    fuzziness: lab_options.Fuzziness = None,
+    seed: lab_options.Seed = 0,
     config: options.Config = None,
 ) -> None:
     """Find the stories in a file. Needs no server."""
-    import msgspec
-
+    from streamclust.cli.clustering import FileClustering
     from streamclust.config import load_settings
-    from streamclust.engine import History
-    from streamclust.sources.files import read_messages
-    from streamclust.story import FrontPage
-    from streamclust.text.analyzer import Analyzer
+    from streamclust.web import export
 
+    tuning = {"vectors": vectors, "k": k, "cutoff": cutoff, "eps": eps, "min_points": min_points}
+    plan = Plan(method=method, fuzziness=fuzziness, seed=seed, **tuning)  # type: ignore[arg-type]
+    if method == "stream" and plan != Plan(seed=seed):
+        raise UserError("--k, --vectors, --eps and the like need a batch --method; or try --granularity")
     settings = load_settings(config, granularity=granularity)
-    analyzer = Analyzer.load(settings.models)
-    history = History(analyzer, settings)
-    batches = read_messages(file, settings.fields)
-    if query != "*":
-        from streamclust.text.query import Matcher
-
-        matcher = Matcher({"": query}, analyzer.tokenizer)
-        batches = ([batch[i] for i in matcher.match(batch).get("", [])] for batch in batches)
-    for batch in batches:
-        history.add(batch)
-    stories = history.top(top)
-    page = FrontPage(subscription=query, updated=time.time(), matched=history.matched, stories=stories)
-    if assignments:
-        lines = [{"id": m.id, "story": story, "macro": macro} for m, story, macro in history.assignments()]
-        assignments.write_bytes(msgspec.json.Encoder().encode_lines(lines))
+    output, messages = output or [], messages or []
+    formats = {path: format_of(path, format) for path in output + messages}
+    with outputs(output + messages + ([assignments] if assignments else []), source=file) as files:
+        run = FileClustering(query, plan, settings)
+        ids: list[str | int | None] = []
+        note_ids = (lambda batch: ids.extend([message.id for message in batch])) if assignments else None
+        batches = reading.read_file(
+            file, settings, field, encoding, date_order, timezone, description="Clustering", on_read=note_ids
+        )
+        page = run.cluster(batches, top or (TOP_SAVED if formats else TOP_SHOWN))
+        for path in output:
+            copies = run.copies(page.stories) if formats[path] == "html" else None
+            export.write_stories(files[path], formats[path], page, copies)
+        for path in messages:
+            with progress(f"Writing {path}", page.matched) as advance:
+                export.write_messages(files[path], formats[path], page, counted(run.rows(page), advance))
+        if assignments:
+            export.write_lines(files[assignments], run.assignments(ids))
+    if run.repeated:
+        print(f"{run.repeated:,} messages repeat an earlier id, and count once", file=sys.stderr)
+    page.stories = page.stories[: top or TOP_SHOWN]
+    if STDOUT in files:
+        return
     if as_json:
-        print(msgspec.json.encode(page).decode())
+        export.write_stories(sys.stdout.buffer, "json", page)
     else:
-        import rich
+        from rich.console import Console
 
         from streamclust.cli.tables import stories_table
 
-        rich.print(stories_table(page))
+        Console().print(stories_table(page))
+
+
+@commands.command()
+def feed(
+    file: reading.File,
+    kafka: options.Kafka = None,
+    topic: options.Topic = None,
+    field: reading.Field = None,
+    encoding: reading.Encoding = None,
+    date_order: reading.DateOrder = None,
+    timezone: reading.Timezone = None,
+    config: options.Config = None,
+) -> None:
+    """Send a file's messages to Kafka, oldest first."""
+    from streamclust.config import load_settings
+    from streamclust.sources.feeding import id_prefix, send
+    from streamclust.sources.kafka import Producer
+
+    settings = load_settings(config, kafka=kafka, topic=topic)
+    opened = reading.open_file(
+        file, settings, field, encoding, date_order, timezone, id_prefix=id_prefix(file)
+    )
+    with progress("Sending", opened.expected) as advance:
+        sent = send(opened, lambda: Producer(settings), advance)
+    reading.print_notes(opened)
+    print(f"Sent {sent:,} messages to the topic {settings.topic}.")
+
+
+@commands.command()
+def export(
+    name: Annotated[str, Argument(metavar="NAME", help="A subscription.")],
+    output: Output = None,
+    messages: Messages = None,
+    format: Format = None,
+    top: Annotated[int, Option("--top", min=1, metavar="N", help="Stories, at most.")] = TOP_SAVED,
+    since: Annotated[
+        str | None, Option(metavar="WHEN", help="A date in UTC, or a time ago such as 6h.")
+    ] = None,
+    until: Annotated[str | None, Option(metavar="WHEN", help="The same, for the end.")] = None,
+    story: Annotated[int | None, Option(metavar="ID", help="Only this story.")] = None,
+    redis: options.Redis = None,
+    config: options.Config = None,
+) -> None:
+    """Save a subscription's stories or messages. With no file named, print its stories as CSV."""
+    from streamclust.config import load_settings
+    from streamclust.store.connection import connected
+    from streamclust.store.replica import Replica
+    from streamclust.story import FrontPage
+    from streamclust.text.analyzer import Analyzer
+    from streamclust.web.export import message_rows, write_messages, write_stories
+
+    settings = load_settings(config, redis=redis)
+    start, end = _moment(since), _moment(until)
+    output, messages = output or ([] if messages else [STDOUT]), messages or []
+    formats = {path: format_of(path, format) for path in output + messages}
+    with outputs(output + messages) as files:
+        with connected(settings) as client:
+            digest = Replica(client, name, Analyzer.load(settings.models), settings).engine().digest()
+        if story is None:
+            stories = digest.top(top, since=start, until=end)
+        elif found := digest.story(story):
+            stories = [found]
+        else:
+            raise UserError(f"{name} has no story {story}; it may have expired")
+        page = FrontPage(subscription=name, updated=time.time(), matched=digest.matched, stories=stories)
+        for path in output:
+            write_stories(files[path], formats[path], page, digest.copies)
+        for path in messages:
+            rows = message_rows(digest, story, since=start, until=end)
+            with progress(f"Writing {path}", len(digest.messages)) as advance:
+                write_messages(files[path], formats[path], page, counted(rows, advance))
+
+
+def _moment(text: str | None) -> float | None:
+    from streamclust.config import seconds
+    from streamclust.sources.times import read_time
+
+    if text is None:
+        return None
+    try:
+        return time.time() - seconds(text) if text.endswith(tuple("smhdw")) else read_time(text)
+    except ValueError:
+        raise UserError(f"{text!r} is not a time; write one like 6h or 2024-07-31T14:00") from None

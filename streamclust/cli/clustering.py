@@ -1,0 +1,94 @@
+"""One run of `cluster`: a file's messages go through the query and a method, and out in several shapes."""
+
+import time
+from collections.abc import Callable, Iterable, Iterator
+from typing import Any
+
+from streamclust.config import Settings
+from streamclust.history import History
+from streamclust.lab.plan import Plan
+from streamclust.message import Message
+from streamclust.story import Copies, FrontPage, Story
+from streamclust.text.analyzer import Analyzer
+from streamclust.web.export import MessageRow
+
+_TEXTS_KEPT = 200  # of each story, to choose its quotes from
+
+Batches = Iterable[list[Message]]
+
+
+class FileClustering:
+    def __init__(self, query: str, plan: Plan, settings: Settings) -> None:
+        self._query, self._plan, self._settings = query, plan, settings
+        self._analyzer = Analyzer.load(settings.models)
+        self._offered = 0
+        self._places: Callable[[], Iterable[tuple[Message, int | None, int | None]]] = list
+        self._memberships: dict[str, dict[int, float]] = {}
+        self.repeated = 0
+
+    def cluster(self, batches: Batches, top: int) -> FrontPage:
+        method = self._stream if self._plan.method == "stream" else self._batch
+        matched, stories = method(self._matching(batches), top)
+        self.repeated = self._offered - matched
+        return FrontPage(subscription=self._query, updated=time.time(), matched=matched, stories=stories)
+
+    def assignments(self, ids: list[str | int | None]) -> Iterator[dict[str, Any]]:
+        """A line for each id. A repeated one gets the story of its first message."""
+        places: dict[str, tuple[int | None, int | None]] = {}
+        for message, story, macro in self._places():
+            places.setdefault(str(message.id), (story, macro))
+        for id in ids:
+            story, macro = places.get(str(id), (None, None))
+            line = {"id": id, "story": story, "macro": macro}
+            yield line | {"memberships": self._memberships.get(str(id))} if self._memberships else line
+
+    def rows(self, page: FrontPage) -> Iterator[MessageRow]:
+        headlines: dict[int | None, str] = {story.id: story.headline for story in page.stories}
+        for message, story, macro in self._places():
+            yield MessageRow(message, story, macro, headlines.get(story))
+
+    def copies(self, stories: list[Story]) -> Callable[[int], list[Copies]]:
+        texts: dict[int | None, dict[str, Copies]] = {story.id: {} for story in stories}
+        for message, story, _ in self._places():
+            if (known := texts.get(story)) is not None and (
+                len(known) < _TEXTS_KEPT or message.text in known
+            ):
+                known.setdefault(message.text, Copies(message, 0)).count += 1
+        return lambda story: list(texts[story].values())
+
+    def _matching(self, batches: Batches) -> Iterator[list[Message]]:
+        if self._query.strip() != "*":
+            from streamclust.text.matcher import Matcher
+
+            matcher = Matcher({"": self._query}, self._analyzer.tokenizer)
+            batches = ([batch[at] for at in matcher.match(batch).get("", ())] for batch in batches)
+        for batch in filter(None, batches):
+            self._offered += len(batch)
+            yield batch
+
+    def _stream(self, batches: Batches, top: int) -> tuple[int, list[Story]]:
+        history = History(self._analyzer, self._settings)
+        for batch in batches:
+            history.add(batch)
+        self._places = history.assignments
+        return history.matched, history.top(top)
+
+    def _batch(self, batches: Batches, top: int) -> tuple[int, list[Story]]:
+        from streamclust.engine import Digest
+        from streamclust.lab.corpus import Corpus
+        from streamclust.lab.methods import cluster
+
+        distinct: dict[str, Message] = {}
+        for batch in batches:
+            for message in batch:
+                distinct.setdefault(str(message.id), message)
+        if not (messages := list(distinct.values())):
+            return 0, []
+        found = cluster(Corpus(messages, self._analyzer, self._settings), self._plan)
+        digest = Digest.of(self._analyzer, messages, found.labels)
+        if found.memberships:
+            self._memberships = dict(zip(distinct, found.memberships, strict=True))
+        levels = (digest.story_ids.tolist(), digest.macro_ids.tolist())
+        stories, macros = ([None if id < 0 else id for id in level] for level in levels)
+        self._places = lambda: zip(digest.messages, stories, macros, strict=True)
+        return len(messages), digest.top(top)

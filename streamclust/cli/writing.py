@@ -1,0 +1,70 @@
+"""Output files, which replace the old ones only once the whole run has succeeded."""
+
+import os
+import secrets
+import shutil
+import sys
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from pathlib import Path
+from typing import BinaryIO
+
+from streamclust.errors import UserError
+
+STDOUT = Path("-")
+
+
+def format_of(path: Path, given: str | None) -> str:
+    from streamclust.web.export import MEDIA_TYPES
+
+    ending = path.suffix.lower().removeprefix(".")
+    if ending in MEDIA_TYPES:
+        return ending
+    if given or path == STDOUT:
+        return given or "csv"
+    endings = ", ".join(f".{name}" for name in MEDIA_TYPES)
+    raise UserError(f"cannot tell the format of {path}: end its name with {endings}, or give --format")
+
+
+@contextmanager
+def outputs(paths: Iterable[Path], source: Path | None = None) -> Iterator[dict[Path, BinaryIO]]:
+    """Open them all before the work begins, so that a wrong path costs no time. `-` is standard output."""
+    files: dict[Path, BinaryIO] = {}
+    drafts: dict[Path, Path] = {}
+    try:
+        with ExitStack() as stack:
+            for path in paths:
+                target = path.resolve()
+                if path in files or target in drafts:
+                    raise UserError(f"{path} is named for two outputs; give each its own file")
+                if path == STDOUT:
+                    files[path] = sys.stdout.buffer
+                elif path.exists() and not path.is_file():  # a pipe or a device
+                    files[path] = stack.enter_context(path.open("wb"))
+                else:
+                    _check(path, source)
+                    drafts[target] = target.with_name(f".streamclust-{secrets.token_hex(6)}.part")
+                    files[path] = stack.enter_context(drafts[target].open("xb"))
+                    with suppress(FileNotFoundError):
+                        shutil.copymode(target, drafts[target])
+            yield files
+        for target, draft in drafts.items():
+            draft.replace(target)
+    except BrokenPipeError:
+        raise
+    except OSError as error:
+        raise UserError(f"cannot write {error.filename or 'the results'}: {error.strerror}") from None
+    finally:
+        for draft in drafts.values():
+            draft.unlink(missing_ok=True)
+
+
+def _check(path: Path, source: Path | None) -> None:
+    folder = path.resolve().parent
+    if not folder.is_dir():
+        raise UserError(f"cannot write {path}: there is no folder {folder}")
+    if not os.access(folder, os.W_OK) or (path.exists() and not os.access(path, os.W_OK)):
+        raise UserError(f"cannot write {path}: permission denied")
+    with suppress(OSError):  # one of them is no file
+        if source and os.path.samestat(path.stat(), os.fstat(0) if str(source) == "-" else source.stat()):
+            raise UserError(f"{path} is the input; write to another file")

@@ -1,0 +1,68 @@
+"""Files with one record a line: JSON Lines and plain text."""
+
+from collections.abc import Iterable, Iterator
+
+from streamclust.message import Message
+from streamclust.sources.fields import MAX_TEXT, Rejected
+from streamclust.sources.records import MAX_RECORD, Decoder, parse
+from streamclust.sources.tally import Tally
+
+# What every reader yields. None stands for a skipped row, so that the rows after it keep their numbers.
+Rows = list[Message | None]
+
+
+def whole_lines(blocks: Iterable[bytes]) -> Iterator[bytes]:
+    """Cut the blocks again at the ends of lines. A line that is too long is cut short, but stays too long."""
+    rest = bytearray()
+    for block in blocks:
+        end = block.rfind(b"\n") + 1 or block.rfind(b"\r", 0, -1) + 1
+        if end:
+            yield b"".join((rest, memoryview(block)[:end]))
+            rest = bytearray(block[end:])
+        elif len(rest) <= MAX_RECORD:
+            rest += block
+    if rest:
+        yield bytes(rest)
+
+
+def kept(outcomes: Iterable[Message | Rejected], tally: Tally) -> Iterator[Message | None]:
+    for outcome in outcomes:
+        if isinstance(outcome, Rejected):
+            tally.skip(outcome.reason)
+            yield None
+        else:
+            yield outcome
+
+
+def read_json_lines(blocks: Iterable[bytes], decoder: Decoder, tally: Tally) -> Iterator[Rows]:
+    for block in whole_lines(blocks):
+        if plain := decoder.decode_plain(block):
+            tally.line += block.count(b"\n") or block.count(b"\r")
+            yield plain  # type: ignore[misc]
+            continue
+        rows: Rows = []
+        for line in block.splitlines():
+            tally.line += 1
+            try:
+                rows += decoder.decode_plain(line) or kept(decoder.read(parse(line)), tally)
+            except Rejected as rejected:
+                if rejected.reason != "empty":
+                    rows += kept([rejected], tally)
+        yield rows
+
+
+def read_text_lines(blocks: Iterable[bytes], tally: Tally) -> Iterator[Rows]:
+    for block in whole_lines(blocks):
+        rows: Rows = []
+        for line in block.splitlines():
+            tally.line += 1
+            try:
+                text = line.decode().strip()
+            except UnicodeDecodeError:
+                rows += kept([Rejected("not_utf8")], tally)
+                continue
+            if len(text) > MAX_TEXT:
+                rows += kept([Rejected("too_large")], tally)
+            elif text:
+                rows.append(Message(text))
+        yield rows

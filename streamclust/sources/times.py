@@ -1,0 +1,107 @@
+"""Times as people and programs write them, to Unix seconds."""
+
+import re
+from datetime import UTC, datetime, timedelta, tzinfo
+from typing import Any, Literal
+
+DateOrder = Literal["dmy", "mdy"]
+
+SECONDS_END = 1e11  # the year 5138 in seconds, but only 1973 in milliseconds
+
+_MAX_LENGTH = 64
+_NUMBER = re.compile(r"\d+(?:[.,]\d+)?")
+_COMPACT = re.compile(r"((?:19|20)\d{6})(\d{6})?")
+_YEAR_LAST = re.compile(r"(\d\d?)([./-])(\d\d?)\2(\d{4}|\d\d)\b(?: ?г\.?)?[ ,]*(.*)")
+_CLOCK = re.compile(r"(\d\d?):(\d\d)(?::(\d\d))?(?: ?([AP])M)?", re.IGNORECASE)
+_TWEET_DATE = re.compile(r"\w{3} \w{3} \d\d [\d:]{8} [+-]\d{4} \d{4}")
+_RUSSIAN_MONTHS = {
+    "янв": "Jan", "фев": "Feb", "мар": "Mar", "апр": "Apr", "май": "May", "мая": "May", "июн": "Jun",
+    "июл": "Jul", "авг": "Aug", "сен": "Sep", "окт": "Oct", "ноя": "Nov", "дек": "Dec", "мск": "MSK",
+}  # fmt: skip
+_ZONE_HOURS = {"MSK": 3, "CET": 1, "CEST": 2, "EST": -5, "EDT": -4, "PST": -8, "PDT": -7}
+
+
+class AmbiguousDate(ValueError):
+    """A date such as 01/02/2024, while the order of day and month is unknown."""
+
+
+def read_time(value: Any, zone: tzinfo = UTC, order: DateOrder | None = None) -> float:
+    """Read a Unix time in any unit, or a date. `zone` serves for a date that names none.
+
+    Raises:
+        ValueError: It is no time since 1970.
+    """
+    if type(value) in (int, float):
+        return _in_seconds(value)
+    if not isinstance(value, str) or len(value) > _MAX_LENGTH:
+        raise ValueError("not a time")
+    text = " ".join(value.split())
+    if _NUMBER.fullmatch(text):
+        if not (compact := _COMPACT.fullmatch(text)):
+            return _in_seconds(float(text.replace(",", ".")))
+        text = f"{compact[1]}T{compact[2] or '00'}"
+    try:
+        moment = _read_date(text, order)
+        seconds = (moment if moment.tzinfo else moment.replace(tzinfo=zone)).timestamp()
+    except ArithmeticError:
+        raise ValueError("out of range") from None
+    if not 0 <= seconds < SECONDS_END:
+        raise ValueError("out of range")
+    return seconds
+
+
+def shown_order(value: Any) -> DateOrder | None:
+    """The order of day and month that a date gives away, if it does."""
+    match = _YEAR_LAST.match(value.strip()) if isinstance(value, str) else None
+    if not match:
+        return None
+    first, second = int(match[1]), int(match[3])
+    if first <= 12 < second <= 31:
+        return "mdy"
+    # Those who write dots put the day first.
+    return "dmy" if second <= 12 and (12 < first <= 31 or match[2] == ".") else None
+
+
+def _in_seconds(number: float) -> float:
+    for per_second in (1, 1_000, 1_000_000, 1_000_000_000):
+        if 0 <= number < SECONDS_END * per_second:
+            return number / per_second
+    raise ValueError("out of range")
+
+
+def _read_date(text: str, order: DateOrder | None) -> datetime:
+    if match := _YEAR_LAST.fullmatch(text):
+        day, month, year = int(match[1]), int(match[3]), int(match[4])
+        order = order or shown_order(text)
+        if order is None and day != month and max(day, month) <= 12:
+            raise AmbiguousDate(text)
+        if order == "mdy":
+            day, month = month, day
+        date = datetime(year + 2000 if year < 100 else year, month, day)
+        if clock := _CLOCK.fullmatch(match[5]):
+            hours = int(clock[1]) if not clock[4] else int(clock[1]) % 12 + 12 * (clock[4] in "Pp")
+            return date + timedelta(0, hours * 3600 + int(clock[2]) * 60 + int(clock[3] or 0))
+        text = f"{date.date()} {match[5]}".strip()
+    try:
+        return datetime.fromisoformat(text)
+    except ValueError:
+        # Tweets come in bulk, and strptime reads their form several times faster than dateutil.
+        is_tweet = _TWEET_DATE.fullmatch(text)
+        return datetime.strptime(text, "%a %b %d %H:%M:%S %z %Y") if is_tweet else _read_free_form(text)
+
+
+def _read_free_form(text: str) -> datetime:
+    from dateutil import parser
+
+    text = re.sub(r"[а-я]+\.?", lambda word: _RUSSIAN_MONTHS.get(word[0][:3].lower(), ""), text, flags=re.I)
+    text = re.sub(r"(UTC|GMT)(?=[+-])", "", text)  # dateutil would turn the sign round, as POSIX does
+    # A date without a year stays in the year 1, which is out of range.
+    return parser.parse(text, default=datetime.min, tzinfos=_zone_offset)
+
+
+def _zone_offset(name: str | None, offset: int | None) -> Any:
+    if name is None or offset is not None:
+        return offset
+    if name not in _ZONE_HOURS:
+        raise ValueError(f"unknown time zone {name}")
+    return _ZONE_HOURS[name] * 3600
