@@ -8,6 +8,15 @@ from streamclust.config import Settings
 from tests.servers import RedisServer, Tansu, make_topic, own_broker
 
 
+def pytest_addoption(parser):
+    parser.addoption("--long", action="store_true", help="run the fault and bound tests at full length")
+
+
+@pytest.fixture
+def long(request):
+    return request.config.getoption("--long")
+
+
 @pytest.fixture(autouse=True)
 def _no_outside_settings(monkeypatch):
     for name in list(os.environ):

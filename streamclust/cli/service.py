@@ -1,5 +1,80 @@
 """Commands that run the service: run and route."""
 
+import logging
+import signal
+import sys
+from typing import TYPE_CHECKING, Annotated
+
 import typer
 
+from streamclust.cli import options
+from streamclust.config import Settings, load_settings
+
+if TYPE_CHECKING:
+    from streamclust.service.worker import Worker
+
 commands = typer.Typer()
+
+RoutedTopic = Annotated[
+    str | None,
+    typer.Option("--routed-topic", metavar="T", help="To scale out: the topic from `route` to `run`."),
+]
+
+
+@commands.command()
+def run(
+    config: options.Config = None,
+    kafka: options.Kafka = None,
+    topic: options.Topic = None,
+    redis: options.Redis = None,
+    listen: options.Listen = None,
+    routed_topic: RoutedTopic = None,
+) -> None:
+    """Turn a Kafka topic into live stories in Redis, and serve the page and metrics."""
+    settings = load_settings(
+        config, kafka=kafka, topic=topic, redis=redis, listen=listen, routed_topic=routed_topic
+    )
+    _begin(settings)
+    from streamclust.service import launch
+
+    with launch.clusterer(settings) as worker:
+        _serve(worker, settings)
+
+
+@commands.command()
+def route(
+    config: options.Config = None,
+    kafka: options.Kafka = None,
+    topic: options.Topic = None,
+    redis: options.Redis = None,
+    listen: options.Listen = None,
+    routed_topic: RoutedTopic = None,
+) -> None:
+    """Match the queries and pass the matches on, so that several `run` workers can share them."""
+    settings = load_settings(
+        config, kafka=kafka, topic=topic, redis=redis, listen=listen, routed_topic=routed_topic
+    )
+    _begin(settings)
+    from streamclust.service import launch
+
+    with launch.router(settings) as worker:
+        _serve(worker, settings)
+
+
+def _begin(settings: Settings) -> None:
+    from streamclust.service import logs
+
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))  # until there is a batch to finish
+    logs.configure(settings)
+
+
+def _serve(worker: "Worker", settings: Settings) -> None:
+    from streamclust.web.server import serving
+
+    log = logging.getLogger("streamclust")
+    for number in (signal.SIGTERM, signal.SIGINT):
+        signal.signal(number, lambda *_: worker.stop())
+    with serving(settings, worker.probe) as url:
+        log.info("Serving the page and metrics.", extra={"url": url})
+        worker.run()
+    log.info("Stopped.")

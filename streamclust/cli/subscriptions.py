@@ -1,5 +1,149 @@
 """Commands on subscriptions: subscribe, unsubscribe, headlines and status."""
 
+import sys
+import time
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Annotated
+
+import msgspec
 import typer
 
+from streamclust.cli import options
+from streamclust.config import load_settings
+from streamclust.story import FrontPage
+
+if TYPE_CHECKING:
+    from streamclust.store.connection import Client
+
 commands = typer.Typer()
+
+Name = Annotated[str, typer.Argument(metavar="NAME", help="The subscription's name.")]
+
+_NO_WORKER = "No worker is updating this page; `streamclust run` starts one."
+
+
+@commands.command()
+def subscribe(
+    name: Name,
+    query: Annotated[
+        str | None,
+        typer.Option("--query", metavar="Q", help="What to match; * is everything. [default: NAME]"),
+    ] = None,
+    since: Annotated[
+        str | None,
+        typer.Option(
+            metavar="WHEN", help="Start from: earliest, latest, or a time ago, as 6h. [default: earliest]"
+        ),
+    ] = None,
+    config: options.Config = None,
+    redis: options.Redis = None,
+) -> None:
+    """Follow a topic. Giving an existing subscription a new query keeps its stories."""
+    from streamclust.store import subscriptions
+    from streamclust.store.connection import connected
+
+    with connected(load_settings(config, redis=redis)) as client:
+        old = subscriptions.find(client, name)
+        new = subscriptions.add(client, name, query, since)
+    if not old:
+        print(f"Subscribed {name} to {new.query!r}.")
+    elif old.query != new.query:
+        print(f"Changed the query of {name} to {new.query!r}. It keeps its stories.")
+    else:
+        print(f"{name} is already subscribed to {new.query!r}.")
+    if old and since:
+        print("--since is only for a new subscription; unsubscribe first to start again.", file=sys.stderr)
+
+
+@commands.command()
+def unsubscribe(name: Name, config: options.Config = None, redis: options.Redis = None) -> None:
+    """Remove a subscription with all its stories."""
+    from streamclust.store import subscriptions
+    from streamclust.store.connection import connected
+
+    with connected(load_settings(config, redis=redis)) as client:
+        subscriptions.remove(client, name)
+    print(f"Removed {name}.")
+
+
+@commands.command()
+def headlines(
+    name: Name,
+    top: Annotated[
+        int | None, typer.Option(min=1, metavar="N", help="How many. [default: 10; JSON has all]")
+    ] = None,
+    json: options.Json = False,
+    follow: Annotated[bool, typer.Option("--follow", help="Keep it live until Ctrl-C.")] = False,
+    config: options.Config = None,
+    redis: options.Redis = None,
+) -> None:
+    """Print a subscription's front page."""
+    from streamclust.store import reader
+    from streamclust.store.connection import connected
+
+    with connected(load_settings(config, redis=redis)) as client:
+        if reader.status(client, name).state == "no worker" and not json:
+            print(_NO_WORKER, file=sys.stderr)
+        pages = _pages(client, name, top or (None if json else 10), follow)
+        if json:
+            for page in pages:
+                _print_json(page)
+        else:
+            _print_tables(pages, follow)
+
+
+@commands.command()
+def status(json: options.Json = False, config: options.Config = None, redis: options.Redis = None) -> None:
+    """List the subscriptions with their counts and lag."""
+    from streamclust.store import dead_letters, reader
+    from streamclust.store.connection import connected
+
+    with connected(load_settings(config, redis=redis)) as client:
+        found, rejects = reader.statuses(client), dead_letters.reasons(client)
+    if json:
+        _print_json({"subscriptions": found, "dead_letters": rejects})
+        return
+    from rich.console import Console
+
+    from streamclust.cli.tables import status_table
+
+    Console().print(
+        status_table(found) if found else "No subscriptions; `streamclust subscribe NAME` adds one."
+    )
+    if rejects:
+        counts = ", ".join(f"{count:,} {reason}" for reason, count in rejects.items())
+        print(f"Rejected records in the Redis stream streamclust:dead-letters: {counts}")
+
+
+def _pages(client: "Client", name: str, top: int | None, follow: bool) -> Iterator[FrontPage]:
+    """The front page and, when following, each later one."""
+    from streamclust.store import reader
+
+    shown = None
+    while follow or not shown:
+        if (stored := reader.front_page(client, name)) == shown:
+            time.sleep(0.25)
+            continue
+        shown, page = stored, msgspec.json.decode(stored, type=FrontPage)
+        yield msgspec.structs.replace(page, stories=page.stories[:top])
+
+
+def _print_json(document: object) -> None:
+    sys.stdout.buffer.write(msgspec.json.encode(document) + b"\n")
+    sys.stdout.flush()
+
+
+def _print_tables(pages: Iterator[FrontPage], follow: bool) -> None:
+    from rich.console import Console
+    from rich.live import Live
+
+    from streamclust.cli.tables import stories_table
+
+    console = Console()
+    if follow and console.is_terminal:
+        with Live(console=console, auto_refresh=False) as live:
+            for page in pages:
+                live.update(stories_table(page), refresh=True)
+    else:
+        for page in pages:
+            console.print(stories_table(page))

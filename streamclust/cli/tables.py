@@ -2,12 +2,17 @@
 
 import re
 import time
+from collections.abc import Iterable
+from typing import TYPE_CHECKING
 
 from rich import box
 from rich.table import Column, Table
 from rich.text import Text
 
 from streamclust.story import FrontPage
+
+if TYPE_CHECKING:
+    from streamclust.store.reader import Status
 
 # Control characters, line separators, and the marks that reverse the direction of what follows.
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]+")
@@ -38,6 +43,17 @@ def stories_table(page: FrontPage) -> Table:
         rows.add_row(str(story.id), f"{story.size:,}", cell, *seen)
     if not page.stories:
         rows.caption, rows.caption_justify = "No stories yet.", "left"
+    return rows
+
+
+def status_table(statuses: Iterable["Status"]) -> Table:
+    texts = (Column("Subscription", overflow="fold"), Column("Query", max_width=40), "State")
+    rows = table(*texts, *map(number, ("Matched", "Kept", "Stories", "Lag")))
+    for one in statuses:
+        state = Text(one.state, style="green" if one.state == "live" else "yellow")
+        counts = (f"{count:,}" for count in (one.matched, one.live_messages, one.live_stories))
+        lag = "?" if one.lag is None or one.state == "no worker" else f"{one.lag:,}"
+        rows.add_row(plain(one.name, "bold"), plain(one.query), state, *counts, lag)
     return rows
 
 

@@ -65,7 +65,7 @@ class Topic(Protocol):
         """The next records from these offsets. Each lane reads ahead on its own."""
 
 
-class _Stored(NamedTuple):
+class PlainRecord(NamedTuple):
     offset: int
     timestamp: int
     value: bytes | None
@@ -76,12 +76,12 @@ class MemoryTopic:
 
     def __init__(self, name: str = "memory") -> None:
         self.name = name
-        self._records: list[_Stored] = []
+        self._records: list[PlainRecord] = []
         self._appended = threading.Condition()
 
     def append(self, value: bytes | None) -> None:
         with self._appended:
-            self._records.append(_Stored(len(self._records), int(time.time() * 1000), value))
+            self._records.append(PlainRecord(len(self._records), int(time.time() * 1000), value))
             self._appended.notify_all()
 
     def share(self) -> Share:

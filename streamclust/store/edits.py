@@ -38,8 +38,11 @@ def pending(client: Client, name: str) -> int:
 
 
 def waiting(client: Client, names: Sequence[str]) -> dict[str, list[Edit]]:
-    """The edits of those subscriptions that have any, oldest first, in one round trip."""
+    """The edits of those subscriptions that have any, oldest first. One command finds that none has."""
     lists = client.pipeline(transaction=False)
-    for name in names:
-        lists.lrange(keys.of(name).edits, 0, -1)
+    own = [keys.of(name).edits for name in names]
+    if not own or not client.exists(*own):
+        return {}
+    for key in own:
+        lists.lrange(key, 0, -1)
     return {name: [*map(_decode, found)] for name, found in zip(names, lists.execute(), strict=True) if found}

@@ -1,6 +1,7 @@
 """Every Redis key. The braces are a Redis Cluster hash tag: they keep a subscription's keys on one node."""
 
 import re
+from functools import lru_cache
 from typing import NamedTuple
 
 from streamclust.errors import UserError
@@ -24,6 +25,7 @@ class Keys(NamedTuple):
     edits: str  # list of analysts' edits that wait for the worker
 
 
+@lru_cache(maxsize=20_000)
 def of(name: str) -> Keys:
     if not _NAME.fullmatch(name):
         raise UserError(

@@ -1,0 +1,130 @@
+"""The job of `run`: messages into stories, and stories into Redis."""
+
+import heapq
+import logging
+import os
+import socket
+import time
+from collections.abc import Collection, Iterable, Mapping
+from operator import attrgetter
+from typing import Any
+
+import msgspec
+
+from streamclust.config import Settings, seconds
+from streamclust.engine import Engine
+from streamclust.errors import UserError
+from streamclust.message import Message
+from streamclust.service.following import Follower
+from streamclust.service.job import Job
+from streamclust.sources.topic import Share, Topic
+from streamclust.store import commits, edits
+from streamclust.store.commits import Claim, Commit, Place
+from streamclust.store.connection import Client
+from streamclust.store.reader import HEARTBEAT, Report
+from streamclust.store.subscriptions import Subscription
+from streamclust.story import Edit, FrontPage
+
+log = logging.getLogger(__name__)
+
+
+class Owned(Follower):
+    """A subscription with its engine, which is a cache of what Redis holds."""
+
+    def __init__(self, subscription: Subscription, place: Place, claim: Claim, engine: Engine) -> None:
+        super().__init__(subscription, place)
+        self.claim, self.engine = claim, engine
+        self.unrouted: dict[int, int] = {}  # behind routers: their lag in each input partition
+
+
+class Clustering(Job[Owned]):
+    """The worker that holds partition 0 reads every partition for every subscription. The rest stand by."""
+
+    def __init__(self, client: Client, settings: Settings) -> None:
+        super().__init__(client, settings)
+        self._name = f"{socket.gethostname()}:{os.getpid()}"
+        self._unsent: list[tuple[Owned, Report, list[Any]]] = []
+
+    def partitions(self, name: str, share: Share) -> Collection[int]:
+        return range(share.total if 0 in share.partitions else 0)
+
+    def adopt(self, subscription: Subscription) -> Owned | None:
+        claim = Claim(subscription, seconds(self.settings.retention))
+        if not (taken := claim.take(self.client)):
+            return None
+        place, messages, stories = taken
+        engine = Engine.restore(
+            self.analyzer, self.settings, messages, stories, upkeep_timer=self.metrics.upkeep.time
+        )
+        return Owned(subscription, place, claim, engine)
+
+    def flush(self, followers: Mapping[str, Owned], topic: Topic, last: bool) -> None:
+        """The commit order.
+
+        1. Send the commits that Redis has not answered. Nothing is built on one that may have failed.
+        2. Keep the rejected records, before any offset passes them.
+        3. In memory: apply the waiting edits, add the messages, rank the stories.
+        4. For each subscription, in one script that checks the owner's token: write its stories, members,
+           front page and events, remove the edits applied, and move its offsets.
+
+        A crash before 4 leaves Redis as it was, and the next owner reads the same records again.
+        """
+        self._send()
+        self.intake.keep_rejects(self.client)
+        waiting = edits.waiting(self.client, list(followers))
+        for name, owned in followers.items():
+            if commit := self._work(owned, waiting.get(name, []), topic, last):
+                self._unsent.append((owned, commit.report, owned.claim.seal(commit)))
+        self._send()
+
+    def messages(self, owned: Owned) -> Iterable[list[Message]]:
+        """What the inbox holds: a list for each partition."""
+        return [picked.items for picked in owned.inbox.values()]
+
+    def _work(self, owned: Owned, waiting: list[Edit], topic: Topic, last: bool) -> Commit | None:
+        """The next commit, or None while there is no news: offsets alone can wait for the heartbeat."""
+        engine, name, before = owned.engine, owned.subscription.name, owned.report
+        for edit in waiting:
+            try:
+                engine.edit(edit)
+            except UserError as error:
+                log.warning("An edit was dropped: %s", error, extra={"subscription": name})
+        messages = []
+        if owned.inbox:
+            # In time order across partitions, but never reordered within one.
+            messages = list(heapq.merge(*self.messages(owned), key=attrgetter("ts")))
+            owned.inbox = {}
+        if messages:
+            engine.add(messages)
+
+        changed, now = messages or waiting or not before, time.time()
+        lag = owned.lag(topic.ends()) + sum(owned.unrouted.values())
+        if before and not (changed or last):
+            settled = before.catching_up == owned.catching_up and (lag or not before.lag)
+            if settled and 0 <= now - (before.committed or 0) < HEARTBEAT:
+                return None
+        report = msgspec.convert(engine.stats(), Report, from_attributes=True)
+        report.lag, report.catching_up, report.committed = lag, owned.catching_up, now
+        report.worker = None if last else self._name
+        if not changed:
+            return Commit(owned.cursors, report)
+        page = FrontPage(subscription=name, updated=now, matched=report.matched, stories=engine.publish())
+        changes = engine.changes()
+        return Commit(
+            owned.cursors, report, changes.messages, changes.stories, changes.events, page, len(waiting)
+        )
+
+    def _send(self) -> None:
+        if not self._unsent:
+            return
+        with self.metrics.commit.time():
+            outcomes = commits.send(self.client, [request for _, _, request in self._unsent])
+        for (owned, report, _), outcome in zip(self._unsent, outcomes, strict=True):
+            owned.report, owned.deposed = report, outcome != "done"
+            if outcome == "fenced":
+                self.metrics.fenced.inc()
+                log.warning(
+                    "A commit was refused: another worker has taken over, or Redis is back with older data.",
+                    extra={"subscription": owned.subscription.name},
+                )
+        self._unsent = []

@@ -1,0 +1,32 @@
+"""Putting a worker together from the settings."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from streamclust.config import Settings
+from streamclust.errors import UserError
+from streamclust.service.clustering import Clustering
+from streamclust.service.routing import NEW_PARTITIONS, RoutedClustering, Routing
+from streamclust.service.worker import Worker
+from streamclust.sources.consumer import KafkaTopic
+from streamclust.sources.kafka import Producer
+from streamclust.store.connection import connected, require_safe
+
+
+@contextmanager
+def clusterer(settings: Settings) -> Iterator[Worker]:
+    with connected(settings) as client:
+        require_safe(client)
+        job = (RoutedClustering if settings.routed_topic else Clustering)(client, settings)
+        with KafkaTopic(settings, settings.routed_topic or settings.topic, settings.group) as topic:
+            yield Worker(topic, job)
+
+
+@contextmanager
+def router(settings: Settings) -> Iterator[Worker]:
+    if not settings.routed_topic:
+        raise UserError("name the topic to write to with --routed-topic, and give `run` the same one")
+    with connected(settings) as client, Producer(settings, settings.routed_topic, NEW_PARTITIONS) as producer:
+        job = Routing(client, settings, producer)
+        with KafkaTopic(settings, settings.topic, f"{settings.group}-route") as topic:
+            yield Worker(topic, job)

@@ -1,0 +1,116 @@
+"""What /metrics shows. The only open label is the subscription, whose series go when it does."""
+
+import time
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass
+
+from prometheus_client import (
+    CollectorRegistry,
+    Counter,
+    Gauge,
+    Histogram,
+    ProcessCollector,
+    disable_created_metrics,
+    generate_latest,
+)
+from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metric
+from prometheus_client.registry import Collector
+
+from streamclust.service.following import Follower
+from streamclust.sources.fields import REASONS
+
+disable_created_metrics()
+
+_SECONDS = (0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 10)
+
+# Name, type, field of the last committed `Report`, and help.
+_REPORTED = (
+    ("matched", CounterMetricFamily, "matched", "Distinct messages that matched."),
+    ("duplicates", CounterMetricFamily, "duplicates", "Messages skipped because their id was known."),
+    ("merges", CounterMetricFamily, "merges", "Stories merged."),
+    ("splits", CounterMetricFamily, "splits", "Stories split."),
+    ("live_messages", GaugeMetricFamily, "live_messages", "Messages kept."),
+    ("live_stories", GaugeMetricFamily, "live_stories", "Stories kept."),
+    (
+        "largest_story_share",
+        GaugeMetricFamily,
+        "largest_share",
+        "The largest story's share of messages kept.",
+    ),
+)
+
+
+class Metrics:
+    def __init__(self) -> None:
+        self._registry = registry = CollectorRegistry()
+        ProcessCollector(registry=registry)
+
+        def counter(name: str, meaning: str, *labels: str) -> Counter:
+            return Counter(f"streamclust_{name}", meaning, labels, registry=registry)
+
+        def timer(name: str, meaning: str) -> Histogram:
+            return Histogram(f"streamclust_{name}_seconds", meaning, buckets=_SECONDS, registry=registry)
+
+        self.consumed = counter("consumed", "Records read; a backfill reads some again.")
+        self.rejected = counter("rejected", "Records that gave no message.", "reason")
+        self.routed = counter("routed", "Matches that this router sent on.")
+        self.lost_offsets = counter("lost_offsets", "Times that Kafka no longer had a stored offset.")
+        self.lost_records = counter("lost_records", "Offsets skipped for that reason, where it is known.")
+        self.fenced = counter("fenced", "Commits that Redis refused as out of date.")
+        self.errors = counter("errors", "Spells of trouble with a server.", "server")
+        self.batch = timer("batch", "Time to decode and match a batch.")
+        self.commit = timer("commit", "Time for Redis, or for a router Kafka, to take a round of commits.")
+        self.upkeep = timer("upkeep", "Time of one upkeep.")
+        self.partitions = Gauge("streamclust_partitions", "Partitions held in the group.", registry=registry)
+
+        # A series that appears with its first event hides that event from `increase`.
+        for reason in REASONS:
+            self.rejected.labels(reason)
+        for server in ("kafka", "redis"):
+            self.errors.labels(server)
+
+    def watch(
+        self,
+        followers: Callable[[], list[Follower]],
+        ends: Callable[[], Mapping[int, int]],
+        progress: Callable[[], float],
+    ) -> None:
+        """Read these at each scrape, so that they cost the worker nothing and stay true while it is stuck."""
+        self._registry.register(_State(followers, ends, progress))
+
+    def render(self) -> bytes:
+        return generate_latest(self._registry)
+
+
+@dataclass(eq=False)
+class _State(Collector):
+    followers: Callable[[], list[Follower]]
+    ends: Callable[[], Mapping[int, int]]
+    progress: Callable[[], float]
+
+    def collect(self) -> Iterator[Metric]:
+        followers, ends, now = self.followers(), self.ends(), time.time()
+        yield GaugeMetricFamily("streamclust_subscriptions", "Subscriptions held.", len(followers))
+        meaning = "When the worker last read records, or found that there were none."
+        yield GaugeMetricFamily("streamclust_last_progress_timestamp_seconds", meaning, self.progress())
+
+        lags = {one.subscription.name: one.lag(ends) for one in followers}
+        yield _family("lag", GaugeMetricFamily, "Records not read yet.", lags)
+        behind = {one.subscription.name: (one.report or one).catching_up for one in followers}
+        yield _family("catching_up", GaugeMetricFamily, "1 during a backfill.", behind)
+        reports = {one.subscription.name: one.report for one in followers if one.report}
+        ages = {name: now - (report.committed or now) for name, report in reports.items()}
+        yield _family(
+            "front_page_age_seconds", GaugeMetricFamily, "Time since it was written or confirmed.", ages
+        )
+        for name, kind, field, meaning in _REPORTED:
+            yield _family(name, kind, meaning, {held: getattr(one, field) for held, one in reports.items()})
+
+
+def _family(
+    name: str, kind: type[CounterMetricFamily | GaugeMetricFamily], meaning: str, values: Mapping[str, float]
+) -> Metric:
+    family = kind(f"streamclust_{name}", meaning, labels=["subscription"])
+    for subscription, value in values.items():
+        family.add_metric([subscription], value)
+    return family

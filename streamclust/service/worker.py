@@ -1,0 +1,186 @@
+"""The loop of every worker: follow the list of subscriptions, flush, read."""
+
+import logging
+import time
+from typing import Any
+
+from streamclust.service.following import Follower, Lanes
+from streamclust.service.job import Job
+from streamclust.sources.topic import BATCH_RECORDS, Batch, Share, Topic, Unavailable
+from streamclust.store import subscriptions
+from streamclust.store.commits import Cursor
+from streamclust.store.connection import FAILURES
+from streamclust.store.subscriptions import Subscription
+
+log = logging.getLogger(__name__)
+
+# All in seconds.
+FOLLOW_EVERY = 0.5
+FLUSH_EVERY = 0.2
+FLUSH_COST = 0.003  # of one subscription, roughly; under a backlog, reading gets as long as flushing takes
+STEP_BACK = 2.0  # after a refused commit, so that the group can say whose the subscription is
+LONGEST_BACKOFF = 5.0
+STALLED_AFTER = 60.0
+
+
+class Worker:
+    def __init__(self, topic: Topic, job: Job[Any]) -> None:
+        self._topic, self._job, self._metrics = topic, job, job.metrics
+        self._share = Share()
+        self._lanes = Lanes(topic)
+        self._followers: dict[str, Follower] = {}
+        self._resting: dict[str, float] = {}
+        self._followed = self._flushed = 0.0
+        self._backlog = False
+        self._progress = time.time()
+        self._trouble: str | None = "starting"
+        self._stopping = False  # not an Event, whose lock a signal handler could find taken
+        self._metrics.watch(lambda: [*self._followers.values()], topic.ends, lambda: self._progress)
+
+    def run(self) -> None:
+        """Work until `stop`, then flush what has been read. A server that fails is tried again for ever."""
+        backoff = 0.1
+        while not self._stopping:
+            try:
+                self.step()
+                backoff = 0.1
+            except Unavailable as error:
+                self._note_trouble(str(error), "kafka")
+            except FAILURES as error:
+                self._note_trouble(f"Redis: {error}", "redis")
+            else:
+                continue
+            self._pause(backoff)
+            backoff = min(backoff * 2, LONGEST_BACKOFF)
+        try:
+            self._flush(last=True)
+        except (Unavailable, *FAILURES) as error:
+            log.warning("The last batch was not committed, and will be read again: %s", error)
+
+    def stop(self) -> None:
+        self._stopping = True
+
+    def step(self) -> None:
+        if time.monotonic() - self._followed >= FOLLOW_EVERY:
+            self._follow()
+        busy = sum(bool(follower.inbox) for follower in self._followers.values()) if self._backlog else 0
+        if time.monotonic() - self._flushed >= FLUSH_EVERY + FLUSH_COST * busy:
+            self._flush()
+        batches = self._read()
+
+        self._note_trouble(self._topic.trouble(), "kafka")
+        ends = self._topic.ends()
+        if not self._trouble and (batches or not any(one.lag(ends) for one in self._followers.values())):
+            self._progress = time.time()
+
+    def probe(self, name: str) -> tuple[int, bytes]:
+        """The status and body of /metrics, /healthz or /readyz. Any thread may ask."""
+        if name == "metrics":
+            return 200, self._metrics.render()
+        idle = time.time() - self._progress
+        if idle > STALLED_AFTER:
+            return 503, f"no progress for {idle:.0f} s\n".encode()
+        return (503, b"not ready; see the log\n") if name == "readyz" and self._trouble else (200, b"ok\n")
+
+    def _follow(self) -> None:
+        """Let go of the subscriptions that are no longer ours, and take up those that now are."""
+        listed = {one.name: one for one in subscriptions.listed(self._job.client)}
+        share, now = self._topic.share(), time.monotonic()
+        if share != self._share:
+            log.info("Holding partitions %s of %d.", sorted(share.partitions), share.total)
+            self._metrics.partitions.set(len(share.partitions))
+        if share.topic_id != self._share.topic_id:
+            self._followers, self._lanes = {}, Lanes(self._topic)
+        self._share = share
+        self._resting = {name: until for name, until in self._resting.items() if until > now}
+
+        for name, follower in list(self._followers.items()):
+            same = name in listed and listed[name].created == follower.subscription.created
+            if not same or follower.offsets.keys() != set(self._job.partitions(name, share)):
+                del self._followers[name]
+                log.info("Let go of a subscription.", extra={"subscription": name})
+        self._lanes.arrange(self._followers.values())
+        try:
+            for name, subscription in listed.items():
+                if time.monotonic() - now > FOLLOW_EVERY * 4:
+                    break  # those that are held must not wait for a thousand others to load
+                if name not in self._followers and name not in self._resting:
+                    self._adopt(subscription)
+        finally:
+            self._lanes.arrange(self._followers.values())
+            self._job.intake.watch({name: listed[name].query for name in self._followers})
+        self._followed = time.monotonic()
+
+    def _adopt(self, subscription: Subscription) -> None:
+        name, topic, topic_id = subscription.name, self._topic, self._share.topic_id
+        partitions = self._job.partitions(name, self._share)
+        if not partitions or not (follower := self._job.adopt(subscription)):
+            return
+        saved = follower.cursors.get(topic.name, Cursor(topic_id, {}))
+        remade = bool(saved.topic_id and topic_id and saved.topic_id != topic_id)
+        offsets = {} if remade else {one: saved.offsets[one] for one in partitions if one in saved.offsets}
+        if unread := [partition for partition in partitions if partition not in offsets]:
+            offsets |= topic.offsets_at(unread, 0 if remade else self._job.since(subscription))
+        if remade:
+            self._metrics.lost_offsets.inc()
+            log.error(
+                "The topic was made again. What was unread in the old one is lost; reading the new from its start.",
+                extra={"subscription": name, "topic": topic.name},
+            )
+        follower.offsets = offsets
+        follower.cursors[topic.name] = Cursor(topic_id, offsets)
+        self._followers[name] = follower
+        log.info("Took up a subscription.", extra={"subscription": name, "offsets": dict(offsets)})
+
+    def _read(self) -> list[Batch]:
+        if not self._followers:
+            self._pause(0.1)
+        batches = self._lanes.read(self._followers.values())
+        self._backlog = sum(len(batch.records) for batch in batches) >= BATCH_RECORDS / 4
+        for batch in batches:
+            if batch.lost:
+                self._skip(batch)
+                continue
+            with self._metrics.batch.time():
+                picked = self._job.pick(batch)
+                for name, follower in self._followers.items():
+                    follower.offer(batch, picked.get(name))
+            self._metrics.consumed.inc(len(batch.records))
+        return batches
+
+    def _skip(self, gap: Batch) -> None:
+        self._flush()  # so that no inbox holds offsets from both sides of the gap
+        self._metrics.lost_offsets.inc()
+        self._metrics.lost_records.inc(max(gap.end - gap.start, 0))
+        log.error(
+            "Kafka no longer has offset %d; going on from %d.",
+            *(gap.start, gap.end),
+            extra={"topic": self._topic.name, "partition": gap.partition},
+        )
+        for follower in self._followers.values():
+            follower.offer(gap, None)
+        self._flush()
+
+    def _flush(self, last: bool = False) -> None:
+        try:
+            self._job.flush(self._followers, self._topic, last)
+        finally:
+            for name in [name for name, follower in self._followers.items() if follower.deposed]:
+                del self._followers[name]
+                self._resting[name] = time.monotonic() + STEP_BACK
+        for follower in self._followers.values():
+            follower.catching_up = False
+        self._flushed = time.monotonic()
+
+    def _pause(self, seconds: float) -> None:
+        until = time.monotonic() + seconds
+        while not self._stopping and time.monotonic() < until:
+            time.sleep(0.05)
+
+    def _note_trouble(self, trouble: str | None, server: str) -> None:
+        if trouble and trouble != self._trouble:
+            log.error("%s. Trying again.", trouble.rstrip("."))
+            self._metrics.errors.labels(server).inc()
+        elif self._trouble and not trouble:
+            log.info("Working.")
+        self._trouble = trouble
