@@ -1,17 +1,65 @@
 """The page and the API, put together."""
 
-from fastapi import FastAPI
-from fastapi.responses import HTMLResponse
+from importlib.metadata import version
+from pathlib import Path
+
+from fastapi import FastAPI, Request, Response
+from fastapi.exceptions import RequestValidationError
+from fastapi.responses import FileResponse, HTMLResponse
+from fastapi.staticfiles import StaticFiles
 
 from streamclust.config import Settings
-from streamclust.web.guards import Guards
+from streamclust.errors import UserError
+from streamclust.store.connection import FAILURES
+from streamclust.store.subscriptions import UnknownSubscription
+from streamclust.web.api import downloads, edits, events, schema, stories, subscriptions
+from streamclust.web.api.common import json
+from streamclust.web.backend import Backend
+from streamclust.web.guards import Guards, problem, start_session
 from streamclust.web.probes import probe_routes
 from streamclust.web.server import Probes
+from streamclust.web.snapshot import UnknownStory
+
+PAGE = Path(__file__).with_name("page")
 
 
 def create_app(settings: Settings, probes: Probes | None = None) -> FastAPI:
-    app = FastAPI(docs_url=None, redoc_url=None)
+    app = FastAPI(
+        title="streamclust",
+        version=version("streamclust"),
+        openapi_url=None,  # FastAPI's own pages load their scripts from outside
+        generate_unique_id_function=lambda route: route.name,
+    )
+    app.state.backend = Backend(settings)
+    for routes in (stories, subscriptions, edits, events, downloads):
+        app.include_router(routes.router, prefix="/api")
     if probes:
         app.include_router(probe_routes(probes))
-    app.add_middleware(Guards, token=settings.token, sign_in=HTMLResponse("", 401))
+
+    app.add_route("/", lambda _: FileResponse(PAGE / "index.html"))
+    app.add_route("/api/docs", lambda _: FileResponse(PAGE / "docs.html"))
+    app.add_route("/api/openapi.json", lambda _: json(schema.document(app)))
+    app.mount("/assets", StaticFiles(directory=PAGE / "assets"))
+
+    @app.post("/api/session", status_code=204, tags=["access"])
+    async def sign_in(request: Request, response: Response) -> None:
+        """Trade the token for a cookie, which is how the page signs in."""
+        if settings.token:
+            start_session(request, response, settings.token)
+
+    for kind in (UserError, RequestValidationError, *FAILURES):
+        app.add_exception_handler(kind, _explain)
+    app.add_middleware(
+        Guards, token=settings.token, sign_in=HTMLResponse((PAGE / "sign-in.html").read_bytes(), 401)
+    )
     return app
+
+
+async def _explain(_: Request, error: Exception) -> Response:
+    if isinstance(error, UserError):
+        return problem(404 if isinstance(error, UnknownSubscription | UnknownStory) else 422, str(error))
+    if isinstance(error, RequestValidationError):
+        first = error.errors()[0]
+        place = [part for part in first["loc"] if isinstance(part, str)][-1]
+        return problem(422, f"{place}: {first['msg']}")
+    return problem(503, f"Redis is not available ({str(error).rstrip('.')})")

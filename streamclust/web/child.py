@@ -1,4 +1,4 @@
-"""The HTTP process that `web.server` starts. Its arguments are the listening socket and a pipe to its parent."""
+"""The HTTP process that `web.server` starts, with the listening socket and a pipe as its arguments."""
 
 import itertools
 import os
@@ -43,6 +43,7 @@ def main(listener: int, parent: int) -> None:
 
     from streamclust.web.app import create_app
 
+    sys.setswitchinterval(0.001)  # so that a long search or export delays each quick request less
     app = create_app(settings, ParentProbes(pipe))
     config = uvicorn.Config(app, log_level="error", access_log=False, server_header=False, ws="none")
     uvicorn.Server(config).run([socket.socket(fileno=listener)])

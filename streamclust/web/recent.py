@@ -18,5 +18,8 @@ class Recent(Generic[T]):
         if key not in self._answers:
             answer = self._answers[key] = asyncio.create_task(asyncio.to_thread(self._load, key))
             later = asyncio.get_running_loop().call_later
-            answer.add_done_callback(lambda _: later(self._seconds, self._answers.pop, key))
+            answer.add_done_callback(lambda _: later(self._seconds, self.forget, key))
         return await asyncio.shield(self._answers[key])  # one reader's leaving must not cancel it for all
+
+    def forget(self, key: str) -> None:
+        self._answers.pop(key, None)

@@ -11,6 +11,7 @@ from multiprocessing import Pipe
 
 from streamclust.config import Settings
 from streamclust.errors import UserError
+from streamclust.store.connection import FAILURES, Client
 
 Probes = Callable[[str], tuple[int, bytes]]
 """Answers "metrics", "healthz" or "readyz" with an HTTP status and a body."""
@@ -28,6 +29,22 @@ def serving(settings: Settings, probes: Probes) -> Iterator[str]:
             yield _url(listener)
         finally:
             child.stop()
+
+
+def redis_probes(client: Client) -> Probes:
+    """The probes of a server without a worker: it is ready while Redis answers."""
+
+    def answer(probe: str) -> tuple[int, bytes]:
+        if probe == "metrics":
+            return 404, b"the workers serve the metrics\n"
+        try:
+            if probe == "readyz":
+                client.ping()
+        except FAILURES:
+            return 503, b"Redis does not answer\n"
+        return 200, b"ok\n"
+
+    return answer
 
 
 def _bind(settings: Settings) -> socket.socket:

@@ -1,0 +1,122 @@
+"""A small client of the HTTP API.
+
+with Client("http://127.0.0.1:8080") as client:
+    for story in client.headlines("Sberbank").stories:
+        print(story.size, story.headline)
+    for entry in client.follow("Sberbank"):
+        print(entry.event.type, entry.event.headline)
+"""
+
+import time
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import Self, TypeVar
+from urllib.parse import quote
+
+import httpx
+import msgspec
+
+from streamclust.errors import UserError
+from streamclust.store.reader import Entry, Status
+from streamclust.story import FrontPage
+
+T = TypeVar("T")
+
+TIMEOUT_SECONDS = 45.0  # three of the stream's keep-alives
+RETRY_SECONDS = 1.0
+
+
+class Unavailable(UserError):
+    """The server, or its Redis, does not answer. Trying again later may work."""
+
+
+class Client:
+    """Reads from `streamclust run`, `serve` or `demo`. A refusal raises `UserError` with its reason."""
+
+    def __init__(self, url: str = "http://127.0.0.1:8080", *, token: str | None = None) -> None:
+        self._url = url.rstrip("/") if "://" in url else f"http://{url}"
+        headers = {b"authorization": f"Bearer {token}".encode()} if token else {}
+        self._http = httpx.Client(headers=headers, timeout=TIMEOUT_SECONDS)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        self._http.close()
+
+    def subscriptions(self) -> list[Status]:
+        return self._read(list[Status], "")
+
+    def headlines(self, name: str) -> FrontPage:
+        """The live front page."""
+        return self._read(FrontPage, f"/{quote(name, safe='')}/headlines")
+
+    def stories(
+        self,
+        name: str,
+        *,
+        since: str | float | None = None,
+        until: str | float | None = None,
+        query: str | None = None,
+        top: int = 50,
+    ) -> FrontPage:
+        """The best stories of a time range, or of a search. `since="12h"` counts from the newest message."""
+        return self._read(
+            FrontPage, f"/{quote(name, safe='')}/stories", since=since, until=until, q=query, top=top
+        )
+
+    def follow(self, name: str, *, after: str | None = None) -> Iterator[Entry]:
+        """Events for ever, each once and in order. It reconnects by itself once it has connected.
+
+        Args:
+            after: The id of the last entry that you handled, or "0" for all that are kept. From now if None.
+        """
+        path = f"/{quote(name, safe='')}/events"
+        response = self._open(path, after=after)
+        while True:
+            try:
+                with suppress(httpx.TransportError):
+                    for fields in _events(response):
+                        after = fields.get(b"id", b"").decode() or after
+                        if b"data" in fields:
+                            yield msgspec.json.decode(fields[b"data"], type=Entry)
+            finally:
+                response.close()
+            response = self._reopen(path, after)
+
+    def _reopen(self, path: str, after: str | None) -> httpx.Response:
+        while True:
+            time.sleep(RETRY_SECONDS)
+            with suppress(Unavailable):
+                return self._open(path, after=after)
+
+    def _read(self, shape: type[T], path: str, **parameters: str | float | None) -> T:
+        return msgspec.json.decode(self._open(path, **parameters).content, type=shape)
+
+    def _open(self, path: str, **parameters: str | float | None) -> httpx.Response:
+        given = {name: value for name, value in parameters.items() if value is not None}
+        try:
+            request = self._http.build_request("GET", f"{self._url}/api/subscriptions{path}", params=given)
+            response = self._http.send(request, stream=True)
+            if not response.headers.get("content-type", "").startswith("text/event-stream"):
+                response.read()
+        except httpx.TransportError as error:
+            raise Unavailable(f"cannot reach {self._url}: {error}") from None
+        if response.is_success:
+            return response
+        reason = f"{self._url} answered {response.status_code}"
+        with suppress(ValueError, KeyError):  # a proxy's error is not ours
+            reason = response.json()["detail"]
+        raise (Unavailable if response.is_server_error else UserError)(reason)
+
+
+def _events(response: httpx.Response) -> Iterator[dict[bytes, bytes]]:
+    """Each whole event's fields. `iter_lines` would also break at U+2028, which a headline may hold."""
+    rest = b""
+    for chunk in response.iter_bytes():
+        *events, rest = (rest + chunk).split(b"\n\n")
+        for event in events:
+            yield dict(line.partition(b": ")[::2] for line in event.split(b"\n"))

@@ -1,0 +1,57 @@
+"""What the API answers with, beyond the types of `story` and `store.reader`. Times are Unix seconds."""
+
+import msgspec
+
+from streamclust.story import Copies, Event, Story
+
+
+class Span(msgspec.Struct):
+    """The times of the oldest and the newest message kept."""
+
+    first: float
+    last: float
+
+
+class Series(msgspec.Struct):
+    """One story's messages in each step."""
+
+    id: int
+    counts: list[int]
+
+
+class Volume(msgspec.Struct):
+    """Messages in equal steps from `since` to `until`. `others` are those of no story asked for."""
+
+    since: float
+    until: float
+    stories: list[Series]
+    others: list[int]
+
+
+class Tally(msgspec.Struct):
+    """How many of a story's messages came from a source or an author."""
+
+    name: str
+    count: int
+
+
+class Detail(msgspec.Struct):
+    """A story with its top sources and authors, and its merges and splits."""
+
+    story: Story
+    sources: list[Tally]
+    authors: list[Tally]
+    lineage: list[Event]
+
+
+class MessagePage(msgspec.Struct):
+    """Some of a story's messages. `total` counts the entries of all pages."""
+
+    total: int
+    messages: list[Copies]
+
+
+class Receipt(msgspec.Struct):
+    """An edit is stored. If it is not `applied` yet, it will be once a worker gets to it."""
+
+    applied: bool
