@@ -35,6 +35,11 @@ class Growing:
         self.count += more
         return self.room[self.count - more : self.count]
 
+    def fit(self, count: int) -> None:
+        """Have at least this many rows, and count the spare ones in."""
+        self.reserve(count - self.count)
+        self.count = len(self.room)
+
     def extend(self, rows: Records) -> None:
         # As bytes, since NumPy copies named fields one by one.
         self.grow(len(rows)).view(np.uint8)[:] = np.ascontiguousarray(rows).view(np.uint8)

@@ -1,0 +1,101 @@
+"""Owns the index's arrays, and runs assignment and upkeep on them."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from streamclust.engine import assignment, sums, upkeep
+from streamclust.engine.assignment import TALLY, VOTE, Bench
+from streamclust.engine.index import MEMBER, NOBODY, POSTINGS, RECENT, STORY, Index, fill
+from streamclust.engine.window import Window
+from streamclust.text.analyzer import MOST_TERMS
+from streamclust.text.growing import Growing, Records
+
+LONGEST_STEP = 128  # messages between two upkeeps
+_MOST_CHANGES = LONGEST_STEP * (len(upkeep.DELAYS) + 2)  # in one step; it bounds the new stories too
+
+
+class Clusterer:
+    """The stories of a window's first `count` messages.
+
+    Args:
+        story_ids: The story of each message that already has one. A copy follows its original.
+        origin: Any time near the window's.
+    """
+
+    def __init__(
+        self, window: Window, story_ids: NDArray[np.int64], next_id: int, threshold: float, origin: float
+    ) -> None:
+        self.window, self.count = window, len(story_ids)
+        self._threshold, self._origin = threshold, origin
+        ids, slots = np.unique(story_ids[window.rows.all["original"][: self.count]], return_inverse=True)
+        self._tally = np.array([(len(ids), next_id, 0)], TALLY)
+        self._members, self._stories, self._votes = Growing(MEMBER), Growing(STORY), Growing(VOTE)
+        self._postings, self._halves = Growing(POSTINGS), Growing(np.int64)
+        self._cells = np.zeros(0, sums.CELL)
+        self._changes, self._parts = np.zeros(_MOST_CHANGES, upkeep.CHANGE), np.zeros(4, STORY)
+        self._voted = np.zeros(MOST_TERMS * RECENT + 1, np.int32)
+        self._weights = np.zeros(1, np.float32)
+        self._fitted = (-1, -1)
+        self._make_room()
+        self.stories["id"], self.stories["newest"] = ids, NOBODY
+        fill(self.index, slots, self._parts[0])
+
+    @property
+    def stories(self) -> Records:
+        """By slot. Those that were merged away stay, with a size of 0."""
+        return self._stories.room[: self._tally["slots"][0]]
+
+    @property
+    def next_id(self) -> int:
+        return int(self._tally["next_id"][0])
+
+    def slots(self) -> NDArray[np.int32]:
+        """Each message's story."""
+        return self._members.room["story"][self.window.rows.all["original"][: self.count]]
+
+    def story_ids(self) -> NDArray[np.int64]:
+        return self.stories["id"][self.slots()]
+
+    def slot(self, story_id: int) -> int | None:
+        ids = self.stories["id"]
+        slot = int(ids.searchsorted(story_id))
+        return slot if slot < len(ids) and ids[slot] == story_id and self.stories["texts"][slot] else None
+
+    def assign(self, stop: int) -> None:
+        """Give stories to the next messages, `LONGEST_STEP` at the most."""
+        self._make_room()
+        assignment.assign(self.index, self._bench, self.count, stop)
+        self.count = stop
+
+    def upkeep(self, start: int) -> Records:
+        """Follow up the messages since `start`, and return the merges and splits."""
+        self._make_room()
+        upkeep.upkeep(self.index, self._bench, start, self.count)
+        return self._take_changes()
+
+    def merge(self, slot: int, survivor: int) -> Records:
+        upkeep.merge(self.index, self._bench, slot, survivor)
+        return self._take_changes()
+
+    def _take_changes(self) -> Records:
+        changes = self._changes[: self._tally["changes"][0]].copy()
+        self._tally["changes"] = 0
+        return changes
+
+    def _make_room(self) -> None:
+        """Compiled code allocates nothing, so all that the next step may need is set aside here."""
+        window, slots = self.window, int(self._tally["slots"][0]) + _MOST_CHANGES
+        if self._fitted[0] == len(window) and slots <= self._fitted[1]:
+            return
+        self._members.fit(len(window))
+        self._postings.fit(len(window.terms))
+        self._halves.fit(len(window.terms))
+        self._stories.fit(slots)
+        self._votes.fit(len(self._stories))
+        self._cells = sums.with_room(self._cells, len(window.entries))
+        self._fitted = (len(window), len(self._stories))
+        arrays = (self._members.room, self._postings.room, self._stories.room, self._cells)
+        self.index = Index(window.vectors, *arrays, self._origin)
+        halves = self._halves.room.view(np.int32).reshape(-1, 2)
+        scratch = (self._changes, self._parts, self._votes.room, self._voted, halves)
+        self._bench = Bench(self._weights, self._threshold, self._tally, *scratch)

@@ -1,0 +1,268 @@
+"""A read-only view of stories. Every front page, export and story view comes from here."""
+
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+from itertools import islice
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from streamclust.engine import macro, ranking
+from streamclust.engine.cleaning import sentences
+from streamclust.engine.intake import Clock
+from streamclust.engine.ledger import Ledger, earliest
+from streamclust.engine.portrait import Portrait, portray
+from streamclust.engine.upkeep import MERGED
+from streamclust.engine.window import Window
+from streamclust.message import Message
+from streamclust.story import Copies, Event, Story
+from streamclust.text.analyzer import Analyzer
+
+STEPS = 24  # in `Story.activity`
+_MOST_PASSED_OVER = 500  # stories looked at in vain before a list is left short
+
+Range = tuple[float | None, float | None]
+
+
+class Digest:
+    """`slots` has each message's story, as a position in the ascending `ids`. A negative id means no story."""
+
+    def __init__(
+        self,
+        window: Window,
+        slots: NDArray[np.int32],
+        ids: NDArray[np.int64],
+        ledger: Ledger,
+        first: int,
+        clock: Clock,
+    ) -> None:
+        self._window, self._slots, self._ids, self._ledger = window, slots, ids, ledger
+        self._first, self._clock = first, clock
+        self._rows = window.rows.all[: len(slots)]
+        self._times = self._rows["time"].copy()
+        self._sizes = np.bincount(slots, minlength=len(ids))
+        self.messages = window.messages[: len(slots)]
+        self.matched = first + len(slots)
+        self.known_portraits: dict[int, Portrait] = {}  # from an earlier digest, to use while they still fit
+        self.portraits: dict[int, Portrait] = {}
+
+    @classmethod
+    def of(cls, analyzer: Analyzer, messages: Sequence[Message], labels: ArrayLike) -> "Digest":
+        """View any clustering. Labels are story ids, with -1 for a message in no story."""
+        window = Window(analyzer)
+        window.append(messages, np.zeros(len(messages)))
+        window.weigh(len(messages))
+        ids, slots = np.unique(np.asarray(labels, np.int64), return_inverse=True)
+        return cls(window, slots.astype(np.int32), ids, Ledger(), 0, Clock())
+
+    @cached_property
+    def story_ids(self) -> NDArray[np.int64]:
+        return self._ids[self._slots]
+
+    @cached_property
+    def macro_ids(self) -> NDArray[np.int64]:
+        return self._leaders[self._slots]
+
+    @cached_property
+    def macros(self) -> dict[int, int]:
+        """The leading story of each story that has another for a leader."""
+        led = self._leaders != self._ids
+        return dict(zip(self._ids[led].tolist(), self._leaders[led].tolist(), strict=True))
+
+    @cached_property
+    def span(self) -> tuple[float, float] | None:
+        """The first and last time, leaving out a few that lie far from all others."""
+        times = self._times[~np.isnan(self._times)]
+        if not len(times):
+            return None
+        low, high = np.quantile(times[:: len(times) // 4096 + 1], [0.02, 0.98], method="nearest")
+        margin = max(high - low, 30 * ranking.DAY)
+        times = times[(times >= low - margin) & (times <= high + margin)]
+        return float(times.min()), float(times.max())
+
+    @cached_property
+    def timeline(self) -> ranking.Timeline:
+        return ranking.Timeline.of(self._rows, self._slots, self._clock)
+
+    def top(
+        self,
+        n: int,
+        *,
+        since: float | None = None,
+        until: float | None = None,
+        recent: bool = False,
+        hidden: bool = False,
+    ) -> list[Story]:
+        """The best stories of a time range, or of right now; with `hidden`, those kept off the front page."""
+        voices = self._voices * self._within((since, until))
+        scores = np.bincount(self._slots, voices * ranking.freshness(self.timeline) if recent else voices)
+        # One message is not yet a story, however fresh.
+        scores *= np.where(self._sizes[: len(scores)] > 1, 1, 0.01)
+        slots = islice(self._best_first(scores), n + _MOST_PASSED_OVER)
+        wanted = (slot for slot in slots if (self._hidden(slot) is not None) == hidden)
+        return [self._story(slot, scores[slot], (since, until)) for slot in islice(wanted, n)]
+
+    def search(
+        self, positions: Sequence[int], n: int, *, since: float | None = None, until: float | None = None
+    ) -> list[Story]:
+        """The stories of these messages, those with most of them first."""
+        found = np.asarray(positions, np.int64)
+        hits = np.bincount(self._slots[found], self._within((since, until))[found])
+        return [self._story(slot, hits[slot], (since, until)) for slot in islice(self._best_first(hits), n)]
+
+    def story(self, story_id: int) -> Story | None:
+        """A merged story's id leads to its survivor."""
+        slot = self._slot(story_id)
+        return (
+            None if slot is None else self._story(slot, self._voices[self._members(slot)].sum(), (None, None))
+        )
+
+    def members(self, story_id: int) -> list[Message]:
+        return [self.messages[row] for row in self._oldest_first(story_id).tolist()]
+
+    def copies(self, story_id: int) -> list[Copies]:
+        rows = self._oldest_first(story_id)
+        _, firsts, counts = np.unique(self._rows["original"][rows], return_index=True, return_counts=True)
+        return [Copies(self.messages[rows[firsts[i]]], int(counts[i])) for i in firsts.argsort()]
+
+    def lineage(self, story_id: int) -> list[Event]:
+        """Its merges and splits, oldest first, each with a sentence from the part that moved."""
+        events = []
+        for change in self._ledger.lineage(self._ledger.follow(story_id)):
+            kind, story, other, size, example, serial = change.tolist()
+            text = self.messages[example - self._first].text if example >= self._first else ""
+            events.append(
+                Event(
+                    type="merged" if kind == MERGED else "split",
+                    story=story,
+                    other=other,
+                    size=size,
+                    headline=next(iter(sentences(text)), ""),
+                    ts=float(self._rows["clock"][serial - self._first]) or None,
+                )
+            )
+        return events
+
+    def merges(self) -> list[tuple[int, int]]:
+        """Each story merged since the oldest message kept, with its survivor, in order."""
+        changes = self._ledger.changes.all
+        return changes[changes["kind"] == MERGED][["story", "other"]].tolist()
+
+    def volume(self, ids: Sequence[int], since: float, until: float, steps: int) -> NDArray[np.int64]:
+        """Messages in equal steps of time: a row for each of these stories, and a last one for all others."""
+        lines = np.full(len(self._ids), len(ids))
+        for line, story_id in enumerate(ids):
+            if (slot := self._slot(story_id)) is not None:
+                lines[slot] = line
+        inside = self._within((since, until))
+        cells = lines[self._slots[inside]] * steps + _steps(self._times[inside], since, until, steps)
+        return np.bincount(cells, minlength=(len(ids) + 1) * steps).reshape(-1, steps)
+
+    def latest_count(self, story_id: int) -> int:
+        """Its messages in the last step of the timeline."""
+        slot = self._slot(story_id)
+        return (
+            0 if slot is None else int((self.timeline.ages[self._members(slot)] < self.timeline.step).sum())
+        )
+
+    @cached_property
+    def _leaders(self) -> NDArray[np.int64]:
+        return self._ids[macro.leaders(self._window, self._slots, len(self._ids))]
+
+    @cached_property
+    def _voices(self) -> NDArray[np.float64]:
+        return ranking.voices(self._rows, self._slots)
+
+    @cached_property
+    def _by_story(self) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
+        keys = self._slots.astype(np.int64) << 32 | np.arange(len(self._slots))
+        keys.sort()
+        return keys & 0xFFFFFFFF, self._sizes.cumsum()
+
+    def _members(self, slot: int) -> NDArray[np.int64]:
+        rows, ends = self._by_story
+        return rows[ends[slot] - self._sizes[slot] : ends[slot]]
+
+    def _oldest_first(self, story_id: int) -> NDArray[np.int64]:
+        slot = self._slot(story_id)
+        rows = np.zeros(0, np.int64) if slot is None else self._members(slot)
+        return rows[self._times[rows].argsort(kind="stable")]
+
+    def _slot(self, story_id: int) -> int | None:
+        if not len(self._ids) or not 0 <= story_id <= int(self._ids[-1]) + 2**32:
+            return None
+        slot = min(int(self._ids.searchsorted(story_id)), len(self._ids) - 1)
+        if self._ids[slot] == story_id and self._sizes[slot]:
+            return slot
+        survivor = self._ledger.follow(story_id)
+        return None if survivor == story_id else self._slot(survivor)
+
+    def _within(self, times: Range, rows: NDArray[np.int64] | slice = slice(None)) -> NDArray[np.bool_]:
+        own, (since, until) = self._times[rows], times
+        if since is None and until is None:
+            return np.ones(len(own), np.bool_)
+        return (own >= (-np.inf if since is None else since)) & (own <= (np.inf if until is None else until))
+
+    def _best_first(self, scores: NDArray[np.floating]) -> Iterator[int]:
+        slots = np.flatnonzero((scores > 0) & (self._ids[: len(scores)] >= 0))
+        # Single precision beside the slot makes one key, which sorts far faster than a stable sort would.
+        keys = np.sort(-scores[slots].astype(np.float32).view(np.int32).astype(np.int64) << 32 | slots)
+        return map(int, keys & 0xFFFFFFFF)
+
+    def _portrait(self, slot: int) -> Portrait:
+        story_id = int(self._ids[slot])
+        if story_id not in self.portraits:
+            portrait, size = self.known_portraits.get(story_id), self._sizes[slot]
+            if portrait is None or not portrait.size <= size <= 1.1 * portrait.size:
+                portrait = portray(self._window, self._members(slot), self._ledger[story_id].headline)
+            self.portraits[story_id] = portrait
+        return self.portraits[story_id]
+
+    def _headline(self, slot: int) -> str:
+        return self._ledger[int(self._ids[slot])].pinned or self._portrait(slot).headline
+
+    def _hidden(self, slot: int) -> str | None:
+        note = self._ledger[int(self._ids[slot])]
+        return "muted" if note.muted else None if note.locked else self._portrait(slot).junk
+
+    def _story(self, slot: int, score: float, times: Range) -> Story:
+        story_id, members = int(self._ids[slot]), self._members(slot)
+        note, rows = self._ledger[story_id], self._rows.take(members[self._within(times, members)])
+        own = self._times[members]
+        first = earliest(note.first_message, self.messages[members[np.nan_to_num(own, nan=np.inf).argmin()]])
+        assert first is not None
+        leader = self._slot(self.macros.get(story_id, story_id))
+        leader = slot if leader is None else leader
+        steps = self.timeline.ages[members] / self.timeline.step
+        latest, before = int((steps < 1).sum()), int((steps < 4).sum())
+        return Story(
+            id=story_id,
+            headline=self._headline(slot),
+            size=len(rows) + (note.retired if times[0] is None else 0),
+            keywords=self._portrait(slot).keywords,
+            first_seen=first.ts,
+            last_seen=None if np.isnan(own).all() else float(np.nanmax(own)),
+            texts=len(set(rows["original"].tolist())),
+            authors=len(set(rows["author"].tolist()) - {0}),
+            first_message=first,
+            macro=int(self._ids[leader]),
+            macro_headline=self._headline(leader),
+            activity=self._activity(rows["time"], times),
+            score=round(float(score), 3),
+            new=bool(self.timeline.now) and latest == len(members) and not note.retired,
+            rising=bool(self.timeline.now) and latest >= 3 and 3 * latest > 2 * (before - latest),
+            pinned=note.pinned is not None,
+            hidden=self._hidden(slot),  # type: ignore[arg-type]
+        )
+
+    def _activity(self, own: NDArray[np.float64], times: Range) -> list[int]:
+        if self.span is None:
+            return []
+        since, until = (
+            default if given is None else given for given, default in zip(times, self.span, strict=True)
+        )
+        return np.bincount(_steps(own[~np.isnan(own)], since, until, STEPS), minlength=STEPS).tolist()
+
+
+def _steps(times: NDArray[np.float64], since: float, until: float, steps: int) -> NDArray[np.int64]:
+    return np.clip((times - since) * (steps / max(until - since, 1e-3)), 0, steps - 1).astype(np.int64)

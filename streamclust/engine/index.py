@@ -1,0 +1,192 @@
+"""The stories as sums of their messages' vectors, and the inverted index that leads to them.
+
+All of it follows from the window and each message's story, so it is never stored, only rebuilt.
+A story is known here by its slot; slots are in the order of ids, and are closed up at a rebuild.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from streamclust.compiled import inner
+from streamclust.engine.sums import add_weight, weight_in
+from streamclust.engine.window import Vectors
+from streamclust.text.classes import DIMENSIONS
+from streamclust.text.growing import Record, Records
+
+RECENT = 16  # messages remembered for each term; it bounds the cost of a search, however many stories live
+TICK = 600  # seconds
+NOBODY = -1
+
+STORY = np.dtype(
+    [
+        ("id", "i8"),
+        ("size", "i8"),  # messages, with copies and those no longer kept
+        ("square", "i8"),  # of the length of its sum
+        ("ticks", "i8"),  # the sum of its texts' times
+        ("square_ticks", "i8"),
+        ("mass", "i8"),
+        ("texts", "i4"),  # messages that are no copies; only these are in its sums
+        ("newest", "i4"),  # of those
+        ("locked", "i4"),  # an analyst has edited it, so upkeep may add to it but take nothing away
+        ("spare", "i4"),
+        ("meaning", "i4", DIMENSIONS),  # the sum of its words' class centres
+    ]
+)
+# For a copy, only its original's row is used.
+MEMBER = np.dtype([("story", "i4"), ("older", "i4"), ("size", "i4")])
+POSTINGS = np.dtype([("count", "i4"), ("messages", "i4", RECENT)])
+
+
+class Index(NamedTuple):
+    """The index as compiled code reads it."""
+
+    vectors: Vectors
+    members: Records
+    postings: Records
+    stories: Records
+    cells: Records
+    origin: float  # of ticks
+
+
+@inner
+def post(index: Index, message: int) -> None:
+    """Make a text findable by its terms."""
+    row = index.vectors.rows[message]
+    for at in range(row.start, row.stop):
+        postings = index.postings[index.vectors.entries[at].term]
+        postings.messages[postings.count % RECENT] = message
+        postings.count += 1
+
+
+@inner
+def dot(index: Index, message: int, story: int) -> int:
+    row, total = index.vectors.rows[message], 0
+    for at in range(row.start, row.stop):
+        entry = index.vectors.entries[at]
+        total += entry.weight * weight_in(index.cells, story, entry.term)
+    return total
+
+
+@inner
+def clear(story: Record) -> None:
+    story.size = story.square = story.ticks = story.square_ticks = story.mass = story.texts = 0
+    for axis in range(DIMENSIONS):
+        story.meaning[axis] = 0
+
+
+@inner
+def outline(index: Index, message: int, alone: Record) -> None:
+    """Describe one text as a story of its own."""
+    rows, entries, terms, centres = index.vectors
+    row = rows[message]
+    clear(alone)
+    for at in range(row.start, row.stop):
+        weight, group = entries[at].weight, terms[entries[at].term].group
+        alone.square += weight * weight
+        for axis in range(DIMENSIONS):
+            alone.meaning[axis] += np.int32(weight >> 4) * np.int32(centres[group, axis])
+    for axis in range(DIMENSIONS):
+        alone.meaning[axis] >>= 5
+    time = row.time if np.isfinite(row.time) else row.clock
+    alone.ticks = int(min(max((time - index.origin) / TICK, -1e6), 1e6))
+    alone.square_ticks = alone.ticks**2
+    alone.texts, alone.size, alone.mass = 1, index.members[message].size, int(row.mass * 100)
+
+
+@inner
+def combine(story: Record, other: Record, sign: int) -> None:
+    """Add or take away all that is a plain sum, which `square` is not."""
+    story.texts += sign * other.texts
+    story.size += sign * other.size
+    story.ticks += sign * other.ticks
+    story.square_ticks += sign * other.square_ticks
+    story.mass += sign * other.mass
+    for axis in range(DIMENSIONS):
+        story.meaning[axis] += np.int32(sign) * other.meaning[axis]
+
+
+@inner
+def add_terms(index: Index, message: int, story: int, sign: int) -> None:
+    row = index.vectors.rows[message]
+    for at in range(row.start, row.stop):
+        weight = sign * index.vectors.entries[at].weight
+        before = add_weight(index.cells, story, index.vectors.entries[at].term, weight)
+        index.stories[story].square += weight * (2 * before + weight)
+
+
+@inner
+def join(index: Index, message: int, alone: Record, story: int) -> None:
+    """Put a text, outlined in `alone`, into a story."""
+    add_terms(index, message, story, 1)
+    combine(index.stories[story], alone, 1)
+    newer = _next_newer(index, message, story)
+    index.members[message].story = story
+    index.members[message].older = _relink(index, story, newer, message)
+
+
+@inner
+def leave(index: Index, message: int, alone: Record) -> None:
+    story = index.members[message].story
+    add_terms(index, message, story, -1)
+    combine(index.stories[story], alone, -1)
+    _relink(index, story, _next_newer(index, message, story), index.members[message].older)
+
+
+@inner
+def absorb(index: Index, survivor: int, story: int) -> None:
+    """Move all of a story's texts, in one pass over both chains."""
+    members, stories = index.members, index.stories
+    message, newer = stories[story].newest, NOBODY
+    while message != NOBODY:
+        add_terms(index, message, story, -1)
+        add_terms(index, message, survivor, 1)
+        following = stories[survivor].newest if newer == NOBODY else members[newer].older
+        while following > message:
+            newer, following = following, members[following].older
+        older = members[message].older
+        members[message].story, members[message].older = survivor, _relink(index, survivor, newer, message)
+        newer, message = message, older
+    combine(stories[survivor], stories[story], 1)
+    clear(stories[story])
+    stories[story].newest = NOBODY
+
+
+@inner
+def _next_newer(index: Index, message: int, story: int) -> int:
+    """A story's texts are chained from the newest to the oldest."""
+    newer, at = NOBODY, index.stories[story].newest
+    while at > message:
+        newer, at = at, index.members[at].older
+    return newer
+
+
+@inner
+def _relink(index: Index, story: int, newer: int, message: int) -> int:
+    """Let `message` follow `newer` in the chain, and return what followed before."""
+    if newer == NOBODY:
+        before, index.stories[story].newest = index.stories[story].newest, message
+    else:
+        before, index.members[newer].older = index.members[newer].older, message
+    return int(before)
+
+
+@inner
+def count_copy(index: Index, message: int) -> None:
+    original = index.members[index.vectors.rows[message].original]
+    original.size += 1
+    index.stories[original.story].size += 1
+
+
+@inner
+def fill(index: Index, slots: NDArray[np.int64], alone: Record) -> None:
+    """Enter the window's first messages, whose stories are known, into an empty index."""
+    for message in range(len(slots)):
+        if index.vectors.rows[message].original != message:
+            count_copy(index, message)
+            continue
+        index.members[message].size = 1
+        outline(index, message, alone)
+        join(index, message, alone, slots[message])
+        post(index, message)

@@ -1,0 +1,62 @@
+"""Which stories matter most: by how many voices they have, and how lately."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from streamclust.engine.intake import Clock
+from streamclust.text.growing import Records
+from streamclust.text.numbering import Numbering
+
+HOUR, DAY = 3600.0, 86400.0
+COPY_VOICE = 0.4  # what a repost is worth beside a text of one's own
+REPEAT_VOICE = 0.1  # and an author's further message in the same story
+SMALLEST_SPIKE = 10  # messages in a step
+SPIKE_FACTOR = 3  # times the subscription's usual top story
+_HISTORY_STEPS = 12
+
+
+class Timeline(NamedTuple):
+    """Each message's story and age. `step` is what "just now" means: an hour, less for a short history."""
+
+    slots: NDArray[np.int32]
+    ages: NDArray[np.float64]
+    now: float
+    step: float
+
+    @classmethod
+    def of(cls, rows: Records, slots: NDArray[np.int32], clock: Clock) -> "Timeline":
+        arrived = np.maximum(rows["clock"], clock.started)
+        # A message from the future would stay the latest news for ever.
+        times = np.where(np.isnan(rows["time"]), arrived, np.minimum(rows["time"], arrived + DAY))
+        now = float(arrived[-1]) if len(rows) else 0.0
+        history = now - float(arrived[0]) if len(rows) else 0.0
+        return cls(slots, np.maximum(now - times, 0), now, min(max(history / _HISTORY_STEPS, 60), HOUR))
+
+
+def voices(rows: Records, slots: NDArray[np.int32]) -> NDArray[np.float64]:
+    """What each message adds to its story's breadth."""
+    voice = np.where(rows["original"] == np.arange(len(rows)), 1.0, COPY_VOICE)
+    signed = np.flatnonzero(rows["author"])[::-1]  # so that an author's latest message is the one that counts
+    _, firsts = Numbering().add(rows["author"][signed] + slots[signed])
+    voice[np.delete(signed, firsts)] *= REPEAT_VOICE
+    return voice
+
+
+def freshness(timeline: Timeline) -> NDArray[np.float64]:
+    """It falls by a power, not by halves, so that a quiet subscription still shows yesterday's big story."""
+    fading = 1 / (1 + timeline.ages / (4 * timeline.step))
+    return fading * np.sqrt(fading)
+
+
+def spike_level(timeline: Timeline) -> float:
+    """The messages in one step that make a story a spike. It is infinite while there is no past to go by."""
+    steps = (timeline.ages // timeline.step).astype(np.int64)
+    cells, counts = np.unique(
+        (steps << 32 | timeline.slots)[(steps > 0) & (steps < 2**30)], return_counts=True
+    )
+    if not len(cells):
+        return np.inf
+    busiest = np.maximum.reduceat(counts, np.unique(cells >> 32, return_index=True)[1])
+    return max(SMALLEST_SPIKE, SPIKE_FACTOR * float(np.median(busiest)))

@@ -1,0 +1,136 @@
+"""The messages that are kept, oldest first, each as a vector of weighted terms."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from streamclust.compiled import inner
+from streamclust.engine.copies import CopyFinder
+from streamclust.message import Message
+from streamclust.text.analyzer import SHAPE, Analyzer
+from streamclust.text.growing import Growing, Record, Records
+from streamclust.text.numbering import Numbering
+from streamclust.text.tokens import hash_strings
+
+# A vector's length. Whole numbers make a story's sum the same in whatever order it was added up,
+# which is why an engine restored from storage carries on exactly as the original would have.
+UNIT = 1000
+
+ROW = np.dtype(
+    [
+        ("time", "f8"),  # the message's own, or NaN
+        ("clock", "f8"),  # the stream's when it came
+        ("author", "i8"),  # a hash, or 0
+        ("start", "i4"),  # its entries
+        ("stop", "i4"),
+        ("original", "i4"),  # the earliest row with nearly this text; itself if it is no copy
+        ("mass", "f4"),  # the length of its vector before scaling: how much it says
+    ]
+)
+ENTRY = np.dtype([("term", "i4"), ("weight", "i4")])
+TERM = np.dtype([("rarity", "f4"), ("group", "i4"), ("texts", "i4"), ("weight", "f4")])
+
+
+class Vectors(NamedTuple):
+    """A window as compiled code reads it."""
+
+    rows: Records
+    entries: Records
+    terms: Records
+    centres: NDArray[np.int8]
+
+
+class Window:
+    """Term weights stay as the last `weigh` set them, so vectors do not shift under the stories."""
+
+    def __init__(self, analyzer: Analyzer) -> None:
+        self.analyzer = analyzer
+        self.messages: list[Message] = []
+        self.rows, self.shapes = Growing(ROW), Growing(SHAPE)
+        self.entries, self.terms = Growing(ENTRY), Growing(TERM)
+        self.vocabulary = Numbering()
+        self._copies = CopyFinder()
+        self._texts = 0  # distinct ones, when the terms were last weighed
+
+    def __len__(self) -> int:
+        return len(self.messages)
+
+    @property
+    def vectors(self) -> Vectors:
+        return Vectors(self.rows.all, self.entries.all, self.terms.all, self.analyzer.centres)
+
+    def append(self, messages: Sequence[Message], clocks: NDArray[np.float64]) -> None:
+        features = self.analyzer([message.text for message in messages])
+        start, first_entry = len(self), len(self.entries)
+        terms, firsts = self.vocabulary.add(features.words["key"].copy())
+        new_terms, words = self.terms.grow(len(firsts)), features.words[firsts]
+        new_terms["rarity"], new_terms["group"] = words["rarity"], words["group"]
+        self.entries.grow(len(terms))["term"] = terms
+        rows = self.rows.grow(len(messages))
+        rows["start"], rows["stop"] = first_entry + features.offsets[:-1], first_entry + features.offsets[1:]
+        rows["time"], rows["clock"] = np.array([message.ts for message in messages], np.float64), clocks
+        if any(authors := [message.author or "" for message in messages]):
+            rows["author"] = hash_strings(authors) * np.array(list(map(bool, authors)))
+        self.shapes.extend(features.shapes)
+        self.messages += messages
+        self._copies.link(self.rows.all, self.entries.all, self.vocabulary.keys, start)
+        _weigh(self.vectors, self._texts, len(self.terms) - len(firsts), start)
+
+    def weigh(self, count: int) -> None:
+        """Weigh every term by how the first `count` messages use it."""
+        self.terms.all["texts"] = 0
+        self._texts = _count_texts(self.vectors, count)
+        _weigh(self.vectors, self._texts, 0, 0)
+
+    def drop(self, count: int) -> None:
+        """Forget the oldest messages, and the terms that only they used. `weigh` must follow."""
+        rows, shapes, terms, keys = self.rows.all, self.shapes.all, self.terms.all, self.vocabulary.keys
+        first_entry = rows["stop"][count - 1]
+        used = self.entries.all["term"][first_entry:]
+        self.rows, self.shapes = Growing(ROW), Growing(SHAPE)
+        self.entries, self.terms = Growing(ENTRY), Growing(TERM)
+        self.vocabulary, self._copies = Numbering(), CopyFinder()
+        self.entries.grow(len(used))["term"], firsts = self.vocabulary.add(keys[used])
+        self.terms.extend(terms.take(used[firsts]))
+        self.shapes.extend(shapes[count:])
+        self.rows.extend(rows[count:])
+        self.rows.all["start"] -= first_entry
+        self.rows.all["stop"] -= first_entry
+        self.messages = self.messages[count:]
+        self._copies.link(self.rows.all, self.entries.all, self.vocabulary.keys, 0)
+
+
+@inner
+def _count_texts(vectors: Vectors, count: int) -> int:
+    texts = 0
+    for message in range(count):
+        row = vectors.rows[message]
+        if row.original == message:
+            texts += 1
+            for at in range(row.start, row.stop):
+                vectors.terms[vectors.entries[at].term].texts += 1
+    return texts
+
+
+@inner
+def _term_weight(term: Record, texts: int) -> float:
+    """Rare in the language and rare in this stream, where every message has the subscription's own words."""
+    in_stream = np.log((texts + 20) / (term.texts + 1)) / np.log(texts + 20)
+    return float(term.rarity / 14 * in_stream)
+
+
+@inner
+def _weigh(vectors: Vectors, texts: int, first_term: int, first_message: int) -> None:
+    rows, entries, terms, _ = vectors
+    for term in range(first_term, len(terms)):
+        terms[term].weight = _term_weight(terms[term], texts)
+    for message in range(first_message, len(rows)):
+        row = rows[message]
+        squares = 0
+        for at in range(row.start, row.stop):
+            squares += int(terms[entries[at].term].weight * UNIT) ** 2
+        row.mass = np.sqrt(max(squares, 1)) / UNIT
+        for at in range(row.start, row.stop):
+            entries[at].weight = int(terms[entries[at].term].weight / row.mass * UNIT)

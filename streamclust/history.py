@@ -1,0 +1,112 @@
+"""The engine on a finite stream, such as a file, where nothing may be forgotten."""
+
+import tempfile
+import weakref
+from collections.abc import Iterator, Sequence
+
+import msgspec
+import numpy as np
+from msgspec import msgpack
+
+from streamclust.config import Settings
+from streamclust.engine import Digest, Engine
+from streamclust.message import Message
+from streamclust.story import Story
+from streamclust.text.analyzer import Analyzer
+
+REMEMBERED_STORIES = 200  # from each part of a stream that is longer than `capacity`
+
+_Block = tuple[list[Message], list[int], list[int]]
+
+
+class History:
+    """Ranks over the whole stream. Messages past `capacity` move to a temporary file, so memory stays flat.
+
+    >>> history = History()
+    >>> history.add([Message("Ferry runs aground near Tallinn"), Message("Tallinn ferry has run aground")])
+    2
+    >>> history.top(1)[0].size
+    2
+    """
+
+    def __init__(self, analyzer: Analyzer | None = None, settings: Settings | None = None) -> None:
+        # Retention bounds what a service stores; a file ends by itself.
+        settings = msgspec.structs.replace(settings or Settings(), retention="100000w")
+        self._engine = Engine(
+            analyzer or Analyzer.load(settings.models), settings, before_expiry=self._set_aside
+        )
+        self._digest: Digest | None = None
+        self._spool = tempfile.SpooledTemporaryFile(max_size=1)  # noqa: SIM115
+        weakref.finalize(self, self._spool.close)
+        self._blocks: list[tuple[int, int]] = []
+        self._past: dict[int, Story] = {}  # the best stories that lost messages, as they were then
+        self._straddling: set[int] = set()  # live stories that have messages in the file
+        self._merged: dict[int, int] = {}  # those of them that were later merged, and into what
+        self.matched = 0
+
+    def add(self, messages: Sequence[Message]) -> int:
+        """Take messages, oldest first, and return how many were not repeats of an id."""
+        self._digest = None
+        taken = self._engine.add(messages)
+        self.matched += taken
+        return taken
+
+    def top(self, n: int = 20) -> list[Story]:
+        """The stories with the most voices."""
+        digest = self._view()
+        stories = {story.id: story for story in digest.top(n)}
+        for past in self._past.values():
+            if self._follow(past.id) == past.id:
+                story = stories.get(past.id) or digest.story(past.id) or past
+                # A story's kept messages may be only its tail.
+                stories[past.id] = msgspec.structs.replace(story, score=_whole_score(story, past))
+        return sorted(stories.values(), key=lambda story: -story.score)[:n]
+
+    def assignments(self) -> Iterator[tuple[Message, int, int]]:
+        """Each message taken, in order, with its story and macro-cluster as they stand now."""
+        digest = self._view()
+        for start, length in self._blocks:
+            self._spool.seek(start)
+            for message, story, macro in zip(
+                *msgpack.decode(self._spool.read(length), type=_Block), strict=True
+            ):
+                story = self._follow(story)
+                macro = digest.macros.get(story, story) if story in self._straddling else self._follow(macro)
+                yield message, story, macro
+        yield from zip(digest.messages, digest.story_ids.tolist(), digest.macro_ids.tolist(), strict=True)
+
+    def _view(self) -> Digest:
+        if self._digest is None:
+            self._digest = self._engine.digest()
+            self._note_merges(self._digest)
+        return self._digest
+
+    def _set_aside(self, count: int) -> None:
+        digest = self._engine.digest()
+        self._note_merges(digest)
+        stories, macros = digest.story_ids, digest.macro_ids
+        block = msgpack.encode((digest.messages[:count], stories[:count].tolist(), macros[:count].tolist()))
+        self._blocks.append((self._spool.seek(0, 2), len(block)))
+        self._spool.write(block)
+        live = set(stories[count:].tolist())
+        self._straddling = (self._straddling | set(np.unique(stories[:count]).tolist())) & live
+        for story in digest.top(REMEMBERED_STORIES):
+            past = self._past.get(story.id, story)
+            self._past[story.id] = msgspec.structs.replace(story, score=_whole_score(story, past))
+        best = sorted(self._past.values(), key=lambda story: -story.score)[: 5 * REMEMBERED_STORIES]
+        self._past = {story.id: story for story in best}
+
+    def _note_merges(self, digest: Digest) -> None:
+        for story, survivor in digest.merges():
+            if story in self._straddling or story in self._past:
+                self._merged[story] = survivor
+                self._straddling.add(survivor)
+
+    def _follow(self, story: int) -> int:
+        while story in self._merged:
+            story = self._merged[story]
+        return story
+
+
+def _whole_score(story: Story, past: Story) -> float:
+    return max(story.score, round(past.score * story.size / past.size, 3))
