@@ -1,10 +1,12 @@
 """Options of the workbench, which `cluster --method` takes too."""
 
+from decimal import Decimal
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, TypeVar
 
 from typer import Option
 
+from streamclust.errors import UserError
 from streamclust.lab.plan import Space
 
 Vectors = Annotated[Space | None, Option("--vectors", help="What a batch method compares messages by.")]
@@ -33,3 +35,30 @@ Models = Annotated[
     list[str] | None,
     Option("--model", metavar="NAME|FILE", help="A class model instead of the configured ones; repeatable."),
 ]
+
+MOST_VALUES = 100
+Number = TypeVar("Number", int, float)
+
+
+def values(text: str, option: str) -> list[str]:
+    """Read a list such as `10,20,50`, or a range such as `0.3:0.7:0.1`, whose end is included."""
+    if ":" not in text:
+        return [value.strip() for value in text.split(",")]
+    try:
+        start, stop, step = map(Decimal, text.split(":"))
+        steps = (stop - start) / step
+        if step > 0 and 0 <= steps < MOST_VALUES:
+            return [str(start + step * i) for i in range(int(steps) + 1)]
+    except (ValueError, ArithmeticError):
+        pass
+    raise UserError(f"{option} takes A,B,C or START:STOP:STEP with at most {MOST_VALUES} steps, not {text!r}")
+
+
+def numbers(text: str, option: str, kind: type[Number], least: Number) -> list[Number]:
+    try:
+        found = [kind(value) for value in values(text, option)]
+        if all(least <= number < 1e9 for number in found):
+            return found
+    except ValueError:
+        pass
+    raise UserError(f"{option} takes {'whole ' * (kind is int)}numbers from {least} up, not {text!r}")

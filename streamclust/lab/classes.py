@@ -1,6 +1,8 @@
 """Word vectors to a class model: one vector for each stem, k-means classes, smoothing."""
 
 from collections.abc import Sequence
+from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,45 +11,69 @@ from sklearn.cluster import MiniBatchKMeans
 from sklearn.decomposition import PCA
 from sklearn.preprocessing import normalize
 
+from streamclust.errors import UserError
+from streamclust.lab.plan import CLASSES, SMOOTHING
 from streamclust.text.classes import DIMENSIONS, ClassModel
 from streamclust.text.tokens import fold, hash_strings, stem
 
+_STEMS_IN_A_CLASS = 8  # on average, where a vocabulary is too small for the usual number of classes
 
-def build_model(
-    words: Sequence[str],
-    vectors: NDArray[np.float32],
-    *,
-    classes: int = 4500,
-    smoothing: float = 0.2,
-    seed: int = 0,
-    source: str = "",
-) -> ClassModel:
-    """Group words, given most frequent first as vector files have them, into semantic classes."""
-    forms = fold(words)
-    # Vector files carry no counts, but Zipf's law gives a word's share of text from its rank.
-    shares = 0.1 / (np.arange(len(forms)) + 2.7)
-    keys, firsts, rows = np.unique(hash_strings(stem(forms)), return_index=True, return_inverse=True)
-    forms_of_stem = sparse.csr_array((shares.astype(np.float32), (rows, np.arange(len(rows)))))
-    frequencies = forms_of_stem.sum(axis=1)
-    points = _reduced(normalize(forms_of_stem @ normalize(vectors)), seed)
-    # Centres go where the words in use are, not to the long tail of rare ones.
-    kmeans = MiniBatchKMeans(
-        min(classes, len(keys)),
-        init="random",
-        batch_size=8192,
-        max_iter=8,
-        reassignment_ratio=0,
-        random_state=seed,
-    ).fit(points, sample_weight=np.sqrt(frequencies))
-    return ClassModel(
-        keys=keys,
-        classes=kmeans.labels_.astype(np.int32),
-        weights=(-np.log(np.minimum(frequencies, 1))).round(1).astype(np.float32),
-        kept=smooth(kmeans.labels_, frequencies, smoothing),
-        centres=(normalize(kmeans.cluster_centers_) * 127).round().astype(np.int8),
-        spellings="\n".join(forms[first] for first in firsts).encode(),
-        source=source,
-    )
+
+class Stems(NamedTuple):
+    """A vocabulary that is ready to be grouped, in the order of its hashes.
+
+    Attributes:
+        frequencies: Each stem's share of running text.
+        points: Its unit vector, in the dimensions of a class's centre.
+    """
+
+    keys: NDArray[np.int64]
+    spellings: list[str]
+    frequencies: NDArray[np.float32]
+    points: NDArray[np.float32]
+
+    @classmethod
+    def of(
+        cls,
+        words: Sequence[str],
+        vectors: NDArray[np.float32],
+        shares: NDArray[np.float64] | None = None,
+        seed: int = 0,
+    ) -> "Stems":
+        """Words come most frequent first, as vector files have them."""
+        forms = fold(words)
+        if shares is None:
+            # Vector files carry no counts, but Zipf's law gives a word's share of text from its rank.
+            shares = 0.1 / (np.arange(len(forms)) + 2.7)
+        keys, firsts, rows = np.unique(hash_strings(stem(forms)), return_index=True, return_inverse=True)
+        if len(keys) < 2:
+            raise UserError("classes need the vectors of two or more different words")
+        forms_of_stem = sparse.csr_array((shares.astype(np.float32), (rows, np.arange(len(rows)))))
+        points = _reduced(normalize(forms_of_stem @ normalize(vectors), copy=False), seed)
+        return cls(keys, [forms[first] for first in firsts], forms_of_stem.sum(axis=1), points)
+
+    def group(
+        self, classes: int | None = None, smoothing: float = SMOOTHING, seed: int = 0, source: str = ""
+    ) -> ClassModel:
+        classes = classes or min(CLASSES, max(len(self.keys) // _STEMS_IN_A_CLASS, 2))
+        if classes > len(self.keys):
+            raise UserError(f"{len(self.keys):,} stems cannot make {classes:,} classes; lower --classes")
+        # Centres go where the words in use are, not to the long tail of rare ones.
+        kmeans = MiniBatchKMeans(
+            classes, init="random", batch_size=8192, max_iter=8, reassignment_ratio=0, random_state=seed
+        ).fit(self.points, sample_weight=np.sqrt(self.frequencies))
+        return ClassModel(
+            keys=self.keys,
+            classes=kmeans.labels_.astype(np.int32),
+            weights=(-np.log(np.minimum(self.frequencies, 1))).round(1).astype(np.float32),
+            kept=smooth(kmeans.labels_, self.frequencies, smoothing),
+            centres=(normalize(kmeans.cluster_centers_) * 127).round().astype(np.int8),
+            spellings="\n".join(self.spellings).encode(),
+            source=f"{source}; {classes} classes, smoothing {smoothing}, seed {seed}",
+        )
+
+    def smoothed(self, model: ClassModel, factor: float) -> ClassModel:
+        return replace(model, kept=smooth(model.classes, self.frequencies, factor))
 
 
 def smooth(classes: NDArray[np.int32], frequencies: NDArray[np.float32], factor: float) -> NDArray[np.bool_]:
@@ -58,6 +84,8 @@ def smooth(classes: NDArray[np.int32], frequencies: NDArray[np.float32], factor:
 
 
 def _reduced(points: NDArray[np.float32], seed: int) -> NDArray[np.float32]:
-    components = min(DIMENSIONS, *points.shape)
+    if not np.ptp(points, axis=0).any():
+        raise UserError("all the words have the same vector, so there is nothing to group them by")
+    components = min(DIMENSIONS, len(points) - 1, points.shape[1])
     reduced = PCA(components, whiten=True, random_state=seed).fit_transform(points)
     return normalize(np.pad(reduced, ((0, 0), (0, DIMENSIONS - components))))

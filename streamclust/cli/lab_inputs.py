@@ -1,0 +1,100 @@
+"""The options that all workbench commands share, and the messages and models that they lead to."""
+
+import inspect
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property, wraps
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from streamclust.cli import options, reading
+from streamclust.cli.lab_options import Models, Seed
+from streamclust.errors import UserError
+
+if TYPE_CHECKING:
+    from streamclust.config import Settings
+    from streamclust.engine import Digest
+    from streamclust.lab.corpus import Corpus
+    from streamclust.message import Message
+    from streamclust.text.analyzer import Analyzer
+
+
+@dataclass
+class Inputs:
+    as_json: options.Json = False
+    seed: Seed = 0
+    model: Models = None
+    config: options.Config = None
+    field: reading.Field = None
+    encoding: reading.Encoding = None
+    date_order: reading.DateOrder = None
+
+    @cached_property
+    def settings(self) -> "Settings":
+        from streamclust.config import load_settings
+
+        return load_settings(self.config, models=self.model or None)
+
+    @cached_property
+    def analyzer(self) -> "Analyzer":
+        from streamclust.text.analyzer import Analyzer
+
+        return Analyzer.load(self.settings.models)
+
+    def messages(self, file: Path) -> list["Message"]:
+        """Oldest first. Of several with one id the first counts, as in the engine."""
+        distinct: dict[str, Message] = {}
+        for batch in reading.read_file(file, self.settings, self.field, self.encoding, self.date_order):
+            for message in batch:
+                distinct.setdefault(str(message.id), message)
+        if not distinct:
+            raise UserError(f"{file} holds no messages")
+        return list(distinct.values())
+
+    def corpus(self, file: Path) -> "Corpus":
+        from streamclust.lab.corpus import Corpus
+
+        return Corpus(self.messages(file), self.analyzer, self.settings)
+
+    def digest(self, source: str, redis: str | None) -> "Digest":
+        """The stories of a file, or those that a subscription keeps."""
+        if is_file(source):
+            from streamclust.engine import Digest
+            from streamclust.lab.methods import stream
+
+            corpus = self.corpus(Path(source))
+            return Digest.of(self.analyzer, corpus.messages, stream(corpus)[0])
+
+        from streamclust.config import load_settings
+        from streamclust.store.connection import connected
+        from streamclust.store.replica import Replica
+
+        try:
+            with connected(load_settings(self.config, redis=redis)) as client:
+                digest = Replica(client, source, self.analyzer, self.settings).engine(0).digest()
+        except UserError as error:
+            raise UserError(f"there is no file {source}, and as a subscription: {error}") from None
+        if not digest.messages:
+            raise UserError(f"the subscription {source} has no messages yet")
+        return digest
+
+
+def is_file(source: str) -> bool:
+    return source == "-" or (Path(source).exists() and not Path(source).is_dir())
+
+
+def with_inputs(*, without: tuple[str, ...] = ()) -> Callable[[Callable[..., None]], Callable[..., None]]:
+    """Give a command the options of `Inputs`, and hand them to it as its first argument."""
+    shared = [one for name, one in inspect.signature(Inputs).parameters.items() if name not in without]
+
+    def decorate(command: Callable[..., None]) -> Callable[..., None]:
+        @wraps(command)
+        def run(**given: Any) -> None:
+            command(Inputs(**{one.name: given.pop(one.name) for one in shared}), **given)
+
+        parameters = [*list(inspect.signature(command).parameters.values())[1:], *shared]
+        run.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
+        run.__annotations__ = {one.name: one.annotation for one in parameters}
+        return run
+
+    return decorate

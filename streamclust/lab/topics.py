@@ -1,0 +1,123 @@
+"""Topic models behind one call, and the coherence by which they are judged."""
+
+import warnings
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+from sklearn.decomposition import NMF, LatentDirichletAllocation
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.preprocessing import normalize
+
+from streamclust.lab.bag import lsi_axes, tfidf
+from streamclust.lab.plan import ThemeMethod
+
+TOP_WORDS = 10
+SAMPLE = 10_000  # messages that a model is fitted to; all are then given their mixture
+
+_HDP_MOST_TOPICS = 50
+_HDP_SMALLEST_SHARE = 0.01
+
+Weights = NDArray[np.floating]
+
+
+class Topics(NamedTuple):
+    """`words` has a row for each topic; `mixtures` one for each text, summing to 1, or to 0 if none fits."""
+
+    words: Weights
+    mixtures: Weights
+
+    @property
+    def top_words(self) -> list[NDArray[np.int64]]:
+        ranked = np.argsort(-self.words, axis=1, kind="stable")[:, :TOP_WORDS]
+        return [top[row[top] > row.max() * 1e-3] for row, top in zip(self.words, ranked, strict=True)]
+
+
+def fit(counts: sparse.csr_array, method: ThemeMethod, topics: int, seed: int) -> Topics:
+    worded = np.diff(counts.indptr) > 0
+    sample = np.random.default_rng(seed).permutation(np.flatnonzero(worded))[:SAMPLE]
+    with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
+        words, mixtures = _METHODS[method](counts, sample, min(topics, len(sample), counts.shape[1]), seed)
+    mixtures = mixtures * worded[:, None]
+    used = mixtures.any(axis=0) & (words > 0).any(axis=1)
+    return Topics(words[used], normalize(mixtures[:, used], "l1"))
+
+
+def coherence(counts: sparse.csr_array, words: NDArray[np.int64]) -> float:
+    """The mean normalised pointwise mutual information of the words' pairs, by the texts that they share.
+
+    It is -1 for words that never meet, 0 if they meet by chance, and 1 if they are never apart.
+    """
+    if len(words) < 2:
+        return 0.0
+    present = counts[:, words].sign().astype(float)
+    joint = (present.T @ present).toarray() / counts.shape[0]
+    first, second = np.triu_indices(len(words), 1)
+    together, by_chance = joint[first, second], joint[first, first] * joint[second, second]
+    with np.errstate(all="ignore"):
+        npmi = np.log(together / by_chance) / -np.log(together)
+    return float(np.select([together == 0, together == 1], [-1, 1], npmi).mean())
+
+
+def _lsi(
+    counts: sparse.csr_array, sample: NDArray[np.int64], topics: int, seed: int
+) -> tuple[Weights, Weights]:
+    """An axis has two ends. The one with more of its words' weight is taken as the topic."""
+    vectors = tfidf(counts)
+    axes = lsi_axes(vectors[sample], topics, seed)
+    axes *= np.where((axes**3).sum(axis=1, keepdims=True) < 0, -1, 1)
+    return axes, np.maximum(vectors @ axes.T, 0) ** 2
+
+
+def _nmf(
+    counts: sparse.csr_array, sample: NDArray[np.int64], topics: int, seed: int
+) -> tuple[Weights, Weights]:
+    return _factorise(NMF(topics, init="nndsvd", random_state=seed), tfidf(counts), sample)
+
+
+def _plsa(
+    counts: sparse.csr_array, sample: NDArray[np.int64], topics: int, seed: int
+) -> tuple[Weights, Weights]:
+    """NMF of the counts with the Kullback-Leibler loss, which has the same objective as pLSA."""
+    model = NMF(
+        topics, init="nndsvda", beta_loss="kullback-leibler", solver="mu", tol=1e-3, random_state=seed
+    )
+    return _factorise(model, counts, sample)
+
+
+def _factorise(model: NMF, vectors: sparse.csr_array, sample: NDArray[np.int64]) -> tuple[Weights, Weights]:
+    words = model.fit(vectors[sample]).components_
+    return words, model.transform(vectors) * words.sum(axis=1)
+
+
+def _lda(
+    counts: sparse.csr_array, sample: NDArray[np.int64], topics: int, seed: int
+) -> tuple[Weights, Weights]:
+    model = LatentDirichletAllocation(topics, random_state=seed).fit(counts[sample])
+    return model.components_, model.transform(counts)
+
+
+def _hdp(counts: sparse.csr_array, sample: NDArray[np.int64], _: int, seed: int) -> tuple[Weights, Weights]:
+    """The hierarchical Dirichlet process has topics without end. Those that hold a fair share are kept."""
+    from gensim.matutils import Sparse2Corpus, corpus2dense
+    from gensim.models import HdpModel
+
+    texts = Sparse2Corpus(sparse.csr_matrix(counts), documents_columns=False)
+    names = {word: str(word) for word in range(counts.shape[1])}
+    model = HdpModel(
+        [texts[int(row)] for row in sample], names, max_chunks=60, T=_HDP_MOST_TOPICS, K=5, random_state=seed
+    )
+    mixtures = corpus2dense(model[texts], _HDP_MOST_TOPICS, counts.shape[0]).T
+    fair = mixtures.sum(axis=0) >= _HDP_SMALLEST_SHARE * mixtures.sum()
+    return model.get_topics()[fair], mixtures[:, fair]
+
+
+_METHODS: dict[ThemeMethod, Callable[..., tuple[Weights, Weights]]] = {
+    "lsi": _lsi,
+    "nmf": _nmf,
+    "plsa": _plsa,
+    "lda": _lda,
+    "hdp": _hdp,
+}
