@@ -4,6 +4,7 @@ Each query becomes a chain of steps: "was this term found? then go here, else th
 the queries that one of its own words wakes.
 """
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from itertools import pairwise
 from typing import NamedTuple
@@ -91,8 +92,10 @@ class _Compiler:
         self._count = _ALWAYS + 1
         self._phrases: dict[tuple[Term, ...], int] = {}
         self._steps: list[tuple[int, int, int]] = []
+        self._uses: Counter[Query] = Counter()
 
     def compile(self, queries: Sequence[Query]) -> _Program:
+        self._uses.update(part for query in queries if isinstance(query, And) for part in query.parts)
         firsts = [self._chain(query, _YES, _NO) for query in queries]
         wakes: list[list[int]] = [[] for _ in range(self._count)]
         for query, first in enumerate(firsts):
@@ -122,7 +125,8 @@ class _Compiler:
             case Not(part):
                 return self._chain(part, no, yes)
             case And(parts):
-                for part in reversed(parts):
+                # The first part wakes the query, so let it be the one that the fewest queries share.
+                for part in sorted(parts, key=lambda part: self._uses[part])[::-1]:
                     yes = self._chain(part, yes, no)
                 return yes
             case Or(parts):

@@ -111,7 +111,7 @@ def _read(query: str) -> Tree:
         raise _Mistake(error.pos_in_stream, reason) from None
     except UnexpectedToken as error:
         at = len(query) if error.token.type == "$END" else error.token.start_pos
-        if "_OR" not in error.expected and error.expected.isdisjoint({"_CLOSE", "$END"}):
+        if "WORD" in error.expected and "_CLOSE" not in error.expected:
             raise _Mistake(at, "a word or a phrase must come here") from None
         reason = "a closing bracket is missing" if at == len(query) else "this bracket was never opened"
         raise _Mistake(at, reason) from None
@@ -143,7 +143,7 @@ def _field(label: Token, value: Token) -> Field:
         raise _Mistake(label.start_pos, "the only fields are author: and source: (quote other text)")
     if value.type == "WORD" and "*" in value:
         raise _Mistake(value.start_pos, f"{name}: takes a whole name, without a star")
-    if not _unquoted(value).strip():
+    if not _unquoted(value).replace("@", "").strip():
         raise _Mistake(value.start_pos, "the name is empty")
     return Field(name, _unquoted(value))
 

@@ -20,9 +20,9 @@ _TO_LATIN = str.maketrans(
 # Where romanisations and brands disagree, in the order applied. Capitals shield a result from later rules.
 _SAME_SOUNDS = {
     "'s\n": "\n", "'": "", "shch": "W", "sch": "W", "ch": "C", "ce": "se", "ci": "si", "c": "k", "q": "k",
-    "x": "ks", "w": "v", "ph": "f", "th": "t", "kh": "h", "dzh": "j", "y": "i", "ie": "e",
+    "x": "ks", "w": "v", "ph": "f", "kh": "h", "dzh": "j", "ye": "e", "y": "i",
 }  # fmt: skip
-_DOUBLED = re.compile(r"([a-z])\1+")
+_DOUBLED = re.compile(r"(?<=[^\n])([a-z])(?=\1)")
 
 # The endings of a Russian noun or surname, by how it ends in the nominative, in either alphabet.
 _ADJECTIVE = ("ий", "ый", "ой", "ого", "ому", "им", "ым", "ом", "ая", "ую")
@@ -32,7 +32,7 @@ _DECLENSIONS = {
     ("а", "a"): ("а", "ы", "и", "е", "у", "ой", "ей"),
     ("ь", "й", "я"): ("я", "и", "е", "ю", "ем", "ей", "ью"),
     tuple("еиоуыэюeiou0123456789"): (),
-    ("",): ("а", "у", "е", "ом", "ем", "ым", "ы", "и", "ов", "ам", "ами", "ах"),
+    ("",): ("а", "у", "е", "ом", "ем", "ым", "ы", "и", "ью", "ов", "ам", "ами", "ах"),
 }
 _CASE_ENDINGS = {ending for endings in _DECLENSIONS.values() for ending in endings}
 _ENGLISH_ENDINGS = ("", "e", "s", "es", "ed", "ing", "y", "ies", "ied")
@@ -51,10 +51,11 @@ def sounds(forms: Sequence[str]) -> list[str]:
     >>> sounds(["яндекс", "yandex's", "тинькофф", "tinkoff"])
     ['iandeks', 'iandeks', 'tinkof', 'tinkof']
     """
-    text = "\n".join([*forms, ""]).translate(_TO_LATIN)
+    text = plain = "\n".join([*forms, ""]).translate(_TO_LATIN)
     for old, new in _SAME_SOUNDS.items():
         text = text.replace(old, new)
-    return _DOUBLED.sub(r"\1", text).split("\n")[:-1]
+    pairs = zip(plain.split("\n")[:-1], _DOUBLED.sub("", text).split("\n"), strict=False)
+    return [loose if len(strict) > 2 else strict for strict, loose in pairs]  # ВК is VK, but not WC
 
 
 @lru_cache(maxsize=50_000)
@@ -78,10 +79,12 @@ def _english(word: str) -> set[str]:
     """Try the regular endings. The stemmer weeds out those that make another word, as "cares" from "car"."""
     word = word.removesuffix("'s")
     roots = {word.removesuffix(ending) for ending in _ENGLISH_ENDINGS} - {""}
+    if word.endswith("eing"):  # a regular verb drops its e, so this is a name such as Boeing
+        roots = {word}
     roots |= {root + root[-1] for root in roots} | {root[:-1] for root in roots if root[-2:] == root[-1] * 2}
     tried = [root + ending for root in roots for ending in _ENGLISH_ENDINGS]
     own, *stems = stem([word, *tried])
-    forms = {form for form, other in zip(tried, stems, strict=True) if other == own}
+    forms = {form for form, other in zip(tried, stems, strict=True) if other == own} - {word + "e"}
     return forms | {form + "'s" for form in forms}
 
 
@@ -91,15 +94,16 @@ def _russian(word: str) -> tuple[set[str], set[str]]:
     if not readings:
         roots = {word.removesuffix(ending) for ending in _CASE_ENDINGS}
         names = {word} | {
-            root + end for root in roots - {word} if len(root) > 3 for end in ("", "а", "ь", "ий")
+            root + end for root in roots - {word} if len(root) > 2 for end in ("", "а", "ь", "ий")
         }
         names = {name for name in names if word in _declined(name)}
         return names, {form for name in names for form in _declined(name)}
     # Whoever types "Ростов" means the city, and not a rare plural of "рост".
     likely = [r for r in readings if r.score >= readings[0].score / 2 or fold([r.normal_form]) == [word]]
     forms = set(fold([form.word for reading in likely for form in reading.lexeme]))
-    if forms == {word} and len(word) > 2 and "NOUN" in likely[0].tag:
-        forms.update(_declined(word))  # the dictionary does not decline МТС, but people do
+    # People decline names where the dictionary does not (МТС), or where it sees another word (Тесла).
+    if len(word) > 2 and (word.endswith("а") or any("Fixd" in reading.tag for reading in likely)):
+        forms.update(_declined(word))
     return {word, *fold([reading.normal_form for reading in likely])}, forms
 
 

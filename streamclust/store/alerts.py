@@ -1,0 +1,82 @@
+"""The outbox of one webhook, which all workers share: alerts wait there until one of them delivers."""
+
+import hashlib
+
+import msgspec
+
+from streamclust.store.connection import Client
+
+LIFETIME = 86400  # seconds for which an alert is tried, and for which an unused outbox is kept
+MOST_WAITING = 10_000
+
+# KEYS: cursors, due. ARGV: subscription, the cursor expected, the next cursor, MOST_WAITING, then alerts.
+# Of workers that read the same events, only the first finds the cursor that it expects.
+_ADD = """#!lua
+if (redis.call('HGET', KEYS[1], ARGV[1]) or '0-0') ~= ARGV[2] then return end
+redis.call('HSET', KEYS[1], ARGV[1], ARGV[3])
+local now = redis.call('TIME')[1]
+for i = 5, #ARGV do redis.call('ZADD', KEYS[2], now, ARGV[i]) end
+redis.call('ZREMRANGEBYRANK', KEYS[2], 0, -1 - ARGV[4])
+"""
+
+# KEYS: due. ARGV: seconds. Returns an alert that is due, and hides it from other workers for that long.
+_TAKE = """#!lua
+local now = redis.call('TIME')[1]
+local alert = redis.call('ZRANGEBYSCORE', KEYS[1], '-inf', now, 'LIMIT', 0, 1)[1]
+if alert then redis.call('ZADD', KEYS[1], now + ARGV[1], alert) end
+return alert
+"""
+
+# KEYS: due. ARGV: seconds, an alert. Times are Redis's own, so workers' clocks need not agree.
+_POSTPONE = """#!lua
+redis.call('ZADD', KEYS[1], 'XX', redis.call('TIME')[1] + ARGV[1], ARGV[2])
+"""
+
+
+class Alert(msgspec.Struct, kw_only=True):
+    """A spike, as a plain webhook gets it. `ts` is the stream's time, and `at` is when it was noticed."""
+
+    id: str
+    type: str = "spiked"
+    subscription: str
+    story: int
+    headline: str
+    size: int
+    ts: float | None
+    at: float
+
+
+class Outbox:
+    def __init__(self, client: Client, url: str) -> None:
+        tag = hashlib.sha256(url.encode()).hexdigest()[:16]  # a webhook's URL is a secret
+        self._client = client
+        self._cursors = f"streamclust:alerts:{{{tag}}}:cursors"  # hash: subscription -> last event read
+        self._due = f"streamclust:alerts:{{{tag}}}:due"  # sorted set of alerts, by when to try next
+
+    def cursors(self, names: list[str]) -> dict[str, str]:
+        """The last event read of each subscription. Any other subscription is forgotten."""
+        stored = {name.decode(): last.decode() for name, last in self._client.hgetall(self._cursors).items()}
+        if gone := stored.keys() - set(names):
+            self._client.hdel(self._cursors, *gone)
+        return {name: stored.get(name, "0-0") for name in names}
+
+    def add(self, name: str, after: str, last: str, alerts: list[Alert]) -> None:
+        """Queue the alerts of the events between two ids, unless another worker has."""
+        encoded = map(msgspec.json.encode, alerts)
+        self._client.eval(_ADD, 2, self._cursors, self._due, name, after, last, MOST_WAITING, *encoded)
+
+    def keep(self) -> None:
+        """Renew the keys, which vanish once no worker has this webhook in its settings."""
+        for key in (self._cursors, self._due):
+            self._client.expire(key, LIFETIME)
+
+    def take(self, seconds: int) -> Alert | None:
+        """An alert that is due. It comes due again after `seconds`, in case this worker dies."""
+        stored = self._client.eval(_TAKE, 1, self._due, seconds)
+        return msgspec.json.decode(stored, type=Alert) if stored else None
+
+    def postpone(self, alert: Alert, seconds: int) -> None:
+        self._client.eval(_POSTPONE, 1, self._due, seconds, msgspec.json.encode(alert))
+
+    def remove(self, alert: Alert) -> None:
+        self._client.zrem(self._due, msgspec.json.encode(alert))
