@@ -9,8 +9,6 @@ from collections.abc import Collection, Iterable, Mapping
 from operator import attrgetter
 from typing import Any
 
-import msgspec
-
 from streamclust.config import Settings, seconds
 from streamclust.engine import Engine
 from streamclust.errors import UserError
@@ -103,7 +101,7 @@ class Clustering(Job[Owned]):
             settled = before.catching_up == owned.catching_up and (lag or not before.lag)
             if settled and 0 <= now - (before.committed or 0) < HEARTBEAT:
                 return None
-        report = msgspec.convert(engine.stats(), Report, from_attributes=True)
+        report = Report(**engine.stats()._asdict())
         report.lag, report.catching_up, report.committed = lag, owned.catching_up, now
         report.worker = None if last else self._name
         if not changed:

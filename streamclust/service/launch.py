@@ -5,6 +5,7 @@ from contextlib import contextmanager
 
 from streamclust.config import Settings
 from streamclust.errors import UserError
+from streamclust.service.alerts import alerting
 from streamclust.service.clustering import Clustering
 from streamclust.service.routing import NEW_PARTITIONS, RoutedClustering, Routing
 from streamclust.service.worker import Worker
@@ -15,7 +16,7 @@ from streamclust.store.connection import connected, require_safe
 
 @contextmanager
 def clusterer(settings: Settings) -> Iterator[Worker]:
-    with connected(settings) as client:
+    with connected(settings) as client, alerting(client, settings):
         require_safe(client)
         job = (RoutedClustering if settings.routed_topic else Clustering)(client, settings)
         with KafkaTopic(settings, settings.routed_topic or settings.topic, settings.group) as topic:

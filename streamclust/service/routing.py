@@ -58,7 +58,7 @@ def home(name: str, partitions: int) -> int:
 
 
 class Routed(Follower):
-    """A subscription as a router sees it. `sent` has the end, lag and time of each partition's last parcel."""
+    """A subscription as a router sees it. `sent` has each partition's last parcel: end, lag, time."""
 
     def __init__(self, subscription: Subscription, place: Place, topic: str) -> None:
         super().__init__(subscription, place)

@@ -4,6 +4,7 @@ import logging
 import time
 from typing import Any
 
+from streamclust.errors import UserError
 from streamclust.service.following import Follower, Lanes
 from streamclust.service.job import Job
 from streamclust.sources.topic import BATCH_RECORDS, Batch, Share, Topic, Unavailable
@@ -86,7 +87,7 @@ class Worker:
         """Let go of the subscriptions that are no longer ours, and take up those that now are."""
         listed = {one.name: one for one in subscriptions.listed(self._job.client)}
         share, now = self._topic.share(), time.monotonic()
-        if share != self._share:
+        if share.settled and share != self._share:
             log.info("Holding partitions %s of %d.", sorted(share.partitions), share.total)
             self._metrics.partitions.set(len(share.partitions))
         if share.topic_id != self._share.topic_id:
@@ -104,7 +105,7 @@ class Worker:
             for name, subscription in listed.items():
                 if time.monotonic() - now > FOLLOW_EVERY * 4:
                     break  # those that are held must not wait for a thousand others to load
-                if name not in self._followers and name not in self._resting:
+                if share.settled and name not in self._followers and name not in self._resting:
                     self._adopt(subscription)
         finally:
             self._lanes.arrange(self._followers.values())
@@ -114,7 +115,12 @@ class Worker:
     def _adopt(self, subscription: Subscription) -> None:
         name, topic, topic_id = subscription.name, self._topic, self._share.topic_id
         partitions = self._job.partitions(name, self._share)
-        if not partitions or not (follower := self._job.adopt(subscription)):
+        try:
+            if not partitions or not (follower := self._job.adopt(subscription)):
+                return
+        except UserError as error:  # state that cannot be read must not stop the other subscriptions
+            log.error("Cannot take up a subscription: %s.", error, extra={"subscription": name})
+            self._resting[name] = time.monotonic() + STALLED_AFTER
             return
         saved = follower.cursors.get(topic.name, Cursor(topic_id, {}))
         remade = bool(saved.topic_id and topic_id and saved.topic_id != topic_id)
@@ -124,7 +130,7 @@ class Worker:
         if remade:
             self._metrics.lost_offsets.inc()
             log.error(
-                "The topic was made again. What was unread in the old one is lost; reading the new from its start.",
+                "The topic was made again. What was unread is lost; going on from the start of the new one.",
                 extra={"subscription": name, "topic": topic.name},
             )
         follower.offsets = offsets

@@ -44,6 +44,7 @@ class _Membership(ConsumerRebalanceListener):
     def __init__(self, settings: Settings, topic: str, group: str) -> None:
         session_ms = int(seconds(settings.failover) * 1000)
         self.held: frozenset[int] = frozenset()
+        self.settled = False
         self.consumer = _consumer(
             settings,
             group_id=group,
@@ -59,12 +60,21 @@ class _Membership(ConsumerRebalanceListener):
             self.consumer.seek(partition, 0)
             self.consumer.pause(partition)
         self.held = frozenset(partition.partition for partition in assigned)
+        self.settled = True
 
     def on_partitions_revoked(self, revoked: Collection[TopicPartition]) -> None:
         """Work goes on through a rebalance: most partitions come back, and Redis refuses a former owner."""
+        self.settled = False
 
     def on_partitions_lost(self, lost: Collection[TopicPartition]) -> None:
-        self.held = frozenset()
+        self.held, self.settled = frozenset(), False
+
+    def keep_up(self) -> None:
+        """The client forgets a join that ends between two polls, so leave no gaps while one is under way."""
+        for _ in range(12):
+            self.consumer.poll(400)
+            if self.settled:
+                break
 
 
 class KafkaTopic:
@@ -105,7 +115,8 @@ class KafkaTopic:
         if topic_id != self._read_id:  # what they have read ahead is the old topic's
             self._close_readers()
             self._read_id = topic_id
-        return Share(topic_id, total, self._membership.held.intersection(range(total)))
+        settled = self._membership.settled
+        return Share(topic_id, total, self._membership.held.intersection(range(total)), settled)
 
     def trouble(self) -> str | None:
         silent = time.monotonic() - self._heard > _SILENCE
@@ -198,7 +209,7 @@ class KafkaTopic:
         while not self._closing.is_set():
             try:
                 if time.monotonic() - self._asked < _ABANDONED:
-                    self._membership.consumer.poll(500)
+                    self._membership.keep_up()
                 else:  # the client leaves the group when it is not polled, and a standby takes over
                     self._closing.wait(0.5)
                 self._look()

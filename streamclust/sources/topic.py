@@ -40,11 +40,15 @@ class Batch(NamedTuple):
 
 
 class Share(NamedTuple):
-    """The partitions that the group gave to this worker, out of `total`. A topic made again has a new id."""
+    """The partitions that the group gave to this worker, out of `total`.
+
+    A topic that is made again has a new id. Unless `settled`, the group is dealing the partitions out anew.
+    """
 
     topic_id: str = ""
     total: int = 0
     partitions: frozenset[int] = frozenset()
+    settled: bool = True
 
 
 class Topic(Protocol):

@@ -28,9 +28,9 @@ return 1
 # KEYS: all of `keys.Keys`. ARGV: the token expected, the next token, then for each command its name, the
 # number of its key, how many arguments it has, and those.
 #
-# Each commit replaces the token, so one comparison shows both that the sender still owns the subscription and
-# that Redis has all its earlier commits, offsets included. The first line makes Redis refuse the whole script,
-# before any write, when memory is full.
+# Each commit replaces the token, so one comparison shows both that the sender still owns the subscription
+# and that Redis has all its earlier commits, offsets included. The first line makes Redis refuse the whole
+# script, before any write, when memory is full.
 _COMMIT = """#!lua
 local token = redis.call('HGET', KEYS[1], 'token')
 if not token then return 'gone' end
@@ -163,7 +163,7 @@ def _place(
         return None
     if int(format) != FORMAT:
         raise UserError(
-            f"{subscription.name!r} is stored in format {int(format)}, and this version reads format {FORMAT}; "
+            f"it is stored in format {int(format)}, and this version reads {FORMAT}; "
             "run the version that wrote it, or unsubscribe and subscribe again"
         )
     if cursors is None:
