@@ -58,8 +58,8 @@ class _Document:
 
     def _parts(self, wrap: Callable[[Any], Any], depth: int) -> Iterator[Any]:
         opening = self._peek()
-        if not opening or opening not in "[{" or depth < 0:
-            raise self._broken()
+        if opening not in ("[", "{") or depth < 0:
+            raise self._fault(f"has a value over {MAX_RECORD >> 20} MB")
         self._at += 1
         if opening == "[":
             while self._peek() != "]":
@@ -74,7 +74,7 @@ class _Document:
         while self._peek() != "}":
             key = self._whole()
             if not isinstance(key, str):
-                raise self._broken()
+                raise self._fault("is broken")
             if key in ENVELOPES:
                 has_posts = True
                 yield from self._value(lambda posts, key=key: wrap(chat | {key: posts}), depth - 1)  # type: ignore[misc]
@@ -89,8 +89,16 @@ class _Document:
         self._peek()
         try:
             value, self._at = _scan(self._text, self._at)
-        except (ValueError, RecursionError):
-            return _TOO_LARGE  # or broken; taking it apart finds the place
+        except json.JSONDecodeError as error:
+            ran_out = error.msg.startswith("Unterminated") or error.pos > len(self._text) - 10
+            if ran_out and not self._is_read:
+                return _TOO_LARGE
+            self._tally.line += self._text.count("\n", self._at, error.pos)
+            raise self._fault("is cut off or broken" if ran_out else "is broken") from None
+        except ValueError:
+            raise self._fault("has too long a number") from None
+        except RecursionError:
+            raise self._fault("is nested too deeply") from None
         return value
 
     def _peek(self) -> str:
@@ -112,9 +120,5 @@ class _Document:
             self._is_read = not pieces[-1]
         self._text, self._at, self._counted = "".join(pieces), 0, 0
 
-    def _broken(self) -> UserError:
-        found = self._text[self._at : self._at + 30]
-        if not found:
-            return UserError(f"the JSON is cut off at {self._tally.place}")
-        limits = f"or has a value over {MAX_RECORD >> 20} MB or nested too deeply"
-        return UserError(f"the JSON is broken, {limits}, at {self._tally.place}: {found!r}")
+    def _fault(self, what: str) -> UserError:
+        return UserError(f"the JSON {what} at {self._tally.place}")

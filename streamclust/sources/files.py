@@ -19,6 +19,7 @@ from streamclust.sources.tally import Tally
 from streamclust.sources.times import DateOrder
 
 _WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+_CONTROL = re.compile(rb"[\0-\x08\x0e-\x1a]")
 _JSON_START = re.compile(rb'\s*(?:\[\s*(?:[{\]]|"[^\n]*"\s*[,\]])|\{\s*["}])')
 _ONE_A_LINE = re.compile(rb'^\{\s*".*\}[ \t]*\r?$', re.MULTILINE)
 
@@ -70,6 +71,8 @@ class MessageFile:
         if not self.count and self.tally.skipped:
             hint = "; name the text with --field text=NAME" if "no_text" in self.tally.skipped else ""
             raise UserError(f"{self.name} has no messages: {'; '.join(self.tally.notes())}{hint}")
+        if not self.count:
+            self.tally.remarks.append("holds no messages")
 
     def expected(self) -> float | None:
         """How many messages the file seems to hold, by the part that has been read."""
@@ -83,7 +86,7 @@ class MessageFile:
             return
         head, blocks = peek(in_utf8(blocks, self._encoding or guess_encoding(head)))
         suffix = Path(self._path.name.lower().removesuffix(".gz")).suffix
-        if b"\0" in head[:1024] and not _JSON_START.match(head):
+        if len(_CONTROL.findall(head, 0, 512)) > 12:
             raise UserError("not a text file or a workbook; only gzip is unpacked")
         if suffix in (".json", ".jsonl", ".ndjson") or _JSON_START.match(head):
             read = read_json_lines if _is_json_lines(head, suffix) else read_document

@@ -36,8 +36,8 @@ def kept(outcomes: Iterable[Message | Rejected], tally: Tally) -> Iterator[Messa
 
 def read_json_lines(blocks: Iterable[bytes], decoder: Decoder, tally: Tally) -> Iterator[Rows]:
     for block in whole_lines(blocks):
-        if plain := decoder.decode_plain(block):
-            tally.line += block.count(b"\n") or block.count(b"\r")
+        if (lines := block.count(b"\n")) > 1 and (plain := decoder.decode_plain(block)):
+            tally.line += lines
             yield plain  # type: ignore[misc]
             continue
         rows: Rows = []

@@ -3,6 +3,7 @@
 import json
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
+from datetime import datetime
 from functools import lru_cache
 from typing import Annotated, Any
 
@@ -33,7 +34,7 @@ MAX_ENVELOPES = 8  # lists and pages inside each other
 _MAX_POSTS = 200_000  # in one record
 _MAX_KEYS = 64  # of a record whose shape is remembered
 
-_JSON_FAULTS = (msgspec.DecodeError, UnicodeDecodeError, RecursionError)
+_NOT_PLAIN = (msgspec.DecodeError, ValueError, RecursionError)
 _Name = Annotated[str, Meta(min_length=1, max_length=MAX_NAME)]
 _Key = _Name | Annotated[int, Meta(ge=-(2**63), le=2**63 - 1)]
 
@@ -43,7 +44,7 @@ class _Plain(msgspec.Struct, gc=False, forbid_unknown_fields=True):
 
     text: Annotated[str, Meta(min_length=1, max_length=MAX_TEXT)]
     id: _Key | None = None
-    ts: Annotated[float, Meta(ge=0, lt=SECONDS_END * 1000)] | str | None = None
+    ts: Annotated[float, Meta(ge=0, lt=SECONDS_END * 1000)] | Annotated[datetime, Meta(tz=True)] | None = None
     author: _Name | None = None
     source: _Name | None = None
     url: Annotated[str, Meta(min_length=1, max_length=MAX_URL)] | None = None
@@ -75,8 +76,8 @@ class Decoder:
         """
         if value and len(value) <= MAX_RECORD and not self._paths:
             try:
-                return [self._from_plain(self._plain.decode(value))]
-            except (Rejected, *_JSON_FAULTS):
+                return [_from_plain(self._plain.decode(value))]
+            except _NOT_PLAIN:
                 pass
         outcomes = self.read(parse(value))
         messages = [outcome for outcome in outcomes if isinstance(outcome, Message)]
@@ -87,11 +88,8 @@ class Decoder:
     def decode_plain(self, lines: bytes) -> list[Message] | None:
         """Many lines in one go, or None unless every one is a plain record."""
         if len(lines) <= MAX_RECORD and not self._paths:
-            with suppress(Rejected, *_JSON_FAULTS):
-                records = self._plain.decode_lines(lines)
-                # Dates go line by line, so that a wrong one is reported with its number.
-                if len(records) == 1 or str not in [type(record.ts) for record in records]:
-                    return list(map(self._from_plain, records))
+            with suppress(*_NOT_PLAIN):
+                return list(map(_from_plain, self._plain.decode_lines(lines)))
         return None
 
     def read(self, record: Any) -> list[Message | Rejected]:
@@ -109,17 +107,6 @@ class Decoder:
                 raise Rejected("too_large")
         return outcomes
 
-    def _from_plain(self, plain: _Plain) -> Message:
-        text, ts = plain.text, plain.ts
-        if text.isspace():
-            raise Rejected("no_text")
-        message = Message(text, plain.id, None, plain.author, plain.source, plain.url, plain.geo, plain.label)
-        if type(ts) is float:
-            message.ts = ts if ts < SECONDS_END else ts / 1000
-        elif ts:
-            self._stamp(message, ts)
-        return message
-
     def _rows(self, value: Any, page: Page, depth: int) -> Iterator[Row]:
         if depth < 0:
             raise Rejected("too_deep")
@@ -130,7 +117,9 @@ class Decoder:
             yield {}
         elif (rows := self._post(value, page)) is not None:
             yield from rows
-        elif inner := [value[key] for key in platforms.ENVELOPES if isinstance(value.get(key), list | dict)]:
+        elif inner := [
+            value[key] for key in platforms.ENVELOPES if key in value and type(value[key]) in (list, dict)
+        ]:
             for part in inner:
                 yield from self._rows(part, Page(value, page), depth - 1)
         else:
@@ -189,6 +178,17 @@ def parse(value: bytes | None) -> Any:
         raise Rejected("not_json") from None
     except RecursionError:
         raise Rejected("too_deep") from None
+
+
+def _from_plain(plain: _Plain) -> Message:
+    ts = plain.ts
+    if type(ts) is float:
+        ts = ts if ts < SECONDS_END else ts / 1000
+    elif isinstance(ts, datetime) and not 0 <= (ts := ts.timestamp()) < SECONDS_END:
+        raise ValueError
+    if plain.text.isspace():
+        raise ValueError
+    return Message(plain.text, plain.id, ts, plain.author, plain.source, plain.url, plain.geo, plain.label)
 
 
 def _holds_posts(record: Record, *, titled: bool) -> bool:

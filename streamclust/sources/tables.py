@@ -49,13 +49,15 @@ def find_header(rows: Iterable[list[str]], fields: Mapping[str, str]) -> Header 
 
 
 def sniff(head: bytes, fields: Mapping[str, str]) -> tuple[str, Header | None]:
-    """The delimiter that gives the best header, and that header."""
+    """The delimiter that gives the best header, with a space if one follows it, and that header."""
     lines = list(_lines([head]))
 
     def merit(delimiter: str) -> tuple[int, int, str, Header | None]:
         rows = list(islice(_split(lines, delimiter, Tally()), _HEADER_ROWS))
         header = find_header(rows, fields)
         width = len(header.names) if header and header.names else min(filter(None, map(len, rows)), default=0)
+        if header and all(name.startswith(" ") for name in header.names[1:] or [""]):
+            delimiter += " "
         return len(header.columns) if header else 0, width, delimiter, header
 
     return max(map(merit, _DELIMITERS), key=lambda merits: merits[:2])[2:]
@@ -145,7 +147,7 @@ def _split(lines: Iterable[str], delimiter: str, tally: Tally) -> Iterator[list[
             yield line
 
     def reader(lines: Iterable[str]) -> Iterator[list[str]]:
-        return csv.reader(lines, delimiter=delimiter, strict=True, skipinitialspace=True)
+        return csv.reader(lines, delimiter=delimiter[0], skipinitialspace=len(delimiter) > 1, strict=True)
 
     number = 1
     while True:
@@ -184,7 +186,7 @@ def _sheets(blocks: Iterable[bytes], tally: Tally) -> Iterator[Iterator[tuple[in
         for about in workbook.sheets_metadata:
             if about.visible == SheetVisibleEnum.Visible:
                 tally.sheet = about.name if len(workbook.sheet_names) > 1 else None
-                sheet = workbook.get_sheet_by_name(about.name)
+                sheet = workbook.get_sheet_by_name(about.name, load_merged_cells=False)
                 if sheet.start:
                     yield enumerate(([_spell(cell) for cell in row] for row in sheet.iter_rows()), 1)
     except (CalamineError, zipfile.BadZipFile) as error:

@@ -39,7 +39,7 @@ class Tally:
             notes.append(
                 f"kept {_rows(self.undated)} without a time: unreadable date ({self._where('date')})"
             )
-        return notes + self.remarks
+        return notes + list(dict.fromkeys(self.remarks))
 
     def _mark(self, kind: str) -> None:
         places = self._places[kind]

@@ -12,8 +12,10 @@ _MAX_LENGTH = 64
 _NUMBER = re.compile(r"\d+(?:[.,]\d+)?")
 _COMPACT = re.compile(r"((?:19|20)\d{6})(\d{6})?")
 _YEAR_LAST = re.compile(r"(\d\d?)([./-])(\d\d?)\2(\d{4}|\d\d)\b(?: ?г\.?)?[ ,]*(.*)")
-_CLOCK = re.compile(r"(\d\d?):(\d\d)(?::(\d\d))?(?: ?([AP])M)?", re.IGNORECASE)
-_TWEET_DATE = re.compile(r"\w{3} \w{3} \d\d [\d:]{8} [+-]\d{4} \d{4}")
+_CLOCK = re.compile(r"([01]?\d|2[0-3]):([0-5]\d)(?::([0-5]\d))?(?: ?([AP])M)?", re.IGNORECASE)
+_TWEET_DATE = re.compile(r"\w{3} (\w{3}) (\d\d) ([\d:]{8}) ([+-]\d{4}) (\d{4})")
+_MONTHS = ("Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec")
+_EPOCH, _NO_OFFSET = datetime(1970, 1, 1), timedelta()
 _RUSSIAN_MONTHS = {
     "янв": "Jan", "фев": "Feb", "мар": "Mar", "апр": "Apr", "май": "May", "мая": "May", "июн": "Jun",
     "июл": "Jul", "авг": "Aug", "сен": "Sep", "окт": "Oct", "ноя": "Nov", "дек": "Dec", "мск": "MSK",
@@ -42,7 +44,10 @@ def read_time(value: Any, zone: tzinfo = UTC, order: DateOrder | None = None) ->
         text = f"{compact[1]}T{compact[2] or '00'}"
     try:
         moment = _read_date(text, order)
-        seconds = (moment if moment.tzinfo else moment.replace(tzinfo=zone)).timestamp()
+        if moment.tzinfo:
+            seconds = moment.timestamp()
+        else:
+            seconds = (moment - _EPOCH - (zone.utcoffset(moment) or _NO_OFFSET)).total_seconds()
     except ArithmeticError:
         raise ValueError("out of range") from None
     if not 0 <= seconds < SECONDS_END:
@@ -82,12 +87,13 @@ def _read_date(text: str, order: DateOrder | None) -> datetime:
             hours = int(clock[1]) if not clock[4] else int(clock[1]) % 12 + 12 * (clock[4] in "Pp")
             return date + timedelta(0, hours * 3600 + int(clock[2]) * 60 + int(clock[3] or 0))
         text = f"{date.date()} {match[5]}".strip()
+    elif (match := _TWEET_DATE.fullmatch(text)) and match[1] in _MONTHS:
+        # Tweets come in bulk, and dateutil would take most of the time spent on them.
+        text = f"{match[5]}-{_MONTHS.index(match[1]) + 1:02}-{match[2]}T{match[3]}{match[4]}"
     try:
         return datetime.fromisoformat(text)
     except ValueError:
-        # Tweets come in bulk, and strptime reads their form several times faster than dateutil.
-        is_tweet = _TWEET_DATE.fullmatch(text)
-        return datetime.strptime(text, "%a %b %d %H:%M:%S %z %Y") if is_tweet else _read_free_form(text)
+        return _read_free_form(text)
 
 
 def _read_free_form(text: str) -> datetime:

@@ -41,9 +41,7 @@ def write_xlsx(out: BinaryIO, table: Table) -> None:
             for line, row in enumerate(islice(chain(following, rows), SHEET_ROWS), 1):
                 for column, cell in enumerate(row):
                     if isinstance(cell, str):
-                        # XlsxWriter takes a string in <r> tags for its own markup, and would not escape it.
-                        text = f" {cell}" if cell.startswith("<r>") else cell
-                        sheet.write_string(line, column, text[:_CELL_LENGTH])
+                        sheet.write_string(line, column, cell[:_CELL_LENGTH])
                     elif isinstance(cell, datetime):
                         sheet.write_datetime(line, column, cell, date)
                     elif cell is not None:
