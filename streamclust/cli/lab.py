@@ -2,7 +2,7 @@
 
 import sys
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, get_args
+from typing import Annotated, Any, get_args
 
 import typer
 from typer import Argument, Option
@@ -14,13 +14,10 @@ from streamclust.cli.lab_output import print_json, print_rows
 from streamclust.cli.options import Redis, Top
 from streamclust.cli.progress import progress
 from streamclust.cli.reading import File
+from streamclust.cli.writing import STDOUT, outputs
 from streamclust.errors import UserError
 from streamclust.lab import plot as plots
 from streamclust.lab.plan import Method, Plan, ThemeMethod
-
-if TYPE_CHECKING:
-    from streamclust.lab.themes import Themes
-    from streamclust.message import Message
 
 commands = typer.Typer()
 commands.add_typer(model.commands, name="model")
@@ -160,14 +157,18 @@ def themes(
         raise UserError("--plot draws coherence by the number of topics; add --topics auto (not with hdp)")
     drawing = plots.Plot(plot) if plot else None
 
-    digest = inputs.digest(source, redis)
-    with progress("Finding themes", len(sizes)) as advance:
-        found = Themes(digest, inputs.analyzer, method, sizes, inputs.seed, advance)
-    if mixtures:
-        _write_mixtures(mixtures, digest.messages, found)
+    with outputs([mixtures] if mixtures else [], Path(source)) as files:
+        digest = inputs.digest(source, redis)
+        with progress("Finding themes", len(sizes)) as advance:
+            found = Themes(digest, inputs.analyzer, method, sizes, inputs.seed, advance)
+        if mixtures:
+            for message, shares in zip(digest.messages, found.mixtures.astype(float).round(4), strict=True):
+                files[mixtures].write(
+                    msgspec.json.encode({"id": message.id, "mixture": shares.tolist()}) + b"\n"
+                )
     if inputs.as_json:
         print_json(found.themes)
-    else:
+    elif mixtures != STDOUT:
         rows = [msgspec.structs.asdict(theme) | {"words": ", ".join(theme.words)} for theme in found.themes]
         coherence = max(coherence for _, coherence in found.curve)
         print_rows(
@@ -177,18 +178,6 @@ def themes(
             print_rows({"topics": size, "coherence": coherence} for size, coherence in found.curve)
     if drawing:
         drawing.draw(plots.Panel("topics", "coherence (NPMI)", {method: found.curve}, len(found.themes)))
-
-
-def _write_mixtures(path: Path, messages: list["Message"], found: "Themes") -> None:
-    import msgspec
-
-    rows = zip(messages, found.mixtures.astype(float).round(4).tolist(), strict=True)
-    try:
-        path.write_bytes(
-            msgspec.json.Encoder().encode_lines([{"id": m.id, "mixture": row} for m, row in rows])
-        )
-    except OSError as error:
-        raise UserError(f"cannot write {path}: {error.strerror}") from None
 
 
 @commands.command()

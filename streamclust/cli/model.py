@@ -13,7 +13,7 @@ from streamclust.cli.lab_options import Plot, numbers
 from streamclust.cli.lab_output import print_json, print_rows
 from streamclust.cli.options import Top
 from streamclust.cli.progress import progress
-from streamclust.errors import UserError
+from streamclust.cli.writing import STDOUT, outputs
 from streamclust.lab import plot as plots
 from streamclust.lab.plan import CLASSES, SMOOTHING, WORDS
 
@@ -58,12 +58,12 @@ def build(
     ] = None,
 ) -> None:
     """Make a class model from word vectors."""
-    _check_output(output, vectors)
     source = credit or (Path(vectors).name if Path(vectors).exists() else vectors)
-    with progress("Building", 3) as advance:
+    with outputs([output], Path(vectors)) as files, progress("Building", 3) as advance:
         stems = _stems(vectors, words, inputs.seed, advance)
         model = stems.group(classes, smoothing, inputs.seed, source)
-    _save(model, output, inputs)
+        model.save(files[output])
+    _report(model, output, inputs)
 
 
 @commands.command()
@@ -85,9 +85,8 @@ def train(
     """Train word2vec on your own texts, and make a class model from it."""
     from streamclust.lab.training import Training
 
-    _check_output(output, str(corpus))
     file = reading.open_file(corpus, inputs.settings, inputs.field, inputs.encoding, inputs.date_order)
-    with Training() as training:
+    with outputs([output], corpus) as files, Training() as training:
         with progress("Reading", file.expected) as advance:
             for batch in file.batches():
                 training.add(batch)
@@ -104,8 +103,10 @@ def train(
                 seed=inputs.seed,
                 advance=advance,
             )
-    source = f"word2vec, {epochs} epochs over {training.tokens:,} words of {corpus.name}"
-    _save(stems.group(classes, smoothing, inputs.seed, source), output, inputs)
+        source = f"word2vec, {epochs} epochs over {training.tokens:,} words of {corpus.name}"
+        model = stems.group(classes, smoothing, inputs.seed, source)
+        model.save(files[output])
+    _report(model, output, inputs)
 
 
 @commands.command()
@@ -208,30 +209,16 @@ def _stems(source: str, words: int, seed: int, advance: Callable[[], object]) ->
     return stems
 
 
-def _check_output(output: Path, source: str) -> None:
-    if output.is_dir() or not output.parent.is_dir():
-        raise UserError(f"cannot write {output}: name a file in a folder that exists")
-    if output.resolve() == Path(source).resolve():
-        raise UserError(f"{output} is the input; choose another --output")
-
-
-def _save(model: "ClassModel", output: Path, inputs: Inputs) -> None:
-    """The file appears whole, since a worker may start from it at any moment."""
-    partial = output.with_name(f"{output.name}.partial")
-    try:
-        model.save(partial)
-        partial.replace(output)
-    except OSError as error:
-        partial.unlink(missing_ok=True)
-        raise UserError(f"cannot write {output}: {error.strerror}") from None
+def _report(model: "ClassModel", output: Path, inputs: Inputs) -> None:
     summary = {
         "file": str(output),
         "stems": len(model.keys),
         "classes": len(model.centres),
         "dropped": int((~model.kept).sum()),
-        "bytes": output.stat().st_size,
         "source": model.source,
     }
+    if output == STDOUT:
+        return
     if inputs.as_json:
         print_json(summary)
     else:

@@ -1,5 +1,6 @@
 """Texts as counts of stems, and the vectors that are made from those."""
 
+import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -17,6 +18,7 @@ from streamclust.text.tokens import Tokenizer, hash_strings
 
 LSI_DIMENSIONS = 200
 _BATCH = 5_000
+_HAN = re.compile("[\u3400-\u9fff]")
 
 
 class Bag(NamedTuple):
@@ -69,6 +71,18 @@ class Bag(NamedTuple):
         features = np.unique(features, return_inverse=True)[1].astype(np.int32)
         return self.counts @ sparse.csr_array((np.ones(len(stems), np.float32), (stems, features)))
 
+    def with_characters(self) -> sparse.csr_array:
+        """Counts of stems and also of Chinese characters, which carry meaning from word to word."""
+        found = [(stem, ord(sign)) for stem, word in enumerate(self.words) for sign in _HAN.findall(word)]
+        if not found:
+            return self.counts
+        stems, signs = np.array(found, np.int32).T
+        columns = np.unique(signs, return_inverse=True)[1].astype(np.int32)
+        spelling = sparse.csr_array(
+            (np.ones(len(stems), np.float32), (stems, columns)), (len(self.words), columns.max() + 1)
+        )
+        return sparse.hstack([self.counts, self.counts @ spelling], format="csr")
+
 
 def tfidf(counts: sparse.csr_array, *, learn_from: slice = slice(None)) -> sparse.csr_array:
     """Unit vectors of (1 + log count) × inverse document frequency."""
@@ -81,5 +95,5 @@ def lsi_axes(vectors: sparse.csr_array, dimensions: int, seed: int) -> NDArray[n
     return axes[strengths > strengths[0] * 1e-4]  # the rest is rounding error
 
 
-def lsi(vectors: sparse.csr_array, seed: int, *, learn_from: slice = slice(None)) -> Matrix:
-    return unit(vectors @ lsi_axes(vectors[learn_from], LSI_DIMENSIONS, seed).T)
+def lsi(vectors: sparse.csr_array, dimensions: int, seed: int, *, learn_from: slice = slice(None)) -> Matrix:
+    return unit(vectors @ lsi_axes(vectors[learn_from], dimensions, seed).T)

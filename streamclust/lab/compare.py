@@ -85,7 +85,7 @@ def _ari(one: Labels, other: Labels) -> float:
 
 def _another_order(corpus: Corpus, seed: int) -> Labels:
     """Dated messages move only within their day: a post that comes months late is another input."""
-    days = [(message.ts or 0) // _DAY for message in corpus.messages]
+    days = np.array([message.ts or 0 for message in corpus.messages]) // _DAY
     return np.lexsort((np.random.default_rng(seed).random(len(days)), days))
 
 

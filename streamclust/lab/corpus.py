@@ -7,7 +7,7 @@ from functools import cached_property
 from streamclust.config import Settings
 from streamclust.errors import UserError
 from streamclust.lab import scores
-from streamclust.lab.bag import Bag, lsi, tfidf
+from streamclust.lab.bag import LSI_DIMENSIONS, Bag, lsi, tfidf
 from streamclust.lab.geometry import Matrix
 from streamclust.lab.plan import Space
 from streamclust.message import Message
@@ -32,7 +32,11 @@ class Corpus:
     def bag(self) -> Bag:
         return Bag.of([message.text for message in self.messages], self.analyzer.tokenizer)
 
-    def vectors(self, space: Space, seed: int) -> Matrix:
+    def vectors(self, space: Space, seed: int, k: int | None = None) -> Matrix:
         """A unit vector for each message; zero for a message without words."""
-        weighted = tfidf(self.bag.by_class(self.analyzer.models) if space == "classes" else self.bag.counts)
-        return lsi(weighted, seed) if space == "lsi" else weighted
+        weighted = tfidf(
+            self.bag.by_class(self.analyzer.models) if space == "classes" else self.bag.with_characters()
+        )
+        # A few broad clusters show in the strongest directions; the weaker ones only blur them.
+        dimensions = min(max(3 * k, 10), LSI_DIMENSIONS) if k else LSI_DIMENSIONS
+        return lsi(weighted, dimensions, seed) if space == "lsi" else weighted

@@ -37,11 +37,11 @@ def cluster(corpus: Corpus, plan: Plan) -> Clustering:
         return Clustering(stream(corpus, granularity)[0], {"granularity": granularity})
     if not (plan.k or plan.estimate_k or (plan.method == "hierarchical" and plan.cutoff is not None)):
         plan = replace(plan, k=scores.count(corpus.labels) or None)
-    run, usual_space, _ = BATCH_METHODS[plan.method]
+    run, usual_space, parameters = BATCH_METHODS[plan.method]
     space = plan.vectors or usual_space
     worded = np.flatnonzero(np.diff(corpus.bag.counts.indptr))
     with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):  # fewer texts than K
-        found = run(corpus.vectors(space, plan.seed)[worded], plan)
+        found = run(corpus.vectors(space, plan.seed, plan.k if "k" in parameters else None)[worded], plan)
 
     labels = np.full(len(corpus.messages), -1)
     labels[worded] = found.labels

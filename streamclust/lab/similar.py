@@ -8,7 +8,7 @@ from scipy import sparse
 
 from streamclust.engine import Digest
 from streamclust.errors import UserError
-from streamclust.lab.bag import Bag, lsi, tfidf
+from streamclust.lab.bag import LSI_DIMENSIONS, Bag, lsi, tfidf
 from streamclust.lab.geometry import Matrix, unit
 from streamclust.message import Message
 from streamclust.text.tokens import Tokenizer
@@ -60,10 +60,10 @@ def near_stories(text: str, digest: Digest, top: int, seed: int) -> list[NearSto
 
 def _in_lsi_space(texts: list[str], wanted: str, seed: int) -> tuple[Matrix, Matrix]:
     """The space is made from `texts` alone, and `wanted` is then placed in it."""
-    counts = Bag.of([*texts, wanted], Tokenizer()).counts
+    counts = Bag.of([*texts, wanted], Tokenizer()).with_characters()
     if not (counts[:-1] @ counts[-1:].T).nnz:
         raise UserError("no word of that text occurs in the messages")
-    vectors = lsi(tfidf(counts, learn_from=slice(-1)), seed, learn_from=slice(-1))
+    vectors = lsi(tfidf(counts, learn_from=slice(-1)), LSI_DIMENSIONS, seed, learn_from=slice(-1))
     return vectors[:-1], vectors[-1]
 
 

@@ -7,17 +7,18 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
-from sklearn.decomposition import NMF, LatentDirichletAllocation
+from sklearn.decomposition import NMF, LatentDirichletAllocation, non_negative_factorization
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.preprocessing import normalize
 
+from streamclust.lab import hdp
 from streamclust.lab.bag import lsi_axes, tfidf
 from streamclust.lab.plan import ThemeMethod
 
 TOP_WORDS = 10
 SAMPLE = 10_000  # messages that a model is fitted to; all are then given their mixture
 
-_HDP_MOST_TOPICS = 50
+_KL = {"beta_loss": "kullback-leibler", "solver": "mu", "tol": 1e-3}
 _HDP_SMALLEST_SHARE = 0.01
 
 Weights = NDArray[np.floating]
@@ -81,10 +82,7 @@ def _plsa(
     counts: sparse.csr_array, sample: NDArray[np.int64], topics: int, seed: int
 ) -> tuple[Weights, Weights]:
     """NMF of the counts with the Kullback-Leibler loss, which has the same objective as pLSA."""
-    model = NMF(
-        topics, init="nndsvda", beta_loss="kullback-leibler", solver="mu", tol=1e-3, random_state=seed
-    )
-    return _factorise(model, counts, sample)
+    return _factorise(NMF(topics, init="nndsvda", random_state=seed, **_KL), counts, sample)
 
 
 def _factorise(model: NMF, vectors: sparse.csr_array, sample: NDArray[np.int64]) -> tuple[Weights, Weights]:
@@ -101,17 +99,13 @@ def _lda(
 
 def _hdp(counts: sparse.csr_array, sample: NDArray[np.int64], _: int, seed: int) -> tuple[Weights, Weights]:
     """The hierarchical Dirichlet process has topics without end. Those that hold a fair share are kept."""
-    from gensim.matutils import Sparse2Corpus, corpus2dense
-    from gensim.models import HdpModel
-
-    texts = Sparse2Corpus(sparse.csr_matrix(counts), documents_columns=False)
-    names = {word: str(word) for word in range(counts.shape[1])}
-    model = HdpModel(
-        [texts[int(row)] for row in sample], names, max_chunks=60, T=_HDP_MOST_TOPICS, K=5, random_state=seed
-    )
-    mixtures = corpus2dense(model[texts], _HDP_MOST_TOPICS, counts.shape[0]).T
-    fair = mixtures.sum(axis=0) >= _HDP_SMALLEST_SHARE * mixtures.sum()
-    return model.get_topics()[fair], mixtures[:, fair]
+    words = hdp.topic_words(counts[sample], seed).astype(np.float32)
+    words = words[words.sum(axis=1) >= _HDP_SMALLEST_SHARE * words.sum()]
+    # A little of every word in every topic lets a text hold words that the sample did not.
+    spread = normalize(words + 0.01, "l1")
+    return words, non_negative_factorization(
+        counts, H=spread, n_components=len(words), update_H=False, **_KL
+    )[0]
 
 
 _METHODS: dict[ThemeMethod, Callable[..., tuple[Weights, Weights]]] = {
