@@ -139,10 +139,11 @@ class _Compiler:
         return no
 
     def _field(self, field: Field) -> int:
-        self._count += 1
-        return self.fields.setdefault(field.name, {}).setdefault(
-            *_plain_names([field.value]), self._count - 1
-        )
+        terms, [name] = self.fields.setdefault(field.name, {}), _plain_names([field.value])
+        if name not in terms:
+            terms[name] = self._count
+            self._count += 1
+        return terms[name]
 
     def _words(self, query: Words) -> list[int]:
         """Split as messages are split, so that "Альфа-Банк" is a phrase. It is also tried as one word."""

@@ -3,6 +3,7 @@
 import re
 from dataclasses import dataclass
 from functools import cache, lru_cache
+from typing import Any
 
 from lark import Lark, Token, Tree, UnexpectedCharacters, UnexpectedToken
 
@@ -118,7 +119,8 @@ def _read(query: str) -> Tree:
 
 
 def _build(tree: Tree, depth: int) -> Query:
-    match tree.data, tree.children:
+    children: list[Any] = tree.children
+    match tree.data, children:
         case "any" | "all" as kind, parts:
             return (Or if kind == "any" else And)(tuple(_build(part, depth) for part in parts))
         case "group" | "negation" as kind, [sign, part]:

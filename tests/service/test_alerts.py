@@ -16,6 +16,7 @@ from streamclust.store.commits import Claim, Commit
 from streamclust.store.reader import Report
 from streamclust.story import Event
 from tests.servers import free_port, until
+from tests.service.harness import Service, posts
 
 
 class Receiver(ThreadingHTTPServer):
@@ -162,3 +163,36 @@ def test_a_wrong_url_is_refused_at_the_start(url):
     with pytest.raises(UserError, match="https:// URL") as error, alerting(None, Settings(webhooks=(url,))):
         pass
     assert "secret" not in str(error.value)
+
+
+def test_a_burst_through_real_workers_is_one_alert_and_its_backfill_is_none(
+    kafka, topic, redis_url, receiver, tmp_path, monkeypatch
+):
+    monkeypatch.setenv("STREAMCLUST_WEBHOOKS", receiver.url)
+    now = time.time()
+    usual = [post | {"ts": now - 86400 + 144 * post["id"]} for post in posts(600)]
+    burst = [
+        {
+            "id": f"burst {n}",
+            "ts": now,
+            "author": f"witness{n}",
+            "text": f"acme factory fire spreads, says {n}",
+        }
+        for n in range(200)
+    ]
+    with Service(Settings(kafka=kafka, topic=topic, redis=redis_url), tmp_path) as service:
+        service.subscribe()
+        service.start()
+        service.start()
+        service.send(usual)
+        service.counts_exactly(600)
+        for start in range(0, 200, 50):
+            service.send(burst[start : start + 50])
+            service.counts_exactly(650 + start)
+        service.subscribe("backfill")
+        service.counts_exactly(800, "backfill")
+        service.wait(lambda: receiver.taken)
+    one_round(Courier(service.client, receiver.url))
+    [alert] = receiver.taken
+    assert alert["subscription"] == "all"
+    assert "factory fire" in alert["headline"].lower()

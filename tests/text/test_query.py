@@ -1,3 +1,6 @@
+import re
+from pathlib import Path
+
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -198,3 +201,16 @@ def test_any_text_is_a_query_or_a_clear_error(pieces):
     else:
         either = Matcher({"yes": text, "no": f"NOT ({text})"}, Tokenizer()).match([Message(text)])
         assert len(either) == 1
+
+
+def test_the_manual_is_right():
+    manual = (Path(__file__).parents[2] / "docs/queries.md").read_text()
+    rows = re.findall(r"^\| `(.+?)` \|(.*?)\|(.*?)\|.*\|$", manual, re.MULTILINE)
+    assert len(rows) > 10
+    for query, found, not_found in rows:
+        assert found.isspace() or matches(query, found), query
+        assert not_found.isspace() or not matches(query, not_found), query
+    with pytest.raises(UserError) as error:
+        parse("Sberbank OR AND loan")
+    assert str(error.value) in manual
+    assert not matches("Маск -=mask", "mask")

@@ -1,0 +1,12 @@
+apiVersion: kustomize.config.k8s.io/v1beta1
+kind: Kustomization
+resources: [../../base]
+nameSuffix: -route
+replicas:
+  - {name: streamclust, count: 2}
+labels:
+  - {pairs: {app.kubernetes.io/component: route}, includeSelectors: true}
+patches:
+  - target: {kind: Deployment}
+    patch: |-
+      - {op: replace, path: /spec/template/spec/containers/0/args, value: [route, --routed-topic, matches]}

@@ -1,0 +1,107 @@
+"""What can be checked of the deployment files without Docker, Kubernetes or Grafana."""
+
+import json
+import os
+import runpy
+import shlex
+import shutil
+import subprocess
+from pathlib import Path
+
+import pytest
+import typer
+import yaml
+
+from streamclust.cli import app
+from streamclust.config import Settings, load_settings
+
+ROOT = Path(__file__).parents[2]
+DEPLOY = ROOT / "deploy"
+
+
+def run(program, *arguments, **environment):
+    if not shutil.which(program):
+        pytest.skip(f"needs {program}")
+    done = subprocess.run([program, *arguments], env=os.environ | environment, capture_output=True, text=True)
+    assert done.returncode == 0, done.stdout + done.stderr
+    return done.stdout
+
+
+def check_settings(variables, monkeypatch):
+    for name, value in variables.items():
+        assert name.removeprefix("STREAMCLUST_").lower() in Settings.__struct_fields__
+        monkeypatch.setenv(name, value)
+    load_settings()
+
+
+def check_arguments(name, *arguments):
+    """Parse a command line, and do not run it."""
+    typer.main.get_command(app).commands[name].make_context(name, list(arguments))
+
+
+def in_checkout(line):
+    return line.replace("/opt/streamclust/sample", str(ROOT / "streamclust/service/demo/sample"))
+
+
+def test_prometheus_configuration_and_rules():
+    run("promtool", "check", "config", DEPLOY / "prometheus/prometheus.yml")
+    run("promtool", "test", "rules", DEPLOY / "prometheus/rules_test.yml")
+
+
+def test_every_rule_has_a_test_in_which_it_fires():
+    [group] = yaml.safe_load((DEPLOY / "prometheus/rules.yml").read_text())["groups"]
+    cases = yaml.safe_load((DEPLOY / "prometheus/rules_test.yml").read_text())["tests"]
+    fired = {one["alertname"] for case in cases for one in case["alert_rule_test"] if one["exp_alerts"]}
+    assert fired == {rule["alert"] for rule in group["rules"]}
+
+
+def test_the_dashboards_are_what_their_script_builds():
+    built = runpy.run_path(DEPLOY / "grafana/build.py")["dashboards"]()
+    assert built == {file.name: file.read_text() for file in (DEPLOY / "grafana/dashboards").iterdir()}
+
+
+def test_the_dockerfile_copies_what_exists_and_drops_root():
+    lines = [line.split() for line in (DEPLOY / "Dockerfile").read_text().splitlines() if line]
+    copied = [name for verb, *names in lines if verb == "COPY" and names[0][0] != "-" for name in names[:-1]]
+    allowed = (DEPLOY / "Dockerfile.dockerignore").read_text().split()
+    assert copied
+    for name in copied:
+        assert (ROOT / name).exists()
+        assert f"!{Path(name).parts[0]}" in allowed
+    assert [int(line[1]) > 0 for line in lines if line[0] == "USER"] == [True]
+
+
+def test_compose(monkeypatch):
+    line = ["docker-compose", "-f", DEPLOY / "compose.yml", "config", "--format", "json"]
+    services = json.loads(run(*line, STREAMCLUST_TOKEN="a-long-secret-for-this-test"))["services"]
+    assert services.keys() == {"kafka", "redis", "worker", "feed", "prometheus", "grafana"}
+    assert {port["host_ip"] for one in services.values() for port in one.get("ports", [])} == {"127.0.0.1"}
+    for volume in (volume for one in services.values() for volume in one.get("volumes", [])):
+        assert volume["type"] == "volume" or Path(volume["source"]).is_dir()
+    check_settings(services["worker"]["environment"], monkeypatch)
+    for command in in_checkout(*services["feed"]["command"]).split("&&"):
+        check_arguments(*shlex.split(command)[1:])
+
+
+@pytest.mark.parametrize(("layout", "verbs"), [("base", ["run"]), ("scaled", ["route", "run"])])
+def test_kubernetes(layout, verbs, monkeypatch):
+    from kubernetes_validate import validate
+
+    objects = list(yaml.safe_load_all(run("kubectl", "kustomize", DEPLOY / "kubernetes" / layout)))
+    for one in objects:
+        validate(one, "1.33", strict=True)
+
+    def of_kind(kind):
+        return {one["metadata"]["name"]: one for one in objects if one["kind"] == kind}
+
+    pods = {name: one["spec"]["template"] for name, one in of_kind("Deployment").items()}
+    assert sorted(pod["spec"]["containers"][0]["args"][0] for pod in pods.values()) == verbs
+    for name, pod in pods.items():
+        labels, [worker] = pod["metadata"]["labels"], pod["spec"]["containers"]
+        assert of_kind("Service")[name]["spec"]["selector"] == labels
+        assert of_kind("PodDisruptionBudget")[name]["spec"]["selector"]["matchLabels"] == labels
+        check_settings(
+            of_kind("ConfigMap")[worker["envFrom"][0]["configMapRef"]["name"]]["data"], monkeypatch
+        )
+        for container in (*pod["spec"]["initContainers"], worker):
+            check_arguments(*map(in_checkout, container["args"]))
