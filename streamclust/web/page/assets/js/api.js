@@ -27,7 +27,9 @@ async function request(address, options, patience = PATIENCE_MS) {
   });
   if (response.ok) return response;
   if (response.status === 401) location.reload(); // which shows the sign-in form
-  const { detail } = await response.json().catch(() => ({ detail: `the server answered ${response.status}` }));
+  const { detail } = await response
+    .json()
+    .catch(() => ({ detail: `the server answered ${response.status}` }));
   throw new ApiError(response.status, detail[0].toUpperCase() + detail.slice(1));
 }
 

@@ -11,6 +11,7 @@ import { go, link, route } from "./route.js";
 import { shownStories, showStories } from "./story-list.js";
 
 const chart = $("#volume .chart");
+const withOthers = $("#volume input");
 let shown = {}; // the view that the list holds
 let span = null;
 let turn = 0;
@@ -29,9 +30,7 @@ export function selection(view = route()) {
 /** Takes a front page that the server pushed. */
 export function showFrontPage(page) {
   const view = route();
-  if (page.subscription !== view.name || !isFrontPage(view) || keyOf(view) !== keyOf(shown)) return;
-  list(view, page);
-  if (!span && page.matched) refreshBoard().catch(() => {}); // the next refresh reports any failure
+  if (page.subscription === view.name && isFrontPage(view) && keyOf(view) === keyOf(shown)) list(view, page);
 }
 
 export async function refreshBoard(now = false) {
@@ -51,7 +50,6 @@ export async function refreshBoard(now = false) {
   // The front page is ready-made, so it need not wait for the server to load the messages.
   if (isFrontPage(view)) list(view, await ask("/headlines"), now);
   span = await ask("/span");
-  $("#volume").hidden = !span;
   if (!isFrontPage(view)) {
     try {
       list(view, await ask("/stories", selection(view)), now);
@@ -62,7 +60,7 @@ export async function refreshBoard(now = false) {
   }
   if (!span) return;
 
-  const leaders = colourLeaders(shownStories().toSorted((a, b) => view.q ? 0 : b.score - a.score));
+  const leaders = colourLeaders(shownStories().toSorted((a, b) => b.score - a.score));
   const range = isFrontPage(view) ? recentRange(span, leaders) : rangeOf(view, span);
   const story = leaders.map(({ id }) => id);
   drawVolume(await ask("/volume", { ...inSteps(range, barsThatFit(chart)), story }), range, leaders);
@@ -74,29 +72,57 @@ function list(view, page, now = false) {
   shown = view;
   showStories(page.stories, now || changed);
   $("#stories").classList.remove("loading");
+  $("#volume").hidden = page.matched === 0;
   $("#list-title").textContent = view.q
     ? `Stories that mention “${view.q}”`
-    : view.hidden ? "Muted stories, spam and chatter" : RANGES.get(rangeName(view)).title;
+    : view.hidden
+      ? "Muted stories, spam and chatter"
+      : RANGES.get(rangeName(view)).title;
   showEmpty($("#no-stories"), shownStories().length ? null : whyEmpty(view, page));
 }
 
 function whyEmpty(view, page) {
   const say = (icon, title, text) => ({ icon, title, text });
   if (page.problem) return say("warning", "That cannot be searched for", page.problem);
-  if (!page.matched) return say("inbox", "Waiting for the first message", "Nothing has matched the query yet. Stories will appear here by themselves.");
-  if (view.q) return say("search", "Nothing found", "No story in this time has a message that matches. Try fewer words or a longer range.");
-  if (view.hidden) return say("mute", "Nothing is hidden", "Stories that you mute are kept here, with spam and chatter.");
+  if (!page.matched)
+    return say(
+      "inbox",
+      "Waiting for the first message",
+      "Nothing has matched the query yet. Stories will appear here by themselves.",
+    );
+  if (view.q)
+    return say(
+      "search",
+      "Nothing found",
+      "No story in this time has a message that matches. Try fewer words or a longer range.",
+    );
+  if (view.hidden)
+    return say("mute", "Nothing is hidden", "Stories that you mute are kept here, with spam and chatter.");
   if (rangeName(view) !== "now") return say("inbox", "No stories in this time", "Try a longer range.");
-  return say("inbox", "No stories yet", `${count(page.matched, "message")} matched so far, but none make a story.`);
+  return say(
+    "inbox",
+    "No stories yet",
+    `${count(page.matched, "message")} matched so far, but none make a story.`,
+  );
 }
 
 function drawVolume(volume, range, leaders) {
-  const series = leaders.map(({ id, headline }, row) => ({ id, label: headline, colour: colourOf(id), counts: volume.stories[row].counts }));
-  series.push({ label: "Everything else", counts: volume.others });
-  $("#volume h2").textContent = `Messages per ${duration((volume.until - volume.since) / volume.others.length)}`;
+  const series = leaders.map(({ id, headline }, row) => ({
+    id,
+    label: headline,
+    colour: colourOf(id),
+    counts: volume.stories[row].counts,
+  }));
+  const others = { label: "Everything else", counts: volume.others };
+  const onRange = (since, until) => go({ range: null, since, until });
+  withOthers.onchange = () =>
+    drawChart(chart, volume, withOthers.checked || !series.length ? [...series, others] : series, onRange);
+  withOthers.onchange();
+  $("#volume h2").textContent =
+    `Messages per ${duration((volume.until - volume.since) / volume.others.length)}`;
   $("#volume header p").textContent = period(range.since, range.until);
-  drawChart(chart, volume, series, (since, until) => go({ range: null, since, until }));
   showStories();
 }
 
-$("#stories").onpointerover = $("#stories").onpointerleave = (event) => stress(chart, event.target.closest("li")?.dataset.id);
+$("#stories").onpointerover = $("#stories").onpointerleave = (event) =>
+  stress(chart, event.target.closest("li")?.dataset.id);

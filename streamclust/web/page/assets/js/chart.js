@@ -35,11 +35,12 @@ export function drawChart(element, { since, until }, series, onRange) {
 
 /** Dims the other stories' bars. */
 export function stress(element, id) {
-  for (const path of element.querySelectorAll("path")) path.classList.toggle("stressed", path.dataset.id === `${id}`);
+  for (const path of element.querySelectorAll("path"))
+    path.classList.toggle("stressed", path.dataset.id === `${id}`);
 }
 
 export function sparkline(counts) {
-  const top = Math.max(1, ...counts);
+  const top = Math.max(4, ...counts); // or a lone message would look like a spike
   const points = counts.map((count, step) => `${step},${1 - count / top}`).join(" ");
   const end = Math.max(1, counts.length - 1);
   return svg(
@@ -53,13 +54,17 @@ export function sparkline(counts) {
 /** A round number whose half is whole too. */
 function roundUp(value) {
   const power = 10 ** Math.floor(Math.log10(Math.max(value, 1)));
-  return [1, 1.2, 1.6, 2, 3, 4, 5, 6, 8, 10].map((m) => Math.round(m * power)).find((top) => top >= value && top % 2 === 0);
+  return [1, 1.2, 1.6, 2, 3, 4, 5, 6, 8, 10]
+    .map((m) => Math.round(m * power))
+    .find((top) => top >= value && top % 2 === 0);
 }
 
 function bars(series, steps, top) {
   const floor = Array(steps).fill(top);
   const paths = series.map(({ id, colour, counts }) => {
-    const d = counts.map((count, step) => (count ? `M${step + 0.11} ${(floor[step] -= count)}h.78v${count}h-.78z` : ""));
+    const d = counts.map((count, step) =>
+      count ? `M${step + 0.11} ${(floor[step] -= count)}h.78v${count}h-.78z` : "",
+    );
     return svg("path", { d: d.join(""), "data-id": id, "data-colour": colour });
   });
   return svg("svg", { viewBox: `0 0 ${steps} ${top}`, preserveAspectRatio: "none" }, paths);
@@ -100,10 +105,16 @@ function followPointer(plot, series, timeAt, onRange) {
     const [from, to] = stepsUnder(event);
     Object.assign(band.style, { left: percent(from / steps), width: percent((to - from) / steps) });
     const beside = (step) => `calc(${percent(step / steps)} + 8px)`;
-    Object.assign(tooltip.style, from + to < steps ? { left: beside(to), right: "" } : { left: "", right: beside(steps - from) });
+    Object.assign(
+      tooltip.style,
+      from + to < steps ? { left: beside(to), right: "" } : { left: "", right: beside(steps - from) },
+    );
     const lines = series.map(({ label, colour, counts }) => {
       const total = sum(counts.slice(from, to));
-      return total && el("p", el("i.dot", { "data-colour": colour }), el("span.label", label), el("b", number(total)));
+      return (
+        total &&
+        el("p", el("i.dot", { "data-colour": colour }), el("span.label", label), el("b", number(total)))
+      );
     });
     plot.append(band, fill(tooltip, el("small", period(timeAt(from), timeAt(to))), lines));
   };

@@ -24,4 +24,5 @@ export function ask(dialog, values, submit) {
   dialog.showModal();
 }
 
-for (const button of document.querySelectorAll("[data-close]")) button.onclick = () => button.closest("dialog").close();
+for (const button of document.querySelectorAll("[data-close]"))
+  button.onclick = () => button.closest("dialog").close();

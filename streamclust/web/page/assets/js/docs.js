@@ -14,7 +14,12 @@ function type(schema = {}) {
 }
 
 const row = (name, schema, text = schema.description) =>
-  el("tr", el("td", el("code", name)), el("td", type(schema), schema.default != null && ` = ${JSON.stringify(schema.default)}`), el("td", text));
+  el(
+    "tr",
+    el("td", el("code", name)),
+    el("td", type(schema), schema.default != null && ` = ${JSON.stringify(schema.default)}`),
+    el("td", text),
+  );
 
 const contentOf = (part) => Object.entries(part?.content ?? {});
 
@@ -25,14 +30,30 @@ function operation(path, method, { description, parameters = [], requestBody, re
     contentOf(requestBody).map(([media, { schema }]) => row("body", schema, media)),
     contentOf(response).map(([media, { schema = {} }]) => row(`→ ${status}`, schema, media)),
   ];
-  return el("article.card", el("h3", el("b", method.toUpperCase()), path), el("p", description), el("table", rows));
+  return el(
+    "article.card",
+    el("h3", el("b", method.toUpperCase()), path),
+    el("p", description),
+    el("table", rows),
+  );
 }
 
 const shape = ([name, { description, properties = {} }]) =>
-  el("article.card", { id: name }, el("h3", name), description && el("p", description), el("table", Object.entries(properties).map((entry) => row(...entry))));
+  el(
+    "article.card",
+    { id: name },
+    el("h3", name),
+    description && el("p", description),
+    el(
+      "table",
+      Object.entries(properties).map((entry) => row(...entry)),
+    ),
+  );
 
 $("main").append(
-  ...Object.entries(paths).flatMap(([path, methods]) => Object.entries(methods).map((entry) => operation(path, ...entry))),
+  ...Object.entries(paths).flatMap(([path, methods]) =>
+    Object.entries(methods).map((entry) => operation(path, ...entry)),
+  ),
   el("h2", "Shapes"),
   ...Object.entries(components.schemas).map(shape),
 );

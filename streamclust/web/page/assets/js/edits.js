@@ -18,7 +18,9 @@ async function edit(name, id, kind, body, done, undo) {
 
 function mute(name, id, muted) {
   const undo = { label: "Undo", run: () => mute(name, id, !muted) };
-  edit(name, id, "mute", { muted }, muted ? "Story muted" : "Story unmuted", undo).catch((error) => toast(error.message));
+  edit(name, id, "mute", { muted }, muted ? "Story muted" : "Story unmuted", undo).catch((error) =>
+    toast(error.message),
+  );
 }
 
 function askHeadline() {
@@ -34,9 +36,16 @@ function askHeadline() {
 function askMerge() {
   const [{ name }, story, dialog] = [route(), openStory(), $("#merge-dialog")];
   const offer = (stories) => {
-    const others = stories.filter(({ id }) => id !== story.id).toSorted((a, b) => (b.macro === story.macro) - (a.macro === story.macro));
+    const others = stories
+      .filter(({ id }) => id !== story.id)
+      .toSorted((a, b) => (b.macro === story.macro) - (a.macro === story.macro));
     const choice = ({ id, headline, size }) =>
-      el("label", el("input", { type: "radio", name: "into", value: id }), el("span", headline), el("small", number(size)));
+      el(
+        "label",
+        el("input", { type: "radio", name: "into", value: id }),
+        el("span", headline),
+        el("small", number(size)),
+      );
     fill($(".choices", dialog), others.length ? others.map(choice) : el("p", "No other story found."));
   };
   $("[name=q]", dialog).oninput = async ({ target }) => {

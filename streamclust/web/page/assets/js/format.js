@@ -31,7 +31,12 @@ export function period(since, until) {
 }
 
 export function duration(seconds) {
-  const units = [[86400, "day"], [3600, "hour"], [60, "minute"], [1, "second"]];
+  const units = [
+    [86400, "day"],
+    [3600, "hour"],
+    [60, "minute"],
+    [1, "second"],
+  ];
   const [size, unit] = units.find(([size]) => seconds >= size);
   return count(seconds / size, unit).replace(/^1 /, "");
 }

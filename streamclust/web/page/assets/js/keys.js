@@ -18,7 +18,12 @@ const SHORTCUTS = [
   ["KeyJ", "J", "Next story", step(1)],
   ["KeyK", "K", "Previous story", step(-1)],
   [null, "Enter", "Open it"],
-  ["Escape", "Esc", "Close the story, or clear the search", () => go(route().story ? { story: null } : { q: null })],
+  [
+    "Escape",
+    "Esc",
+    "Close the story, or clear the search",
+    () => go(route().story ? { story: null } : { q: null }),
+  ],
   ["Slash", "/", "Search", () => $("#search input").select()],
   ["KeyU", "U", "Update the ranking", press("#held button")],
   ["KeyM", "M", "Mute the open story", press("#mute")],
@@ -35,11 +40,16 @@ addEventListener("keydown", (event) => {
     return;
   }
   const place = (event.shiftKey ? "Shift+" : "") + event.code;
-  const shortcut = SHORTCUTS.find(([, key]) => key.toLowerCase() === event.key) ?? SHORTCUTS.find(([code]) => code === place);
+  const shortcut =
+    SHORTCUTS.find(([, key]) => key.toLowerCase() === event.key) ??
+    SHORTCUTS.find(([code]) => code === place);
   if (!shortcut) return;
   event.preventDefault();
   shortcut[3]();
 });
 
-fill($("#keys-dialog dl"), SHORTCUTS.map(([, key, meaning]) => [el("dt", el("kbd", key)), el("dd", meaning)]));
+fill(
+  $("#keys-dialog dl"),
+  SHORTCUTS.map(([, key, meaning]) => [el("dt", el("kbd", key)), el("dd", meaning)]),
+);
 $("#show-keys").onclick = () => $("#keys-dialog").showModal();

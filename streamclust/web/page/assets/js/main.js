@@ -10,7 +10,13 @@ import { showOutage } from "./notices.js";
 import { link } from "./route.js";
 import { showStories } from "./story-list.js";
 import { refreshStory } from "./story-view.js";
-import { chosenSubscription, loadSubscriptions, showState, showSubscriptions } from "./subscriptions.js";
+import {
+  chosenSubscription,
+  loadSubscriptions,
+  showMatched,
+  showState,
+  showSubscriptions,
+} from "./subscriptions.js";
 import { showToolbar } from "./toolbar.js";
 
 const REFRESH_MS = 3000;
@@ -22,12 +28,16 @@ let boardAddress = null;
 
 /** A browser has only six connections to a server, so a hidden tab gives its stream up. */
 function follow(name) {
-  if (stream?.name === name && stream.readyState !== EventSource.CLOSED) return;
+  if (stream && stream.name === name && stream.readyState !== EventSource.CLOSED) return;
   stream?.close();
   stream = null;
   if (!name) return;
   stream = Object.assign(new EventSource(at(name, "/events", { pages: true })), { name });
-  stream.addEventListener("page", (event) => showFrontPage(JSON.parse(event.data)));
+  stream.addEventListener("page", (event) => {
+    const page = JSON.parse(event.data);
+    showFrontPage(page);
+    showMatched(page);
+  });
 }
 
 async function refresh(now = false) {

@@ -22,7 +22,15 @@ export function showOutage(text) {
 /** `state` is {icon, title, text, action}, or null to hide the element. */
 export function showEmpty(element, state) {
   element.hidden = !state;
-  redraw(element, state, () =>
-    state && [icon(state.icon), el("strong", state.title), el("p", state.text), button("button.primary", state.action)],
+  redraw(
+    element,
+    state,
+    () =>
+      state && [
+        icon(state.icon),
+        el("strong", state.title),
+        el("p", state.text),
+        button("button.primary", state.action),
+      ],
   );
 }

@@ -1,7 +1,23 @@
 // Time ranges. They count back from the stream's newest message, since a replayed stream lies in the past.
 
 const [MINUTE, HOUR, DAY] = [60, 3600, 86400];
-const STEPS = [1, 5, 15, MINUTE, 5 * MINUTE, 15 * MINUTE, 30 * MINUTE, HOUR, 2 * HOUR, 3 * HOUR, 6 * HOUR, 12 * HOUR, DAY, 2 * DAY, 7 * DAY];
+const STEPS = [
+  1,
+  5,
+  15,
+  MINUTE,
+  5 * MINUTE,
+  15 * MINUTE,
+  30 * MINUTE,
+  HOUR,
+  2 * HOUR,
+  3 * HOUR,
+  6 * HOUR,
+  12 * HOUR,
+  DAY,
+  2 * DAY,
+  7 * DAY,
+];
 const [EVENING, MORNING] = [18, 9];
 
 const lasting = (seconds) => (span) => ({ since: span.last - seconds, until: span.last });
@@ -24,7 +40,14 @@ export const RANGES = new Map([
   ["24h", { label: "24h", title: "Top stories of the latest 24 hours", of: lasting(DAY) }],
   ["7d", { label: "7d", title: "Top stories of the latest 7 days", of: lasting(7 * DAY) }],
   ["all", { label: "All", title: "Top stories of all that is kept", of: whole }],
-  ["custom", { label: "Custom", title: "Top stories of the chosen time", of: (_, view) => ({ since: +view.since, until: +view.until }) }],
+  [
+    "custom",
+    {
+      label: "Custom",
+      title: "Top stories of the chosen time",
+      of: (_, view) => ({ since: +view.since, until: +view.until }),
+    },
+  ],
 ]);
 
 export function rangeName(view) {

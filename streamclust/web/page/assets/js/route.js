@@ -13,7 +13,9 @@ export function route() {
 /** The address of the present view with some choices changed. `null` drops one. */
 export function link(changes, from = route()) {
   const { name, ...parameters } = { ...from, ...changes };
-  const query = new URLSearchParams(Object.entries(parameters).filter(([, value]) => value != null && value !== ""));
+  const query = new URLSearchParams(
+    Object.entries(parameters).filter(([, value]) => value != null && value !== ""),
+  );
   return `#/${encodeURIComponent(name)}${query.size ? `?${query}` : ""}`;
 }
 

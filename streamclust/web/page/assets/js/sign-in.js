@@ -8,5 +8,7 @@ form.onsubmit = async (event) => {
   const headers = { authorization: `Bearer ${String.fromCharCode(...bytes)}` };
   const response = await fetch("api/session", { method: "POST", headers }).catch(() => null);
   if (response?.ok) location.reload();
-  else form.querySelector("output").value = response?.status === 401 ? "That is not the token." : "The server does not answer.";
+  else
+    form.querySelector("output").value =
+      response?.status === 401 ? "That is not the token." : "The server does not answer.";
 };

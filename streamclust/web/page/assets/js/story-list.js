@@ -40,14 +40,20 @@ function byMacroCluster(stories) {
 }
 
 function differs(wanted) {
-  const shown = [...rows].map(([id, { headline, item }]) => [id, headline, item.classList.contains("related")]);
+  const shown = [...rows].map(([id, { headline, item }]) => [
+    id,
+    headline,
+    item.classList.contains("related"),
+  ]);
   return `${shown}` !== `${wanted.map(({ story, related }) => [story.id, story.headline, related])}`;
 }
 
 function isBeingRead() {
   const pointedAt = matchMedia("(hover: hover)").matches && list.matches(":hover");
   const touched = touchedAt && performance.now() - touchedAt < 2 * CALM_MS;
-  return Boolean(pointedAt || touched || list.querySelector(":focus-visible") || scrollY > 40 || route().story);
+  return Boolean(
+    pointedAt || touched || list.querySelector(":focus-visible") || scrollY > 40 || route().story,
+  );
 }
 
 function arrange(wanted) {

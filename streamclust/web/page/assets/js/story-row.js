@@ -19,14 +19,22 @@ export const newRow = (id) => el("li", { "data-id": id }, el("a.row"));
 export function drawRow(item, story, headline) {
   const row = $("a", item);
   const { size, authors, last_seen: last } = story;
-  const facts = joined(last != null && `${day(last)}, ${clock(last)}`, authors && count(authors, "author"), story.keywords.slice(0, 4).join(", "));
-  redraw(row, [headline, facts, size, story.activity, story.rising, story.new, story.pinned, story.hidden], () => [
-    el("i.dot"),
-    el("span.headline", { dir: "auto" }, headline),
-    el("span.meta", { title: `Latest message: ${moment(last)}` }, marks(story), facts),
-    sparkline(story.activity),
-    el("span.size", { title: count(size, "message") }, size < 10_000 ? number(size) : compact(size)),
-  ]);
+  const facts = joined(
+    last != null && `${day(last)}, ${clock(last)}`,
+    authors && count(authors, "author"),
+    story.keywords.slice(0, 4).join(", "),
+  );
+  redraw(
+    row,
+    [headline, facts, size, story.activity, story.rising, story.new, story.pinned, story.hidden],
+    () => [
+      el("i.dot"),
+      el("span.headline", { dir: "auto" }, headline),
+      el("span.meta", { title: `Latest message: ${moment(last)}` }, marks(story), facts),
+      sparkline(story.activity),
+      el("span.size", { title: count(size, "message") }, size < 10_000 ? number(size) : compact(size)),
+    ],
+  );
   row.href = link({ story: story.id });
   row.ariaCurrent = route().story === `${story.id}` ? "true" : null;
   item.dataset.colour = colourOf(story.id) ?? "";

@@ -74,10 +74,23 @@ function draw({ story, sources, authors, lineage }, volume) {
   const { counts } = volume.stories[0];
   const label = `Messages per ${duration((volume.until - volume.since) / counts.length)}`;
   drawChart($(".chart", panel), volume, [{ label, colour: colourOf(story.id) ?? 0, counts }]);
-  redraw($("#story-origin"), story.first_message, () => section("First message", messageCard(story.first_message)));
-  redraw($("#story-sources"), [sources, authors], () => [ranking("Top sources", sources), ranking("Top authors", authors)]);
+  redraw($("#story-origin"), story.first_message, () =>
+    section("First message", messageCard(story.first_message)),
+  );
+  redraw($("#story-sources"), [sources, authors], () => [
+    ranking("Top sources", sources),
+    ranking("Top authors", authors),
+  ]);
   redraw($("#story-lineage"), [story.id, lineage], () =>
-    section("Merges and splits", lineage.length ? el("ol", lineage.map((event) => change(event, story.id))) : el("small", "None so far.")),
+    section(
+      "Merges and splits",
+      lineage.length
+        ? el(
+            "ol",
+            lineage.map((event) => change(event, story.id)),
+          )
+        : el("small", "None so far."),
+    ),
   );
 }
 
@@ -86,26 +99,39 @@ const storyLink = (story, text) => el("a", { href: link({ story }) }, text);
 
 function facts(story) {
   const figure = (n, unit) => n && el("p", el("b", number(n)), el("span", n === 1 ? unit : `${unit}s`));
-  const keyword = (q) => el("li", el("a", { href: link({ q, story: null, hidden: null }), title: "Search for this word" }, q));
+  const keyword = (q) =>
+    el("li", el("a", { href: link({ q, story: null, hidden: null }), title: "Search for this word" }, q));
   return [
     el("p.byline", marks(story), period(story.first_seen, story.last_seen)),
     story.macro !== story.id && el("p.byline", "Related to ", storyLink(story.macro, story.macro_headline)),
-    el("div.figures", figure(story.size, "message"), figure(story.texts, "distinct text"), figure(story.authors, "author")),
+    el(
+      "div.figures",
+      figure(story.size, "message"),
+      figure(story.texts, "distinct text"),
+      figure(story.authors, "author"),
+    ),
     el("ul.keywords", { "aria-label": "Keywords" }, story.keywords.map(keyword)),
   ];
 }
 
 function ranking(title, entries) {
   const line = ({ name, count }) =>
-    el("li", { style: { "--share": `${(100 * count) / entries[0].count}%` } }, el("span", { title: name }, name), number(count));
+    el(
+      "li",
+      { style: { "--share": `${(100 * count) / entries[0].count}%` } },
+      el("span", { title: name }, name),
+      number(count),
+    );
   return entries.length && section(title, el("ol", entries.map(line)));
 }
 
 function change({ type, story, other, headline, size, ts }, id) {
   const text =
-    type === "merged" ? [`Took in ${count(size, "message")}: “`, el("bdi", headline), "”"]
-    : other === id ? ["Split off from ", storyLink(story, headline)]
-    : ["Some messages left for ", storyLink(other, "a story of their own")];
+    type === "merged"
+      ? [`Took in ${count(size, "message")}: “`, el("bdi", headline), "”"]
+      : other === id
+        ? ["Split off from ", storyLink(story, headline)]
+        : ["Some messages left for ", storyLink(other, "a story of their own")];
   return el("li", el("time", moment(ts)), text);
 }
 

@@ -11,7 +11,11 @@ const PATIENCE_MS = 15_000;
 const STATES = {
   live: ["live", "Live", "A worker is following the stream"],
   "catching up": ["paused", "Catching up", "A worker is reading older messages"],
-  "no worker": ["paused", "No worker", "Nothing new will appear until `streamclust run` takes this subscription"],
+  "no worker": [
+    "paused",
+    "No worker",
+    "Nothing new will appear until `streamclust run` takes this subscription",
+  ],
   lost: ["lost", "Disconnected", "What you see may be out of date"],
 };
 let subscriptions = [];
@@ -29,7 +33,15 @@ export function showSubscriptions() {
   const entries = subscriptions.map(({ name, matched }) => [name, compact(matched), name === chosen?.name]);
   redraw($("#subscriptions"), entries, () =>
     entries.map(([name, matched, current]) =>
-      el("li", el("a", { href: link({ name }, {}), "aria-current": current ? "page" : null }, el("span", name), el("small", matched))),
+      el(
+        "li",
+        el(
+          "a",
+          { href: link({ name }, {}), "aria-current": current ? "page" : null },
+          el("span", name),
+          el("small", matched),
+        ),
+      ),
     ),
   );
   document.title = chosen ? `${chosen.name} · streamclust` : "streamclust";
@@ -37,9 +49,22 @@ export function showSubscriptions() {
   showEmpty($("#no-board"), chosen ? null : whyNone());
   if (!chosen) return;
   const { name, query, matched, state } = chosen;
+  if ($("#name").textContent !== name)
+    $("#subscriptions [aria-current]").scrollIntoView({ block: "nearest" });
   redraw($("#name"), name, () => name);
-  redraw($("#summary"), [query, matched], () => [count(matched, "message"), query !== "*" && [" matching ", el("code", query)]]);
+  redraw($("#summary"), [query, matched], () => [
+    count(matched, "message"),
+    query !== "*" && [" matching ", el("code", query)],
+  ]);
   showState(state);
+}
+
+/** Takes the count from a pushed front page, which is newer than the list's. */
+export function showMatched({ subscription, matched }) {
+  const chosen = chosenSubscription();
+  if (chosen?.name !== subscription) return;
+  chosen.matched = matched;
+  showSubscriptions();
 }
 
 export function showState(state) {
@@ -50,8 +75,19 @@ export function showState(state) {
 function whyNone() {
   const action = { label: "Add a subscription", run: () => askSubscription() };
   const { name } = route();
-  if (name) return { icon: "search", title: `There is no subscription “${name}”`, text: "It may have been removed.", action };
-  return { icon: "inbox", title: "What would you like to watch?", text: "Name a brand, a person or a topic, and its stories will gather here as they happen.", action };
+  if (name)
+    return {
+      icon: "search",
+      title: `There is no subscription “${name}”`,
+      text: "It may have been removed.",
+      action,
+    };
+  return {
+    icon: "inbox",
+    title: "What would you like to watch?",
+    text: "Name a brand, a person or a topic, and its stories will gather here as they happen.",
+    action,
+  };
 }
 
 function askSubscription(old) {

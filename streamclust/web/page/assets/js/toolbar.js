@@ -24,7 +24,11 @@ export function askExport(story) {
   $("#export-title").textContent = story ? "Export this story's messages" : "Export";
   $("#export-rows").hidden = Boolean(story);
   ask($("#export-dialog"), {}, ({ what, format }) =>
-    download(story ? at(route().name, `/stories/${story}/export`, { format }) : at(route().name, "/export", { what, format, ...selection() })),
+    download(
+      story
+        ? at(route().name, `/stories/${story}/export`, { format })
+        : at(route().name, "/export", { what, format, ...selection() }),
+    ),
   );
 }
 

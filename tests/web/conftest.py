@@ -1,0 +1,56 @@
+import shutil
+
+import pytest
+
+from tests.web.site import running_site
+
+
+@pytest.fixture(scope="session")
+def site(tmp_path_factory):
+    with running_site(tmp_path_factory.mktemp("site")) as site:
+        yield site
+
+
+@pytest.fixture
+def watch(site):
+    """A subscription with three stories, for a test that changes it."""
+    return site.watch().fill()
+
+
+@pytest.fixture(scope="session")
+def shared(site):
+    """The same, for tests that only read."""
+    return site.watch("Банк & Co").fill()
+
+
+@pytest.fixture(scope="module")
+def browser():
+    playwright = pytest.importorskip("playwright.sync_api")
+    if not (chromium := shutil.which("chromium") or shutil.which("google-chrome")):
+        pytest.skip("needs chromium")
+    playwright.expect.set_options(timeout=30_000)
+    with playwright.sync_playwright() as driver:
+        yield driver.chromium.launch(executable_path=chromium)
+
+
+@pytest.fixture
+def visit(browser):
+    """Opens a page. The test fails if that throws, breaks its security policy or asks another server."""
+    pages, faults = [], []
+
+    def visit(url, **options):
+        page = browser.new_page(
+            **{"viewport": {"width": 1440, "height": 900}, "timezone_id": "UTC"} | options
+        )
+        own = "/".join(url.split("/")[:3])
+        page.on("pageerror", faults.append)
+        page.on("console", lambda line: "Content Security Policy" in line.text and faults.append(line.text))
+        page.on("request", lambda request: own in request.url or faults.append(request.url))
+        pages.append(page)
+        page.goto(url)
+        return page
+
+    yield visit
+    for page in pages:
+        page.close()
+    assert not faults

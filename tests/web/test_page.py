@@ -1,0 +1,248 @@
+"""The page, in headless Chromium."""
+
+import json
+import re
+import threading
+from functools import partial
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
+from urllib.parse import quote
+
+import pytest
+
+from streamclust.store import keys, subscriptions
+from tests.servers import RedisServer, free_port
+from tests.web.site import DIVIDEND, MUSEUM, NOON, OUTAGE, ROBBERY, alone
+
+expect = pytest.importorskip("playwright.sync_api").expect
+
+
+def address(watch, choices="", url=None):
+    return f"{url or watch.site.url}/#/{quote(watch.name)}{choices}"
+
+
+def expect_sizes(page, *sizes):
+    expect(page.locator("#stories .size")).to_have_text([str(size) for size in sizes])
+
+
+def press(page, name, within="body"):
+    page.locator(within).get_by_role("button", name=name, exact=True).click()
+
+
+def test_ranges_search_and_the_chart(visit, shared):
+    page = visit(address(shared))
+    expect_sizes(page, 12, 8, 6)
+    expect(page.locator("#state")).to_have_text("Live")
+    expect(page.locator("#volume .plot")).to_have_attribute("aria-label", re.compile("^26 messages.*2015"))
+
+    box = page.locator("#volume .plot").bounding_box()
+    page.mouse.move(box["x"] + 1, box["y"] + 20)
+    page.mouse.down()
+    page.mouse.move(box["x"] + box["width"] / 2, box["y"] + 20)
+    page.mouse.up()
+    expect_sizes(page, 6)
+    press(page, "Overnight")
+    expect_sizes(page, 8)
+    press(page, "1h")
+    expect_sizes(page, 12)
+    press(page, "Custom")
+    page.get_by_label("From", exact=True).fill("2015-07-31T01:00")
+    press(page, "Show")
+    expect(page.locator("#stories .row")).to_have_count(2)
+
+    press(page, "All")
+    page.get_by_label("Search the messages").fill("грабитель")
+    expect_sizes(page, 6)
+    page.get_by_label("Search the messages").fill("(unclosed")
+    expect(page.locator("#no-stories")).to_contain_text("bracket")
+    page.go_back()
+    expect(page.locator("#stories .row")).to_have_count(3)
+
+
+def test_counts_follow_the_stream_but_rows_stay_under_the_pointer(visit, watch):
+    page = visit(address(watch))
+    expect_sizes(page, 12, 8, 6)
+    expect(page.locator("#volume .plot")).to_be_visible()
+    row = page.locator(".row", has_text="dividend")
+    row.hover()
+    place = row.bounding_box()
+
+    watch.post(MUSEUM, 30, NOON + 1800).post(DIVIDEND, 1, NOON + 1800)
+    expect_sizes(page, 12, 9, 6)
+    expect(page.get_by_role("button", name="1 new story")).to_be_visible()
+    assert row.bounding_box() == place
+
+    page.mouse.move(0, 0)
+    expect_sizes(page, 30, 12, 9, 6)
+    expect(page.locator(".row").first.locator(".mark")).to_have_text(["↑ Rising", "New"])
+
+
+def test_a_macro_clusters_stories_stand_together(visit, shared, redis_url, redis_client):
+    front = shared.get("headlines")
+    front["stories"][2]["macro"] = front["stories"][0]["macro"]
+    subscriptions.add(redis_client, shared.name, "*")
+    redis_client.set(keys.of(shared.name).headlines, json.dumps(front))
+    with alone(redis_url) as url:
+        page = visit(url)
+        expect_sizes(page, 12, 6, 8)
+        expect(page.locator(".related .size")).to_have_text("6")
+
+
+def test_a_story_by_keyboard_alone(visit, watch):
+    page = visit(address(watch))
+    expect_sizes(page, 12, 8, 6)
+    page.keyboard.press("j")
+    page.keyboard.press("Enter")
+    expect(page.locator("#messages .mark")).to_have_text(["9 copies", "3 copies"])
+    expect(page.locator("#story-sources li").first).to_have_text("twitter9")
+    expect(page.locator("#story-origin")).to_contain_text(OUTAGE)
+
+    page.keyboard.press("p")
+    page.keyboard.press("ControlOrMeta+a")
+    page.keyboard.type("Cards are down\n")
+    expect(page.locator(".headline").first).to_have_text("Cards are down")
+    page.keyboard.press("j")
+    expect(page.locator("#story-origin")).to_contain_text(DIVIDEND)
+    page.keyboard.press("Escape")
+    expect(page.locator(".row").nth(1)).to_be_focused()
+
+
+def test_mute_undo_merge_and_the_old_link(visit, watch):
+    old_link = address(watch, f"?story={watch.story(ROBBERY)['id']}")
+    page = visit(old_link)
+    press(page, "Mute")
+    expect_sizes(page, 12, 8)
+    press(page, "Undo")
+    expect_sizes(page, 12, 8, 6)
+
+    press(page, "Merge", "#story")
+    page.get_by_role("searchbox", name="Search for the other story").fill("dividend")
+    expect(page.locator(".choices label")).to_have_count(1)
+    page.get_by_role("radio").check()
+    press(page, "Merge", "dialog[open]")
+    expect_sizes(page, 12, 14)
+
+    again = visit(old_link)
+    expect(again.locator(".figures b").first).to_have_text("14")
+    expect(again.locator("#story-lineage")).to_contain_text("Took in 6 messages")
+    expect(visit(address(watch, "?story=999999")).locator("#story")).to_contain_text("may have expired")
+
+
+def test_messages_come_a_page_at_a_time(visit, site):
+    watch = site.watch()
+    for hall in range(25):
+        watch.post(f"{MUSEUM}: {hall + 100} vases, {hall + 200} bowls and {hall + 300} mirrors", 1)
+    page = visit(address(watch, f"?story={watch.settle().story(MUSEUM)['id']}"))
+    expect(page.locator("#messages li")).to_have_count(20)
+    press(page, "Next")
+    expect(page.locator("#messages footer span")).to_have_text("21–25 of 25")
+
+
+def test_text_stays_text_and_only_web_links_are_links(visit, site):
+    markup = "<img src=x onerror=alert(1)><b id=bold>"
+    text = f"{MUSEUM} {markup} javascript:alert(1) https://museum.example/glass."
+    watch = site.watch().post(text, 3, author=markup, source=markup, url="javascript:alert(1)").settle()
+    story = watch.get("stories", q="museum")["stories"][0]["id"]
+    watch.http.post(f"stories/{story}/pin", json={"headline": markup})
+
+    page = visit(address(watch, f"?story={story}"))
+    expect(page.locator("#messages .text")).to_contain_text(text)
+    expect(page.locator(".headline")).to_have_text(markup)
+    expect(page.locator("#bold, main img, aside img")).to_have_count(0)
+    assert [link.get_attribute("href") for link in page.locator("#messages a").all()] == [
+        "https://museum.example/glass"
+    ]
+
+
+def test_a_page_of_another_site_can_neither_read_nor_change(browser, shared, tmp_path):
+    story = shared.story(OUTAGE)["id"]
+    api = str(shared.http.base_url)
+    with ThreadingHTTPServer(
+        ("127.0.0.1", 0), partial(SimpleHTTPRequestHandler, directory=tmp_path)
+    ) as other:
+        threading.Thread(target=other.serve_forever, daemon=True).start()
+        with browser.new_page() as page:
+            page.goto(f"http://127.0.0.1:{other.server_port}")
+            attempt = "([url, options]) => fetch(url, options).then(answer => answer.text(), () => '')"
+            assert "Directory listing" in page.evaluate(attempt, ["/", {}])
+            assert page.evaluate(attempt, [f"{api}headlines", {}]) == ""
+            page.evaluate(attempt, [f"{api}stories/{story}/mute", {"method": "POST", "mode": "no-cors"}])
+        other.shutdown()
+    assert shared.get(f"stories/{story}")["story"]["hidden"] is None
+
+
+def test_a_download(visit, shared):
+    page = visit(address(shared, "?range=1h"))
+    expect_sizes(page, 12)
+    press(page, "Export")
+    page.get_by_role("combobox", name="Rows").select_option("messages")
+    page.get_by_label("Format").select_option("csv")
+    with page.expect_download() as download:
+        press(page, "Download")
+    assert download.value.suggested_filename == "Банк & Co-messages.csv"
+    assert len(download.value.path().read_bytes().splitlines()) == 1 + 12
+
+
+def test_a_dark_phone(visit, shared):
+    page = visit(address(shared), viewport={"width": 360, "height": 700}, has_touch=True, color_scheme="dark")
+    expect_sizes(page, 12, 8, 6)
+    assert page.evaluate("document.documentElement.scrollWidth") == 360
+    expect(page.locator("body")).to_have_css("background-color", "rgb(18, 20, 23)")
+    page.locator(".row").first.tap()
+    expect(page.locator("#messages li")).to_have_count(2)
+    assert page.locator("#story").evaluate("panel => [panel.clientWidth, panel.scrollWidth]") == [360, 360]
+    page.go_back()
+    expect(page.locator("#stories")).to_be_visible()
+
+
+def test_from_sign_in_through_the_first_subscription_to_its_removal(visit, redis_url, redis_client):
+    with alone(redis_url, token="секрет") as url:
+        page = visit(url)
+        page.get_by_label("Access token").fill("guess")
+        press(page, "Sign in")
+        expect(page.get_by_role("alert")).to_have_text("That is not the token.")
+        page.get_by_label("Access token").fill("секрет")
+        press(page, "Sign in")
+
+        press(page, "Add a subscription")
+        page.get_by_label("Name", exact=True).fill("Сбербанк")
+        page.get_by_label("Query").fill("сбер AND")
+        press(page, "Save")
+        expect(page.locator("dialog[open] output")).to_contain_text("AND")
+        page.get_by_label("Query").fill("")
+        press(page, "Save")
+        expect(page.locator("#no-stories")).to_contain_text("Waiting for the first message")
+        expect(page.locator("#state")).to_have_text("No worker")
+        assert subscriptions.find(redis_client, "Сбербанк").query == "Сбербанк"
+
+        press(page, "Settings")
+        press(page, "Remove…")
+        press(page, "Remove")
+        expect(page.locator("#no-board")).to_contain_text("What would you like to watch?")
+        assert not subscriptions.listed(redis_client)
+
+
+def test_it_says_when_it_is_disconnected_and_comes_back_by_itself(visit, site, watch):
+    listen = f"127.0.0.1:{free_port()}"
+    with alone(site.redis.url, listen=listen) as url:
+        page = visit(address(watch, url=url))
+        expect_sizes(page, 12, 8, 6)
+    expect(page.locator("#state")).to_have_text("Disconnected")
+    expect(page.locator("#outage")).to_contain_text("The server does not answer")
+    expect_sizes(page, 12, 8, 6)
+
+    watch.post(OUTAGE, 1)
+    with alone(site.redis.url, listen=listen):
+        expect_sizes(page, 13, 8, 6)
+        expect(page.locator("#outage")).to_be_hidden()
+
+
+def test_it_says_when_redis_is_away(visit, tmp_path):
+    with RedisServer(tmp_path) as redis, alone(redis.url) as url:
+        redis.kill()
+        expect(visit(url).locator("#outage")).to_contain_text("Redis is not available")
+
+
+def test_the_api_reference_needs_nothing_from_outside(visit, site):
+    page = visit(f"{site.url}/api/docs")
+    expect(page.locator("article", has_text="/volume")).to_contain_text("list of integer")
+    expect(page.locator("#FrontPage")).to_contain_text("list of Story")
