@@ -24,13 +24,21 @@ class FileClustering:
         self._offered = 0
         self._places: Callable[[], Iterable[tuple[Message, int | None, int | None]]] = list
         self._memberships: dict[str, dict[int, float]] = {}
-        self.repeated = 0
+        self._top: Callable[[int], list[Story]] = lambda n: []
+        self.matched = 0
 
-    def cluster(self, batches: Batches, top: int) -> FrontPage:
+    def cluster(self, batches: Batches) -> None:
         method = self._stream if self._plan.method == "stream" else self._batch
-        matched, stories = method(self._matching(batches), top)
-        self.repeated = self._offered - matched
-        return FrontPage(subscription=self._query, updated=time.time(), matched=matched, stories=stories)
+        method(self._matching(batches))
+
+    @property
+    def repeated(self) -> int:
+        return self._offered - self.matched
+
+    def page(self, title: str, top: int) -> FrontPage:
+        return FrontPage(
+            subscription=title, updated=time.time(), matched=self.matched, stories=self._top(top)
+        )
 
     def assignments(self, ids: list[str | int | None]) -> Iterator[dict[str, Any]]:
         """A line for each id. A repeated one gets the story of its first message."""
@@ -42,8 +50,9 @@ class FileClustering:
             line = {"id": id, "story": story, "macro": macro}
             yield line | {"memberships": self._memberships.get(str(id))} if self._memberships else line
 
-    def rows(self, page: FrontPage) -> Iterator[MessageRow]:
-        headlines: dict[int | None, str] = {story.id: story.headline for story in page.stories}
+    def rows(self, headed: int) -> Iterator[MessageRow]:
+        """Each message with its story; the `headed` best stories come with their headlines."""
+        headlines: dict[int | None, str] = {story.id: story.headline for story in self._top(headed)}
         for message, story, macro in self._places():
             yield MessageRow(message, story, macro, headlines.get(story))
 
@@ -66,14 +75,13 @@ class FileClustering:
             self._offered += len(batch)
             yield batch
 
-    def _stream(self, batches: Batches, top: int) -> tuple[int, list[Story]]:
+    def _stream(self, batches: Batches) -> None:
         history = History(self._analyzer, self._settings)
         for batch in batches:
             history.add(batch)
-        self._places = history.assignments
-        return history.matched, history.top(top)
+        self.matched, self._top, self._places = history.matched, history.top, history.assignments
 
-    def _batch(self, batches: Batches, top: int) -> tuple[int, list[Story]]:
+    def _batch(self, batches: Batches) -> None:
         from streamclust.engine import Digest
         from streamclust.lab.corpus import Corpus
         from streamclust.lab.methods import cluster
@@ -83,7 +91,7 @@ class FileClustering:
             for message in batch:
                 distinct.setdefault(str(message.id), message)
         if not (messages := list(distinct.values())):
-            return 0, []
+            return
         found = cluster(Corpus(messages, self._analyzer, self._settings), self._plan)
         digest = Digest.of(self._analyzer, messages, found.labels)
         if found.memberships:
@@ -91,4 +99,4 @@ class FileClustering:
         levels = (digest.story_ids.tolist(), digest.macro_ids.tolist())
         stories, macros = ([None if id < 0 else id for id in level] for level in levels)
         self._places = lambda: zip(digest.messages, stories, macros, strict=True)
-        return len(messages), digest.top(top)
+        self.matched, self._top = len(messages), digest.top

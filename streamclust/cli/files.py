@@ -84,17 +84,20 @@ def cluster(
         batches = reading.read_file(
             file, settings, field, encoding, date_order, timezone, description="Clustering", on_read=note_ids
         )
-        page = run.cluster(batches, top or (TOP_SAVED if formats else TOP_SHOWN))
+        run.cluster(batches)
+        title = file.name if query == "*" and str(file) != "-" else query
+        page = run.page(title, top or (TOP_SAVED if output else TOP_SHOWN))
         for path in output:
             copies = run.copies(page.stories) if formats[path] == "html" else None
             export.write_stories(files[path], formats[path], page, copies)
         for path in messages:
             with progress(f"Writing {path}", page.matched) as advance:
-                export.write_messages(files[path], formats[path], page, counted(run.rows(page), advance))
+                rows = counted(run.rows(max(top or 0, TOP_SAVED)), advance)
+                export.write_messages(files[path], formats[path], page, rows)
         if assignments:
             export.write_lines(files[assignments], run.assignments(ids))
     if run.repeated:
-        print(f"{run.repeated:,} messages repeat an earlier id, and count once", file=sys.stderr)
+        print(f"left out {run.repeated:,} with a repeated id: each id counts once", file=sys.stderr)
     page.stories = page.stories[: top or TOP_SHOWN]
     if STDOUT in files:
         return

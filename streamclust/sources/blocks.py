@@ -63,9 +63,10 @@ def peek(blocks: Iterator[bytes]) -> tuple[bytes, Iterator[bytes]]:
 def guess_encoding(head: bytes) -> str:
     from charset_normalizer import from_bytes
 
-    sample = _WHOLE_LETTERS.match(head)
-    guess = from_bytes(sample[0] if sample else head, cp_isolation=_ENCODINGS).best()
-    return guess.encoding if guess else "utf_8"
+    sample = _WHOLE_LETTERS.match(head) if len(head) >= _BLOCK else None
+    fits = from_bytes(sample[0] if sample else head, cp_isolation=_ENCODINGS, preemptive_behaviour=False)
+    names = [name for fit in fits for name in fit.could_be_from_charset]
+    return names[0] if names and "utf_8" not in names else "utf_8"
 
 
 def in_utf8(blocks: Iterator[bytes], encoding: str) -> Iterator[bytes]:

@@ -4,7 +4,6 @@ import codecs
 import json
 import re
 from collections.abc import Callable, Iterable, Iterator
-from itertools import islice
 from typing import Any
 
 from streamclust.errors import UserError
@@ -22,16 +21,16 @@ _scan = json.JSONDecoder(strict=False).raw_decode
 
 
 def read_document(blocks: Iterable[bytes], decoder: Decoder, tally: Tally) -> Iterator[Rows]:
-    def rows() -> Iterator:
-        for record in _Document(blocks, tally).records():
-            try:
-                yield from kept(decoder.read(record), tally)
-            except Rejected as rejected:
-                yield from kept([rejected], tally)
-
-    stream = rows()
-    while batch := list(islice(stream, BATCH)):
-        yield batch
+    batch: Rows = []
+    for record in _Document(blocks, tally).records():
+        try:
+            batch += [kept(outcome, tally) for outcome in decoder.read(record)]
+        except Rejected as rejected:
+            batch.append(kept(rejected, tally))
+        if len(batch) >= BATCH:
+            yield batch
+            batch = []
+    yield batch
 
 
 class _Document:

@@ -25,13 +25,11 @@ def whole_lines(blocks: Iterable[bytes]) -> Iterator[bytes]:
         yield bytes(rest)
 
 
-def kept(outcomes: Iterable[Message | Rejected], tally: Tally) -> Iterator[Message | None]:
-    for outcome in outcomes:
-        if isinstance(outcome, Rejected):
-            tally.skip(outcome.reason)
-            yield None
-        else:
-            yield outcome
+def kept(outcome: Message | Rejected, tally: Tally) -> Message | None:
+    if isinstance(outcome, Rejected):
+        tally.skip(outcome.reason)
+        return None
+    return outcome
 
 
 def read_json_lines(blocks: Iterable[bytes], decoder: Decoder, tally: Tally) -> Iterator[Rows]:
@@ -44,10 +42,10 @@ def read_json_lines(blocks: Iterable[bytes], decoder: Decoder, tally: Tally) -> 
         for line in block.splitlines():
             tally.line += 1
             try:
-                rows += decoder.decode_plain(line) or kept(decoder.read(parse(line)), tally)
+                rows += decoder.decode_plain(line) or [kept(one, tally) for one in decoder.read(parse(line))]
             except Rejected as rejected:
                 if rejected.reason != "empty":
-                    rows += kept([rejected], tally)
+                    rows.append(kept(rejected, tally))
         yield rows
 
 
@@ -59,10 +57,10 @@ def read_text_lines(blocks: Iterable[bytes], tally: Tally) -> Iterator[Rows]:
             try:
                 text = line.decode().strip()
             except UnicodeDecodeError:
-                rows += kept([Rejected("not_utf8")], tally)
+                rows.append(kept(Rejected("not_utf8"), tally))
                 continue
             if len(text) > MAX_TEXT:
-                rows += kept([Rejected("too_large")], tally)
+                rows.append(kept(Rejected("too_large"), tally))
             elif text:
                 rows.append(Message(text))
         yield rows

@@ -181,10 +181,11 @@ def parse(value: bytes | None) -> Any:
 
 
 def _from_plain(plain: _Plain) -> Message:
-    ts = plain.ts
+    """Raises ValueError for what is left to the general way."""
+    ts: Any = plain.ts
     if type(ts) is float:
         ts = ts if ts < SECONDS_END else ts / 1000
-    elif isinstance(ts, datetime) and not 0 <= (ts := ts.timestamp()) < SECONDS_END:
+    elif ts and not 0 <= (ts := ts.timestamp()) < SECONDS_END:
         raise ValueError
     if plain.text.isspace():
         raise ValueError

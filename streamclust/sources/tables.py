@@ -3,7 +3,8 @@
 import csv
 import io
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
 from datetime import datetime, timedelta
 from itertools import chain, islice
@@ -18,6 +19,7 @@ from streamclust.sources.tally import Tally
 
 MAX_WORKBOOK = 1 << 30  # bytes, unpacked; a sheet is read into memory whole
 _HEADER_ROWS = 30  # how far down a header may be
+_MAX_ROW_LINES = 10_000
 _DELIMITERS = ",;\t|"
 _NOTHING = frozenset({"", "-", "—", "null", "NULL", "None", "nan", "NaN", "NA", "N/A", "n/a", "#N/A", "\\N"})
 _ROUNDED_ID = re.compile(r"\d[.,]\d+E\+\d+", re.IGNORECASE)  # how a spreadsheet saves a long number
@@ -50,7 +52,7 @@ def find_header(rows: Iterable[list[str]], fields: Mapping[str, str]) -> Header 
 
 def sniff(head: bytes, fields: Mapping[str, str]) -> tuple[str, Header | None]:
     """The delimiter that gives the best header, with a space if one follows it, and that header."""
-    lines = list(_lines([head]))
+    lines = list(_lines(head))
 
     def merit(delimiter: str) -> tuple[int, int, str, Header | None]:
         rows = list(islice(_split(lines, delimiter, Tally()), _HEADER_ROWS))
@@ -67,10 +69,20 @@ def read_csv(
     head: bytes, blocks: Iterable[bytes], fields: Mapping[str, str], stamp: Stamp, tally: Tally
 ) -> Iterator[Rows]:
     delimiter, header = sniff(head, fields)
-    rows = _split(_lines(blocks), delimiter, tally)
+    unread: deque[str] = deque()
+
+    def lines() -> Iterator[str]:
+        for block in whole_lines(blocks):
+            unread.extend(_lines(block))
+            while unread:
+                yield unread.popleft()
+
+    rows = _split(lines(), delimiter, tally)
     if not header:
         raise _no_header(islice(rows, _HEADER_ROWS), fields)
-    yield from _Table(header, stamp, tally, delimiter).read(islice(rows, header.row + 1, None))
+    # A batch ends with its block, so that the rows of a slow pipe are not kept waiting.
+    table = _Table(header, stamp, tally, delimiter)
+    yield from table.read(islice(rows, header.row + 1, None), has_more=lambda: bool(unread))
 
 
 def read_workbook(
@@ -99,12 +111,16 @@ class _Table:
         date = bare(header.names[header.columns["ts"]]) if "ts" in header.columns and header.names else ""
         self._has_dates = "date" in date or "дата" in date
 
-    def read(self, rows: Iterable[list[str]]) -> Iterator[Rows]:
-        # Files that were joined end to end repeat their header.
-        filled = (cells for cells in rows if any(map(str.strip, cells)) and cells != self._header.names)
-        messages = kept(map(self._message, filled), self._tally)
-        while batch := list(islice(messages, BATCH)):
-            yield batch
+    def read(self, rows: Iterable[list[str]], has_more: Callable[[], bool] = lambda: True) -> Iterator[Rows]:
+        batch: Rows = []
+        for cells in rows:
+            # Files that were joined end to end repeat their header.
+            if any(map(str.strip, cells)) and cells != self._header.names:
+                batch.append(kept(self._message(cells), self._tally))
+            if len(batch) >= BATCH or not has_more():
+                yield batch
+                batch = []
+        yield batch
 
     def _message(self, cells: list[str]) -> Message | Rejected:
         if self._delimiter and 0 < self._width < len(cells) and any(cells[self._width :]):
@@ -130,9 +146,8 @@ class _Table:
             return rejected
 
 
-def _lines(blocks: Iterable[bytes]) -> Iterator[str]:
-    for block in whole_lines(blocks):
-        yield from io.StringIO(block.decode(errors="surrogateescape"), newline="")
+def _lines(block: bytes) -> Iterable[str]:
+    return io.StringIO(block.decode(errors="surrogateescape"), newline="")
 
 
 def _split(lines: Iterable[str], delimiter: str, tally: Tally) -> Iterator[list[str]]:
@@ -144,6 +159,8 @@ def _split(lines: Iterable[str], delimiter: str, tally: Tally) -> Iterator[list[
     def feed() -> Iterator[str]:
         for line in chain(again, source):
             taken.append(line)
+            if len(taken) > _MAX_ROW_LINES:
+                raise csv.Error
             yield line
 
     def reader(lines: Iterable[str]) -> Iterator[list[str]]:

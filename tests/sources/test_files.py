@@ -154,6 +154,15 @@ def test_a_stray_quote_spoils_no_other_row(read):
     assert [message.text for message in read(content, "a.tsv")[0]] == texts
 
 
+def test_quotes_that_never_end_do_not_swallow_the_file(read):
+    assert len(read("text,id\n" + 'a","b\n' * 25_000, "a.csv")[0]) == 25_000
+
+
+def test_a_post_about_encodings_does_not_change_the_encoding(read):
+    text = "Set charset=windows-1251 — café"
+    assert read(text)[0] == [Message(text, 1)]
+
+
 def test_unquoted_commas_stay_in_a_last_column_and_shift_nothing_elsewhere(read):
     assert read("id,text\n1,yes, it is down\n", "a.csv")[0] == [Message("yes, it is down", "1")]
     notes = read("text,id\nyes, down,1\nno,2\n", "a.csv")[1]

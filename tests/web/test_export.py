@@ -21,9 +21,20 @@ FORMULAS = ["=1+1", "+SUM(A1)", "-2+3", "@SUM(A1)", "  =1", "\t=1", "{=1}", "<r>
 
 def page_of(text, url=None):
     story = Story(
-        id=3, headline=text, size=9, keywords=[text], first_seen=1.0, last_seen=90.0, texts=2, authors=1, score=1.0,
-        first_message=Message(text, author=text, source=text, url=url), macro=4, macro_headline=f"{text}!", activity=[0, 9],
-    )  # fmt: skip
+        id=3,
+        headline=text,
+        size=9,
+        keywords=[text],
+        first_seen=1.0,
+        last_seen=90.0,
+        texts=2,
+        authors=1,
+        score=1.0,
+        first_message=Message(text, author=text, source=text, url=url),
+        macro=4,
+        macro_headline=f"{text}!",
+        activity=[0, 9],
+    )
     return FrontPage(subscription=text, updated=100.0, matched=9, stories=[story])
 
 

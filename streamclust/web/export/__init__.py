@@ -80,7 +80,7 @@ def _all_rows(digest: "Digest", story: int | None) -> Iterator[MessageRow]:
     for message, id, macro in places:
         if id not in headlines:
             found = digest.story(id)
-            headlines[id] = found and found.headline
+            headlines[id] = found.headline if found else None
         yield MessageRow(message, id, macro, headlines[id]) if id >= 0 else MessageRow(message)
 
 
