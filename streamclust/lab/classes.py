@@ -58,9 +58,11 @@ class Stems(NamedTuple):
         classes = classes or min(CLASSES, max(len(self.keys) // _STEMS_IN_A_CLASS, 2))
         if classes > len(self.keys):
             raise UserError(f"{len(self.keys):,} stems cannot make {classes:,} classes; lower --classes")
+        # A careful start matters for a small vocabulary, and is too slow for a large one.
+        start = "k-means++" if classes * len(self.keys) <= 5_000_000 else "random"
         # Centres go where the words in use are, not to the long tail of rare ones.
         kmeans = MiniBatchKMeans(
-            classes, init="random", batch_size=8192, max_iter=8, reassignment_ratio=0, random_state=seed
+            classes, init=start, batch_size=8192, max_iter=8, reassignment_ratio=0, random_state=seed
         ).fit(self.points, sample_weight=np.sqrt(self.frequencies))
         return ClassModel(
             keys=self.keys,
@@ -87,5 +89,10 @@ def _reduced(points: NDArray[np.float32], seed: int) -> NDArray[np.float32]:
     if not np.ptp(points, axis=0).any():
         raise UserError("all the words have the same vector, so there is nothing to group them by")
     components = min(DIMENSIONS, len(points) - 1, points.shape[1])
-    reduced = PCA(components, whiten=True, random_state=seed).fit_transform(points)
+    pca = PCA(components, random_state=seed).fit(points)
+    # Even out the directions that hold the first half of the variance. To raise the rest would raise noise.
+    half = min(pca.explained_variance_ratio_.cumsum().searchsorted(0.5), components - 1)
+    reduced = pca.transform(points) / np.sqrt(
+        np.maximum(pca.explained_variance_, pca.explained_variance_[half])
+    )
     return normalize(np.pad(reduced, ((0, 0), (0, DIMENSIONS - components))))

@@ -14,7 +14,7 @@ from streamclust.lab.plan import SMOOTHING
 from streamclust.text.analyzer import Analyzer
 from streamclust.text.classes import ClassModel
 
-Judge = Callable[[ClassModel], dict[str, float]]  # named scores; the first decides
+Judge = Callable[[ClassModel], dict[str, float]]  # named scores, whose mean decides
 
 
 class Point(msgspec.Struct):
@@ -82,6 +82,11 @@ def sweep(
 
 
 def peak(points: Sequence[Point]) -> int:
-    """The top of a curve. Each point shares half its score with its neighbours, to damp lucky runs."""
-    curve = [next(iter(point.scores.values())) for point in points]
-    return int(np.convolve(np.pad(curve, 1, mode="edge"), [0.25, 0.5, 0.25], mode="valid").argmax())
+    """The first point within a tenth of the curve's range from its top.
+
+    More classes and more smoothing both lead towards plain words, so of equals the earlier generalises more.
+    Each point shares half its score with its neighbours, to damp lucky runs.
+    """
+    means = [np.mean(list(point.scores.values())) for point in points]
+    curve = np.convolve(np.pad(means, 1, mode="edge"), [0.25, 0.5, 0.25], mode="valid")
+    return int((curve >= curve.max() - np.ptp(curve) / 10).argmax())

@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Callable
+from math import comb
 from typing import NamedTuple
 
 import numpy as np
@@ -50,16 +51,15 @@ def coherence(counts: sparse.csr_array, words: NDArray[np.int64]) -> float:
     """The mean normalised pointwise mutual information of the words' pairs, by the texts that they share.
 
     It is -1 for words that never meet, 0 if they meet by chance, and 1 if they are never apart.
+    A topic with under `TOP_WORDS` words gets 0 for the missing pairs, or splinters would always win.
     """
-    if len(words) < 2:
-        return 0.0
     present = counts[:, words].sign().astype(float)
     joint = (present.T @ present).toarray() / counts.shape[0]
     first, second = np.triu_indices(len(words), 1)
     together, by_chance = joint[first, second], joint[first, first] * joint[second, second]
     with np.errstate(all="ignore"):
         npmi = np.log(together / by_chance) / -np.log(together)
-    return float(np.select([together == 0, together == 1], [-1, 1], npmi).mean())
+    return float(np.select([together == 0, together == 1], [-1, 1], npmi).sum() / comb(TOP_WORDS, 2))
 
 
 def _lsi(

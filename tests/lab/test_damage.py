@@ -1,0 +1,75 @@
+"""Damaged class model files, one of each kind, and a short run of the fuzzer."""
+
+import struct
+import subprocess
+import sys
+import tracemalloc
+import zipfile
+from pathlib import Path
+
+import pytest
+
+from streamclust.errors import UserError
+from streamclust.lab.classes import Stems
+from streamclust.text.classes import ClassModel
+from tests.lab import made
+
+
+@pytest.fixture
+def rewritten(tmp_path):
+    def rewrite(member, change, compression=zipfile.ZIP_DEFLATED):
+        Stems.of(*made.word_vectors()).group(4).save(tmp_path / "sound")
+        with zipfile.ZipFile(tmp_path / "sound") as source, zipfile.ZipFile(tmp_path / "bad", "w") as target:
+            for name in source.namelist():
+                content = source.read(name)
+                target.writestr(name, change(content) if name == member else content, compression)
+        return tmp_path / "bad"
+
+    return rewrite
+
+
+@pytest.mark.parametrize(
+    ("member", "change", "reason"),
+    [
+        ("header.json", lambda _: b'{"format": 99}', "format 99"),
+        ("header.json", lambda _: b'{"x":' + b"[" * 100_000, "cannot read"),
+        ("key", lambda old: old[8:] + old[:8], "damaged"),
+        ("group", lambda old: struct.pack("<i", 4) + old[4:], "damaged"),
+        ("group", lambda old: struct.pack("<i", -1) + old[4:], "damaged"),
+        ("weight", lambda old: struct.pack("<f", float("nan")) + old[4:], "damaged"),
+        ("kept", lambda old: old[1:], "damaged"),
+        ("centres", lambda old: old[1:], "cannot read"),
+        ("words.txt", lambda old: old + b"\nextra", "damaged"),
+    ],
+)
+def test_a_damaged_table_is_refused(rewritten, member, change, reason):
+    with pytest.raises(UserError, match=reason):
+        ClassModel.load(rewritten(member, change))
+
+
+def test_a_cut_off_model_is_refused(rewritten):
+    path = rewritten("", None)
+    path.write_bytes(path.read_bytes()[:-30])
+    with pytest.raises(UserError, match="cannot read the class model"):
+        ClassModel.load(path)
+
+
+@pytest.mark.parametrize("compression", [zipfile.ZIP_DEFLATED, zipfile.ZIP_BZIP2])
+def test_a_member_larger_than_it_claims_is_not_unpacked(rewritten, compression):
+    path = rewritten("header.json", lambda _: bytes(40 << 20), compression)
+    path.write_bytes(path.read_bytes().replace(struct.pack("<i", 40 << 20), struct.pack("<i", 40)))
+    tracemalloc.start()
+    try:
+        with pytest.raises(UserError):
+            ClassModel.load(path)
+        assert tracemalloc.get_traced_memory()[1] < 10 << 20
+    finally:
+        tracemalloc.stop()
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="the memory cap needs Linux")
+def test_fuzzing(long):
+    command = [sys.executable, "-m", "tests.lab.fuzz", "--cases", "3000" if long else "60"]
+    result = subprocess.run(command, cwd=Path(__file__).parents[2], capture_output=True, text=True)
+    assert result.returncode == 0, result.stderr
+    assert result.stdout.count("refused") == 9 and ", 0 refused" not in result.stdout
