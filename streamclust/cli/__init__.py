@@ -31,6 +31,8 @@ def _options(
 
 
 def main() -> None:
+    # A console that cannot show a letter prints "?" for it, which is better than no table.
+    sys.stdout.reconfigure(errors="replace")  # type: ignore[union-attr]
     try:
         app(prog_name="streamclust")
     except UserError as error:

@@ -97,7 +97,7 @@ class Digest:
         voices = self._voices * self._within((since, until))
         scores = np.bincount(self._slots, voices * ranking.freshness(self.timeline) if recent else voices)
         # One message is not yet a story, however fresh.
-        scores *= np.where(self._sizes[: len(scores)] > 1, 1, 0.01)
+        scores = scores * np.where(self._sizes[: len(scores)] > 1, 1, 0.01)
         slots = islice(self._best_first(scores), n + _MOST_PASSED_OVER)
         wanted = (slot for slot in slots if (self._hidden(slot) is not None) == hidden)
         return [self._story(slot, scores[slot], (since, until)) for slot in islice(wanted, n)]

@@ -3,6 +3,7 @@
 import zipfile
 from dataclasses import dataclass
 from pathlib import Path
+from typing import BinaryIO
 
 import msgspec
 import numpy as np
@@ -56,7 +57,7 @@ class ClassModel:
         rows[order] = np.minimum(self.keys.searchsorted(keys[order]), len(self.keys) - 1)
         return np.where(self.keys[rows] == keys, rows, -1)
 
-    def save(self, path: Path) -> None:
+    def save(self, path: Path | BinaryIO) -> None:
         """Write a zip of a JSON header, plain little-endian arrays and the words. There is no pickle."""
         table = np.rec.fromarrays([self.keys, self.classes, self.weights, self.kept], dtype=_TABLE)
         members = {
@@ -80,20 +81,20 @@ class ClassModel:
         except FileNotFoundError:
             raise UserError(f"no class model {name}; give ru, en or a file from `model build`") from None
         except Exception as error:  # a damaged zip fails in a dozen ways, each with its own exception
-            raise UserError(f"cannot read the class model {name}: {error}") from None
+            raise UserError(f"cannot read the class model {name}: {str(error) or 'it is cut off'}") from None
 
     @classmethod
     def _read(cls, archive: zipfile.ZipFile) -> "ClassModel":
         if sum(member.file_size for member in archive.infolist()) > LARGEST_MODEL:
             raise ValueError(f"it unpacks to more than {LARGEST_MODEL >> 20} MB")
-        header = msgspec.json.decode(archive.read("header.json"), type=_Header)
+        header = msgspec.json.decode(_member(archive, "header.json"), type=_Header)
         if header.format != FORMAT:
             raise ValueError(f"it has format {header.format}, and this release reads {FORMAT}; upgrade")
         keys, classes, weights, kept = (
-            np.frombuffer(archive.read(name), _TABLE[name]) for name in _TABLE.names or ()
+            np.frombuffer(_member(archive, name), _TABLE[name]) for name in _TABLE.names or ()
         )
-        centres = np.frombuffer(archive.read("centres"), np.int8).reshape(-1, DIMENSIONS)
-        spellings = archive.read("words.txt")
+        centres = np.frombuffer(_member(archive, "centres"), np.int8).reshape(-1, DIMENSIONS)
+        spellings = _member(archive, "words.txt")
         if not (
             len(keys) == len(classes) == len(weights) == len(kept) == spellings.count(b"\n") + 1
             and (keys[1:] > keys[:-1]).all()
@@ -102,3 +103,12 @@ class ClassModel:
         ):
             raise ValueError("its tables are damaged")
         return cls(keys, classes, weights, kept, centres, spellings, header.source)
+
+
+def _member(archive: zipfile.ZipFile, name: str) -> bytes:
+    """Unpack no more than the member claims to hold."""
+    member = archive.getinfo(name)
+    if member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
+        raise ValueError("it is packed by another method than deflate")
+    with archive.open(member) as stream:
+        return stream.read(member.file_size)
