@@ -92,7 +92,7 @@ class MessageFile:
             read = read_json_lines if _is_json_lines(head, suffix) else read_document
             yield from read(blocks, self._decoder, tally)
             tally.remarks += [f"no record has {fields[field]!r}" for field in sorted(self._decoder.unseen)]
-        elif (suffix in (".csv", ".tsv") and head.strip()) or _is_table(head, fields):
+        elif (suffix in (".csv", ".tsv") and head.strip()) or tables.is_table(head, fields):
             yield from tables.read_csv(head, blocks, fields, stamp, tally)
         elif _ONE_A_LINE.search(head):
             yield from read_json_lines(blocks, self._decoder, tally)
@@ -130,9 +130,3 @@ def _is_json_lines(head: bytes, suffix: str) -> bool:
     return first.rstrip().endswith(b"}") or (
         first.strip() != b"{" and any(map(_ONE_A_LINE.match, others[:5]))
     )
-
-
-def _is_table(head: bytes, fields: Mapping[str, str]) -> bool:
-    """A line of plain text may well be the word "Новость", so one known name counts only at the top."""
-    _, header = tables.sniff(head, fields)
-    return header is not None and (header.row <= 0 or len(header.columns) > 1)

@@ -34,7 +34,7 @@ class Header(NamedTuple):
 
 
 def find_header(rows: Iterable[list[str]], fields: Mapping[str, str]) -> Header | None:
-    """The row that names the most fields, the text among them."""
+    """The first row that names the most fields, if the text is among them."""
     headers = []
     for number, names in enumerate(rows):
         spelled = {bare(name): name for name in reversed(names)}
@@ -43,19 +43,33 @@ def find_header(rows: Iterable[list[str]], fields: Mapping[str, str]) -> Header 
         if "text" in fields:
             usual.pop("title", None)
         found = usual | named
-        if None not in named.values() and found.keys() & {"text", "title"}:
+        if None not in named.values() and found:
             headers.append(Header(number, names, {field: names.index(str(found[field])) for field in found}))
     if not headers and "text" in fields and all(re.fullmatch(r"[1-9]\d{0,3}", n) for n in fields.values()):
         return Header(-1, [], {field: int(number) - 1 for field, number in fields.items()})
-    return max(headers, key=lambda header: len(header.columns), default=None)
+    # A row below a header that lacks the text may hold a word such as "Comment", and is no header for that.
+    best = max(headers, key=lambda header: len(header.columns), default=None)
+    return best if best and best.columns.keys() & {"text", "title"} else None
 
 
-def sniff(head: bytes, fields: Mapping[str, str]) -> tuple[str, Header | None]:
+def is_table(head: bytes, fields: Mapping[str, str]) -> bool:
+    """Plain text may have a line that begins "Comment, ", so one known name is not enough to tell."""
+    delimiter, header = _sniff(head, fields)
+    if header is None or fields or len(header.columns) > 1:
+        return header is not None
+    widths = [len(cells) for cells in _top_rows(head, delimiter) if cells]
+    return header.row == 0 and (len(header.names) == 1 or set(widths) == {len(header.names)})
+
+
+def _top_rows(head: bytes, delimiter: str) -> list[list[str]]:
+    return list(islice(_split(_lines(head), delimiter, Tally()), _HEADER_ROWS))
+
+
+def _sniff(head: bytes, fields: Mapping[str, str]) -> tuple[str, Header | None]:
     """The delimiter that gives the best header, with a space if one follows it, and that header."""
-    lines = list(_lines(head))
 
     def merit(delimiter: str) -> tuple[int, int, str, Header | None]:
-        rows = list(islice(_split(lines, delimiter, Tally()), _HEADER_ROWS))
+        rows = _top_rows(head, delimiter)
         header = find_header(rows, fields)
         width = len(header.names) if header and header.names else min(filter(None, map(len, rows)), default=0)
         if header and all(name.startswith(" ") for name in header.names[1:] or [""]):
@@ -68,7 +82,7 @@ def sniff(head: bytes, fields: Mapping[str, str]) -> tuple[str, Header | None]:
 def read_csv(
     head: bytes, blocks: Iterable[bytes], fields: Mapping[str, str], stamp: Stamp, tally: Tally
 ) -> Iterator[Rows]:
-    delimiter, header = sniff(head, fields)
+    delimiter, header = _sniff(head, fields)
     unread: deque[str] = deque()
 
     def lines() -> Iterator[str]:

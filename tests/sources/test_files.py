@@ -103,7 +103,9 @@ def test_platform_files(read, record, messages, indent):
     assert read(json.dumps(record, indent=indent) + "\n")[0] == messages
 
 
-@pytest.mark.parametrize("line", ["[12:00] Hello, world", '"Bank" fails, again', "Новость дня", "{sic} text"])
+@pytest.mark.parametrize(
+    "line", ["[12:00] Hello, world", '"Bank" fails, again', "Новость дня", "{sic} text", "Comment, please"]
+)
 def test_plain_text_has_a_message_on_each_line(read, line):
     texts = [line, "Новость", "a; b"]
     assert read("\n\n".join(texts))[0] == [Message(text, id) for id, text in enumerate(texts, 1)]
@@ -217,6 +219,7 @@ REFUSED = {
     "ambiguous.csv": ("date,text\n01/02/2024,a\n", r"'01/02/2024' \(line 2\) is ambiguous.*--date-order"),
     "mixed.csv": ("date,text\n13/02/2024,a\n02/13/2024,b\n", "line 2.*line 3.*differ in order"),
     "unnamed.csv": ("Кто;Что\nАня;Привет\n", "no text column among 'Кто', 'Что'.*--field text="),
+    "typed.csv": ("Дата;Тип;Реплика\n31.07.2015;Пост;Привет\n", "no text column among 'Дата'"),
     "unnamed.jsonl": ('{"words": "a"}\n', "no messages.*--field text="),
     "cut.json": ('[{"text": "a"},\n{"te', "cut off or broken at line 2"),
     "broken.json": ('[{"text": "a",\n oops: "and so on"}]', "broken at line 2"),

@@ -28,7 +28,7 @@ a, summary { color: var(--accent) }
 header { margin-bottom: 1.5rem }
 article { padding: .9rem 0; border-top: 1px solid var(--rule); break-inside: avoid }
 aside { float: right; margin-left: 1rem; text-align: right; font-weight: 600 }
-svg { display: block; width: 6rem; height: 1.75rem; fill: var(--accent) }
+svg { display: block; margin-left: auto; width: 6rem; height: 1.75rem; fill: var(--accent) }
 summary { cursor: pointer; font-size: .875rem }
 blockquote { margin: .6rem 0; padding-left: .8rem; border-left: 3px solid var(--rule) }
 .text { white-space: pre-wrap }
