@@ -158,8 +158,9 @@ def themes(
     drawing = plots.Plot(plot) if plot else None
 
     with outputs([mixtures] if mixtures else [], Path(source)) as files:
-        digest = inputs.digest(source, redis)
-        with progress("Finding themes", len(sizes)) as advance:
+        with progress("Finding themes", 1 + len(sizes)) as advance:
+            digest = inputs.digest(source, redis)
+            advance()
             found = Themes(digest, inputs.analyzer, method, sizes, inputs.seed, advance)
         if mixtures:
             for message, shares in zip(digest.messages, found.mixtures.astype(float).round(4), strict=True):
@@ -196,11 +197,17 @@ def similar(
     from streamclust.lab.similar import near_messages, near_stories
 
     found: list[Any]
-    if stories:
-        found = near_stories(text, inputs.digest(source, redis), top, inputs.seed)
-    else:
-        messages = inputs.messages(Path(source)) if is_file(source) else inputs.digest(source, redis).messages
-        found = near_messages(text, messages, top, inputs.seed)
+    with progress("Searching", 2) as advance:
+        if stories:
+            digest = inputs.digest(source, redis)
+            advance()
+            found = near_stories(text, digest, top, inputs.seed)
+        else:
+            messages = (
+                inputs.messages(Path(source)) if is_file(source) else inputs.digest(source, redis).messages
+            )
+            advance()
+            found = near_messages(text, messages, top, inputs.seed)
     if inputs.as_json:
         print_json(found)
     else:

@@ -82,7 +82,7 @@ def train(
         int, Option(min=1, max=64, metavar="N", help="More is faster, but not repeatable.")
     ] = 1,
 ) -> None:
-    """Train word2vec on your own texts, and make a class model from it."""
+    """Train word2vec on your texts and make a class model."""
     from streamclust.lab.training import Training
 
     file = reading.open_file(corpus, inputs.settings, inputs.field, inputs.encoding, inputs.date_order)
@@ -112,7 +112,7 @@ def train(
 @commands.command()
 @with_inputs(without=("seed", *_READING))
 def show(inputs: Inputs, word: Annotated[str, Argument(metavar="WORD")], top: Top = 15) -> None:
-    """Print a word's class, neighbours and weight, and whether smoothing dropped it."""
+    """Print a word's class, neighbours, weight and smoothing."""
     import msgspec
 
     from streamclust.lab.lookup import look_up
@@ -136,7 +136,7 @@ def classify(
     train: Train,
     test: Annotated[Path, Argument(metavar="TEST", help="Others, to be labelled.")],
 ) -> None:
-    """Check a model by classification, on its classes and on plain words."""
+    """Check a model by classification, against plain words."""
     import msgspec
 
     from streamclust.lab.classify import Classification
@@ -164,7 +164,7 @@ def sweep(
     words: Words = WORDS,
     plot: Plot = None,
 ) -> None:
-    """Find the best number of classes and smoothing factor for labelled messages."""
+    """Find the best number of classes and smoothing factor."""
     from streamclust.lab import sweep
     from streamclust.lab.classify import Classification
 

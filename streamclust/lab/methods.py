@@ -10,6 +10,7 @@ from sklearn.cluster import Birch, KMeans
 from sklearn.exceptions import ConvergenceWarning
 
 from streamclust.lab import density, fuzzy, scores
+from streamclust.lab.bag import LSI_DIMENSIONS
 from streamclust.lab.corpus import Corpus
 from streamclust.lab.geometry import Matrix, require_room, unit
 from streamclust.lab.hierarchy import Hierarchy
@@ -84,7 +85,9 @@ def _hierarchical(vectors: Matrix, plan: Plan) -> Clustering:
 
 
 def _dbscan(vectors: Matrix, plan: Plan) -> Clustering:
-    eps, min_points = 0.55 if plan.eps is None else plan.eps, plan.min_points or 3
+    # Where LSI has cut dimensions away, all messages lie nearer to each other.
+    usual = 0.3 if plan.vectors == "lsi" and vectors.shape[1] == LSI_DIMENSIONS else 0.55
+    eps, min_points = usual if plan.eps is None else plan.eps, plan.min_points or 3
     return Clustering(density.dbscan(vectors, eps, min_points), {"eps": eps, "min_points": min_points})
 
 

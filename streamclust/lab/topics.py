@@ -17,7 +17,7 @@ from streamclust.lab.bag import lsi_axes, tfidf
 from streamclust.lab.plan import ThemeMethod
 
 TOP_WORDS = 10
-SAMPLE = 10_000  # messages that a model is fitted to; all are then given their mixture
+SAMPLE = 10_000  # distinct texts that a model is fitted to; all are then given their mixture
 
 _KL = {"beta_loss": "kullback-leibler", "solver": "mu", "tol": 1e-3}
 _HDP_SMALLEST_SHARE = 0.01
@@ -39,7 +39,10 @@ class Topics(NamedTuple):
 
 def fit(counts: sparse.csr_array, method: ThemeMethod, topics: int, seed: int) -> Topics:
     worded = np.diff(counts.indptr) > 0
-    sample = np.random.default_rng(seed).permutation(np.flatnonzero(worded))[:SAMPLE]
+    random = np.random.default_rng(seed)
+    # Copies are fitted once, or each much-reposted headline would take a topic to itself.
+    distinct = np.unique(counts @ random.random(counts.shape[1]), return_index=True)[1]
+    sample = random.permutation(distinct[worded[distinct]])[:SAMPLE]
     with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
         words, mixtures = _METHODS[method](counts, sample, min(topics, len(sample), counts.shape[1]), seed)
     mixtures = mixtures * worded[:, None]

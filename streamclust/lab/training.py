@@ -8,10 +8,13 @@ from itertools import pairwise
 import numpy as np
 from gensim.models import Word2Vec
 from gensim.models.callbacks import CallbackAny2Vec
+from numpy.typing import NDArray
 
+from streamclust.config import Settings
 from streamclust.errors import UserError
 from streamclust.lab.classes import Stems
 from streamclust.message import Message
+from streamclust.text.classes import ClassModel
 from streamclust.text.scan import HANDLE, LINK
 from streamclust.text.tokens import Tokenizer, stem
 
@@ -76,7 +79,23 @@ class Training:
             corpus_file=self._file.name, total_words=self.tokens, epochs=epochs, callbacks=[_Epochs(advance)]
         )
         shares = np.array(list(vocabulary.values())) / self.tokens
-        return Stems.of([spelling[root] for root in vocabulary], model.wv[list(vocabulary)], shares, seed)
+        stems = Stems.of([spelling[root] for root in vocabulary], model.wv[list(vocabulary)], shares, seed)
+        return stems._replace(frequencies=_in_the_language(stems))
+
+
+def _in_the_language(stems: Stems) -> NDArray[np.float32]:
+    """A corpus on one subject uses its key words as often as "the", and they must not weigh as little.
+
+    So a stem is no more frequent than the bundled models have it. One that they do not know is taken for
+    jargon to the degree that they know the rest of the corpus.
+    """
+    usual = np.full(len(stems.keys), np.nan, np.float32)
+    for model in map(ClassModel.load, Settings().models):
+        rows = model.rows(stems.keys)
+        usual = np.fmax(usual, np.where(rows >= 0, np.exp(-model.weights[rows]), np.nan))
+    unknown = np.isnan(usual)
+    foreign = stems.frequencies[unknown].sum() / stems.frequencies.sum()
+    return np.where(unknown, stems.frequencies * foreign, np.fmin(stems.frequencies, usual))
 
 
 class _Epochs(CallbackAny2Vec):

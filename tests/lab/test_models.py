@@ -96,6 +96,17 @@ def test_train_learns_the_users_jargon(run, ask, tmp_path):
         assert entry["weight"] == pytest.approx(np.log(48), abs=0.2)
 
 
+def test_a_corpus_key_words_do_not_weigh_like_glue(run, ask, tmp_path):
+    rows = [Message(f"the mortgage of the bank is in zvqkbank {n % 9}") for n in range(200)]
+    run("model", "train", made.write(tmp_path / "posts.jsonl", rows), "-o", tmp_path / "m")
+    glue, subject, jargon = (
+        ask("model", "show", word, "--model", tmp_path / "m")["weight"]
+        for word in ("of", "mortgage", "zvqkbank")
+    )
+    assert subject == ask("model", "show", "mortgage")["weight"] > glue + 3
+    assert jargon > np.log(9) + 1
+
+
 def test_train_needs_words_that_recur(run, tmp_path):
     with pytest.raises(UserError, match="too few words occur 3 times"):
         run("model", "train", made.write(tmp_path / "a.jsonl", [Message("one post")]), "-o", tmp_path / "m")
