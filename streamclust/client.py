@@ -10,20 +10,25 @@ with Client("http://127.0.0.1:8080") as client:
 import time
 from collections.abc import Iterator
 from contextlib import suppress
-from typing import Self, TypeVar
+from typing import Self
 from urllib.parse import quote
 
 import httpx
 import msgspec
 
 from streamclust.errors import UserError
-from streamclust.store.reader import Entry, Status
-from streamclust.story import FrontPage
-
-T = TypeVar("T")
+from streamclust.story import Event, FrontPage
 
 TIMEOUT_SECONDS = 45.0  # three of the stream's keep-alives
 RETRY_SECONDS = 1.0
+
+
+class Entry(msgspec.Struct):
+    """An event, the id to resume after it, and whether it came from a backfill and so is no news."""
+
+    id: str
+    event: Event
+    catching_up: bool
 
 
 class Unavailable(UserError):
@@ -47,12 +52,9 @@ class Client:
     def close(self) -> None:
         self._http.close()
 
-    def subscriptions(self) -> list[Status]:
-        return self._read(list[Status], "")
-
     def headlines(self, name: str) -> FrontPage:
         """The live front page."""
-        return self._read(FrontPage, f"/{quote(name, safe='')}/headlines")
+        return self._page(f"/{quote(name, safe='')}/headlines")
 
     def stories(
         self,
@@ -64,9 +66,7 @@ class Client:
         top: int = 50,
     ) -> FrontPage:
         """The best stories of a time range, or of a search. `since="12h"` counts from the newest message."""
-        return self._read(
-            FrontPage, f"/{quote(name, safe='')}/stories", since=since, until=until, q=query, top=top
-        )
+        return self._page(f"/{quote(name, safe='')}/stories", since=since, until=until, q=query, top=top)
 
     def follow(self, name: str, *, after: str | None = None) -> Iterator[Entry]:
         """Events for ever, each once and in order. It reconnects by itself once it has connected.
@@ -93,8 +93,8 @@ class Client:
             with suppress(Unavailable):
                 return self._open(path, after=after)
 
-    def _read(self, shape: type[T], path: str, **parameters: str | float | None) -> T:
-        return msgspec.json.decode(self._open(path, **parameters).content, type=shape)
+    def _page(self, path: str, **parameters: str | float | None) -> FrontPage:
+        return msgspec.json.decode(self._open(path, **parameters).content, type=FrontPage)
 
     def _open(self, path: str, **parameters: str | float | None) -> httpx.Response:
         given = {name: value for name, value in parameters.items() if value is not None}

@@ -15,6 +15,7 @@ from streamclust.store.subscriptions import UnknownSubscription
 from streamclust.web.api import downloads, edits, events, schema, stories, subscriptions
 from streamclust.web.api.common import json
 from streamclust.web.backend import Backend
+from streamclust.web.express import Express
 from streamclust.web.guards import Guards, problem, start_session
 from streamclust.web.probes import probe_routes
 from streamclust.web.server import Probes
@@ -49,7 +50,8 @@ def create_app(settings: Settings, probes: Probes | None = None) -> FastAPI:
 
     for kind in (UserError, RequestValidationError, *FAILURES):
         app.add_exception_handler(kind, _explain)
-    app.add_middleware(
+    app.add_middleware(Express, backend=app.state.backend)
+    app.add_middleware(  # the last added runs first
         Guards, token=settings.token, sign_in=HTMLResponse((PAGE / "sign-in.html").read_bytes(), 401)
     )
     return app
@@ -60,6 +62,8 @@ async def _explain(_: Request, error: Exception) -> Response:
         return problem(404 if isinstance(error, UnknownSubscription | UnknownStory) else 422, str(error))
     if isinstance(error, RequestValidationError):
         first = error.errors()[0]
+        if isinstance(first.get("input"), bytes):
+            return problem(422, "send the body as JSON, with 'Content-Type: application/json'")
         place = [part for part in first["loc"] if isinstance(part, str)][-1]
         return problem(422, f"{place}: {first['msg']}")
     return problem(503, f"Redis is not available ({str(error).rstrip('.')})")

@@ -24,6 +24,7 @@ T = TypeVar("T")
 SHARE_SECONDS = 0.1  # for which readers share one read of a front page
 MOST_REPLICAS = 8  # subscriptions whose messages are in memory at once
 MOST_ANSWERS = 64  # remembered for each
+BULKY = (Snapshot.quotes, Snapshot.rows, Snapshot.story_rows)  # of these, only the latest is remembered
 REST = 8  # a replica that took a second to load is good for this many
 
 
@@ -32,6 +33,7 @@ class Backend:
         self.settings = settings
         self.front_page = Recent(lambda name: reader.front_page(self.client, name), SHARE_SECONDS)
         self.last_event_id = Recent(lambda name: reader.last_event_id(self.client, name), SHARE_SECONDS)
+        self.statuses = Recent(lambda _: reader.statuses(self.client), 5 * SHARE_SECONDS)
         self._thread = ThreadPoolExecutor(1, "replicas")  # neither they nor the analyzer are thread-safe
         self._replica = lru_cache(MOST_REPLICAS)(lambda name: _Follower(self, name))
         self._changed: dict[str, float] = {}
@@ -62,6 +64,7 @@ class Backend:
         """Whoever has changed something expects to see it in the very next answer."""
         self._changed[name] = time.monotonic()
         self.front_page.forget(name)
+        self.statuses.forget("")
 
 
 class _Follower:
@@ -87,7 +90,7 @@ class _Follower:
 
     def _remembered(self, question: Callable[..., T], arguments: tuple[Any, ...]) -> T:
         if (key := (question, arguments)) not in self._answers:
-            if len(self._answers) >= MOST_ANSWERS:
+            if len(self._answers) >= MOST_ANSWERS or question in BULKY:
                 self._answers.clear()
             self._answers[key] = question(self._snapshot, *arguments)
         return self._answers[key]
@@ -97,7 +100,7 @@ class _Follower:
         engine = self._replica.engine()
         if engine is not self._engine:
             self._snapshot = Snapshot(self._name, engine.digest(), self._analyzer.tokenizer)
-            if self._engine:  # the first load's time is mostly the compiler's
+            if self._engine is not None:  # the first load's time is mostly the compiler's
                 self._good_until = time.monotonic() + REST * (time.thread_time() - spent)
             self._engine, self._answers = engine, {}
         self._read = started

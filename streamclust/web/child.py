@@ -45,7 +45,9 @@ def main(listener: int, parent: int) -> None:
 
     sys.setswitchinterval(0.001)  # so that a long search or export delays each quick request less
     app = create_app(settings, ParentProbes(pipe))
-    config = uvicorn.Config(app, log_level="error", access_log=False, server_header=False, ws="none")
+    config = uvicorn.Config(
+        app, log_level="error", access_log=False, server_header=False, lifespan="off", ws="none"
+    )
     uvicorn.Server(config).run([socket.socket(fileno=listener)])
 
 

@@ -1,6 +1,7 @@
 """Who may ask what. Every request passes here first, and every response gets the browser's policies."""
 
 import hmac
+from functools import lru_cache
 from ipaddress import ip_address
 
 from starlette.requests import Request
@@ -104,6 +105,7 @@ def _host_name(header: str) -> str:
     return header[1:].partition("]")[0] if header.startswith("[") else header.partition(":")[0].lower()
 
 
+@lru_cache
 def _is_address(host: str) -> bool:
     try:
         return host == "localhost" or bool(ip_address(host))

@@ -15,11 +15,11 @@ class Recent(Generic[T]):
         self._answers: dict[str, asyncio.Task[T]] = {}
 
     async def get(self, key: str) -> T:
-        if key not in self._answers:
+        if (answer := self._answers.get(key)) is None:
             answer = self._answers[key] = asyncio.create_task(asyncio.to_thread(self._load, key))
             later = asyncio.get_running_loop().call_later
             answer.add_done_callback(lambda _: later(self._seconds, self.forget, key))
-        return await asyncio.shield(self._answers[key])  # one reader's leaving must not cancel it for all
+        return await asyncio.shield(answer)  # one reader's leaving must not cancel it for all
 
     def forget(self, key: str) -> None:
         self._answers.pop(key, None)

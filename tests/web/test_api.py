@@ -178,8 +178,7 @@ def test_the_server_outlasts_redis(tmp_path):
         address = f"{url}/api/subscriptions"
         assert httpx.get(address, timeout=60).json() == []
         redis.kill()
-        refusal = httpx.get(address)
-        assert refusal.status_code == 503
-        assert "Redis" in refusal.json()["detail"]
+        until(lambda: httpx.get(address).status_code == 503)
+        assert "Redis" in httpx.get(f"{address}/any/headlines").json()["detail"]
         redis.start()
         until(lambda: httpx.get(address).status_code == 200)

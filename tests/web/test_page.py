@@ -127,6 +127,22 @@ def test_mute_undo_merge_and_the_old_link(visit, watch):
     expect(visit(address(watch, "?story=999999")).locator("#story")).to_contain_text("may have expired")
 
 
+def test_a_split_links_to_the_other_part(visit, shared):
+    whole, part = shared.story(OUTAGE)["id"], shared.story(DIVIDEND)["id"]
+    split = {"type": "split", "story": whole, "other": part, "headline": DIVIDEND, "size": 8, "ts": NOON}
+    page = visit(address(shared))
+    page.route(
+        re.compile(r"/stories/\d+$"),
+        lambda route: route.fulfill(json=route.fetch().json() | {"lineage": [split]}),
+    )
+    page.locator(".row").first.click()
+    page.locator("#story-lineage a", has_text="a story of their own").click()
+    expect(page.locator("#story-origin")).to_contain_text(DIVIDEND)
+    page.locator("#story-lineage a", has_text="another story").click()
+    expect(page.locator("#story-origin")).to_contain_text(OUTAGE)
+    page.unroute_all(behavior="ignoreErrors")
+
+
 def test_messages_come_a_page_at_a_time(visit, site):
     watch = site.watch()
     for hall in range(25):

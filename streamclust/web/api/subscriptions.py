@@ -12,14 +12,14 @@ router = APIRouter(prefix="/subscriptions", tags=["subscriptions"])
 
 
 class SubscriptionChange(BaseModel, extra="forbid"):
-    query: str | None = Field(None, description="The name if left out; * is everything.")
+    query: str | None = Field(None, min_length=1, description="The name if left out; * is everything.")
     since: str | None = Field(None, description="For a new one: earliest, latest or a duration such as 6h.")
 
 
 @router.get("", **answers(list[Status]))
-def list_subscriptions(backend: Source) -> Response:
+async def list_subscriptions(backend: Source) -> Response:
     """Every subscription, with its counts and whether a worker follows it."""
-    return json(reader.statuses(backend.client))
+    return json(await backend.statuses.get(""))
 
 
 @router.get("/{name}", **answers(Status))

@@ -130,7 +130,7 @@ function change({ type, story, other, headline, size, ts }, id) {
     type === "merged"
       ? [`Took in ${count(size, "message")}: “`, el("bdi", headline), "”"]
       : other === id
-        ? ["Split off from ", storyLink(story, headline)]
+        ? ["Split off from ", storyLink(story, "another story")]
         : ["Some messages left for ", storyLink(other, "a story of their own")];
   return el("li", el("time", moment(ts)), text);
 }
