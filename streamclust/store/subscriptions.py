@@ -72,6 +72,7 @@ def remove(client: Client, name: str) -> None:
 
 
 def find(client: Client, name: str) -> Subscription | None:
+    keys.of(name)  # says what is wrong with a name that none can have
     stored = client.hget(keys.SUBSCRIPTIONS, name)
     return _decode(stored) if stored else None
 

@@ -1,0 +1,193 @@
+"""Real workers, a real broker and a real Redis, with something going wrong. `--long` runs them at length."""
+
+import random
+import signal
+import time
+import uuid
+
+import pytest
+from kafka import KafkaAdminClient
+from sklearn.metrics import adjusted_rand_score
+
+from streamclust.config import Settings
+from streamclust.engine import Engine
+from streamclust.message import Message
+from tests.servers import RedisServer, Relay, Tansu, make_topic
+from tests.service.harness import Service, analyzer, posts
+
+
+@pytest.fixture
+def own_redis(tmp_path):
+    with RedisServer(tmp_path / "redis", "--appendonly", "yes") as server:
+        yield server
+
+
+@pytest.fixture
+def service(kafka, topic, own_redis, tmp_path):
+    with Service(Settings(kafka=kafka, topic=topic, redis=own_redis.url), tmp_path) as service:
+        service.subscribe()
+        yield service
+
+
+def agrees_with_an_unbroken_run(service):
+    service.counts_exactly(service.sent)
+    engine = Engine(analyzer(), service.settings)
+    engine.add([Message(**post) for post in posts(service.sent)])
+    digest, found = engine.digest(), service.stories()
+    expected = {int(one.id): int(story) for one, story in zip(digest.messages, digest.story_ids, strict=True)}
+    assert len(set(expected.values())) > 3
+    assert adjusted_rand_score([*expected.values()], [found[one] for one in expected]) >= 0.99
+    assert found == expected, "the stories' ids differ"
+
+
+def test_killed_at_random_moments(service, long):
+    chance = random.Random(1)
+    with service.under_load():
+        for _ in range(50 if long else 4):
+            # A new group spares the wait for the dead member's session to end.
+            worker = service.start(group=uuid.uuid4().hex)
+            worker.logged("Took up")
+            time.sleep(chance.uniform(0, 1))
+            worker.kill()
+    service.start()
+    agrees_with_an_unbroken_run(service)
+
+
+def test_a_frozen_worker_is_replaced_and_then_refused(service):
+    first = service.start()
+    with service.under_load():
+        service.advances()
+        standby = service.start()
+        standby.logged("Holding partitions [] of 1")
+        assert service.status().worker.endswith(f":{first.pid}")
+        first.send_signal(signal.SIGSTOP)
+        service.wait(lambda: service.status().worker.endswith(f":{standby.pid}"))
+        service.advances()
+        first.send_signal(signal.SIGCONT)
+        first.logged("A commit was refused")
+        service.advances()
+    assert first.metrics()["fenced_total"] >= 1
+    agrees_with_an_unbroken_run(service)
+
+
+def test_sigterm_finishes_the_batch_and_hands_over(service):
+    worker = service.start()
+    with service.under_load():
+        service.advances()
+        consumed = worker.metrics()["consumed_total"]
+        worker.terminate()
+        assert worker.wait(30) == 0
+        assert service.status().matched >= consumed
+        assert service.status().state == "no worker"
+    service.start()
+    agrees_with_an_unbroken_run(service)
+
+
+def test_redis_restarts_then_fills_up(service, own_redis, long):
+    worker = service.start()
+    with service.under_load():
+        for _ in range(10 if long else 1):
+            service.advances()
+            own_redis.kill()
+            service.wait(lambda: worker.get("/readyz")[0] == 503)
+            own_redis.start()
+            service.wait(lambda: worker.get("/readyz")[0] == 200)
+        service.advances()
+        own_redis.client.config_set("maxmemory", 1)
+        worker.logged("maxmemory")
+        own_redis.client.config_set("maxmemory", 0)
+        service.advances()
+    assert worker.metrics()["errors_total redis"] >= 2
+    agrees_with_an_unbroken_run(service)
+
+
+def test_redis_comes_back_with_older_data(kafka, topic, tmp_path):
+    with (
+        RedisServer(tmp_path / "redis") as server,
+        Service(Settings(kafka=kafka, topic=topic, redis=server.url), tmp_path) as service,
+    ):
+        service.subscribe()
+        worker = service.start()
+        service.send_more(1000)
+        service.counts_exactly(1000)
+        server.client.save()
+        service.send_more(1000)
+        service.counts_exactly(2000)
+        worker.send_signal(signal.SIGSTOP)
+        server.kill()
+        server.start()
+        assert service.status().matched == 1000
+        worker.send_signal(signal.SIGCONT)
+        agrees_with_an_unbroken_run(service)  # though the stream is quiet
+
+
+def test_the_reply_to_a_commit_is_lost(service, own_redis, long):
+    with Relay(own_redis.port) as relay:
+        worker = service.start(redis=f"redis://{relay.address}")
+        with service.under_load():
+            for lost in range(30 if long else 3):
+                service.advances()
+                relay.lose_reply_to = b'"stories":['
+                service.wait(lambda lost=lost: relay.lost > lost)
+        agrees_with_an_unbroken_run(service)
+        assert worker.metrics()["fenced_total"] == 0
+
+
+def test_the_broker_is_away_for_a_while(own_redis, tmp_path, long):
+    with Relay() as relay, Tansu(tmp_path / "broker", advertised_port=relay.port) as broker:
+        relay.target = broker.port
+        settings = Settings(kafka=relay.address, topic=make_topic(relay.address), redis=own_redis.url)
+        with Service(settings, tmp_path) as service:
+            service.subscribe()
+            worker = service.start()
+            service.send_more(1000)
+            service.counts_exactly(1000)
+            relay.cut()
+            service.wait(lambda: worker.get("/healthz" if long else "/readyz")[0] == 503)
+            relay.open = True
+            service.send_more(1000)
+            agrees_with_an_unbroken_run(service)
+            service.wait(lambda: worker.get("/readyz")[0] == worker.get("/healthz")[0] == 200)
+
+
+def test_the_topic_is_made_again(service):
+    worker = service.start()
+    service.send({"text": post["text"]} for post in posts(500))
+    service.counts_exactly(500)
+    worker.send_signal(signal.SIGSTOP)
+    with KafkaAdminClient(bootstrap_servers=service.settings.kafka) as admin:
+        admin.delete_topics([service.settings.topic])
+    make_topic(service.settings.kafka, 2, service.settings.topic)
+    service.send({"text": post["text"]} for post in posts(300, 500))
+    service.send(({"text": post["text"]} for post in posts(400, 800)), partition=1)
+    worker.send_signal(signal.SIGCONT)
+    service.wait(lambda: service.status().matched >= 1200)
+    assert service.status().matched == 1200
+    assert "made again" in worker.log()
+    assert worker.metrics()["lost_offsets_total"] >= 1
+
+
+def test_offsets_that_kafka_no_longer_has(own_redis, tmp_path):
+    """librdkafka's mock cluster drops old records past 5 MB a partition, and reports that as Kafka does."""
+    mock = pytest.importorskip("confluent_kafka").Producer({"test.mock.num.brokers": 1, "log_level": 0})
+    [broker] = mock.list_topics("messages", timeout=10).brokers.values()
+
+    def send(first, count, padding=""):
+        for number in range(first, first + count):
+            mock.produce("messages", f'{{"text": "post {number}"{padding}}}', partition=0)
+            mock.flush()
+
+    settings = Settings(kafka=f"{broker.host}:{broker.port}", kafka_version="2.3", redis=own_redis.url)
+    with Service(settings, tmp_path) as service:
+        service.subscribe()
+        send(0, 10)
+        worker = service.start()
+        service.counts_exactly(10)
+        worker.kill()
+        send(10, 90, padding=" " * 100_000)
+        worker = service.start(group="another")
+        worker.logged("Kafka no longer has offset 10")
+        lost = worker.metrics()["lost_records_total"]
+        assert 0 < lost < 90
+        service.counts_exactly(100 - lost)
+        assert worker.metrics()["lost_offsets_total"] == 1

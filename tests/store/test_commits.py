@@ -1,0 +1,103 @@
+import pytest
+import redis
+
+from streamclust.store import commits, dead_letters, edits, keys, reader, subscriptions
+from streamclust.store.commits import Claim, Commit, Cursor
+from streamclust.store.dead_letters import DeadLetter
+from streamclust.store.reader import Report
+from streamclust.story import Event, Mute
+
+EVENT = Event(type="published", story=1, headline="Hello", size=3, ts=None)
+
+
+@pytest.fixture
+def subscription(redis_client):
+    return subscriptions.add(redis_client, "bank")
+
+
+def claimed(client, subscription, retention=3600):
+    claim = Claim(subscription, retention)
+    assert claim.take(client)
+    return claim
+
+
+def commit(offset, **changes):
+    return Commit({"messages": Cursor("id", {0: offset})}, Report(matched=offset), **changes)
+
+
+def everything(client):
+    return {key: client.dump(key) for key in client.keys()}
+
+
+def test_the_next_owner_finds_what_was_committed(redis_client, subscription):
+    claim, fields = claimed(redis_client, subscription), {str(one): b"\xff%d" % one for one in range(20_000)}
+    requests = [
+        claim.seal(commit(1, messages=fields, stories={"a": b"1"})),
+        claim.seal(commit(2**62 + 1, messages=dict.fromkeys(list(fields)[2:]))),
+    ]
+    assert commits.send(redis_client, requests) == ["done", "done"]
+    place, messages, stories = Claim(subscription, 3600).take(redis_client)
+    assert place.cursors["messages"].offsets == {0: 2**62 + 1}
+    assert (messages, stories) == ({"0": b"\xff0", "1": b"\xff1"}, {"a": b"1"})
+
+
+def test_a_commit_sent_twice_is_made_once(redis_client, subscription):
+    for story in (1, 2):
+        edits.queue(redis_client, "bank", Mute(story))
+    request = claimed(redis_client, subscription).seal(commit(1, events=[EVENT], edits_applied=1))
+    assert commits.send(redis_client, [request, request]) == ["done", "done"]
+    assert [entry.event for entry in reader.events(redis_client, "bank")] == [EVENT]
+    assert edits.waiting(redis_client, ["bank"]) == {"bank": [Mute(2)]}
+
+
+def test_a_former_owner_or_a_commit_out_of_turn_writes_nothing(redis_client, subscription):
+    former, owner = claimed(redis_client, subscription), claimed(redis_client, subscription)
+    owner.seal(commit(1))  # Redis never gets this one
+    before = everything(redis_client)
+    requests = [claim.seal(commit(2, messages={"a": b"1"}, events=[EVENT])) for claim in (former, owner)]
+    assert commits.send(redis_client, requests) == ["fenced", "fenced"]
+    assert everything(redis_client) == before
+
+
+def test_nothing_comes_back_after_unsubscribing(redis_client, subscription):
+    claim = claimed(redis_client, subscription)
+    edits.queue(redis_client, "bank", Mute(1))
+    full = commit(1, messages={"a": b"1"}, stories={"a": b"1"}, events=[EVENT])
+    commits.send(redis_client, [claim.seal(full)])
+    subscriptions.remove(redis_client, "bank")
+    assert commits.send(redis_client, [claim.seal(full)]) == ["gone"]
+    assert Claim(subscription, 3600).take(redis_client) is None
+    with pytest.raises(subscriptions.UnknownSubscription):
+        edits.queue(redis_client, "bank", Mute(1))
+    assert redis_client.keys() == []
+
+
+def test_a_full_redis_refuses_the_whole_commit(redis_client, subscription):
+    claim = claimed(redis_client, subscription)
+    commits.send(redis_client, [claim.seal(commit(1, messages={"old": b"1"}))])
+    before, request = everything(redis_client), claim.seal(commit(2, messages={"old": None, "new": b"2"}))
+    redis_client.config_set("maxmemory", 1)
+    try:
+        with pytest.raises(redis.OutOfMemoryError):
+            commits.send(redis_client, [request])
+    finally:
+        redis_client.config_set("maxmemory", 0)
+    assert everything(redis_client) == before
+    assert commits.send(redis_client, [request]) == ["done"]
+
+
+def test_events_are_bounded_in_number_and_in_age(redis_client, subscription):
+    stream, claim = keys.of("bank").events, claimed(redis_client, subscription)
+    redis_client.xadd(stream, {"event": "of 1970"}, id="1-1")
+    commits.send(redis_client, [claim.seal(commit(1))])
+    assert redis_client.xlen(stream) == 0
+    commits.send(redis_client, [claim.seal(commit(2, events=[EVENT] * 700)) for _ in range(2)])
+    assert redis_client.xlen(stream) == commits.MAX_EVENTS
+
+
+def test_dead_letters_are_capped_and_expire(redis_client):
+    letters = [DeadLetter("empty", "messages", 0, offset, 0, 0, b"") for offset in range(12_000)]
+    assert len(dead_letters.keep(redis_client, letters, 60)) == 12_000
+    assert dead_letters.reasons(redis_client) == {"empty": dead_letters.MAX_LETTERS}
+    assert redis_client.zcard(keys.DEAD_LETTER_PLACES) == 10_000
+    assert [0 < redis_client.ttl(key) <= 60 for key in redis_client.keys()] == [True, True]
