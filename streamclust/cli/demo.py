@@ -1,6 +1,8 @@
 """The demo command."""
 
+import shlex
 import signal
+import sys
 from collections.abc import Iterator
 from contextlib import ExitStack, suppress
 from typing import TYPE_CHECKING
@@ -45,7 +47,8 @@ def _show(given: Settings) -> None:
         with show.working():
             _print_pages(show.replay())
             print(f"The page stays at {url} until you press Ctrl-C. From another terminal, try:")
-            print(f"  streamclust headlines {NAME} --redis {settings.redis}", flush=True)
+            line = [sys.executable, "-m", "streamclust", "headlines", NAME, "--redis", settings.redis]
+            print(f"  {shlex.join(line)}", flush=True)  # after `make demo`, the command is not on the PATH
             show.wait()
 
 
