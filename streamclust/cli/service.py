@@ -1,5 +1,6 @@
 """Commands that run the service: run and route."""
 
+import gc
 import logging
 import signal
 import sys
@@ -76,5 +77,12 @@ def _serve(worker: "Worker", settings: Settings) -> None:
         signal.signal(number, lambda *_: worker.stop())
     with serving(settings, worker.probe) as url:
         log.info("Serving the page and metrics.", extra={"url": url})
-        worker.run()
+        # Records are made by the thousand and hold no cycles; looking for some took a tenth of the time.
+        gc.freeze()
+        gc.set_threshold(100_000)
+        try:
+            worker.run()
+        except Exception:
+            log.exception("Stopped by a fault. Redis holds the last commit, and a restart resumes from it.")
+            sys.exit(1)
     log.info("Stopped.")

@@ -59,6 +59,9 @@ class Metrics:
         self.fenced = counter("fenced", "Commits that Redis refused as out of date.")
         self.errors = counter("errors", "Spells of trouble with a server.", "server")
         self.batch = timer("batch", "Time to decode and match a batch.")
+        self.flush = timer(
+            "flush", "Time to cluster, rank and commit all that was read since the last flush."
+        )
         self.commit = timer("commit", "Time for Redis, or for a router Kafka, to take a round of commits.")
         self.upkeep = timer("upkeep", "Time of one upkeep.")
         self.partitions = Gauge("streamclust_partitions", "Partitions held in the group.", registry=registry)

@@ -136,7 +136,7 @@ class Worker:
         follower.offsets = offsets
         follower.cursors[topic.name] = Cursor(topic_id, offsets)
         self._followers[name] = follower
-        log.info("Took up a subscription.", extra={"subscription": name, "offsets": dict(offsets)})
+        log.info("Took up a subscription.", extra={"subscription": name, "offsets": offsets})
 
     def _read(self) -> list[Batch]:
         if not self._followers:
@@ -169,7 +169,8 @@ class Worker:
 
     def _flush(self, last: bool = False) -> None:
         try:
-            self._job.flush(self._followers, self._topic, last)
+            with self._metrics.flush.time():
+                self._job.flush(self._followers, self._topic, last)
         finally:
             for name in [name for name, follower in self._followers.items() if follower.deposed]:
                 del self._followers[name]

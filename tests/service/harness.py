@@ -3,6 +3,7 @@
 import json
 import os
 import random
+import signal
 import subprocess
 import sys
 import threading
@@ -106,6 +107,14 @@ class WorkerProcess(subprocess.Popen):
 
     def logged(self, words):
         until(lambda: words in self.log(), what=lambda: f"{words!r} in\n{self.log()}")
+
+    @contextmanager
+    def frozen(self):
+        self.send_signal(signal.SIGSTOP)
+        try:
+            yield
+        finally:
+            self.send_signal(signal.SIGCONT)
 
     def get(self, path):
         try:

@@ -1,7 +1,6 @@
 """Real workers, a real broker and a real Redis, with something going wrong. `--long` runs them at length."""
 
 import random
-import signal
 import time
 import uuid
 
@@ -60,10 +59,9 @@ def test_a_frozen_worker_is_replaced_and_then_refused(service):
         standby = service.start()
         standby.logged("Holding partitions [] of 1")
         assert service.status().worker.endswith(f":{first.pid}")
-        first.send_signal(signal.SIGSTOP)
-        service.wait(lambda: service.status().worker.endswith(f":{standby.pid}"))
-        service.advances()
-        first.send_signal(signal.SIGCONT)
+        with first.frozen():
+            service.wait(lambda: service.status().worker.endswith(f":{standby.pid}"))
+            service.advances()
         first.logged("A commit was refused")
         service.advances()
     assert first.metrics()["fenced_total"] >= 1
@@ -113,11 +111,10 @@ def test_redis_comes_back_with_older_data(kafka, topic, tmp_path):
         server.client.save()
         service.send_more(1000)
         service.counts_exactly(2000)
-        worker.send_signal(signal.SIGSTOP)
-        server.kill()
-        server.start()
-        assert service.status().matched == 1000
-        worker.send_signal(signal.SIGCONT)
+        with worker.frozen():
+            server.kill()
+            server.start()
+            assert service.status().matched == 1000
         agrees_with_an_unbroken_run(service)  # though the stream is quiet
 
 
@@ -154,15 +151,13 @@ def test_the_topic_is_made_again(service):
     worker = service.start()
     service.send({"text": post["text"]} for post in posts(500))
     service.counts_exactly(500)
-    worker.send_signal(signal.SIGSTOP)
-    with KafkaAdminClient(bootstrap_servers=service.settings.kafka) as admin:
+    with worker.frozen(), KafkaAdminClient(bootstrap_servers=service.settings.kafka) as admin:
         admin.delete_topics([service.settings.topic])
-    make_topic(service.settings.kafka, 2, service.settings.topic)
-    service.send({"text": post["text"]} for post in posts(300, 500))
-    service.send(({"text": post["text"]} for post in posts(400, 800)), partition=1)
-    worker.send_signal(signal.SIGCONT)
-    service.wait(lambda: service.status().matched >= 1200)
-    assert service.status().matched == 1200
+        make_topic(service.settings.kafka, 2, service.settings.topic)
+        service.send({"text": post["text"]} for post in posts(700, 500))  # past the stored offset
+        service.send(({"text": post["text"]} for post in posts(400, 1200)), partition=1)
+    service.wait(lambda: service.status().matched >= 1600)
+    assert service.status().matched == 1600
     assert "made again" in worker.log()
     assert worker.metrics()["lost_offsets_total"] >= 1
 
