@@ -20,7 +20,12 @@ def inner(function: Function) -> Function:
 
     Numba can then skip counting references to its arrays, which would cost more than the work itself.
     """
-    options = {"_nrt": False, "fastmath": {"reassoc", "contract"}, "no_cfunc_wrapper": True}
+    options = {
+        "_nrt": False,
+        "fastmath": {"reassoc", "contract"},
+        "no_cfunc_wrapper": True,
+        "forceinline": True,
+    }
     return cast(Function, numba.njit(cache=True, nogil=True, error_model="numpy", **options)(function))
 
 

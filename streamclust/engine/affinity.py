@@ -1,16 +1,113 @@
-"""How likely two stories are to be one. A message counts as a story of one text."""
+"""How strongly two stories belong together. A message counts as a story of one text.
+
+A fixed cosine joins too much in a stream of many small stories and too little in one of a few large ones,
+so the cosine is only the first of several signals. Each lies between 0 and 1, which keeps the score sane
+for stories of any size or age. `benchmarks/tune.py` fits their weights.
+"""
+
+from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from streamclust.compiled import inner
-from streamclust.engine.index import TICK
+from streamclust.engine.index import TICK, Index, may_have
+from streamclust.engine.sums import weight_in
+from streamclust.engine.window import UNIT
+from streamclust.text.classes import DIMENSIONS
 from streamclust.text.growing import Record
+
+WEIGHTS = {
+    "bias": -9.0,
+    "words": 12.0,  # the root of the cosine of the two sums
+    "cosine": 0.0,
+    "meaning": 1.0,  # the cosine of their classes' centres, which sees past wording
+    "coverage": 1.5,  # how much of the smaller one's weight is in words that the larger also uses
+    "ownership": 2.5,  # how much of the stream's use of those words is in the larger
+    "peak": -1.0,  # how much of the likeness rests on a single word
+    "novelty": -0.5,
+    "smaller_size": 0.0,
+    "larger_size": 2.0,
+    "smaller_cohesion": 3.0,  # a loose story matches anything a little, which is how giant clusters grow
+    "larger_cohesion": 1.5,
+    "length": -3.0,  # wordy texts share more by chance
+    "gap": -4.0,  # between their mean times
+    "gap_cosine": 0.0,
+    "surprise": -2.5,  # that gap, beside how long they have been running
+    # Margins of upkeep, added to the threshold at which a new text joins a story.
+    "cue": -1.0,  # a text this near another story has the two compared
+    "merge": -0.3,
+    "move": 0.0,
+    "split": -0.5,
+}
+HALF_GAP = 2 * 86400 / TICK  # the gap at which its signal is a half
+
+
+class Overlap(NamedTuple):
+    """What a text's terms have in common with a story's. All but `product` are signals of `WEIGHTS`."""
+
+    product: float
+    peak: float
+    coverage: float
+    ownership: float
+    novelty: float
 
 
 @inner
-def affinity(a: Record, b: Record, dot: float, weights: NDArray[np.float32]) -> float:
-    """Log-odds, given the dot product of their sums."""
-    cosine = dot / np.sqrt(max(a.square, 1) * float(max(b.square, 1)))
-    days = abs(a.ticks / a.texts - b.ticks / b.texts) * TICK / 86400
-    return float(10 * (cosine - 0.25 - 0.05 * np.log(min(a.texts, b.texts)) - 0.06 * np.log1p(days)))
+def overlap(index: Index, message: int, story: int) -> Overlap:
+    """The text itself is left out of the story, if it is there."""
+    row, home = index.vectors.rows[message], index.members[message].story
+    others = index.stories[story].texts - (home == story)
+    product = squares = coverage = ownership = novelty = 0.0
+    for at in range(row.start, row.stop):
+        term, weight = index.vectors.entries[at].term, float(index.vectors.entries[at].weight)
+        there = weight_in(index.cells, story, term) if may_have(index.stories[story], term) else 0
+        there -= (home == story) * weight
+        everywhere = index.postings[term].count - (home >= 0)
+        share = (weight / UNIT) ** 2
+        novelty += share / (everywhere + 1)
+        if there:
+            product += weight * there
+            squares += (weight * there) ** 2
+            coverage += share * there / (there + 0.05 * others * weight)
+            ownership += share * min(there / (weight + 1), everywhere) / (everywhere + 1)
+    return Overlap(product, squares / (product**2 + 1), coverage, ownership, novelty)
+
+
+@inner
+def affinity(smaller: Record, larger: Record, shared: Overlap, weights: Record) -> float:
+    lengths = np.sqrt(smaller.square + 1.0), np.sqrt(larger.square + 1.0)
+    cosine = min(shared.product / (lengths[0] * lengths[1]), 1.0)
+    gap = abs(smaller.ticks / smaller.texts - larger.ticks / larger.texts)
+    spread = np.sqrt(_variance(smaller) + _variance(larger))
+    length = max(smaller.mass / smaller.texts, larger.mass / larger.texts)
+    return float(
+        weights.bias
+        + weights.words * np.sqrt(cosine)
+        + weights.cosine * cosine
+        + weights.meaning * _meaning(smaller, larger)
+        + weights.coverage * shared.coverage
+        + weights.ownership * shared.ownership
+        + weights.peak * shared.peak
+        + weights.novelty * shared.novelty
+        + weights.smaller_size * (1 - 1 / np.sqrt(smaller.texts))
+        + weights.larger_size * (1 - 1 / np.sqrt(np.sqrt(larger.texts)))
+        + weights.smaller_cohesion * lengths[0] / (UNIT * smaller.texts)
+        + weights.larger_cohesion * lengths[1] / (UNIT * larger.texts)
+        + weights.length * length / (length + 150)
+        + (weights.gap + weights.gap_cosine * cosine) * gap / (gap + HALF_GAP)
+        + weights.surprise * gap / (gap + HALF_GAP / 4 + spread)
+    )
+
+
+@inner
+def _variance(story: Record) -> float:
+    return float(max(story.square_ticks / story.texts - (story.ticks / story.texts) ** 2, 0.0))
+
+
+@inner
+def _meaning(a: Record, b: Record) -> float:
+    product = a_square = b_square = np.float32(0)
+    for axis in range(DIMENSIONS):
+        x, y = np.float32(a.meaning[axis]), np.float32(b.meaning[axis])
+        product, a_square, b_square = product + x * y, a_square + x * x, b_square + y * y
+    return float(product / np.sqrt(float(a_square) * b_square + 1))

@@ -4,6 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from streamclust.engine import assignment, sums, upkeep
+from streamclust.engine.affinity import WEIGHTS
 from streamclust.engine.assignment import TALLY, VOTE, Bench
 from streamclust.engine.index import MEMBER, NOBODY, POSTINGS, RECENT, STORY, Index, fill
 from streamclust.engine.window import Window
@@ -11,7 +12,8 @@ from streamclust.text.analyzer import MOST_TERMS
 from streamclust.text.growing import Growing, Records
 
 LONGEST_STEP = 128  # messages between two upkeeps
-_MOST_CHANGES = LONGEST_STEP * (len(upkeep.DELAYS) + 2)  # in one step; it bounds the new stories too
+_GRANULARITY_BIAS = ((0, 0.5, 1), (-6, 0, 2))
+_MOST_CHANGES = LONGEST_STEP * (len(upkeep.DELAYS) + 3)  # in one step; it bounds the new stories too
 
 
 class Clusterer:
@@ -23,18 +25,19 @@ class Clusterer:
     """
 
     def __init__(
-        self, window: Window, story_ids: NDArray[np.int64], next_id: int, threshold: float, origin: float
+        self, window: Window, story_ids: NDArray[np.int64], next_id: int, granularity: float, origin: float
     ) -> None:
         self.window, self.count = window, len(story_ids)
-        self._threshold, self._origin = threshold, origin
+        self._origin = origin
         ids, slots = np.unique(story_ids[window.rows.all["original"][: self.count]], return_inverse=True)
         self._tally = np.array([(len(ids), next_id, 0)], TALLY)
         self._members, self._stories, self._votes = Growing(MEMBER), Growing(STORY), Growing(VOTE)
-        self._postings, self._halves = Growing(POSTINGS), Growing(np.int64)
+        self._postings = Growing(POSTINGS)
         self._cells = np.zeros(0, sums.CELL)
-        self._changes, self._parts = np.zeros(_MOST_CHANGES, upkeep.CHANGE), np.zeros(4, STORY)
+        self._changes, self._parts = np.zeros(_MOST_CHANGES, upkeep.CHANGE), np.zeros(2, STORY)
         self._voted = np.zeros(MOST_TERMS * RECENT + 1, np.int32)
-        self._weights = np.zeros(1, np.float32)
+        self._weights = np.array([tuple(WEIGHTS.values())], [(name, "f8") for name in WEIGHTS])
+        self._weights["bias"] += np.interp(granularity, *_GRANULARITY_BIAS)
         self._fitted = (-1, -1)
         self._make_room()
         self.stories["id"], self.stories["newest"] = ids, NOBODY
@@ -89,13 +92,11 @@ class Clusterer:
             return
         self._members.fit(len(window))
         self._postings.fit(len(window.terms))
-        self._halves.fit(len(window.terms))
         self._stories.fit(slots)
         self._votes.fit(len(self._stories))
         self._cells = sums.with_room(self._cells, len(window.entries))
         self._fitted = (len(window), len(self._stories))
         arrays = (self._members.room, self._postings.room, self._stories.room, self._cells)
         self.index = Index(window.vectors, *arrays, self._origin)
-        halves = self._halves.room.view(np.int32).reshape(-1, 2)
-        scratch = (self._changes, self._parts, self._votes.room, self._voted, halves)
-        self._bench = Bench(self._weights, self._threshold, self._tally, *scratch)
+        scratch = (self._changes, self._parts, self._votes.room, self._voted)
+        self._bench = Bench(self._weights, self._tally, *scratch)

@@ -8,7 +8,6 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from streamclust.engine import macro, ranking
-from streamclust.engine.cleaning import sentences
 from streamclust.engine.intake import Clock
 from streamclust.engine.ledger import Ledger, earliest
 from streamclust.engine.portrait import Portrait, portray
@@ -17,6 +16,7 @@ from streamclust.engine.window import Window
 from streamclust.message import Message
 from streamclust.story import Copies, Event, Story
 from streamclust.text.analyzer import Analyzer
+from streamclust.text.cleaning import sentences
 
 STEPS = 24  # in `Story.activity`
 _MOST_PASSED_OVER = 500  # stories looked at in vain before a list is left short
@@ -137,7 +137,7 @@ class Digest:
                     story=story,
                     other=other,
                     size=size,
-                    headline=next(iter(sentences(text)), ""),
+                    headline=next(sentences(text), ""),
                     ts=float(self._rows["clock"][serial - self._first]) or None,
                 )
             )
@@ -213,8 +213,11 @@ class Digest:
         story_id = int(self._ids[slot])
         if story_id not in self.portraits:
             portrait, size = self.known_portraits.get(story_id), self._sizes[slot]
-            if portrait is None or not portrait.size <= size <= 1.1 * portrait.size:
-                portrait = portray(self._window, self._members(slot), self._ledger[story_id].headline)
+            note = self._ledger[story_id]
+            unsettled = note.headline is not None and not note.settled
+            if portrait is None or unsettled or not portrait.size <= size <= 1.1 * portrait.size:
+                incumbent = None if unsettled else note.headline
+                portrait = portray(self._window, self._members(slot), incumbent)
             self.portraits[story_id] = portrait
         return self.portraits[story_id]
 

@@ -101,7 +101,8 @@ class Engine:
         elif isinstance(edit, Mute):
             self._ledger.edit(story).muted = edit.muted
         else:
-            self._ledger.edit(story).pinned = edit.headline
+            note = self._ledger.edit(story)
+            note.pinned, note.settled = edit.headline, False
         self._clusterer.stories["locked"][slot] = self._ledger[story].locked
 
     def publish(self, top: int = 50) -> list[Story]:
@@ -193,14 +194,15 @@ class Engine:
     def _build(self, story_ids: NDArray[np.int64]) -> None:
         progress, notes = self._progress, self._ledger.notes
         self._window.weigh(progress.weighed - progress.first)
-        threshold = 6 * (0.5 - self._settings.granularity)
-        self._clusterer = Clusterer(self._window, story_ids, progress.next_id, threshold, progress.origin)
+        self._clusterer = Clusterer(
+            self._window, story_ids, progress.next_id, self._settings.granularity, progress.origin
+        )
         stories, noted = self._clusterer.stories, np.array(sorted(notes), np.int64)
         alive = np.isin(noted, stories["id"])
         for story in noted[~alive].tolist():
             self._ledger.expire(story, notes[story].retired, self._now())
         slots, living = stories["id"].searchsorted(noted[alive]), [notes[s] for s in noted[alive].tolist()]
-        stories["size"][slots] += np.array([note.retired for note in living], np.int64)
+        stories["retired"][slots] = [note.retired for note in living]
         stories["locked"][slots] = [note.locked for note in living]
 
     def _record(self, changes: Records) -> None:

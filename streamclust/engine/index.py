@@ -10,19 +10,20 @@ import numpy as np
 from numpy.typing import NDArray
 
 from streamclust.compiled import inner
-from streamclust.engine.sums import add_weight, weight_in
+from streamclust.engine.sums import add_weight
 from streamclust.engine.window import Vectors
 from streamclust.text.classes import DIMENSIONS
 from streamclust.text.growing import Record, Records
 
-RECENT = 16  # messages remembered for each term; it bounds the cost of a search, however many stories live
+RECENT = 7  # messages remembered for each term; it bounds the cost of a search, however many stories live
 TICK = 600  # seconds
 NOBODY = -1
 
 STORY = np.dtype(
     [
         ("id", "i8"),
-        ("size", "i8"),  # messages, with copies and those no longer kept
+        ("size", "i8"),  # messages kept, copies included
+        ("retired", "i8"),  # and those no longer kept
         ("square", "i8"),  # of the length of its sum
         ("ticks", "i8"),  # the sum of its texts' times
         ("square_ticks", "i8"),
@@ -30,11 +31,12 @@ STORY = np.dtype(
         ("texts", "i4"),  # messages that are no copies; only these are in its sums
         ("newest", "i4"),  # of those
         ("locked", "i4"),  # an analyst has edited it, so upkeep may add to it but take nothing away
-        ("spare", "i4"),
+        ("sketch", "i8", 4),  # a Bloom filter of its terms; it spares most looks into the large table of sums
         ("meaning", "i4", DIMENSIONS),  # the sum of its words' class centres
-    ]
+    ],
+    align=True,
 )
-# For a copy, only its original's row is used.
+# `story` is NOBODY for a copy, and for a text that is being assigned. `size` counts a text with its copies.
 MEMBER = np.dtype([("story", "i4"), ("older", "i4"), ("size", "i4")])
 POSTINGS = np.dtype([("count", "i4"), ("messages", "i4", RECENT)])
 
@@ -61,12 +63,8 @@ def post(index: Index, message: int) -> None:
 
 
 @inner
-def dot(index: Index, message: int, story: int) -> int:
-    row, total = index.vectors.rows[message], 0
-    for at in range(row.start, row.stop):
-        entry = index.vectors.entries[at]
-        total += entry.weight * weight_in(index.cells, story, entry.term)
-    return total
+def may_have(story: Record, term: int) -> bool:
+    return bool(story.sketch[(term >> 6) & 3] >> (term & 63) & 1)
 
 
 @inner
@@ -111,27 +109,28 @@ def combine(story: Record, other: Record, sign: int) -> None:
 def add_terms(index: Index, message: int, story: int, sign: int) -> None:
     row = index.vectors.rows[message]
     for at in range(row.start, row.stop):
-        weight = sign * index.vectors.entries[at].weight
-        before = add_weight(index.cells, story, index.vectors.entries[at].term, weight)
+        term, weight = index.vectors.entries[at].term, sign * index.vectors.entries[at].weight
+        before = add_weight(index.cells, story, term, weight)
+        index.stories[story].sketch[(term >> 6) & 3] |= 1 << (term & 63)
         index.stories[story].square += weight * (2 * before + weight)
 
 
 @inner
-def join(index: Index, message: int, alone: Record, story: int) -> None:
-    """Put a text, outlined in `alone`, into a story."""
+def join(index: Index, message: int, alone: Record, story: int, newer: int) -> None:
+    """Put a text, outlined in `alone`, into a story. `newer` is a newer text there, or NOBODY."""
     add_terms(index, message, story, 1)
     combine(index.stories[story], alone, 1)
-    newer = _next_newer(index, message, story)
     index.members[message].story = story
-    index.members[message].older = _relink(index, story, newer, message)
+    index.members[message].older = _relink(index, story, _next_newer(index, message, story, newer), message)
 
 
 @inner
-def leave(index: Index, message: int, alone: Record) -> None:
-    story = index.members[message].story
-    add_terms(index, message, story, -1)
-    combine(index.stories[story], alone, -1)
-    _relink(index, story, _next_newer(index, message, story), index.members[message].older)
+def move(index: Index, message: int, alone: Record, story: int, newer_here: int, newer_there: int) -> None:
+    home = index.members[message].story
+    add_terms(index, message, home, -1)
+    combine(index.stories[home], alone, -1)
+    _relink(index, home, _next_newer(index, message, home, newer_here), index.members[message].older)
+    join(index, message, alone, story, newer_there)
 
 
 @inner
@@ -142,10 +141,7 @@ def absorb(index: Index, survivor: int, story: int) -> None:
     while message != NOBODY:
         add_terms(index, message, story, -1)
         add_terms(index, message, survivor, 1)
-        following = stories[survivor].newest if newer == NOBODY else members[newer].older
-        while following > message:
-            newer, following = following, members[following].older
-        older = members[message].older
+        newer, older = _next_newer(index, message, survivor, newer), members[message].older
         members[message].story, members[message].older = survivor, _relink(index, survivor, newer, message)
         newer, message = message, older
     combine(stories[survivor], stories[story], 1)
@@ -154,9 +150,9 @@ def absorb(index: Index, survivor: int, story: int) -> None:
 
 
 @inner
-def _next_newer(index: Index, message: int, story: int) -> int:
-    """A story's texts are chained from the newest to the oldest."""
-    newer, at = NOBODY, index.stories[story].newest
+def _next_newer(index: Index, message: int, story: int, newer: int) -> int:
+    """A story's texts are chained from the newest to the oldest. The search starts at `newer`."""
+    at = index.stories[story].newest if newer == NOBODY else index.members[newer].older
     while at > message:
         newer, at = at, index.members[at].older
     return newer
@@ -173,20 +169,22 @@ def _relink(index: Index, story: int, newer: int, message: int) -> int:
 
 
 @inner
-def count_copy(index: Index, message: int) -> None:
-    original = index.members[index.vectors.rows[message].original]
-    original.size += 1
-    index.stories[original.story].size += 1
+def admit(index: Index, message: int, alone: Record) -> bool:
+    """Count a new message with its original if it is a copy. Otherwise outline it: it needs a story."""
+    original = index.vectors.rows[message].original
+    index.members[message].story = NOBODY
+    index.members[original].size += 1
+    if original == message:
+        outline(index, message, alone)
+    else:
+        index.stories[index.members[original].story].size += 1
+    return bool(original == message)
 
 
 @inner
 def fill(index: Index, slots: NDArray[np.int64], alone: Record) -> None:
     """Enter the window's first messages, whose stories are known, into an empty index."""
     for message in range(len(slots)):
-        if index.vectors.rows[message].original != message:
-            count_copy(index, message)
-            continue
-        index.members[message].size = 1
-        outline(index, message, alone)
-        join(index, message, alone, slots[message])
-        post(index, message)
+        if admit(index, message, alone):
+            join(index, message, alone, slots[message], NOBODY)
+            post(index, message)

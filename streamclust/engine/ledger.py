@@ -17,11 +17,13 @@ class Note(msgspec.Struct, omit_defaults=True):
     Attributes:
         retired: Its messages that are no longer kept, and `first_message` the earliest of them.
         headline: As last published; None if it has never been on the front page.
+        settled: The headline gives way only to a clearly better one. A merge or a split unsettles it.
     """
 
     retired: int = 0
     first_message: Message | None = None
     headline: str | None = None
+    settled: bool = False
     pinned: str | None = None
     muted: bool = False
     joined: bool = False  # by an analyst
@@ -69,6 +71,9 @@ class Ledger:
     def record(self, changes: Records, now: float | None) -> None:
         self.changes.extend(changes)
         for kind, story, other, size, *_ in changes.tolist():
+            # A lone text taken in is no more than a new message would be.
+            if size > 1 and self[remaining := other if kind == MERGED else story].settled:
+                self.edit(remaining).settled = False
             if story not in self.notes:
                 continue
             note = self._remove(story) if kind == MERGED else self.notes[story]

@@ -2,6 +2,7 @@
 
 from streamclust.engine.digest import Digest
 from streamclust.engine.ledger import Ledger
+from streamclust.engine.portrait import Portrait
 from streamclust.engine.ranking import spike_level
 from streamclust.story import Story
 
@@ -15,7 +16,7 @@ class Publisher:
         self._credit = 0
         self._macros: dict[int, int] | None = None
         self._spike_level = float("inf")
-        self._portraits: dict = {}
+        self._portraits: dict[int, Portrait] = {}
 
     def publish(self, digest: Digest, top: int) -> list[Story]:
         self._credit += _SURVEY_CREDIT
@@ -40,7 +41,9 @@ class Publisher:
             ledger.announce(
                 "published" if note.headline is None else "renamed", story.id, story.headline, story.size, now
             )
-            ledger.edit(story.id).headline = story.headline
+        if story.headline != note.headline or not note.settled:
+            note = ledger.edit(story.id)
+            note.headline, note.settled = story.headline, True
         # It must calm down to half the level before it can spike again, so one spike is one event.
         spiking = latest >= (self._spike_level / 2 if note.spiking else self._spike_level)
         if spiking != note.spiking:

@@ -27,7 +27,8 @@ def _copy(cells: Records, larger: Records) -> None:
 
 @inner
 def _home(cells: Records, story: int, term: int) -> int:
-    return (((story * 1_000_003 + term) * -7046029254386353131) >> 32) & (len(cells) - 1)
+    mixed = (story << 32 | term) * -7046029254386353131
+    return (((mixed >> 32) & 0xFFFFFFFF) * len(cells)) >> 32
 
 
 @inner

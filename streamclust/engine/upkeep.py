@@ -3,100 +3,100 @@
 import numpy as np
 
 from streamclust.compiled import inner
-from streamclust.engine.affinity import affinity
+from streamclust.engine.affinity import Overlap, affinity, overlap
 from streamclust.engine.assignment import Bench, affinity_to_own, closest, new_story
-from streamclust.engine.index import NOBODY, Index, absorb, clear, combine, dot, join, leave, outline
+from streamclust.engine.index import NOBODY, Index, absorb, move, outline
 
 # A text is looked at again this many messages after it came, when its story has taken shape.
-DELAYS = (0, 400, 3000)
-SAMPLE = 32  # texts that stand for a large story
+DELAYS = (0, 500)
+SAMPLE = 24  # newest texts that stand for a large story in a comparison
+SPLIT_SAMPLE = 64  # newest texts in which a second story is looked for
 SMALLEST_SPLIT = 8  # texts
 
 MERGED, SPLIT = range(2)
-# `story` was merged into `other`, or `other` was split from it. `size` and `example` describe the part that moved.
-CHANGE = np.dtype(
-    [
-        ("kind", "<i8"),
-        ("story", "<i8"),
-        ("other", "<i8"),
-        ("size", "<i8"),
-        ("example", "<i8"),
-        ("serial", "<i8"),
-    ]
-)
+# `story` was merged into `other`, or `other` was split from it. `size` and `example` are of the part that moved.
+CHANGE = np.dtype([(name, "<i8") for name in ("kind", "story", "other", "size", "example", "serial")])
 
 
 @inner
 def upkeep(index: Index, bench: Bench, start: int, stop: int) -> None:
     """Follow up the messages from `start` to `stop`, the latest ones."""
-    for delay in DELAYS:
-        for message in range(max(start - delay, 0), stop - delay):
-            if index.vectors.rows[message].original == message:
-                _reconsider(index, bench, message)
     for message in range(start, stop):
         story = index.members[message].story
-        if index.stories[story].newest == message and _has_doubled(index, story, start):
+        if story != NOBODY and index.stories[story].newest == message and _has_doubled(index, story, start):
             _try_split(index, bench, story)
+    for delay in DELAYS:
+        for message in range(max(start - delay, 0), stop - delay):
+            if index.members[message].story != NOBODY:
+                _reconsider(index, bench, message)
 
 
 @inner
 def merge(index: Index, bench: Bench, story: int, survivor: int) -> None:
     _note(index, bench, MERGED, story, survivor, story)
     absorb(index, survivor, story)
+    index.stories[survivor].retired += index.stories[story].retired
 
 
 @inner
 def _note(index: Index, bench: Bench, kind: int, story: int, other: int, moved: int) -> None:
     change, stories = bench.changes[bench.tally[0].changes], index.stories
     change.kind, change.story, change.other = kind, stories[story].id, stories[other].id
-    change.size, change.example = stories[moved].size, stories[moved].newest
+    change.size, change.example = stories[moved].size + stories[moved].retired, stories[moved].newest
     bench.tally[0].changes += 1
 
 
 @inner
 def _reconsider(index: Index, bench: Bench, message: int) -> None:
-    alone, own = bench.parts[0], index.members[message].story
-    outline(index, message, alone)
-    other, score, _ = closest(index, bench, message, own)
-    # A text that is near two stories is the cue to compare them.
-    if score > bench.threshold - 1 and _belong_together(index, bench, own, other):
-        _merge_smaller(index, bench, own, other)
-        return
+    alone, own, margins = bench.parts[0], index.members[message].story, bench.weights[0]
     story = index.stories[own]
-    # A text that is most of its story, through its copies, takes the id wherever it is: it stays.
-    if story.locked or 2 * alone.size > story.size or story.texts == 1:
+    outline(index, message, alone)
+    other, score = closest(index, bench, message)
+    if story.texts == 1:
+        if score > max(margins.move, 0):
+            _merge_smaller(index, bench, own, other)
         return
-    staying = affinity_to_own(index, bench, message)
-    if score > max(staying, bench.threshold):
-        leave(index, message, alone)
-        join(index, message, alone, other)
-    elif staying < bench.threshold - 1:
-        leave(index, message, alone)
-        join(index, message, alone, new_story(index, bench))
+    # Large neighbours are cued by many texts; a few of those are enough.
+    is_cue = score > margins.cue and message % (1 + min(story.texts, index.stories[other].texts) // 8) == 0
+    if is_cue and _between(index, bench, own, other) > margins.merge:
+        _merge_smaller(index, bench, own, other)
+    # A text that is most of its story, through its copies, is what the story's id stands for: it stays.
+    elif (
+        score > margins.move
+        and not story.locked
+        and 2 * alone.size <= story.size
+        and score > affinity_to_own(index, bench, message) + margins.move
+    ):
+        move(index, message, alone, other, NOBODY, NOBODY)
 
 
 @inner
-def _belong_together(index: Index, bench: Bench, a: int, b: int) -> bool:
+def _between(index: Index, bench: Bench, a: int, b: int) -> float:
+    """The affinity of two stories."""
     stories = index.stories
     small, large = (a, b) if stories[a].texts <= stories[b].texts else (b, a)
-    message, product, count = stories[small].newest, 0, 0
-    while message != NOBODY and count < SAMPLE:
-        product += dot(index, message, large)
-        count += 1
+    message, count = stories[small].newest, min(stories[small].texts, SAMPLE)
+    product = peak = coverage = ownership = novelty = 0.0
+    for _ in range(count):
+        shared = overlap(index, message, large)
+        product += shared.product
+        peak += shared.peak * shared.product
+        coverage += shared.coverage
+        ownership += shared.ownership
+        novelty += shared.novelty
         message = index.members[message].older
-    estimate = product * (stories[small].texts / count)
-    return affinity(stories[small], stories[large], estimate, bench.weights) > bench.threshold
+    whole = product * stories[small].texts / count
+    shared = Overlap(whole, peak / (product + 1), coverage / count, ownership / count, novelty / count)
+    return affinity(stories[small], stories[large], shared, bench.weights[0])
 
 
 @inner
 def _merge_smaller(index: Index, bench: Bench, a: int, b: int) -> None:
-    """The larger keeps its id, unless the smaller is locked."""
+    """The larger keeps its id, or the older if they are equal, unless the other is locked."""
     first, second = index.stories[a], index.stories[b]
-    if first.locked and second.locked:
-        return
-    if first.locked or (not second.locked and (first.size, b) > (second.size, a)):
-        merge(index, bench, b, a)
-    else:
+    if (first.locked, first.size + first.retired, b) > (second.locked, second.size + second.retired, a):
+        a, b = b, a
+    if not index.stories[a].locked:
         merge(index, bench, a, b)
 
 
@@ -113,4 +113,52 @@ def _has_doubled(index: Index, story: int, start: int) -> bool:
 
 @inner
 def _try_split(index: Index, bench: Bench, story: int) -> None:
-    pass
+    """Grow a second story from an untypical text, by 2-means, and keep it if the two do not belong together."""
+    stories, part, seed = index.stories, new_story(index, bench), _untypical(index, story)
+    outline(index, seed, bench.parts[0])
+    move(index, seed, bench.parts[0], part, NOBODY, NOBODY)
+    for _ in range(2):
+        _deal(index, bench, story, part, SPLIT_SAMPLE)
+    smaller = min(stories[story].texts, stories[part].texts)
+    if smaller < 2 or _between(index, bench, story, part) > bench.weights[0].split:
+        absorb(index, story, part)
+        bench.tally[0].slots -= 1  # nobody has seen its id
+        bench.tally[0].next_id -= 1
+        return
+    _deal(index, bench, story, part, stories[story].texts + stories[part].texts)
+    if stories[part].size > stories[story].size + stories[story].retired:
+        larger, part = part, new_story(index, bench)
+        absorb(index, part, story)
+        absorb(index, story, larger)
+    _note(index, bench, SPLIT, story, part, part)
+
+
+@inner
+def _untypical(index: Index, story: int) -> int:
+    """The least central of the few newest texts: far from the centre, yet seldom a lone stray."""
+    message = worst = index.stories[story].newest
+    least = np.inf
+    for _ in range(SMALLEST_SPLIT // 2):
+        product = overlap(index, message, story).product
+        if product < least:
+            worst, least = message, product
+        message = index.members[message].older
+    return int(worst)
+
+
+@inner
+def _deal(index: Index, bench: Bench, a: int, b: int, count: int) -> None:
+    """Let each of the newest texts of two stories go to the one whose other texts it is nearer to, on average."""
+    stories, alone = index.stories, bench.parts[0]
+    next_a, next_b, newer_a, newer_b = stories[a].newest, stories[b].newest, NOBODY, NOBODY
+    for _ in range(min(count, stories[a].texts + stories[b].texts)):
+        if next_b > next_a:
+            a, b, next_a, next_b, newer_a, newer_b = b, a, next_b, next_a, newer_b, newer_a
+        message, next_a = next_a, index.members[next_a].older
+        here, there = overlap(index, message, a).product, overlap(index, message, b).product
+        if there * (stories[a].texts - 1) > here * stories[b].texts:
+            outline(index, message, alone)
+            move(index, message, alone, b, newer_a, newer_b)
+            newer_b = message
+        else:
+            newer_a = message

@@ -1,6 +1,7 @@
 """The messages that are kept, oldest first, each as a vector of weighted terms."""
 
 from collections.abc import Sequence
+from operator import attrgetter
 from typing import NamedTuple
 
 import numpy as np
@@ -22,7 +23,9 @@ ROW = np.dtype(
     [
         ("time", "f8"),  # the message's own, or NaN
         ("clock", "f8"),  # the stream's when it came
-        ("author", "i8"),  # a hash, or 0
+        ("author", "i8"),  # hashes, or 0
+        ("source", "i8"),
+        ("geo", "i8"),
         ("start", "i4"),  # its entries
         ("stop", "i4"),
         ("original", "i4"),  # the earliest row with nearly this text; itself if it is no copy
@@ -52,7 +55,7 @@ class Window:
         self.entries, self.terms = Growing(ENTRY), Growing(TERM)
         self.vocabulary = Numbering()
         self._copies = CopyFinder()
-        self._texts = 0  # distinct ones, when the terms were last weighed
+        self.texts = 0  # distinct ones, when the terms were last weighed
 
     def __len__(self) -> int:
         return len(self.messages)
@@ -71,18 +74,20 @@ class Window:
         rows = self.rows.grow(len(messages))
         rows["start"], rows["stop"] = first_entry + features.offsets[:-1], first_entry + features.offsets[1:]
         rows["time"], rows["clock"] = np.array([message.ts for message in messages], np.float64), clocks
-        if any(authors := [message.author or "" for message in messages]):
-            rows["author"] = hash_strings(authors) * np.array(list(map(bool, authors)))
+        for field in ("author", "source", "geo"):
+            if any(map(attrgetter(field), messages)):
+                values = [value or "" for value in map(attrgetter(field), messages)]
+                rows[field] = hash_strings(values) * np.array(list(map(bool, values)))
         self.shapes.extend(features.shapes)
         self.messages += messages
         self._copies.link(self.rows.all, self.entries.all, self.vocabulary.keys, start)
-        _weigh(self.vectors, self._texts, len(self.terms) - len(firsts), start)
+        _weigh(self.vectors, self.texts, len(self.terms) - len(firsts), start)
 
     def weigh(self, count: int) -> None:
         """Weigh every term by how the first `count` messages use it."""
         self.terms.all["texts"] = 0
-        self._texts = _count_texts(self.vectors, count)
-        _weigh(self.vectors, self._texts, 0, 0)
+        self.texts = _count_texts(self.vectors, count)
+        _weigh(self.vectors, self.texts, 0, 0)
 
     def drop(self, count: int) -> None:
         """Forget the oldest messages, and the terms that only they used. `weigh` must follow."""
@@ -117,8 +122,8 @@ def _count_texts(vectors: Vectors, count: int) -> int:
 @inner
 def _term_weight(term: Record, texts: int) -> float:
     """Rare in the language and rare in this stream, where every message has the subscription's own words."""
-    in_stream = np.log((texts + 20) / (term.texts + 1)) / np.log(texts + 20)
-    return float(term.rarity / 14 * in_stream)
+    in_stream = np.log((texts + 25) / (term.texts + 5)) / np.log((texts + 25) / 5)
+    return float((min(term.rarity, 13) / 13) ** 0.7 * in_stream)
 
 
 @inner

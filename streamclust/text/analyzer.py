@@ -1,5 +1,6 @@
 """Texts to features: each text's distinct stems with their classes and weights, and its outward shape."""
 
+import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -8,12 +9,12 @@ from numpy.typing import NDArray
 
 from streamclust.compiled import compiled, inner
 from streamclust.text.classes import DIMENSIONS, ClassModel
+from streamclust.text.cleaning import MOST_CHARACTERS, body
 from streamclust.text.growing import Growing, Record, Records
 from streamclust.text.scan import HANDLE, HASHTAG, LINK, NUMBER
 from streamclust.text.tokens import Lexicon, Tokenizer, Tokens, hash_strings
 
 MOST_TERMS = 40  # for each text: a long post says what it is about in its first lines
-MOST_CHARACTERS = 1500  # of each text are read
 UNKNOWN_RARITY = 14.0  # of a word that no model knows: about that of the last word that one does
 FUNCTION_RARITY = 6.5  # words more common than this are the glue of a sentence, such as "the" and "на"
 
@@ -28,6 +29,7 @@ SHAPE = np.dtype(
     ]
 )
 
+_CONTRACTION = re.compile(r"(?:n't|'(?:ll|ve?|re?|d|m))$")  # or "don't" would be a rare, unknown word
 _REPOST = 638455649033483667  # hash_strings(["rt"])
 
 
@@ -56,7 +58,7 @@ class Analyzer:
         return cls([ClassModel.load(name) for name in models])
 
     def __call__(self, texts: Sequence[str]) -> Features:
-        tokens = self.tokenizer([text[:MOST_CHARACTERS] for text in texts])
+        tokens = self.tokenizer([body(text) if "\n" in text else text[:MOST_CHARACTERS] for text in texts])
         words = np.empty(len(tokens.words), WORD)
         shapes = np.zeros(len(texts), SHAPE)
         known = self._look_up(tokens.lexicon)
@@ -69,8 +71,10 @@ class Analyzer:
         if lexicon is not self._lexicon:
             self._lexicon, self._words = lexicon, Growing(WORD)
         if stems := lexicon.stems[len(self._words) :]:
-            keys = hash_strings(stems)
-            rarities, groups = np.full(len(keys), UNKNOWN_RARITY, np.float32), np.zeros(len(keys), np.int32)
+            keys = hash_strings([_CONTRACTION.sub("", stem) if "'" in stem else stem for stem in stems])
+            # No model lists numbers. The longer one is, the less likely two texts share it by chance.
+            unlisted = [6 + 1.5 * len(stem) if stem.isdigit() else UNKNOWN_RARITY for stem in stems]
+            rarities, groups = np.minimum(unlisted, UNKNOWN_RARITY), np.zeros(len(keys), np.int32)
             unknown, first_group = np.arange(len(keys)), 1
             for model in self.models:
                 rows = model.rows(keys[unknown])
