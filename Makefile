@@ -14,7 +14,7 @@ demo: $(VENV)/.demo
 	@exec $(BIN)/streamclust demo
 
 test: $(VENV)/.dev
-	$(BIN)/pytest -rs
+	$(BIN)/pytest -ra
 
 lint: $(VENV)/.dev
 	$(BIN)/ruff check . .ci

@@ -49,7 +49,8 @@ def _show(given: Settings) -> None:
             print(f"The page stays at {url} until you press Ctrl-C. From another terminal, try:")
             line = [sys.executable, "-m", "streamclust", "headlines", NAME, "--redis", settings.redis]
             print(f"  {shlex.join(line)}", flush=True)  # after `make demo`, the command is not on the PATH
-            show.wait()
+            while True:
+                show.wait(1)
 
 
 def _serve(stack: ExitStack, settings: Settings, probes: "Probes") -> str:
@@ -65,7 +66,7 @@ def _serve(stack: ExitStack, settings: Settings, probes: "Probes") -> str:
 
 
 def _print_pages(pages: Iterator[FrontPage]) -> None:
-    """A live table on a terminal. Elsewhere, a line for each new story and the table at the end."""
+    """A live table on a terminal. Elsewhere, a line as each story takes off, and the last table."""
     from rich.console import Console
     from rich.live import Live
 
@@ -77,7 +78,7 @@ def _print_pages(pages: Iterator[FrontPage]) -> None:
         for page in pages:
             live.update(stories_table(replace(page, stories=page.stories[:top])), refresh=True)
             for story in page.stories:
-                if story.id not in told and not console.is_terminal:
+                if story.texts > 2 and story.id not in told and not console.is_terminal:
                     console.print(plain(f"+ {story.headline}"), soft_wrap=True)
-                told.add(story.id)
+                    told.add(story.id)
     console.line()

@@ -1,9 +1,9 @@
 """An invented day of posts, replayed through the service's own worker."""
 
+import threading
 import time
 from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from pathlib import Path
 
 import msgspec
@@ -31,20 +31,22 @@ class Demo:
         subscriptions.add(client, NAME)
         self._client, self._topic = client, MemoryTopic()
         self.worker = Worker(self._topic, Clustering(client, settings))
+        self._thread = threading.Thread(target=self.worker.run, name="worker", daemon=True)
 
     @contextmanager
     def working(self) -> Iterator[None]:
-        with ThreadPoolExecutor(1) as pool:
-            self._run = pool.submit(self.worker.run)
-            try:
-                yield
-            finally:
-                self.worker.stop()
+        self._thread.start()
+        try:
+            yield
+        finally:
+            self.worker.stop()
+            self._thread.join(2)  # nothing is kept, so Ctrl-C need not wait for a first run to compile
 
-    def wait(self, seconds: float | None = None) -> None:
-        """Sleep, by default for ever. If the worker fails meanwhile, raise its error."""
-        with suppress(TimeoutError):
-            self._run.result(seconds)
+    def wait(self, seconds: float) -> None:
+        """Sleep, and then check on the worker."""
+        time.sleep(seconds)
+        if not self._thread.is_alive():
+            raise RuntimeError("the demo's worker has failed")
 
     def replay(self) -> Iterator[FrontPage]:
         """Send the sample as the day that has just ended, and yield the front page as it grows."""
