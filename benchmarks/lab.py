@@ -1,6 +1,6 @@
 """What each workbench command costs, on a small input and on a large one.
 
-    python benchmarks/lab.py [--small 1000] [--large 10000] [--only WORD ...]
+    python -m benchmarks.lab [--small 1000] [--large 10000] [--only WORD ...]
 
 Sizes are in messages. The vector files hold 20 times as many words, of 300 numbers each, and get 0.45 classes
 for each message, so the large one makes 4,500 classes of 200,000 words. All data is made up, from a seed.

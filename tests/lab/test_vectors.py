@@ -79,7 +79,7 @@ def test_a_cut_off_file_is_refused(load, vector_files, name):
 @pytest.mark.parametrize(
     ("content", "reason"),
     [
-        (b"", "must have 2 to 4096 numbers"),
+        (b"", "it is empty"),
         (b"3 2\na 1 2\nb 3 4\n", "cut off: its header says 3 words, and 2 follow"),
         (b"1 2\na 1 2\nb 3 4\n", "damaged: its header says 1 words, and 2 follow"),
         (b"a 1 2\nb 3\n", "line 2 is cut off or damaged"),

@@ -47,6 +47,8 @@ def _read_file(path: Path, limit: int) -> WordVectors:
             (opener for magic, opener in _COMPRESSED.items() if file.peek().startswith(magic)), None
         )
         stream = BufferedReader(unpack(file) if unpack else file, 1 << 16)
+        if not stream.peek():
+            raise ValueError("it is empty")
         for magic, reason in _REFUSED.items():
             if stream.peek().startswith(magic):
                 raise ValueError(reason)

@@ -1,0 +1,28 @@
+import re
+import shlex
+from pathlib import Path
+
+import pytest
+
+from streamclust.message import Message
+from tests.lab import made
+
+DOCS = Path(__file__).parents[2] / "docs"
+
+
+@pytest.mark.parametrize("page", ["methods.md", "class-models.md"])
+def test_the_examples_run(run, page, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    posts = made.messages() + [Message("the app is down", id=f"app{n}", label="app") for n in range(5)]
+    for name in ("posts", "train", "test"):
+        made.write(tmp_path / f"{name}.jsonl", posts)
+    table = "text,Тема\n" + "".join(f"{post.text},{post.label}\n" for post in posts)
+    (tmp_path / "posts.csv").write_text(table, encoding="utf-8")
+    words, vectors = made.word_vectors(topics=25, dimensions=25)
+    lines = (" ".join([word, *map(str, vector)]) for word, vector in zip(words, vectors, strict=True))
+    (tmp_path / "vectors.txt").write_text("\n".join(lines))
+
+    commands = re.findall(r"^streamclust (.+)$", (DOCS / page).read_text(encoding="utf-8"), re.MULTILINE)
+    assert len(commands) > 5
+    for command in commands:
+        assert run(*shlex.split(command)).stdout.strip(), command
