@@ -172,7 +172,7 @@ def recovery(rig, count=100_000):
         joined = time.perf_counter()
         until(lambda: service.status().worker)
         print(
-            f"recovery of {count:,} messages: {time.perf_counter() - joined:.1f} s from getting the partition "
+            f"recovery of {count:,} messages: {time.perf_counter() - joined:.1f} s from the assignment "
             f"to the first commit, after {joined - start:.1f} s to start and join the group"
         )
 
@@ -244,9 +244,8 @@ def main():
     given = parser.parse_args()
     parts, count = given.only.split(","), given.messages
     rig = Rig([one.text for file in given.files for batch in read_messages(file, {}) for one in batch])
-    print(
-        f"{len(rig.texts):,} texts of {np.mean([len(one.encode()) for one in rig.texts]):.0f} bytes on average"
-    )
+    size = np.mean([len(text.encode()) for text in rig.texts])
+    print(f"{len(rig.texts):,} texts of {size:.0f} bytes on average")
     if {"rate", "latency", "sizing"} & set(parts):
         full, cost = rate(rig, count)
     if "latency" in parts:

@@ -22,8 +22,14 @@ RoutedTopic = Annotated[
 ]
 
 
-@commands.command()
-def run(
+@commands.command(
+    "route", help="Match the queries for several `run` workers, so that they can share the load."
+)
+@commands.command(
+    "run", help="Turn a Kafka topic into live stories in Redis, and serve the page and metrics."
+)
+def work(
+    context: typer.Context,
     config: options.Config = None,
     kafka: options.Kafka = None,
     topic: options.Topic = None,
@@ -31,42 +37,15 @@ def run(
     listen: options.Listen = None,
     routed_topic: RoutedTopic = None,
 ) -> None:
-    """Turn a Kafka topic into live stories in Redis, and serve the page and metrics."""
-    settings = load_settings(
-        config, kafka=kafka, topic=topic, redis=redis, listen=listen, routed_topic=routed_topic
-    )
-    _begin(settings)
-    from streamclust.service import launch
-
-    with launch.clusterer(settings) as worker:
-        _serve(worker, settings)
-
-
-@commands.command()
-def route(
-    config: options.Config = None,
-    kafka: options.Kafka = None,
-    topic: options.Topic = None,
-    redis: options.Redis = None,
-    listen: options.Listen = None,
-    routed_topic: RoutedTopic = None,
-) -> None:
-    """Match the queries and pass the matches on, so that several `run` workers can share them."""
-    settings = load_settings(
-        config, kafka=kafka, topic=topic, redis=redis, listen=listen, routed_topic=routed_topic
-    )
-    _begin(settings)
-    from streamclust.service import launch
-
-    with launch.router(settings) as worker:
-        _serve(worker, settings)
-
-
-def _begin(settings: Settings) -> None:
-    from streamclust.service import logs
-
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))  # until there is a batch to finish
+    settings = load_settings(
+        config, kafka=kafka, topic=topic, redis=redis, listen=listen, routed_topic=routed_topic
+    )
+    from streamclust.service import launch, logs
+
     logs.configure(settings)
+    with (launch.router if context.info_name == "route" else launch.clusterer)(settings) as worker:
+        _serve(worker, settings)
 
 
 def _serve(worker: "Worker", settings: Settings) -> None:

@@ -57,7 +57,7 @@ class Follower:
 class Lanes:
     """The live lane reads at the front of each partition. The backfill lane reads for those behind it.
 
-    They take turns, so a backfill slows the others by half at worst. Nobody is moved between the lanes:
+    They take turns, a batch each, so nobody waits for a backfill to end. Nobody is moved between lanes:
     a follower takes any batch that holds its next offset, and is live once that is at the front.
     """
 

@@ -4,14 +4,10 @@ import logging
 import time
 from typing import Any
 
-from streamclust.errors import UserError
-from streamclust.service.following import Follower, Lanes
 from streamclust.service.job import Job
-from streamclust.sources.topic import BATCH_RECORDS, Batch, Share, Topic, Unavailable
-from streamclust.store import subscriptions
-from streamclust.store.commits import Cursor
+from streamclust.service.roster import Roster
+from streamclust.sources.topic import BATCH_RECORDS, Batch, Topic, Unavailable
 from streamclust.store.connection import FAILURES
-from streamclust.store.subscriptions import Subscription
 
 log = logging.getLogger(__name__)
 
@@ -19,7 +15,6 @@ log = logging.getLogger(__name__)
 FOLLOW_EVERY = 0.5
 FLUSH_EVERY = 0.2
 FLUSH_COST = 0.003  # of one subscription, roughly; under a backlog, reading gets as long as flushing takes
-STEP_BACK = 2.0  # after a refused commit, so that the group can say whose the subscription is
 LONGEST_BACKOFF = 5.0
 STALLED_AFTER = 60.0
 
@@ -27,10 +22,8 @@ STALLED_AFTER = 60.0
 class Worker:
     def __init__(self, topic: Topic, job: Job[Any]) -> None:
         self._topic, self._job, self._metrics = topic, job, job.metrics
-        self._share = Share()
-        self._lanes = Lanes(topic)
-        self._followers: dict[str, Follower] = {}
-        self._resting: dict[str, float] = {}
+        self._roster = Roster(topic, job)
+        self._followers = self._roster.followers
         self._followed = self._flushed = 0.0
         self._backlog = False
         self._progress = time.time()
@@ -63,7 +56,8 @@ class Worker:
 
     def step(self) -> None:
         if time.monotonic() - self._followed >= FOLLOW_EVERY:
-            self._follow()
+            self._roster.update()
+            self._followed = time.monotonic()
         busy = sum(bool(follower.inbox) for follower in self._followers.values()) if self._backlog else 0
         if time.monotonic() - self._flushed >= FLUSH_EVERY + FLUSH_COST * busy:
             self._flush()
@@ -83,65 +77,10 @@ class Worker:
             return 503, f"no progress for {idle:.0f} s\n".encode()
         return (503, b"not ready; see the log\n") if name == "readyz" and self._trouble else (200, b"ok\n")
 
-    def _follow(self) -> None:
-        """Let go of the subscriptions that are no longer ours, and take up those that now are."""
-        listed = {one.name: one for one in subscriptions.listed(self._job.client)}
-        share, now = self._topic.share(), time.monotonic()
-        if share.settled and share != self._share:
-            log.info("Holding partitions %s of %d.", sorted(share.partitions), share.total)
-            self._metrics.partitions.set(len(share.partitions))
-        if share.topic_id != self._share.topic_id:
-            self._followers, self._lanes = {}, Lanes(self._topic)
-        self._share = share
-        self._resting = {name: until for name, until in self._resting.items() if until > now}
-
-        for name, follower in list(self._followers.items()):
-            same = name in listed and listed[name].created == follower.subscription.created
-            if not same or follower.offsets.keys() != set(self._job.partitions(name, share)):
-                del self._followers[name]
-                log.info("Let go of a subscription.", extra={"subscription": name})
-        self._lanes.arrange(self._followers.values())
-        try:
-            for name, subscription in listed.items():
-                if time.monotonic() - now > FOLLOW_EVERY * 4:
-                    break  # those that are held must not wait for a thousand others to load
-                if share.settled and name not in self._followers and name not in self._resting:
-                    self._adopt(subscription)
-        finally:
-            self._lanes.arrange(self._followers.values())
-            self._job.intake.watch({name: listed[name].query for name in self._followers})
-        self._followed = time.monotonic()
-
-    def _adopt(self, subscription: Subscription) -> None:
-        name, topic, topic_id = subscription.name, self._topic, self._share.topic_id
-        partitions = self._job.partitions(name, self._share)
-        try:
-            if not partitions or not (follower := self._job.adopt(subscription)):
-                return
-        except UserError as error:  # state that cannot be read must not stop the other subscriptions
-            log.error("Cannot take up a subscription: %s.", error, extra={"subscription": name})
-            self._resting[name] = time.monotonic() + STALLED_AFTER
-            return
-        saved = follower.cursors.get(topic.name, Cursor(topic_id, {}))
-        remade = bool(saved.topic_id and topic_id and saved.topic_id != topic_id)
-        offsets = {} if remade else {one: saved.offsets[one] for one in partitions if one in saved.offsets}
-        if unread := [partition for partition in partitions if partition not in offsets]:
-            offsets |= topic.offsets_at(unread, 0 if remade else self._job.since(subscription))
-        if remade:
-            self._metrics.lost_offsets.inc()
-            log.error(
-                "The topic was made again. What was unread is lost; going on from the start of the new one.",
-                extra={"subscription": name, "topic": topic.name},
-            )
-        follower.offsets = offsets
-        follower.cursors[topic.name] = Cursor(topic_id, offsets)
-        self._followers[name] = follower
-        log.info("Took up a subscription.", extra={"subscription": name, "offsets": offsets})
-
     def _read(self) -> list[Batch]:
         if not self._followers:
             self._pause(0.1)
-        batches = self._lanes.read(self._followers.values())
+        batches = self._roster.lanes.read(self._followers.values())
         self._backlog = sum(len(batch.records) for batch in batches) >= BATCH_RECORDS / 4
         for batch in batches:
             if batch.lost:
@@ -172,9 +111,7 @@ class Worker:
             with self._metrics.flush.time():
                 self._job.flush(self._followers, self._topic, last)
         finally:
-            for name in [name for name, follower in self._followers.items() if follower.deposed]:
-                del self._followers[name]
-                self._resting[name] = time.monotonic() + STEP_BACK
+            self._roster.drop_deposed()
         for follower in self._followers.values():
             follower.catching_up = False
         self._flushed = time.monotonic()

@@ -8,7 +8,7 @@ from streamclust.errors import UserError
 
 SUBSCRIPTIONS = "streamclust:subscriptions"  # hash: name -> Subscription
 DEAD_LETTERS = "streamclust:dead-letters"  # capped stream of rejected records
-DEAD_LETTER_PLACES = "{streamclust:dead-letters}:places"  # sorted set of their places, on the same node
+DEAD_LETTER_PLACES = "streamclust:places:{streamclust:dead-letters}"  # sorted set, on that stream's node
 
 # No brace, colon or wildcard, so no name can spell another's key or a pattern that matches it.
 _NAME = re.compile(r"\w(?:[\w .&+'-]{0,62}[\w.+])?")

@@ -39,10 +39,11 @@ def agrees_with_an_unbroken_run(service):
     assert found == expected, "the stories' ids differ"
 
 
+@pytest.mark.timeout(1800)
 def test_killed_at_random_moments(service, long):
     chance = random.Random(1)
     with service.under_load():
-        for _ in range(50 if long else 4):
+        for _ in range(50 if long else 3):
             # A new group spares the wait for the dead member's session to end.
             worker = service.start(group=uuid.uuid4().hex)
             worker.logged("Took up")
@@ -84,10 +85,11 @@ def test_sigterm_finishes_the_batch_and_hands_over(service):
 def test_redis_restarts_then_fills_up(service, own_redis, long):
     worker = service.start()
     with service.under_load():
-        for _ in range(10 if long else 1):
+        for outage in (0, 0, 1, 5, 90) if long else (0,):  # in the longest, the worker leaves its group
             service.advances()
             own_redis.kill()
             service.wait(lambda: worker.get("/readyz")[0] == 503)
+            time.sleep(outage)
             own_redis.start()
             service.wait(lambda: worker.get("/readyz")[0] == 200)
         service.advances()

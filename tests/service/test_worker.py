@@ -5,6 +5,7 @@ import logging
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
+from functools import partial
 
 import msgspec
 import pytest
@@ -13,6 +14,7 @@ from streamclust.config import Settings
 from streamclust.service import worker as loop
 from streamclust.service.clustering import Clustering
 from streamclust.service.logs import JsonLines
+from streamclust.service.routing import RoutedClustering, Routing
 from streamclust.sources.topic import MemoryTopic, Share
 from streamclust.store import dead_letters, edits, keys, reader, subscriptions
 from streamclust.store.replica import Replica
@@ -33,16 +35,16 @@ class Bench:
             self.topic.append(value(record))
 
     @contextmanager
-    def working(self, topic=None, **changes):
-        job = Clustering(self.client, msgspec.structs.replace(self.settings, **changes))
-        worker = loop.Worker(topic or self.topic, job)
+    def working(self, topic=None, job=Clustering, **changes):
+        settings = msgspec.structs.replace(self.settings, **changes)
+        worker = loop.Worker(topic or self.topic, job(self.client, settings))
         with ThreadPoolExecutor() as pool:
-            self.running = pool.submit(worker.run)
+            self.running = running = pool.submit(worker.run)
             try:
                 yield worker
             finally:
                 worker.stop()
-                self.running.result()
+                running.result()
 
     def counts(self, count, name="all"):
         until(lambda: self.running.done() or reader.status(self.client, name).matched >= count, 200)
@@ -55,7 +57,7 @@ class Bench:
         return Replica(self.client, "all", analyzer(), self.settings).engine().digest()
 
     def stored_bytes(self):
-        return sum(self.client.memory_usage(key, samples=0) for key in self.client.keys())
+        return sum(self.client.memory_usage(key, samples=0) for key in self.client.scan_iter())
 
 
 @pytest.fixture
@@ -225,6 +227,43 @@ def test_a_partition_that_has_become_shorter_is_read_from_its_start(bench):
     with bench.working() as worker:
         bench.counts(130)
         assert metrics(worker)["lost_offsets_total"] == 1
+
+
+class Unreliable(MemoryTopic):
+    """A routed topic, and a producer that loses its second record and doubles the others."""
+
+    sent = 0
+
+    def partitions(self):
+        return 1
+
+    def send(self, value, partition, key):
+        assert len(value) <= 5000
+        self.sent += 1
+        for _ in range(0 if self.sent == 2 else 2):
+            self.append(value)
+
+    def flush(self):
+        pass
+
+
+def test_parcels_that_are_split_lost_or_doubled_give_each_message_once(bench, monkeypatch):
+    monkeypatch.setattr("streamclust.service.routing.MAX_RECORD_BYTES", 5000)
+    routed = Unreliable("routed")
+    router = partial(Routing, producer=routed)
+    bench.topic.name = bench.settings.topic
+    bench.send([*posts(200), {"text": "too long for a parcel " * 300}, *posts(200, 200)])
+    routed.append(b"a stranger's record")
+    with bench.working(routed, RoutedClustering, routed_topic="routed"):
+        with bench.working(job=router):
+            bench.counts(400)
+        bench.topic = MemoryTopic(bench.topic.name)  # shorter than the stored offset
+        bench.send(posts(50, 400))
+        with bench.working(job=router):
+            bench.counts(450)
+    assert [message.id for message in bench.digest().messages] == list(range(450))
+    assert reader.status(bench.client, "all").duplicates == 0
+    assert dead_letters.reasons(bench.client) == {"too_large": 1, "not_routed": 1}
 
 
 def test_edits_wait_for_a_worker_and_survive_it(bench):

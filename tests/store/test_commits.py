@@ -26,7 +26,7 @@ def commit(offset, **changes):
 
 
 def everything(client):
-    return {key: client.dump(key) for key in client.keys()}
+    return {key: client.dump(key) for key in client.scan_iter()}
 
 
 def test_the_next_owner_finds_what_was_committed(redis_client, subscription):
@@ -100,4 +100,4 @@ def test_dead_letters_are_capped_and_expire(redis_client):
     assert len(dead_letters.keep(redis_client, letters, 60)) == 12_000
     assert dead_letters.reasons(redis_client) == {"empty": dead_letters.MAX_LETTERS}
     assert redis_client.zcard(keys.DEAD_LETTER_PLACES) == 10_000
-    assert [0 < redis_client.ttl(key) <= 60 for key in redis_client.keys()] == [True, True]
+    assert [0 < redis_client.ttl(key) <= 60 for key in redis_client.scan_iter()] == [True, True]
