@@ -17,29 +17,27 @@ from streamclust.text.classes import DIMENSIONS
 from streamclust.text.growing import Record
 
 WEIGHTS = {
-    "bias": -9.0,
+    "bias": -10.2,
     "words": 12.0,  # the root of the cosine of the two sums
-    "cosine": 0.0,
     "meaning": 1.0,  # the cosine of their classes' centres, which sees past wording
     "coverage": 1.5,  # how much of the smaller one's weight is in words that the larger also uses
     "ownership": 2.5,  # how much of the stream's use of those words is in the larger
     "peak": -1.0,  # how much of the likeness rests on a single word
-    "novelty": -0.5,
-    "smaller_size": 0.0,
-    "larger_size": 2.0,
-    "smaller_cohesion": 3.0,  # a loose story matches anything a little, which is how giant clusters grow
-    "larger_cohesion": 1.5,
-    "length": -3.0,  # wordy texts share more by chance
-    "gap": -4.0,  # between their mean times
-    "gap_cosine": 0.0,
-    "surprise": -2.5,  # that gap, beside how long they have been running
-    # Margins of upkeep, added to the threshold at which a new text joins a story.
+    "bulk": 2.0,  # the size of the larger: the next text is more often about a big story than about a small one
+    "smaller_cohesion": 3.0,  # the length of its mean vector: 1 if all its texts are alike
+    "larger_cohesion": 1.0,
+    "looseness": -30.0,  # a loose story matches anything a little, which is how giant clusters grow
+    "gap": -5.0,  # between their mean times
+    "surprise": -4.0,  # that gap, beside how long they have been running
+    "age": -4.0,  # takes back the pull of size from a story that has dragged on
+    # Margins of upkeep, beside the 0 above which a new text joins a story.
     "cue": -1.0,  # a text this near another story has the two compared
-    "merge": -0.3,
+    "merge": -0.5,
     "move": 0.0,
-    "split": -0.5,
+    "split": -0.6,
 }
-HALF_GAP = 2 * 86400 / TICK  # the gap at which its signal is a half
+LOOSE = 0.37  # the cohesion below which a story is loose
+DAY = 86400 / TICK
 
 
 class Overlap(NamedTuple):
@@ -49,7 +47,6 @@ class Overlap(NamedTuple):
     peak: float
     coverage: float
     ownership: float
-    novelty: float
 
 
 @inner
@@ -57,20 +54,18 @@ def overlap(index: Index, message: int, story: int) -> Overlap:
     """The text itself is left out of the story, if it is there."""
     row, home = index.vectors.rows[message], index.members[message].story
     others = index.stories[story].texts - (home == story)
-    product = squares = coverage = ownership = novelty = 0.0
+    product = squares = coverage = ownership = 0.0
     for at in range(row.start, row.stop):
         term, weight = index.vectors.entries[at].term, float(index.vectors.entries[at].weight)
         there = weight_in(index.cells, story, term) if may_have(index.stories[story], term) else 0
         there -= (home == story) * weight
-        everywhere = index.postings[term].count - (home >= 0)
-        share = (weight / UNIT) ** 2
-        novelty += share / (everywhere + 1)
         if there:
+            share, everywhere = (weight / UNIT) ** 2, index.postings[term].count - (home >= 0)
             product += weight * there
             squares += (weight * there) ** 2
             coverage += share * there / (there + 0.05 * others * weight)
             ownership += share * min(there / (weight + 1), everywhere) / (everywhere + 1)
-    return Overlap(product, squares / (product**2 + 1), coverage, ownership, novelty)
+    return Overlap(product, squares / (product**2 + 1), coverage, ownership)
 
 
 @inner
@@ -79,23 +74,22 @@ def affinity(smaller: Record, larger: Record, shared: Overlap, weights: Record) 
     cosine = min(shared.product / (lengths[0] * lengths[1]), 1.0)
     gap = abs(smaller.ticks / smaller.texts - larger.ticks / larger.texts)
     spread = np.sqrt(_variance(smaller) + _variance(larger))
-    length = max(smaller.mass / smaller.texts, larger.mass / larger.texts)
+    cohesion = lengths[1] / (UNIT * larger.texts)
+    bulk = 1 - 1 / np.sqrt(np.sqrt(larger.texts))
     return float(
         weights.bias
         + weights.words * np.sqrt(cosine)
-        + weights.cosine * cosine
         + weights.meaning * _meaning(smaller, larger)
         + weights.coverage * shared.coverage
         + weights.ownership * shared.ownership
         + weights.peak * shared.peak
-        + weights.novelty * shared.novelty
-        + weights.smaller_size * (1 - 1 / np.sqrt(smaller.texts))
-        + weights.larger_size * (1 - 1 / np.sqrt(np.sqrt(larger.texts)))
+        + weights.bulk * bulk
         + weights.smaller_cohesion * lengths[0] / (UNIT * smaller.texts)
-        + weights.larger_cohesion * lengths[1] / (UNIT * larger.texts)
-        + weights.length * length / (length + 150)
-        + (weights.gap + weights.gap_cosine * cosine) * gap / (gap + HALF_GAP)
-        + weights.surprise * gap / (gap + HALF_GAP / 4 + spread)
+        + weights.larger_cohesion * cohesion
+        + weights.looseness * max(LOOSE - cohesion, 0.0)
+        + weights.gap * gap / (gap + 5 * DAY)
+        + weights.surprise * gap / (gap + spread + DAY)
+        + weights.age * bulk * (gap + spread) / (gap + spread + 2 * DAY)
     )
 
 

@@ -11,7 +11,7 @@ from streamclust.engine.window import Window
 from streamclust.text.analyzer import MOST_TERMS
 from streamclust.text.growing import Growing, Records
 
-LONGEST_STEP = 128  # messages between two upkeeps
+LONGEST_STEP = 256  # messages between two upkeeps
 _GRANULARITY_BIAS = ((0, 0.5, 1), (-6, 0, 2))
 _MOST_CHANGES = LONGEST_STEP * (len(upkeep.DELAYS) + 3)  # in one step; it bounds the new stories too
 
@@ -21,14 +21,12 @@ class Clusterer:
 
     Args:
         story_ids: The story of each message that already has one. A copy follows its original.
-        origin: Any time near the window's.
     """
 
     def __init__(
-        self, window: Window, story_ids: NDArray[np.int64], next_id: int, granularity: float, origin: float
+        self, window: Window, story_ids: NDArray[np.int64], next_id: int, granularity: float
     ) -> None:
         self.window, self.count = window, len(story_ids)
-        self._origin = origin
         ids, slots = np.unique(story_ids[window.rows.all["original"][: self.count]], return_inverse=True)
         self._tally = np.array([(len(ids), next_id, 0)], TALLY)
         self._members, self._stories, self._votes = Growing(MEMBER), Growing(STORY), Growing(VOTE)
@@ -97,6 +95,6 @@ class Clusterer:
         self._cells = sums.with_room(self._cells, len(window.entries))
         self._fitted = (len(window), len(self._stories))
         arrays = (self._members.room, self._postings.room, self._stories.room, self._cells)
-        self.index = Index(window.vectors, *arrays, self._origin)
+        self.index = Index(window.vectors, *arrays)
         scratch = (self._changes, self._parts, self._votes.room, self._voted)
         self._bench = Bench(self._weights, self._tally, *scratch)

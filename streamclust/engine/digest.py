@@ -25,7 +25,7 @@ Range = tuple[float | None, float | None]
 
 
 class Digest:
-    """`slots` has each message's story, as a position in the ascending `ids`. A negative id means no story."""
+    """`slots` has each message's story, as a position in the ascending `ids`. A negative id is no story."""
 
     def __init__(
         self,
@@ -203,7 +203,7 @@ class Digest:
             return np.ones(len(own), np.bool_)
         return (own >= (-np.inf if since is None else since)) & (own <= (np.inf if until is None else until))
 
-    def _best_first(self, scores: NDArray[np.floating]) -> Iterator[int]:
+    def _best_first(self, scores: NDArray[np.number]) -> Iterator[int]:
         slots = np.flatnonzero((scores > 0) & (self._ids[: len(scores)] >= 0))
         # Single precision beside the slot makes one key, which sorts far faster than a stable sort would.
         keys = np.sort(-scores[slots].astype(np.float32).view(np.int32).astype(np.int64) << 32 | slots)

@@ -146,7 +146,9 @@ class Engine:
         """Assign messages up to the next upkeep, and do the upkeep if they reach it."""
         progress, clusterer = self._progress, self._clusterer
         start = progress.followed_up - progress.first
-        due = start + min(max(start // 16, 2), LONGEST_STEP)
+        step = min(max(start // 8, 2), LONGEST_STEP)
+        start = max(start, clusterer.count - step)  # stored by a release that took longer steps
+        due = start + step
         clusterer.assign(min(due, len(self._window)))
         if clusterer.count < due:
             return
@@ -154,8 +156,8 @@ class Engine:
             self._record(clusterer.upkeep(start))
             progress.followed_up = progress.first + due
             expired = self._expired()
-            # Weighing and rebuilding cost as much as the window is long, so they wait for it to grow by half.
-            if expired or 2 * due >= 3 * (progress.weighed - progress.first) + 32:
+            # Weighing and rebuilding cost as much as the window is long, so they wait for it to double.
+            if expired or due >= 2 * (progress.weighed - progress.first) + 16:
                 self._renew(expired)
 
     def _expired(self) -> int:
@@ -170,7 +172,7 @@ class Engine:
     def _renew(self, expired: int) -> None:
         progress, story_ids = self._progress, self._clusterer.story_ids()
         progress.next_id = self._clusterer.next_id
-        progress.weighed, progress.origin = progress.followed_up, self._now() or 0.0
+        progress.weighed = progress.followed_up
         if expired:
             self._before_expiry(expired)
             self._retire(story_ids, expired)
@@ -194,9 +196,7 @@ class Engine:
     def _build(self, story_ids: NDArray[np.int64]) -> None:
         progress, notes = self._progress, self._ledger.notes
         self._window.weigh(progress.weighed - progress.first)
-        self._clusterer = Clusterer(
-            self._window, story_ids, progress.next_id, self._settings.granularity, progress.origin
-        )
+        self._clusterer = Clusterer(self._window, story_ids, progress.next_id, self._settings.granularity)
         stories, noted = self._clusterer.stories, np.array(sorted(notes), np.int64)
         alive = np.isin(noted, stories["id"])
         for story in noted[~alive].tolist():

@@ -16,7 +16,7 @@ from streamclust.text.classes import DIMENSIONS
 from streamclust.text.growing import Record, Records
 
 RECENT = 7  # messages remembered for each term; it bounds the cost of a search, however many stories live
-TICK = 600  # seconds
+TICK = 1800  # seconds; coarse enough for sums of squared times to fit 64 bits
 NOBODY = -1
 
 STORY = np.dtype(
@@ -27,7 +27,6 @@ STORY = np.dtype(
         ("square", "i8"),  # of the length of its sum
         ("ticks", "i8"),  # the sum of its texts' times
         ("square_ticks", "i8"),
-        ("mass", "i8"),
         ("texts", "i4"),  # messages that are no copies; only these are in its sums
         ("newest", "i4"),  # of those
         ("locked", "i4"),  # an analyst has edited it, so upkeep may add to it but take nothing away
@@ -49,7 +48,6 @@ class Index(NamedTuple):
     postings: Records
     stories: Records
     cells: Records
-    origin: float  # of ticks
 
 
 @inner
@@ -69,7 +67,7 @@ def may_have(story: Record, term: int) -> bool:
 
 @inner
 def clear(story: Record) -> None:
-    story.size = story.square = story.ticks = story.square_ticks = story.mass = story.texts = 0
+    story.size = story.square = story.ticks = story.square_ticks = story.texts = 0
     for axis in range(DIMENSIONS):
         story.meaning[axis] = 0
 
@@ -87,10 +85,9 @@ def outline(index: Index, message: int, alone: Record) -> None:
             alone.meaning[axis] += np.int32(weight >> 4) * np.int32(centres[group, axis])
     for axis in range(DIMENSIONS):
         alone.meaning[axis] >>= 5
-    time = row.time if np.isfinite(row.time) else row.clock
-    alone.ticks = int(min(max((time - index.origin) / TICK, -1e6), 1e6))
+    alone.ticks = int((row.clock if np.isnan(row.time) else row.time) / TICK)
     alone.square_ticks = alone.ticks**2
-    alone.texts, alone.size, alone.mass = 1, index.members[message].size, int(row.mass * 100)
+    alone.texts, alone.size = 1, index.members[message].size
 
 
 @inner
@@ -100,7 +97,6 @@ def combine(story: Record, other: Record, sign: int) -> None:
     story.size += sign * other.size
     story.ticks += sign * other.ticks
     story.square_ticks += sign * other.square_ticks
-    story.mass += sign * other.mass
     for axis in range(DIMENSIONS):
         story.meaning[axis] += np.int32(sign) * other.meaning[axis]
 

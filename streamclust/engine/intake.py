@@ -19,6 +19,12 @@ CLOCK_SAMPLE = 9
 ARRIVAL = np.dtype([("id", "<i8"), ("clock", "<f8")])
 
 
+def times_of(messages: Sequence[Message]) -> NDArray[np.float64]:
+    """NaN for a message with no time, or with one that is not from 1970 to 2100."""
+    times = np.array([message.ts for message in messages], np.float64)
+    return np.where((times >= 0) & (times < 4_102_444_800), times, np.nan)
+
+
 class Clock(msgspec.Struct):
     """`now` is 0 until enough messages have had a time, and `started` is its first reading after that."""
 
@@ -42,7 +48,7 @@ class Intake:
         """Return the messages to take, and the clock as each one came."""
         ids = hash_strings([str(message.id) for message in messages])
         ids[[message.id is None for message in messages]] = 0
-        times = np.array([message.ts for message in messages], np.float64)
+        times = times_of(messages)
         numbers = self._number(ids)
         clock, count = self.clock, len(self.arrivals)
         sample = np.array([np.nan] * (CLOCK_SAMPLE - len(clock.sample)) + clock.sample)
@@ -106,7 +112,7 @@ def _admit(
         remembered = ids[i] != 0 and before >= 0 and count - before <= most
         if remembered and max(arrivals[before].clock, started) >= now - retention:
             continue
-        if np.isfinite(times[i]):
+        if not np.isnan(times[i]):
             now = max(now, _push_and_take_median(sample, times[i]))
             started = started or now
         arrivals[count].id, arrivals[count].clock = ids[i], now

@@ -203,7 +203,7 @@ def _follow(
 def _strongest(
     groups: Groups, group: int, size: int, units: NDArray[np.float32], strong: NDArray[np.int32]
 ) -> int:
-    """Scale a group's weights into `units`, list the places of those that matter in `strong`, and count them."""
+    """Scale a group's weights into `units`, list in `strong` those that matter, and count them."""
     square, count = (0.2 * size) ** 2, 0  # a large group whose texts share little stays short
     for at in range(groups.offsets[group], groups.offsets[group + 1]):
         square += groups.weights[at] ** 2

@@ -8,9 +8,9 @@ from numpy.typing import NDArray
 
 from streamclust.engine.junk import Junk, judge
 from streamclust.engine.profile import profile
-from streamclust.engine.window import Window
+from streamclust.engine.window import UNIT, Window
 from streamclust.text.analyzer import Features
-from streamclust.text.cleaning import sentences
+from streamclust.text.cleaning import LONGEST_SENTENCE, sentences
 
 CONTENDERS = 6  # texts whose sentences compete for the headline
 SENTENCES = 3  # from the start of each
@@ -37,12 +37,13 @@ def portray(window: Window, members: NDArray[np.int64], incumbent: str | None) -
     if incumbent:
         odds[incumbent] = CLEARLY_BETTER * odds.get(incumbent, _form(incumbent))
     if not odds:
-        return Portrait("", [], "chatter", len(members))
+        as_posted = " ".join(window.messages[members[0]].text[:LONGEST_SENTENCE].split())
+        return Portrait(as_posted, [], "chatter", len(members))
     features = window.analyzer(list(odds))
     terms = window.vocabulary.find(features.words["key"].copy())
     places = story.places(terms)
     in_story, telling = np.append(story.weights, 0)[places], np.append(story.telling, 0)[places]
-    weights = window.terms.room["weight"][terms] * (terms >= 0)
+    weights = window.terms.room["weight"][terms] * (terms >= 0) / UNIT
     owners = np.repeat(np.arange(len(odds)), np.diff(features.offsets))
     lengths = np.sqrt(np.bincount(owners, weights**2, len(odds))) + 0.3  # so that a bare name does not win
     scores = (np.bincount(owners, weights * in_story, len(odds)) / lengths + 1e-6) * list(odds.values())

@@ -19,7 +19,7 @@ class Profile(NamedTuple):
         terms: The terms of the sample, ascending.
         weights: Each term's mean weight in the sample.
         shares: The share of the sample that has it.
-        telling: How far it sets the story apart: its rarity above everyday words, or 0 if other stories use it a lot.
+        telling: Its rarity above everyday words, or 0 if other stories use it a lot.
     """
 
     members: NDArray[np.int64]

@@ -28,9 +28,9 @@ class Timeline(NamedTuple):
     @classmethod
     def of(cls, rows: Records, slots: NDArray[np.int32], clock: Clock) -> "Timeline":
         arrived = np.maximum(rows["clock"], clock.started)
-        # A message from the future would stay the latest news for ever.
-        times = np.where(np.isnan(rows["time"]), arrived, np.minimum(rows["time"], arrived + DAY))
         now = float(arrived[-1]) if len(rows) else 0.0
+        # A message from the future would stay the latest news for ever.
+        times = np.where(rows["time"] <= now + DAY, rows["time"], arrived)
         history = now - float(arrived[0]) if len(rows) else 0.0
         return cls(slots, np.maximum(now - times, 0), now, min(max(history / _HISTORY_STEPS, 60), HOUR))
 
@@ -53,9 +53,7 @@ def freshness(timeline: Timeline) -> NDArray[np.float64]:
 def spike_level(timeline: Timeline) -> float:
     """The messages in one step that make a story a spike. It is infinite while there is no past to go by."""
     steps = (timeline.ages // timeline.step).astype(np.int64)
-    cells, counts = np.unique(
-        (steps << 32 | timeline.slots)[(steps > 0) & (steps < 2**30)], return_counts=True
-    )
+    cells, counts = np.unique((steps << 32 | timeline.slots)[steps > 0], return_counts=True)
     if not len(cells):
         return np.inf
     busiest = np.maximum.reduceat(counts, np.unique(cells >> 32, return_index=True)[1])

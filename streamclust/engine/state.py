@@ -1,4 +1,4 @@
-"""An engine's state as the fields of two hashes. docs/redis.md describes the format.
+"""An engine's state as the fields of two hashes. docs/clustering.md describes the format.
 
 Only facts are stored: the messages, each one's story, and notes. Vectors and the index are derived
 from them on opening, so stored state outlives a change of class model or of the engine itself.
@@ -33,7 +33,6 @@ class Progress(msgspec.Struct):
     first: int = 0  # the oldest message kept
     weighed: int = 0  # terms are weighed by the messages before this one
     followed_up: int = 0  # upkeep has seen the messages before this one
-    origin: float = 0.0  # the clock at the last weighing
     next_id: int = 1
     duplicates: int = 0
     merges: int = 0
@@ -57,8 +56,12 @@ class _Log:
         self.first = self._stop = self._starts[0] if self._starts else 0
 
     def read(self, fields: Mapping[str, bytes], decode: Callable[[bytes], Any]) -> list[Any]:
-        blocks = [decode(fields[f"{self._name}:{start}"]) for start in self._starts]
-        self._stop = self.first + sum(map(len, blocks))
+        blocks = []
+        for start in self._starts:
+            if start != self._stop:
+                raise KeyError(f"{self._name}:{self._stop}")
+            blocks.append(decode(fields[f"{self._name}:{start}"]))
+            self._stop += len(blocks[-1])
         return blocks
 
     def read_array(self, fields: Mapping[str, bytes], dtype: np.dtype) -> Records:
@@ -96,12 +99,12 @@ class Archive:
         self._first, self._story_ids = 0, np.zeros(0, np.int64)
 
     def read(self, messages: Mapping[str, bytes], stories: Mapping[str, bytes]) -> Stored:
-        progress = _read_progress(stories)
+        progress = _read_progress(stories) if messages or stories else Progress()
         blocks = self._messages.read(messages, msgpack.Decoder(list[tuple[float, Message]]).decode)
         rows = [row for block in blocks for row in block][progress.first - self._messages.first :]
         pages = b"".join(stories[f"stories:{page}"] for page in _pages(progress.first, len(rows)))
         self._first, self._story_ids = progress.first, np.frombuffer(pages, "<i8")
-        if len(self._story_ids) != len(rows):
+        if len(self._story_ids) != len(rows) or self._messages.first > progress.first:
             raise ValueError("its messages and their stories differ in number")
         ledger, decode = Ledger(), msgpack.Decoder(Note).decode
         ledger.notes = {
@@ -163,8 +166,6 @@ def _pages(first: int, count: int) -> range:
 
 
 def _read_progress(stories: Mapping[str, bytes]) -> Progress:
-    if "progress" not in stories:
-        return Progress()
     if (found := msgspec.json.decode(stories["progress"])["format"]) != FORMAT:
         raise UserError(f"the stored stories have format {found}, and this release reads {FORMAT}; upgrade")
     return msgspec.json.decode(stories["progress"], type=Progress)

@@ -1,4 +1,4 @@
-"""A hash table from (story, term) to the weight of that term in the story's sum. A weight of 0 is a free cell."""
+"""A hash table from (story, term) to the term's weight in the story's sum. A weight of 0 is a free cell."""
 
 import numpy as np
 

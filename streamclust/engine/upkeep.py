@@ -14,7 +14,8 @@ SPLIT_SAMPLE = 64  # newest texts in which a second story is looked for
 SMALLEST_SPLIT = 8  # texts
 
 MERGED, SPLIT = range(2)
-# `story` was merged into `other`, or `other` was split from it. `size` and `example` are of the part that moved.
+# `story` was merged into `other`, or `other` was split from it.
+# `size` and `example`, one of its messages, describe the part that moved.
 CHANGE = np.dtype([(name, "<i8") for name in ("kind", "story", "other", "size", "example", "serial")])
 
 
@@ -76,17 +77,16 @@ def _between(index: Index, bench: Bench, a: int, b: int) -> float:
     stories = index.stories
     small, large = (a, b) if stories[a].texts <= stories[b].texts else (b, a)
     message, count = stories[small].newest, min(stories[small].texts, SAMPLE)
-    product = peak = coverage = ownership = novelty = 0.0
+    product = peak = coverage = ownership = 0.0
     for _ in range(count):
         shared = overlap(index, message, large)
         product += shared.product
         peak += shared.peak * shared.product
         coverage += shared.coverage
         ownership += shared.ownership
-        novelty += shared.novelty
         message = index.members[message].older
     whole = product * stories[small].texts / count
-    shared = Overlap(whole, peak / (product + 1), coverage / count, ownership / count, novelty / count)
+    shared = Overlap(whole, peak / (product + 1), coverage / count, ownership / count)
     return affinity(stories[small], stories[large], shared, bench.weights[0])
 
 
@@ -113,7 +113,7 @@ def _has_doubled(index: Index, story: int, start: int) -> bool:
 
 @inner
 def _try_split(index: Index, bench: Bench, story: int) -> None:
-    """Grow a second story from an untypical text, by 2-means, and keep it if the two do not belong together."""
+    """Grow a second story from an untypical text, by 2-means. Keep it unless the two belong together."""
     stories, part, seed = index.stories, new_story(index, bench), _untypical(index, story)
     outline(index, seed, bench.parts[0])
     move(index, seed, bench.parts[0], part, NOBODY, NOBODY)
@@ -148,7 +148,7 @@ def _untypical(index: Index, story: int) -> int:
 
 @inner
 def _deal(index: Index, bench: Bench, a: int, b: int, count: int) -> None:
-    """Let each of the newest texts of two stories go to the one whose other texts it is nearer to, on average."""
+    """Let each of two stories' newest texts go to the one whose other texts it is nearer to, on average."""
     stories, alone = index.stories, bench.parts[0]
     next_a, next_b, newer_a, newer_b = stories[a].newest, stories[b].newest, NOBODY, NOBODY
     for _ in range(min(count, stories[a].texts + stories[b].texts)):

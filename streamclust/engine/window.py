@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from streamclust.compiled import inner
 from streamclust.engine.copies import CopyFinder
+from streamclust.engine.intake import times_of
 from streamclust.message import Message
 from streamclust.text.analyzer import SHAPE, Analyzer
 from streamclust.text.growing import Growing, Record, Records
@@ -29,11 +30,11 @@ ROW = np.dtype(
         ("start", "i4"),  # its entries
         ("stop", "i4"),
         ("original", "i4"),  # the earliest row with nearly this text; itself if it is no copy
-        ("mass", "f4"),  # the length of its vector before scaling: how much it says
-    ]
+    ],
+    align=True,
 )
 ENTRY = np.dtype([("term", "i4"), ("weight", "i4")])
-TERM = np.dtype([("rarity", "f4"), ("group", "i4"), ("texts", "i4"), ("weight", "f4")])
+TERM = np.dtype([("rarity", "f4"), ("group", "i4"), ("texts", "i4"), ("weight", "i4")])
 
 
 class Vectors(NamedTuple):
@@ -73,7 +74,7 @@ class Window:
         self.entries.grow(len(terms))["term"] = terms
         rows = self.rows.grow(len(messages))
         rows["start"], rows["stop"] = first_entry + features.offsets[:-1], first_entry + features.offsets[1:]
-        rows["time"], rows["clock"] = np.array([message.ts for message in messages], np.float64), clocks
+        rows["time"], rows["clock"] = times_of(messages), clocks
         for field in ("author", "source", "geo"):
             if any(map(attrgetter(field), messages)):
                 values = [value or "" for value in map(attrgetter(field), messages)]
@@ -120,10 +121,10 @@ def _count_texts(vectors: Vectors, count: int) -> int:
 
 
 @inner
-def _term_weight(term: Record, texts: int) -> float:
+def _term_weight(term: Record, texts: int) -> int:
     """Rare in the language and rare in this stream, where every message has the subscription's own words."""
     in_stream = np.log((texts + 25) / (term.texts + 5)) / np.log((texts + 25) / 5)
-    return float((min(term.rarity, 13) / 13) ** 0.7 * in_stream)
+    return int(UNIT * (min(term.rarity, 13) / 13) ** 0.7 * in_stream)
 
 
 @inner
@@ -133,9 +134,9 @@ def _weigh(vectors: Vectors, texts: int, first_term: int, first_message: int) ->
         terms[term].weight = _term_weight(terms[term], texts)
     for message in range(first_message, len(rows)):
         row = rows[message]
-        squares = 0
+        squares = 1
         for at in range(row.start, row.stop):
-            squares += int(terms[entries[at].term].weight * UNIT) ** 2
-        row.mass = np.sqrt(max(squares, 1)) / UNIT
+            squares += terms[entries[at].term].weight ** 2
+        scale = UNIT / np.sqrt(squares)
         for at in range(row.start, row.stop):
-            entries[at].weight = int(terms[entries[at].term].weight / row.mass * UNIT)
+            entries[at].weight = int(terms[entries[at].term].weight * scale)

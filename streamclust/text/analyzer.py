@@ -2,13 +2,14 @@
 
 import re
 from collections.abc import Sequence
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from streamclust.compiled import compiled, inner
-from streamclust.text.classes import DIMENSIONS, ClassModel
+from streamclust.text.classes import BUNDLED_NAMES, DIMENSIONS, ClassModel
 from streamclust.text.cleaning import MOST_CHARACTERS, body
 from streamclust.text.growing import Growing, Record, Records
 from streamclust.text.scan import HANDLE, HASHTAG, LINK, NUMBER
@@ -29,6 +30,7 @@ SHAPE = np.dtype(
     ]
 )
 
+_bundled = cache(ClassModel.load)
 _CONTRACTION = re.compile(r"(?:n't|'(?:ll|ve?|re?|d|m))$")  # or "don't" would be a rare, unknown word
 _REPOST = 638455649033483667  # hash_strings(["rt"])
 
@@ -55,7 +57,7 @@ class Analyzer:
 
     @classmethod
     def load(cls, models: Sequence[str] = ("ru", "en")) -> "Analyzer":
-        return cls([ClassModel.load(name) for name in models])
+        return cls([_bundled(name) if name in BUNDLED_NAMES else ClassModel.load(name) for name in models])
 
     def __call__(self, texts: Sequence[str]) -> Features:
         tokens = self.tokenizer([body(text) if "\n" in text else text[:MOST_CHARACTERS] for text in texts])

@@ -2,6 +2,7 @@
 
 import zipfile
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import BinaryIO
 
@@ -10,9 +11,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from streamclust.errors import UserError
+from streamclust.text.numbering import Numbering
 
 FORMAT = 1
 BUNDLED = Path(__file__).with_name("models")
+BUNDLED_NAMES = ("ru", "en")
 DIMENSIONS = 64  # of a class's centre
 LARGEST_MODEL = 512 * 2**20  # bytes once unpacked; the bundled ones take under 10 MB
 
@@ -50,12 +53,15 @@ class ClassModel:
     def words(self) -> list[str]:
         return self.spellings.decode(errors="replace").split("\n")
 
-    def rows(self, keys: NDArray[np.int64]) -> NDArray[np.int64]:
+    def rows(self, keys: NDArray[np.int64]) -> NDArray[np.int32]:
         """The row of each stem's hash, or -1 for a stem that the model does not know."""
-        order = keys.argsort()  # a search for keys in order stays in the processor's cache
-        rows = np.empty(len(keys), np.int64)
-        rows[order] = np.minimum(self.keys.searchsorted(keys[order]), len(self.keys) - 1)
-        return np.where(self.keys[rows] == keys, rows, -1)
+        return self._numbering.find(keys)
+
+    @cached_property
+    def _numbering(self) -> Numbering:
+        numbering = Numbering()
+        numbering.add(np.array(self.keys, np.int64))
+        return numbering
 
     def save(self, path: Path | BinaryIO) -> None:
         """Write a zip of a JSON header, plain little-endian arrays and the words. There is no pickle."""
@@ -74,7 +80,7 @@ class ClassModel:
     @classmethod
     def load(cls, name: str | Path) -> "ClassModel":
         """Open a bundled model by its name, or a file that `streamclust model build` wrote."""
-        path = BUNDLED / f"{name}.classes" if name in ("ru", "en") else Path(name)
+        path = BUNDLED / f"{name}.classes" if name in BUNDLED_NAMES else Path(name)
         try:
             with zipfile.ZipFile(path) as archive:
                 return cls._read(archive)

@@ -12,6 +12,7 @@ LONGEST_SENTENCE = 180  # characters
 _MARKDOWN_LINK = re.compile(r"\[([^\[\]]{0,300})\]\([^()\s]{0,1000}\)")
 _FOOTER_SIGN = re.compile(rf"{_MARKDOWN_LINK.pattern}|\bt\.me/\S+|(?<!\w)@\w+")
 _WORD = re.compile(r"[^\W_]+")
+_TAG = re.compile(r"[#@]\w+")
 _EMPHASIS = re.compile(
     r"\*\*+|__+|~~|\|\||`+|^#{1,6} |</?[a-z]{1,6}/?>|[\xad\u200b-\u200f\ufe0f\ufeff]", re.M
 )
@@ -52,7 +53,7 @@ def sentences(text: str) -> Iterator[str]:
     text = _EMPHASIS.sub("", _MARKDOWN_LINK.sub(r"\1", unescape(body(text))))
     for line in _BREAK.sub("\n", _REPOST.sub("\n", text)).splitlines():
         for part in _SENTENCE_END.split(" ".join(line.split())):
-            if _WORD.search(sentence := _trimmed(part)):
+            if _WORD.search(_TAG.sub("", part)) and _WORD.search(sentence := _trimmed(part)):
                 yield sentence
 
 
@@ -67,7 +68,7 @@ def _trimmed(sentence: str) -> str:
         sentence, cut = feed["title"], False
     elif cut:
         whole, _, last = sentence.rstrip(".…").rpartition(" ")
-        # There is no telling whether the word before the dots is whole, but a short text was not cut for length.
+        # The word before the dots may not be whole, unless the text is too short to have been cut.
         sentence = _without_tags(whole if len(whole) > 50 and last else f"{whole} {last}".strip())
     sentence = re.sub(r"(?<!\S)#(?=[^\W\d])", "", sentence)
     if len(sentence) > LONGEST_SENTENCE:
@@ -77,7 +78,7 @@ def _trimmed(sentence: str) -> str:
 
 
 def _without_tags(sentence: str) -> str:
-    """Drop the hashtags and handles at the end. After a short word, as in "floods in #Alberta", one belongs."""
+    """Drop closing hashtags and handles. After a short word, as in "floods in #Alberta", one belongs."""
     words = sentence.rstrip(_LOOSE_ENDS).split(" ")
     while len(words) > 1 and (words[-1].startswith(("#", "@")) or not words[-1].strip(_LOOSE_ENDS)):
         if len(words[-1]) > 1 and words[-2].isalpha() and words[-2].islower() and len(words[-2]) <= 3:

@@ -35,12 +35,9 @@ def fold(spellings: Sequence[str]) -> list[str]:
 
 def stem(forms: Sequence[str]) -> list[str]:
     """Stem folded words. Each stemmer leaves the other's alphabet alone."""
-    english, russian = Stemmer.Stemmer("english", 0), Stemmer.Stemmer("russian", 0)
+    english, russian = Stemmer.Stemmer("english", 0).stemWord, Stemmer.Stemmer("russian", 0).stemWord
     # One pass cuts "газпром" to "газпр" but "газпрома" only to "газпром"; a second brings them together.
-    return [
-        english.stemWord(form) if form.isascii() else russian.stemWord(russian.stemWord(form))
-        for form in forms
-    ]
+    return [english(form) if form.isascii() else russian(russian(form)) for form in forms]
 
 
 def hash_strings(strings: Sequence[str]) -> NDArray[np.int64]:
@@ -105,8 +102,9 @@ class Tokenizer:
         texts = [unescape(text) if "&" in text else text for text in texts]
         joined = " ".join(texts) + " "
         codes, ends = _code_points(joined, texts)
-        if ((codes - 0x3400) <= 0x9FFF - 0x3400).any():
-            texts = [_HAN.sub(_segment_chinese, text) for text in texts]
+        if len(han := np.flatnonzero(codes - 0x3400 <= 0x9FFF - 0x3400)):
+            for i in set(ends.searchsorted(han).tolist()):
+                texts[i] = _HAN.sub(_segment_chinese, texts[i])
             joined = " ".join(texts) + " "
             codes, ends = _code_points(joined, texts)
         offsets, starts, stops, kinds, hashes = scan(codes, ends, CHARACTER_TYPES)

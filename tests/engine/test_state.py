@@ -1,0 +1,48 @@
+"""Stored state opens, now and in later releases."""
+
+from pathlib import Path
+
+import msgspec
+import pytest
+
+from streamclust.errors import UserError
+from streamclust.text.analyzer import Analyzer
+from tests.engine.streams import Store, engine_of, story_ids, stream
+
+# Written by the release that brought in each format. Never write one again: add the next format's beside it.
+RELEASED = sorted(Path(__file__).with_name("released").glob("state-*.msgpack"))
+
+
+@pytest.mark.parametrize("file", RELEASED, ids=lambda file: file.stem)
+def test_state_that_a_release_stored_opens_whole(file):
+    saved, store = msgspec.msgpack.decode(file.read_bytes()), Store()
+    store.messages, store.stories = saved["messages"], saved["stories"]
+    engine = store.open(capacity=300)
+    digest = engine.digest()
+    assert (story_ids(engine), digest.matched) == (saved["story_ids"], saved["matched"])
+    assert [message.text for message in digest.messages] == saved["texts"]
+    assert digest.story(saved["merged"]).headline == "Pinned by an analyst"
+    assert digest.story(saved["muted"]).hidden == "muted"
+    assert engine.add([message for message in digest.messages if message.id is not None]) == 0
+    assert engine.add(stream(9, 300, step=1)) > 0
+    assert story_ids(store.save(engine).open(capacity=300)) == story_ids(engine)
+
+
+def test_another_class_model_keeps_the_stories():
+    engine = engine_of(stream(1, 500))
+    assert story_ids(Store().save(engine).open(Analyzer.load(["ru"]))) == story_ids(engine)
+
+
+def test_a_newer_format_is_refused():
+    store = Store().save(engine_of(stream(1, 50)))
+    store.stories["progress"] = store.stories["progress"].replace(b'"format":1', b'"format":2')
+    with pytest.raises(UserError, match="format 2"):
+        store.open()
+
+
+@pytest.mark.parametrize("field", ["messages:0", "messages:512", "stories:1", "progress"])
+def test_a_missing_field_is_reported_and_not_worked_around(field):
+    store = Store().save(engine_of(stream(1, 1200)))
+    del (store.messages if field in store.messages else store.stories)[field]
+    with pytest.raises(UserError, match="damaged"):
+        store.open()

@@ -1,0 +1,183 @@
+"""Joining, merging, splitting, and what analysts ask."""
+
+import dataclasses
+
+import numpy as np
+import pytest
+
+from streamclust.errors import UserError
+from streamclust.message import Message
+from streamclust.story import Merge, Mute, Pin
+from streamclust.text.analyzer import Analyzer
+from tests.engine.streams import (
+    DAY,
+    HOUR,
+    START,
+    Store,
+    about,
+    analyzer,
+    engine_of,
+    noise,
+    story_ids,
+    stream,
+    word,
+)
+
+LEFT, RIGHT = range(8), range(8, 16)
+
+
+def test_reports_of_one_event_come_together_in_either_language():
+    texts = [
+        "Паром сел на мель у берегов Таллина",
+        "Tea prices soar after drought in Kenya",
+        "У Таллина на мель сел пассажирский паром #новости https://example.org/1",
+        "Kenyan drought sends tea price soaring &amp; traders worry",
+        "Центробанк сохранил ключевую ставку",
+    ]
+    assert story_ids(engine_of([Message(text) for text in texts])) == [1, 2, 1, 2, 3]
+
+
+def test_classes_bring_together_what_is_worded_differently():
+    model = analyzer().models[1]
+    words_only = Analyzer([dataclasses.replace(model, kept=np.zeros_like(model.kept))])
+    pair = [Message("Dover ferry blaze injures passengers"), Message("Dover boat fire hurts travellers")]
+
+    def joins_from(with_analyzer):
+        for granularity in np.linspace(0, 1, 101):
+            engine = Store().open(with_analyzer, granularity=granularity)
+            engine.add(pair)
+            if len(set(story_ids(engine))) == 1:
+                return granularity
+        return 2
+
+    assert joins_from(analyzer()) < joins_from(words_only)
+
+
+def test_the_same_words_weeks_later_are_another_story():
+    first, second = about(LEFT, 6, seed=1, ts=START), about(LEFT, 6, seed=2, length=4, ts=START + 20 * DAY)
+    for message, extra in zip(second, noise(6, length=2), strict=True):
+        message.text += f" {extra.text}"
+    ids = story_ids(engine_of(first + second))
+    assert not set(ids[:6]) & set(ids[6:])
+    for message in second:
+        message.ts = START
+    assert len(set(story_ids(engine_of(first + second)))) == 1
+
+
+def two_published_stories():
+    engine, store = engine_of(noise(200) + about(LEFT, 30) + about(RIGHT, 12)), Store()
+    large, small = (story.id for story in engine.publish(2))
+    return engine, store.save(engine), large, small
+
+
+def bridge():
+    return about([*LEFT, *RIGHT], 150, length=9)
+
+
+def test_stories_that_turn_out_to_be_one_are_merged_and_the_larger_keeps_its_id():
+    engine, store, large, small = two_published_stories()
+    engine.add(bridge())
+    digest = engine.digest()
+    survivor, absorbed = (large, small) if digest.story(large).id == large else (small, large)
+    assert digest.story(absorbed).id == survivor
+    assert store.save(engine).types(absorbed) == ["published", "merged"]
+    merge = next(event for event in digest.lineage(survivor) if event.story == absorbed)
+    assert 2 * merge.size <= digest.story(survivor).size
+
+
+def test_a_story_that_grows_two_subjects_is_split_and_the_larger_part_keeps_its_id():
+    engine, store = engine_of(noise(200) + about([*LEFT, *RIGHT], 3, length=12)), Store()
+    engine.add([message for pair in zip(about(LEFT, 2), about(RIGHT, 2), strict=True) for message in pair])
+    (story,) = engine.publish(1)
+    assert story.size == 7
+    lefts, rights = about(LEFT, 40, seed=1), about(RIGHT, 20, seed=1)
+    engine.add([message for trio in zip(lefts[::2], rights, lefts[1::2], strict=True) for message in trio])
+    engine.add(noise(40, seed=1))
+    where = dict(zip(map(id, engine.digest().messages), story_ids(engine), strict=True))
+    (part,) = {where[id(message)] for message in rights}
+    assert {where[id(message)] for message in lefts} == {story.id} != {part}
+    assert [event.other for event in store.save(engine).events if event.type == "split"] == [part]
+
+
+def test_copies_count_toward_size_but_cannot_drag_a_story():
+    mixed = Message(" ".join(map(word, [0, 1, 2, 3, 20, 21, 22])))
+    flood = [Message(f"RT @fan{n}: {mixed.text} https://example.org/{n}") for n in range(500)]
+    stranger = Message(" ".join(map(word, [20, 21, 22, 30, 31])))
+    engine = engine_of([*noise(100), *about(LEFT, 25), mixed, *flood, stranger])
+    ids = story_ids(engine)
+    story = engine.digest().story(ids[100])
+    assert (story.size, ids[-1] != story.id) == (526, True)
+    assert story.texts <= 26
+    assert max(copies.count for copies in engine.digest().copies(story.id)) == 501
+
+
+def test_granularity_runs_from_many_stories_to_few():
+    counts = [len(set(story_ids(engine_of(stream(1, 800), granularity=g)))) for g in (0, 0.25, 0.5, 1)]
+    assert counts == sorted(counts, reverse=True)
+    assert counts[0] > 2 * counts[-1]
+
+
+def test_a_stream_that_shares_its_words_does_not_become_one_story():
+    messages = about(range(150), 3000, length=8)
+    for message in messages:
+        message.text += " Barsukbank"
+    assert engine_of(messages).stats().largest_share < 0.05
+
+
+@pytest.mark.parametrize("edit", [Mute, lambda story: Pin(story, "Mine")])
+def test_upkeep_does_not_merge_away_an_edited_story(edit):
+    engine, store, large, small = two_published_stories()
+    engine.edit(edit(small))
+    engine.edit(edit(large))
+    engine = store.save(engine).open()
+    engine.add(bridge())
+    assert [engine.digest().story(story).id for story in (large, small)] == [large, small]
+
+
+def test_muting_and_pinning_can_be_undone():
+    engine, _, large, small = two_published_stories()
+    before = engine.digest().story(small).headline
+    engine.edit(Mute(large))
+    engine.edit(Pin(small, "Mine"))
+    assert [(story.id, story.headline) for story in engine.publish(1)] == [(small, "Mine")]
+    assert [(story.id, story.hidden) for story in engine.digest().top(1, hidden=True)] == [(large, "muted")]
+    engine.edit(Mute(large, muted=False))
+    engine.edit(Pin(small, None))
+    assert [story.headline for story in engine.publish(2)][1:] == [before]
+
+
+def test_stories_merged_by_an_analyst_stay_together():
+    engine, store, large, small = two_published_stories()
+    engine.edit(Merge(small, large))
+    engine.edit(Merge(small, large))  # the second time finds nothing to do
+    engine = store.save(engine).open()
+    engine.add(about(LEFT, 60, seed=3) + about(RIGHT, 60, seed=3) + noise(600, seed=3))
+    assert set(story_ids(engine)[200:242]) == {large}
+    with pytest.raises(UserError, match="no story 99999"):
+        engine.edit(Mute(99999))
+
+
+def test_the_stories_of_one_affair_form_a_macro_cluster_under_the_largest():
+    def days(start, seed):
+        messages = noise(600, seed)
+        for n, message in enumerate(messages):
+            message.ts = start + n * 600
+        return messages
+
+    affair = []
+    for part in range(6):
+        for message in about(
+            range(100 + 10 * part, 108 + 10 * part), 12 - part, ts=START + 5 * DAY + part * HOUR
+        ):
+            affair.append(Message(f"{message.text} Verkhneozersk", ts=message.ts))
+    messages = days(START, 1) + affair + days(START + 6 * DAY, 2)
+    for message in messages:
+        message.text += " Barsukbank"
+    digest = engine_of(messages).digest()
+    stories = digest.top(6)
+    stories.sort(key=lambda story: -story.size)
+    assert [story.size for story in stories] == [12, 11, 10, 9, 8, 7]
+    assert {(story.macro, story.macro_headline) for story in stories} == {
+        (stories[0].id, stories[0].headline)
+    }
+    assert np.count_nonzero(digest.macro_ids == stories[0].id) < len(affair) + 10

@@ -1,0 +1,52 @@
+from collections import Counter
+
+import pytest
+
+import streamclust
+from streamclust import History, Message, Settings
+from streamclust.errors import UserError
+from tests.engine.streams import about, noise, stream
+
+
+def test_every_text_gets_a_label_and_a_repeated_id_counts_once():
+    ferry = Message("Ferry runs aground near Tallinn", id=7)
+    found = streamclust.cluster([ferry, "Tea prices soar in Kenya", Message("Anything", id="7"), ferry.text])
+    assert found.labels == found.macros == [1, 2, 1, 1]
+    assert [story.size for story in found.stories] == [2, 1]
+    assert streamclust.cluster([]) == ([], [], [])
+
+
+@pytest.mark.parametrize(
+    ("texts", "options", "cause"),
+    [
+        ("one text", {}, "list of texts"),
+        (["a", None], {}, "text 1 is None"),
+        ([], {"granularity": 2}, "0 to 1"),
+    ],
+)
+def test_a_wrong_call_names_the_cause(texts, options, cause):
+    with pytest.raises(UserError, match=cause):
+        streamclust.cluster(texts, **options)
+
+
+def test_a_history_past_capacity_forgets_neither_messages_nor_stories():
+    long_running = about(range(8, 16), 90)
+    messages = about(range(8), 60)
+    for part in range(30):
+        messages += noise(60, seed=part) + long_running[3 * part : 3 * part + 3]
+    history = History(settings=Settings(capacity=300))
+    history.add(messages)
+    rows = list(history.assignments())
+    assert [message for message, _, _ in rows] == messages
+    sizes = Counter(story for _, story, _ in rows)
+    assert [(story.size, sizes[story.id]) for story in history.top(2)] == [(90, 90), (60, 60)]
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_assignments_past_capacity_name_no_story_that_was_merged_away(seed):
+    history, merged = History(settings=Settings(capacity=150)), set()
+    for message in stream(seed, 1500):
+        history.add([message])
+        merged |= {story for story, _ in history._engine.digest().merges()}
+    assert merged
+    assert not merged & {story for _, story, _ in history.assignments()}
