@@ -41,3 +41,13 @@ class Corpus:
 
     def largest_share(self):
         return largest_share(self.stories())
+
+
+def textclust(texts):
+    """The peer, at its authors' settings."""
+    from river import cluster, feature_extraction
+
+    words = feature_extraction.BagOfWords(lowercase=True)
+    model = cluster.TextClust(real_time_fading=False, fading_factor=0.01, tgap=200, auto_r=True, sigma=0.5)
+    for text in texts:
+        model.learn_one(words.transform_one(text))

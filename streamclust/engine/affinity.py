@@ -17,24 +17,23 @@ from streamclust.text.classes import DIMENSIONS
 from streamclust.text.growing import Record
 
 WEIGHTS = {
-    "bias": -10.2,
+    "bias": -11.4,
     "words": 12.0,  # the root of the cosine of the two sums
-    "meaning": 1.0,  # the cosine of their classes' centres, which sees past wording
-    "coverage": 1.5,  # how much of the smaller one's weight is in words that the larger also uses
-    "ownership": 2.5,  # how much of the stream's use of those words is in the larger
+    "meaning": 1.2,  # the cosine of their classes' centres, which sees past wording
+    "coverage": 2.5,  # how much of the smaller one's weight is in words that the larger also uses
+    "ownership": 3.8,  # how much of the stream's use of those words is in the larger
     "peak": -1.0,  # how much of the likeness rests on a single word
-    "bulk": 2.0,  # the size of the larger: the next text is more often about a big story than about a small one
-    "smaller_cohesion": 3.0,  # the length of its mean vector: 1 if all its texts are alike
-    "larger_cohesion": 1.0,
-    "looseness": -30.0,  # a loose story matches anything a little, which is how giant clusters grow
-    "gap": -5.0,  # between their mean times
-    "surprise": -4.0,  # that gap, beside how long they have been running
-    "age": -4.0,  # takes back the pull of size from a story that has dragged on
+    "bulk": 2.4,  # the larger one's size: the next text is more often about a big story
+    "cohesion": 4.6,  # the length of the smaller one's mean vector: 1 if all its texts are alike
+    "looseness": -45.0,  # a loose story matches anything a little, which is how giant clusters grow
+    "gap": -5.7,  # between their mean times
+    "surprise": -3.9,  # that gap, beside how long they have been running
+    "age": -5.6,  # takes back the pull of bulk from a story that has dragged on
     # Margins of upkeep, beside the 0 above which a new text joins a story.
     "cue": -1.0,  # a text this near another story has the two compared
-    "merge": -0.5,
+    "merge": -0.2,
     "move": 0.0,
-    "split": -0.6,
+    "split": -0.4,
 }
 LOOSE = 0.37  # the cohesion below which a story is loose
 DAY = 86400 / TICK
@@ -74,7 +73,7 @@ def affinity(smaller: Record, larger: Record, shared: Overlap, weights: Record) 
     cosine = min(shared.product / (lengths[0] * lengths[1]), 1.0)
     gap = abs(smaller.ticks / smaller.texts - larger.ticks / larger.texts)
     spread = np.sqrt(_variance(smaller) + _variance(larger))
-    cohesion = lengths[1] / (UNIT * larger.texts)
+    cohesions = lengths[0] / (UNIT * smaller.texts), lengths[1] / (UNIT * larger.texts)
     bulk = 1 - 1 / np.sqrt(np.sqrt(larger.texts))
     return float(
         weights.bias
@@ -84,9 +83,8 @@ def affinity(smaller: Record, larger: Record, shared: Overlap, weights: Record) 
         + weights.ownership * shared.ownership
         + weights.peak * shared.peak
         + weights.bulk * bulk
-        + weights.smaller_cohesion * lengths[0] / (UNIT * smaller.texts)
-        + weights.larger_cohesion * cohesion
-        + weights.looseness * max(LOOSE - cohesion, 0.0)
+        + weights.cohesion * cohesions[0]
+        + weights.looseness * max(LOOSE - cohesions[1], 0.0)
         + weights.gap * gap / (gap + 5 * DAY)
         + weights.surprise * gap / (gap + spread + DAY)
         + weights.age * bulk * (gap + spread) / (gap + spread + 2 * DAY)

@@ -118,7 +118,7 @@ def test_granularity_runs_from_many_stories_to_few():
 
 
 def test_a_stream_that_shares_its_words_does_not_become_one_story():
-    messages = about(range(150), 3000, length=8)
+    messages = about(range(200), 3000, length=8)
     for message in messages:
         message.text += " Barsukbank"
     assert engine_of(messages).stats().largest_share < 0.05

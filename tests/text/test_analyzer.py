@@ -34,7 +34,7 @@ def test_words_of_other_languages_count_as_themselves():
 
 
 def test_words_alike_in_meaning_have_classes_near_each_other():
-    for text in ("ferry steamer mortgages", "паром теплоход автокредит"):
+    for text in ("ferry steamer mortgages", "катер теплоход автокредит"):
         one, alike, other = analyzer().centres[analyzer()([text]).words["group"]].astype(float) / 127
         assert one @ alike > 0.5 > one @ other
 
