@@ -14,7 +14,7 @@ log = logging.getLogger(__name__)
 # All in seconds.
 FOLLOW_EVERY = 0.5
 FLUSH_EVERY = 0.2
-FLUSH_COST = 0.003  # of one subscription, roughly; under a backlog, reading gets as long as flushing takes
+FLUSH_COST = 0.003  # of one subscription, roughly
 LONGEST_BACKOFF = 5.0
 STALLED_AFTER = 60.0
 
@@ -24,8 +24,8 @@ class Worker:
         self._topic, self._job, self._metrics = topic, job, job.metrics
         self._roster = Roster(topic, job)
         self._followers = self._roster.followers
-        self._followed = self._flushed = 0.0
-        self._backlog = False
+        self._followed = self._flush_began = self._flush_ended = 0.0
+        self._lag = 0
         self._progress = time.time()
         self._trouble: str | None = "starting"
         self._stopping = False  # not an Event, whose lock a signal handler could find taken
@@ -58,14 +58,14 @@ class Worker:
         if time.monotonic() - self._followed >= FOLLOW_EVERY:
             self._roster.update()
             self._followed = time.monotonic()
-        busy = sum(bool(follower.inbox) for follower in self._followers.values()) if self._backlog else 0
-        if time.monotonic() - self._flushed >= FLUSH_EVERY + FLUSH_COST * busy:
+        if time.monotonic() >= self._flush_due():
             self._flush()
         batches = self._read()
 
         self._note_trouble(self._topic.trouble(), "kafka")
         ends = self._topic.ends()
-        if not self._trouble and (batches or not any(one.lag(ends) for one in self._followers.values())):
+        self._lag = max((follower.lag(ends) for follower in self._followers.values()), default=0)
+        if not self._trouble and (batches or not self._lag):
             self._progress = time.time()
 
     def probe(self, name: str) -> tuple[int, bytes]:
@@ -81,7 +81,6 @@ class Worker:
         if not self._followers:
             self._pause(0.1)
         batches = self._roster.lanes.read(self._followers.values())
-        self._backlog = sum(len(batch.records) for batch in batches) >= BATCH_RECORDS / 4
         for batch in batches:
             if batch.lost:
                 self._skip(batch)
@@ -106,7 +105,15 @@ class Worker:
             follower.offer(gap, None)
         self._flush()
 
+    def _flush_due(self) -> float:
+        """Promptly when all is read. Under a backlog, reading gets about as long as ranking takes."""
+        if self._lag < BATCH_RECORDS / 4:
+            return self._flush_began + FLUSH_EVERY
+        busy = sum(bool(follower.inbox) for follower in self._followers.values())
+        return self._flush_ended + FLUSH_EVERY + FLUSH_COST * busy
+
     def _flush(self, last: bool = False) -> None:
+        began = time.monotonic()
         try:
             with self._metrics.flush.time():
                 self._job.flush(self._followers, self._topic, last)
@@ -114,7 +121,7 @@ class Worker:
             self._roster.drop_deposed()
         for follower in self._followers.values():
             follower.catching_up = False
-        self._flushed = time.monotonic()
+        self._flush_began, self._flush_ended = began, time.monotonic()
 
     def _pause(self, seconds: float) -> None:
         until = time.monotonic() + seconds
