@@ -53,7 +53,7 @@ def drifting(count, per_story=4, seed=0):
     odds = [1 / (rank + 1) for rank in range(len(common))]
     stock = rng.choices(common, odds, k=100_003)
     for n in range(count):
-        story = n // per_story + rng.randrange(20)
+        story = int(n / per_story) + rng.randrange(20)
         words = [spelled(10_000 + 8 * story + k) for k in rng.sample(range(8), 6)]
         at = rng.randrange(len(stock) - 6)
         yield Message(" ".join(words + stock[at : at + 6]), id=n, ts=1.7e9 + n / 10)
@@ -69,7 +69,7 @@ def speed(files):
         texts = [message.text for message in messages[:TEXTCLUST_MESSAGES]]
         ours, theirs = rate(len(messages), work), rate(len(texts), lambda: textclust(texts), repeats=2)
         print(
-            f"{name}, {len(messages):,} messages: {ours:,.0f}/s; TextClust {theirs:,.0f}/s; {ours / theirs:.0f}×"
+            f"{name}, {len(messages):,} messages: {ours:,.0f}/s; river {theirs:,.0f}/s; {ours / theirs:.0f}×"
         )
 
     together = []
@@ -91,9 +91,7 @@ def calls(files):
         ("a flood of copies", [f"RT @fan{n}: {messages[0].text}" for n in range(300_000)]),
         ("all different", [message.text for message in drifting(300_000, per_story=0.01)]),
     ):
-        print(
-            f"streamclust.cluster, {name}: {rate(len(texts), lambda t=texts: streamclust.cluster(t), 1):,.0f}/s"
-        )
+        print(f"cluster, {name}: {rate(len(texts), lambda t=texts: streamclust.cluster(t), 1):,.0f}/s")
 
 
 def scaling(_):

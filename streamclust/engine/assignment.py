@@ -11,12 +11,12 @@ from streamclust.engine.index import NOBODY, RECENT, Index, admit, combine, join
 from streamclust.engine.window import UNIT
 from streamclust.text.growing import Records
 
-CANDIDATES = 2  # stories that are compared with a text in full; more bring no gain
-LIGHTEST_VOTER = 0.14 * UNIT  # a term's weight in its text
-FEWEST_VOTES = 0.1 * UNIT**2  # all of a text's terms together have UNIT squared
+# A term's vote is the square of its weight, so all of a text's terms together have UNIT squared.
+LIGHTEST_VOTER = UNIT // 7
+FEWEST_VOTES = UNIT**2 // 8
 
 TALLY = np.dtype([("slots", "i8"), ("next_id", "i8"), ("changes", "i8")])
-VOTE = np.dtype([("votes", "f4"), ("voter", "i4")])
+BALLOT = np.dtype([("votes", "i4"), ("voter", "i4")])
 
 
 class Bench(NamedTuple):
@@ -25,8 +25,8 @@ class Bench(NamedTuple):
     weights: Records  # one row of `affinity.WEIGHTS`
     tally: Records
     changes: Records  # merges and splits, as they happen
-    parts: Records  # stories that exist only to be compared
-    votes: Records  # for each slot; all zero between searches
+    parts: Records  # two stories that exist only to be compared
+    ballots: Records  # for each slot; all zero between searches
     voted: NDArray[np.int32]
 
 
@@ -53,20 +53,19 @@ def new_story(index: Index, bench: Bench) -> int:
 
 @inner
 def closest(index: Index, bench: Bench, message: int) -> tuple[int, float]:
-    """The best story other than its own for the text outlined in `parts[0]`, and its affinity."""
+    """The best story other than its own for the text outlined in `parts[0]`, and its affinity.
+
+    Only the two stories with most votes are compared in full: more bring no gain.
+    """
     best, best_score = NOBODY, -np.inf
-    count = _vote(index, bench, message)
-    for _ in range(CANDIDATES):
-        story = _take_most_voted(bench, count)
-        if story == NOBODY:
-            break
-        score = affinity(
-            bench.parts[0], index.stories[story], overlap(index, message, story), bench.weights[0]
-        )
-        if score > best_score:
-            best, best_score = story, score
-    for i in range(count):
-        bench.votes[bench.voted[i]].votes = bench.votes[bench.voted[i]].voter = 0
+    first, second = _count_votes(bench, _vote(index, bench, message), index.members[message].story)
+    for result in (first, second):
+        votes, story = result >> 32, result & 0xFFFFFFFF
+        if votes >= max(FEWEST_VOTES, (first >> 32) // 2):
+            shared = overlap(index, message, story)
+            score = affinity(bench.parts[0], index.stories[story], shared, bench.weights[0])
+            if score > best_score:
+                best, best_score = story, score
     return best, best_score
 
 
@@ -84,30 +83,29 @@ def affinity_to_own(index: Index, bench: Bench, message: int) -> float:
 @inner
 def _vote(index: Index, bench: Bench, message: int) -> int:
     """Let each term vote for the stories of the latest texts that had it. Return how many got a vote."""
-    row, own, count = index.vectors.rows[message], index.members[message].story, 0
+    row, count = index.vectors.rows[message], 0
     for at in range(row.start, row.stop):
         entry = index.vectors.entries[at]
-        if entry.weight < LIGHTEST_VOTER:
-            continue
-        postings = index.postings[entry.term]
-        for i in range(min(postings.count, RECENT)):
-            story = index.members[postings.messages[i]].story
-            ballot = bench.votes[story]
-            if story == own:
-                continue
-            bench.voted[count] = story
+        postings, vote = index.postings[entry.term], entry.weight**2
+        for i in range(min(postings.count, RECENT) * (entry.weight >= LIGHTEST_VOTER)):
+            # Unsigned, so that Numba need not check for an index that counts from the end.
+            story = np.uint32(index.members[np.uint32(postings.messages[i])].story)
+            ballot = bench.ballots[story]
+            bench.voted[np.uint32(count)] = story
             count += ballot.voter == 0
-            ballot.votes += entry.weight**2 * (0.15 if ballot.voter == at + 1 else 1.0)
+            ballot.votes += vote >> (3 * (ballot.voter == at + 1))  # a term's further votes count an eighth
             ballot.voter = at + 1
     return count
 
 
 @inner
-def _take_most_voted(bench: Bench, count: int) -> int:
-    best, most = NOBODY, np.float32(FEWEST_VOTES)
+def _count_votes(bench: Bench, count: int, own: int) -> tuple[int, int]:
+    """Clear the ballots. Return the two best, each as its votes in the high half and its story in the low."""
+    first = second = 0
     for i in range(count):
-        if bench.votes[bench.voted[i]].votes > most:
-            best, most = bench.voted[i], bench.votes[bench.voted[i]].votes
-    if best != NOBODY:
-        bench.votes[best].votes = 0
-    return best
+        story = np.uint32(bench.voted[i])
+        ballot = bench.ballots[story]
+        result = (ballot.votes * (story != own)) << 32 | story
+        first, second = max(first, result), max(second, min(first, result))
+        ballot.votes = ballot.voter = 0
+    return first, second

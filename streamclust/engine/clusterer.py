@@ -5,7 +5,7 @@ from numpy.typing import NDArray
 
 from streamclust.engine import assignment, sums, upkeep
 from streamclust.engine.affinity import WEIGHTS
-from streamclust.engine.assignment import TALLY, VOTE, Bench
+from streamclust.engine.assignment import BALLOT, TALLY, Bench
 from streamclust.engine.index import MEMBER, NOBODY, POSTINGS, RECENT, STORY, Index, fill
 from streamclust.engine.window import Window
 from streamclust.text.analyzer import MOST_TERMS
@@ -29,7 +29,7 @@ class Clusterer:
         self.window, self.count = window, len(story_ids)
         ids, slots = np.unique(story_ids[window.rows.all["original"][: self.count]], return_inverse=True)
         self._tally = np.array([(len(ids), next_id, 0)], TALLY)
-        self._members, self._stories, self._votes = Growing(MEMBER), Growing(STORY), Growing(VOTE)
+        self._members, self._stories, self._ballots = Growing(MEMBER), Growing(STORY), Growing(BALLOT)
         self._postings = Growing(POSTINGS)
         self._cells = np.zeros(0, sums.CELL)
         self._changes, self._parts = np.zeros(_MOST_CHANGES, upkeep.CHANGE), np.zeros(2, STORY)
@@ -91,10 +91,10 @@ class Clusterer:
         self._members.fit(len(window))
         self._postings.fit(len(window.terms))
         self._stories.fit(slots)
-        self._votes.fit(len(self._stories))
+        self._ballots.fit(len(self._stories))
         self._cells = sums.with_room(self._cells, len(window.entries))
         self._fitted = (len(window), len(self._stories))
         arrays = (self._members.room, self._postings.room, self._stories.room, self._cells)
         self.index = Index(window.vectors, *arrays)
-        scratch = (self._changes, self._parts, self._votes.room, self._voted)
+        scratch = (self._changes, self._parts, self._ballots.room, self._voted)
         self._bench = Bench(self._weights, self._tally, *scratch)

@@ -1,14 +1,17 @@
 """A read-only view of stories. Every front page, export and story view comes from here."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from functools import cached_property
 from itertools import islice
+from typing import Literal
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from streamclust.engine import macro, ranking
+from streamclust.engine.figures import Figures, by_owner, figures, histogram
 from streamclust.engine.intake import Clock
+from streamclust.engine.junk import Junk
 from streamclust.engine.ledger import Ledger, earliest
 from streamclust.engine.portrait import Portrait, portray
 from streamclust.engine.upkeep import MERGED
@@ -18,7 +21,6 @@ from streamclust.story import Copies, Event, Story
 from streamclust.text.analyzer import Analyzer
 from streamclust.text.cleaning import sentences
 
-STEPS = 24  # in `Story.activity`
 _MOST_PASSED_OVER = 500  # stories looked at in vain before a list is left short
 
 Range = tuple[float | None, float | None]
@@ -98,9 +100,9 @@ class Digest:
         scores = np.bincount(self._slots, voices * ranking.freshness(self.timeline) if recent else voices)
         # One message is not yet a story, however fresh.
         scores = scores * np.where(self._sizes[: len(scores)] > 1, 1, 0.01)
-        slots = islice(self._best_first(scores), n + _MOST_PASSED_OVER)
-        wanted = (slot for slot in slots if (self._hidden(slot) is not None) == hidden)
-        return [self._story(slot, scores[slot], (since, until)) for slot in islice(wanted, n)]
+        best = self._varied(self._best_first(scores, 2 * n + _MOST_PASSED_OVER))
+        wanted = ((slot, score) for slot, score in best if (self._hidden(slot) is not None) == hidden)
+        return self._stories(dict(islice(wanted, n)), (since, until))
 
     def search(
         self, positions: Sequence[int], n: int, *, since: float | None = None, until: float | None = None
@@ -108,14 +110,13 @@ class Digest:
         """The stories of these messages, those with most of them first."""
         found = np.asarray(positions, np.int64)
         hits = np.bincount(self._slots[found], self._within((since, until))[found])
-        return [self._story(slot, hits[slot], (since, until)) for slot in islice(self._best_first(hits), n)]
+        return self._stories(self._best_first(hits, n), (since, until))
 
     def story(self, story_id: int) -> Story | None:
         """A merged story's id leads to its survivor."""
-        slot = self._slot(story_id)
-        return (
-            None if slot is None else self._story(slot, self._voices[self._members(slot)].sum(), (None, None))
-        )
+        if (slot := self._slot(story_id)) is None:
+            return None
+        return self._stories({slot: float(self._voices[self._members(slot)].sum())}, (None, None))[0]
 
     def members(self, story_id: int) -> list[Message]:
         return [self.messages[row] for row in self._oldest_first(story_id).tolist()]
@@ -155,15 +156,18 @@ class Digest:
             if (slot := self._slot(story_id)) is not None:
                 lines[slot] = line
         inside = self._within((since, until))
-        cells = lines[self._slots[inside]] * steps + _steps(self._times[inside], since, until, steps)
-        return np.bincount(cells, minlength=(len(ids) + 1) * steps).reshape(-1, steps)
+        return histogram(lines[self._slots[inside]], len(ids) + 1, self._times[inside], since, until, steps)
 
-    def latest_count(self, story_id: int) -> int:
-        """Its messages in the last step of the timeline."""
-        slot = self._slot(story_id)
-        return (
-            0 if slot is None else int((self.timeline.ages[self._members(slot)] < self.timeline.step).sum())
+    def latest_counts(self) -> dict[int, int]:
+        """The stories with messages in the last step of the timeline, and how many."""
+        counts = np.bincount(self._slots[self._ages < 1])
+        return dict(
+            zip(self._ids[: len(counts)][counts > 0].tolist(), counts[counts > 0].tolist(), strict=True)
         )
+
+    @cached_property
+    def _ages(self) -> NDArray[np.float64]:
+        return self.timeline.ages / self.timeline.step
 
     @cached_property
     def _leaders(self) -> NDArray[np.int64]:
@@ -175,9 +179,7 @@ class Digest:
 
     @cached_property
     def _by_story(self) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
-        keys = self._slots.astype(np.int64) << 32 | np.arange(len(self._slots))
-        keys.sort()
-        return keys & 0xFFFFFFFF, self._sizes.cumsum()
+        return by_owner(self._slots.astype(np.int64), len(self._ids)), self._sizes.cumsum()
 
     def _members(self, slot: int) -> NDArray[np.int64]:
         rows, ends = self._by_story
@@ -197,17 +199,28 @@ class Digest:
         survivor = self._ledger.follow(story_id)
         return None if survivor == story_id else self._slot(survivor)
 
-    def _within(self, times: Range, rows: NDArray[np.int64] | slice = slice(None)) -> NDArray[np.bool_]:
-        own, (since, until) = self._times[rows], times
+    def _within(self, times: Range) -> NDArray[np.bool_]:
+        since, until = times
         if since is None and until is None:
-            return np.ones(len(own), np.bool_)
-        return (own >= (-np.inf if since is None else since)) & (own <= (np.inf if until is None else until))
+            return np.ones(len(self._times), np.bool_)
+        late_enough = self._times >= (-np.inf if since is None else since)
+        return late_enough & (self._times <= (np.inf if until is None else until))
 
-    def _best_first(self, scores: NDArray[np.number]) -> Iterator[int]:
+    def _best_first(self, scores: NDArray[np.number], count: int) -> dict[int, float]:
         slots = np.flatnonzero((scores > 0) & (self._ids[: len(scores)] >= 0))
-        # Single precision beside the slot makes one key, which sorts far faster than a stable sort would.
-        keys = np.sort(-scores[slots].astype(np.float32).view(np.int32).astype(np.int64) << 32 | slots)
-        return map(int, keys & 0xFFFFFFFF)
+        if len(slots) > count:
+            slots = slots[scores[slots] >= np.partition(scores[slots], -count)[-count]]
+        slots = slots[np.argsort(-scores[slots], kind="stable")[:count]]
+        return dict(zip(slots.tolist(), scores[slots].tolist(), strict=True))
+
+    def _varied(self, best: dict[int, float]) -> list[tuple[int, float]]:
+        """Mark down all but the best story of each macro-cluster, or one affair would fill the page."""
+        shown: set[int] = set()
+        for slot, story_id in zip(best, self._ids[list(best)].tolist(), strict=True):
+            leader = self.macros.get(story_id, story_id)
+            best[slot] *= ranking.FOLLOWER if leader in shown else 1
+            shown.add(leader)
+        return sorted(best.items(), key=lambda item: -item[1])
 
     def _portrait(self, slot: int) -> Portrait:
         story_id = int(self._ids[slot])
@@ -224,48 +237,47 @@ class Digest:
     def _headline(self, slot: int) -> str:
         return self._ledger[int(self._ids[slot])].pinned or self._portrait(slot).headline
 
-    def _hidden(self, slot: int) -> str | None:
+    def _hidden(self, slot: int) -> Literal["muted"] | Junk | None:
         note = self._ledger[int(self._ids[slot])]
         return "muted" if note.muted else None if note.locked else self._portrait(slot).junk
 
-    def _story(self, slot: int, score: float, times: Range) -> Story:
-        story_id, members = int(self._ids[slot]), self._members(slot)
-        note, rows = self._ledger[story_id], self._rows.take(members[self._within(times, members)])
-        own = self._times[members]
-        first = earliest(note.first_message, self.messages[members[np.nan_to_num(own, nan=np.inf).argmin()]])
+    def _stories(self, scores: dict[int, float], times: Range) -> list[Story]:
+        since, until = times
+        span = self.span and (
+            self.span[0] if since is None else since,
+            self.span[1] if until is None else until,
+        )
+        counted = figures(
+            self._rows, [self._members(slot) for slot in scores], self._within(times), self._ages, span
+        )
+        return [
+            self._story(slot, scores[slot], counts, since)
+            for slot, counts in zip(scores, counted, strict=True)
+        ]
+
+    def _story(self, slot: int, score: float, counts: Figures, since: float | None) -> Story:
+        story_id = int(self._ids[slot])
+        note, timed = self._ledger[story_id], bool(self.timeline.now)
+        first = earliest(note.first_message, self.messages[counts.first])
         assert first is not None
-        leader = self._slot(self.macros.get(story_id, story_id))
+        leader = self._slot(self.macros[story_id]) if story_id in self.macros else None
         leader = slot if leader is None else leader
-        steps = self.timeline.ages[members] / self.timeline.step
-        latest, before = int((steps < 1).sum()), int((steps < 4).sum())
         return Story(
             id=story_id,
             headline=self._headline(slot),
-            size=len(rows) + (note.retired if times[0] is None else 0),
+            size=counts.size + (note.retired if since is None else 0),
             keywords=self._portrait(slot).keywords,
             first_seen=first.ts,
-            last_seen=None if np.isnan(own).all() else float(np.nanmax(own)),
-            texts=len(set(rows["original"].tolist())),
-            authors=len(set(rows["author"].tolist()) - {0}),
+            last_seen=counts.last_seen,
+            texts=counts.texts,
+            authors=counts.authors,
             first_message=first,
             macro=int(self._ids[leader]),
             macro_headline=self._headline(leader),
-            activity=self._activity(rows["time"], times),
-            score=round(float(score), 3),
-            new=bool(self.timeline.now) and latest == len(members) and not note.retired,
-            rising=bool(self.timeline.now) and latest >= 3 and 3 * latest > 2 * (before - latest),
+            activity=counts.activity,
+            score=round(score, 3),
+            new=timed and counts.latest == int(self._sizes[slot]) and not note.retired,
+            rising=timed and counts.latest >= 3 and 3 * counts.latest > 2 * (counts.lately - counts.latest),
             pinned=note.pinned is not None,
-            hidden=self._hidden(slot),  # type: ignore[arg-type]
+            hidden=self._hidden(slot),
         )
-
-    def _activity(self, own: NDArray[np.float64], times: Range) -> list[int]:
-        if self.span is None:
-            return []
-        since, until = (
-            default if given is None else given for given, default in zip(times, self.span, strict=True)
-        )
-        return np.bincount(_steps(own[~np.isnan(own)], since, until, STEPS), minlength=STEPS).tolist()
-
-
-def _steps(times: NDArray[np.float64], since: float, until: float, steps: int) -> NDArray[np.int64]:
-    return np.clip((times - since) * (steps / max(until - since, 1e-3)), 0, steps - 1).astype(np.int64)

@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from streamclust.compiled import compiled, inner
+from streamclust.engine.figures import by_owner
 from streamclust.engine.ranking import DAY
 from streamclust.engine.window import Vectors, Window
 from streamclust.text.analyzer import UNKNOWN_RARITY
@@ -96,7 +97,7 @@ def _burstiness(texts: Groups, owners: NDArray[np.int64], count: int, clues: int
     """From 0 for a clue that stories take up at an even pace, to 1 for one that they take up all at once."""
     is_first, users = np.zeros(len(texts.clues), np.bool_), np.zeros(clues, np.float32)
     latest = np.full(clues, -1, np.int32)
-    for text in _by_owner(owners, count):
+    for text in by_owner(owners, count):
         for at in range(texts.offsets[text], texts.offsets[text + 1]):
             is_first[at] = latest[texts.clues[at]] != owners[text]
             latest[texts.clues[at]] = owners[text]
@@ -126,25 +127,11 @@ def _weigh(texts: Groups, worth: NDArray[np.float32]) -> None:
 
 
 @compiled
-def _by_owner(owners: NDArray[np.int64], count: int) -> NDArray[np.int64]:
-    """A stable counting sort."""
-    starts, order = np.zeros(count + 1, np.int64), np.empty(len(owners), np.int64)
-    for owner in owners:
-        starts[owner + 1] += 1
-    for owner in range(count):
-        starts[owner + 1] += starts[owner]
-    for group, owner in enumerate(owners):
-        order[starts[owner]] = group
-        starts[owner] += 1
-    return order
-
-
-@compiled
 def _summed(groups: Groups, owners: NDArray[np.int64], count: int, clues: int) -> Groups:
     """Add up the vectors that have the same owner."""
     sums = Groups(np.zeros(count + 1, np.int64), np.empty_like(groups.clues), np.empty_like(groups.weights))
     places, filled, owner = np.full(clues, -1, np.int32), 0, 0
-    for group in _by_owner(owners, count):
+    for group in by_owner(owners, count):
         while owner < owners[group]:
             owner += 1
             sums.offsets[owner] = filled

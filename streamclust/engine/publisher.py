@@ -7,7 +7,7 @@ from streamclust.engine.ranking import spike_level
 from streamclust.story import Story
 
 # A look at the whole window is paid off over several pages: each one earns this many messages' worth.
-_SURVEY_CREDIT = 4000
+_SURVEY_CREDIT = 1000
 
 
 class Publisher:
@@ -26,13 +26,13 @@ class Publisher:
         digest.macros, digest.known_portraits = self._macros, self._portraits
         stories = digest.top(top, recent=True)
         self._portraits = digest.portraits
+        latest = digest.latest_counts()
+        # A story must calm down to half the level before it can spike again, so one spike is one event.
+        for story_id, note in self._ledger.notes.items():
+            if note.spiking and latest.get(story_id, 0) < self._spike_level / 2:
+                self._ledger.edit(story_id).spiking = False
         for story in stories:
-            self._compare(story, digest.latest_count(story.id), digest.timeline.now or None)
-        shown = {story.id for story in stories}
-        for story_id in [
-            key for key, note in self._ledger.notes.items() if note.spiking and key not in shown
-        ]:
-            self._ledger.edit(story_id).spiking = digest.latest_count(story_id) >= self._spike_level / 2
+            self._compare(story, latest.get(story.id, 0), digest.timeline.now or None)
         return stories
 
     def _compare(self, story: Story, latest: int, now: float | None) -> None:
@@ -44,9 +44,6 @@ class Publisher:
         if story.headline != note.headline or not note.settled:
             note = ledger.edit(story.id)
             note.headline, note.settled = story.headline, True
-        # It must calm down to half the level before it can spike again, so one spike is one event.
-        spiking = latest >= (self._spike_level / 2 if note.spiking else self._spike_level)
-        if spiking != note.spiking:
-            ledger.edit(story.id).spiking = spiking
-            if spiking:
-                ledger.announce("spiked", story.id, story.headline, story.size, now)
+        if latest >= self._spike_level and not note.spiking:
+            ledger.edit(story.id).spiking = True
+            ledger.announce("spiked", story.id, story.headline, story.size, now)

@@ -12,6 +12,7 @@ from streamclust.text.numbering import Numbering
 HOUR, DAY = 3600.0, 86400.0
 COPY_VOICE = 0.4  # what a repost is worth beside a text of one's own
 REPEAT_VOICE = 0.1  # and an author's further message in the same story
+FOLLOWER = 0.5  # and a story whose macro-cluster has a better one on the page
 SMALLEST_SPIKE = 10  # messages in a step
 SPIKE_FACTOR = 3  # times the subscription's usual top story
 _HISTORY_STEPS = 12

@@ -13,7 +13,8 @@ def with_room(cells: Records, entries: int) -> Records:
     size = 1 << (entries + entries // 4).bit_length()
     if size <= len(cells):
         return cells
-    larger = np.zeros(size, CELL)
+    # Copying costs more than a small table's spare room does.
+    larger = np.zeros(max(size, min(8 * len(cells), 2**19)), CELL)
     _copy(cells, larger)
     return larger
 

@@ -9,7 +9,7 @@ from streamclust.engine.index import NOBODY, Index, absorb, move, outline
 
 # A text is looked at again this many messages after it came, when its story has taken shape.
 DELAYS = (0, 500)
-SAMPLE = 24  # newest texts that stand for a large story in a comparison
+SAMPLE = 16  # newest texts that stand for a large story in a comparison
 SPLIT_SAMPLE = 64  # newest texts in which a second story is looked for
 SMALLEST_SPLIT = 8  # texts
 

@@ -53,7 +53,7 @@ def scan(
             stop, kind = _token_at(codes, at, types)
             starts[count], kinds[count] = at, kind
             stops[count] = stop if kind == LINK else min(stop, at + LONGEST_WORD)
-            hashes[count] = hash_codes(codes, at, stops[count]) + (kind == LINK)
+            hashes[count] = hash_codes(codes, at, stops[count]) + (kind == HANDLE)
             count += 1
             at = stop
         offsets[text + 1] = count

@@ -4,6 +4,7 @@ import html
 import re
 import unicodedata
 from collections.abc import Sequence
+from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
@@ -11,9 +12,9 @@ import Stemmer
 from numpy.typing import NDArray
 
 from streamclust.text.numbering import Numbering
-from streamclust.text.scan import CHARACTER_TYPES, LINK, hash_spans, scan
+from streamclust.text.scan import CHARACTER_TYPES, HANDLE, LINK, hash_spans, scan
 
-LEXICON_LIMIT = 500_000  # spellings; past this the tokenizer starts a new lexicon, which keeps memory flat
+LEXICON_LIMIT = 300_000  # spellings; past this the tokenizer starts a new lexicon, which keeps memory flat
 
 _HAN = re.compile("[\u3400-\u9fff]+")
 # Only with the semicolon, or "&copy=1" in a link would turn into "©=1".
@@ -113,7 +114,12 @@ class Tokenizer:
             spans = zip(starts[firsts].tolist(), stops[firsts].tolist(), strict=True)
             forms = fold([joined[start:stop] for start, stop in spans])
             self.lexicon.forms += forms
-            self.lexicon.stems += stem(forms)
+            # Nearly half the new spellings in tweets are handles, which have no stem to find.
+            is_word = (kinds[firsts] != HANDLE).tolist()
+            stems = iter(stem(list(compress(forms, is_word))))
+            self.lexicon.stems += [
+                next(stems) if word else form for form, word in zip(forms, is_word, strict=True)
+            ]
         return Tokens(joined, offsets, starts, stops, kinds, words, hashes, self.lexicon)
 
     def stems(self, texts: Sequence[str]) -> list[list[str]]:

@@ -71,7 +71,7 @@ def two_published_stories():
 
 
 def bridge():
-    return about([*LEFT, *RIGHT], 150, length=9)
+    return about([*LEFT, *RIGHT], 150, length=9) + noise(600, seed=5)
 
 
 def test_stories_that_turn_out_to_be_one_are_merged_and_the_larger_keeps_its_id():
