@@ -1,5 +1,6 @@
 """Arguments in, tables out. Heavy imports stay inside the command that needs them."""
 
+import gc
 import sys
 from typing import Annotated
 
@@ -31,6 +32,7 @@ def _options(
 
 
 def main() -> None:
+    gc.set_threshold(50_000)  # imports and batches make many objects and few cycles
     # A console that cannot show a letter prints "?" for it, which is better than no table.
     sys.stdout.reconfigure(errors="replace")  # type: ignore[union-attr]
     try:
