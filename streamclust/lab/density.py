@@ -1,14 +1,18 @@
 """Clusters as dense regions: DBSCAN and OPTICS. A message outside them all is noise, -1."""
 
+import warnings
+
 import numpy as np
 from scipy import sparse
-from sklearn.cluster import DBSCAN, cluster_optics_xi
+from sklearn import config_context
+from sklearn.cluster import DBSCAN, OPTICS
 
-from streamclust.lab.geometry import MOST_CELLS, Matrix, TooLarge, cosine_blocks, cosines
+from streamclust.lab.geometry import MOST_CELLS, Matrix, TooLarge, cosine_blocks, cosines, require_room
 from streamclust.lab.scores import Labels
 
 MOST_MESSAGES = 100_000  # for DBSCAN, which keeps only the near pairs but looks at all
 _CELLS_FOR_A_PAIR = 8  # what the graph and scikit-learn's copies of it take
+_OPTICS_TABLES = 4  # the distances, and scikit-learn's copies of them
 _SAME = 1e-5  # rounding leaves copies about this far apart
 
 
@@ -28,26 +32,12 @@ def dbscan(vectors: Matrix, eps: float, min_points: int) -> Labels:
 
 
 def optics(vectors: Matrix, eps: float, min_points: int) -> Labels:
-    """Order the messages by reachability, and let scikit-learn find the valleys.
-
-    Its own ordering is the same, but makes a checked neighbour query at every step, which is far slower.
-    """
-    distances = cosines(vectors)
-    np.maximum(np.subtract(1, distances, out=distances), _SAME, out=distances)
-    size = len(distances)
+    size = vectors.shape[0]
+    require_room(_OPTICS_TABLES * size**2, f"all pairs of {size:,} messages", "use dbscan or stream")
     if size < min_points:
         return np.full(size, -1)
-    order, reach, came_from = np.empty(size, int), np.full(size, np.inf), np.full(size, -1)
-    waiting = np.arange(size)
-    for step in range(size):
-        place = reach[waiting].argmin()
-        point = order[step] = waiting[place]
-        waiting = np.delete(waiting, place)
-        core = np.partition(distances[point], min_points - 1)[min_points - 1]
-        through = np.maximum(distances[point, waiting], core)
-        nearer = (through < reach[waiting]) & (through <= eps)
-        reach[waiting[nearer]], came_from[waiting[nearer]] = through[nearer], point
-    with np.errstate(invalid="ignore"):
-        return cluster_optics_xi(
-            reachability=reach, predecessor=came_from, ordering=order, min_samples=min_points
-        )[0]
+    distances = np.maximum(1 - cosines(vectors), _SAME)
+    # OPTICS would check its input again at every step. It also warns when all messages are noise.
+    unchecked = config_context(assume_finite=True, skip_parameter_validation=True)
+    with unchecked, warnings.catch_warnings(action="ignore"):
+        return OPTICS(min_samples=min_points, max_eps=eps, metric="precomputed").fit_predict(distances)

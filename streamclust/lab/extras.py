@@ -10,4 +10,5 @@ def extra(module: str, purpose: str) -> ModuleType:
     try:
         return import_module(module)
     except ImportError:
-        raise UserError(f"{purpose} needs {module.split('.')[0]}: pip install 'streamclust[lab]'") from None
+        advice = "run pip install '.[lab]' in the checkout"
+        raise UserError(f"{purpose} needs {module.split('.')[0]}: {advice}") from None

@@ -93,8 +93,8 @@ def targets(folder):
     files, model = made.vector_files(folder), made.model_folder(folder / "model")
     for name, path in files.items():
         yield name, path, damaged, use_vectors
-    (folder / "packed").write_bytes(gzip.compress(files["word2vec.bin"].read_bytes()))
-    yield "gzip", folder / "packed", damaged, use_vectors
+    (folder / "packed.gz").write_bytes(gzip.compress(files["word2vec.bin"].read_bytes()))
+    yield "gzip", folder / "packed.gz", damaged, use_vectors
     for path in sorted(model.iterdir()):
         yield path.name, path, damaged, lambda path: use_vectors(path.parent)
     Stems.of(*made.word_vectors()).group(4).save(folder / "classes")

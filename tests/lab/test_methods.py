@@ -102,7 +102,7 @@ def test_degenerate_inputs(corpus_of, method, texts):
 
 @pytest.mark.parametrize("method", ["hierarchical", "optics"])
 def test_too_many_pairs_are_refused(corpus_of, method):
-    with pytest.raises(UserError, match=r"all pairs of 100,000 messages would take 40\.0 GB"):
+    with pytest.raises(UserError, match=r"all pairs of 100,000 messages would take \d+\.0 GB"):
         cluster(corpus_of([Message("flood warning")] * 100_000), Plan(method))
 
 

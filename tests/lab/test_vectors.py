@@ -20,34 +20,41 @@ from gensim.models.fasttext import load_facebook_vectors
 
 from streamclust.errors import UserError
 from streamclust.lab.geometry import unit
-from streamclust.lab.vectors import fasttext, load_vectors
+from streamclust.lab.vectors import load_vectors
 from tests.lab import made
 
 WORDS, VECTORS = made.word_vectors()
+PACKERS = {"": bytes, ".gz": gzip.compress, ".bz2": bz2.compress, ".xz": lzma.compress}
 
 
 @pytest.fixture
 def load(tmp_path):
-    def from_bytes(content, limit=1000):
-        (tmp_path / "vectors").write_bytes(content)
-        return load_vectors(str(tmp_path / "vectors"), limit)
+    def from_bytes(content, limit=1000, ending=""):
+        path = tmp_path / f"vectors{ending}"
+        path.write_bytes(PACKERS[ending](content))
+        return load_vectors(str(path), limit)
 
     return from_bytes
 
 
-@pytest.mark.parametrize("pack", [bytes, gzip.compress, bz2.compress, lzma.compress])
+@pytest.mark.parametrize("ending", PACKERS)
 @pytest.mark.parametrize("name", ["word2vec.bin", "word2vec.txt", "glove.txt"])
-def test_formats_are_known_by_their_content(load, vector_files, name, pack):
-    content = pack(vector_files[name].read_bytes())
-    assert load(content).words == WORDS
-    assert load(content).vectors == pytest.approx(VECTORS)
-    assert load(content, 5).words == WORDS[:5]
+def test_formats_are_known_by_their_content(load, vector_files, name, ending):
+    content = vector_files[name].read_bytes()
+    assert load(content, ending=ending).words == WORDS
+    assert load(content, ending=ending).vectors == pytest.approx(VECTORS)
+    assert load(content, 5, ending).words == WORDS[:5]
 
 
-def test_fasttext_vectors_are_gensims(load, vector_files, monkeypatch):
-    monkeypatch.setattr(fasttext, "_BLOCK", 1000)
+def test_a_repeated_word_keeps_its_first_vector(load):
+    entries = (word + b" " + struct.pack("<2f", n, n) for n, word in enumerate([b"a", b"a", b"b"]))
+    found = load(b"3 2\n" + b"".join(entries))
+    assert found.words == ["a", "b"] and found.vectors.tolist() == [[0, 0], [2, 2]]
+
+
+def test_a_gzipped_fasttext_model(load, vector_files):
     theirs = load_facebook_vectors(vector_files["fasttext.bin"])
-    ours = load(gzip.compress(vector_files["fasttext.bin"].read_bytes()), 20)
+    ours = load(vector_files["fasttext.bin"].read_bytes(), 20, ".gz")
     assert ours.words == theirs.index_to_key[:20] and "ёжик" in ours.words
     assert unit(ours.vectors) == pytest.approx(unit(theirs.vectors[:20]), abs=1e-5)
 
@@ -69,11 +76,14 @@ def test_only_words_are_kept(load):
 
 
 @pytest.mark.parametrize("name", ["word2vec.bin", "word2vec.txt", "glove.txt", "fasttext.bin"])
-def test_a_cut_off_file_is_refused(load, vector_files, name):
+def test_a_cut_off_file_is_refused(load, vector_files, name, tmp_path):
     content = vector_files[name].read_bytes()
-    for damaged in (content[:120], content[:1001], gzip.compress(content)[:200]):
-        with pytest.raises(UserError, match=r"cut off|ended before"):
+    for damaged in (content[:120], content[:1001]):
+        with pytest.raises(UserError, match="cut off"):
             load(damaged)
+    (tmp_path / "cut.gz").write_bytes(gzip.compress(content)[:200])
+    with pytest.raises(UserError, match=r"cut off|ended before"):
+        load_vectors(str(tmp_path / "cut.gz"), 1000)
 
 
 @pytest.mark.parametrize(
@@ -88,7 +98,8 @@ def test_a_cut_off_file_is_refused(load, vector_files, name):
         (b"a 1 2\nb nan 1e999\n", "not numbers"),
         (b"999999999999 4096\na ", "cut off"),
         (b"5 999999999\na \0\0", "must have 2 to 4096 numbers"),
-        (gzip.compress(b"5 2\n" + bytes(10_000_000)), "a word runs on"),
+        (b"5 2\n" + bytes(1_000_000), "cut off"),
+        (gzip.compress(b"a 1 2"), "end its name with .gz"),
         (b"<!DOCTYPE html>\n<html lang=en dir=ltr>", "must have 2 to 4096 numbers"),
         (pickle.dumps({}), "pickle"),
         (b"PK\x03\x04", "zip archive"),

@@ -1,22 +1,19 @@
 """Word vectors from a file, a folder, a model hub or gensim's downloader."""
 
-import bz2
-import gzip
 import lzma
 import re
 import zlib
-from io import BufferedReader
 from pathlib import Path
-from typing import Any
 
 import numpy as np
+from gensim import utils
 
 from streamclust.errors import UserError
 from streamclust.lab.vectors import fasttext, remote, tensors, word2vec
 from streamclust.lab.vectors.table import WordVectors
 
-_COMPRESSED: dict[bytes, Any] = {b"\x1f\x8b": gzip.open, b"BZh": bz2.open, b"\xfd7zXZ": lzma.open}
 _REFUSED = {
+    b"\x1f\x8b": "it is gzipped; end its name with .gz",
     b"PK\x03\x04": "it is a zip archive; unpack it and name one file of vectors",
     b"\x80": "it is a pickle, which could run code; write it out with gensim's save_word2vec_format",
     b"version https://git-lfs": "it is only a Git LFS pointer; run `git lfs pull`",
@@ -31,7 +28,7 @@ def load_vectors(source: str, limit: int) -> WordVectors:
     """Read the first `limit` entries, and keep the words: no phrases, punctuation or markers."""
     path = remote.locate(source)
     try:
-        words, vectors = tensors.read(path, limit) if path.is_dir() else _read_file(path, limit)
+        words, vectors = tensors.read(path, limit) if path.is_dir() else _read_file(path.absolute(), limit)
         if not (np.abs(vectors) < 1e9).all():
             raise ValueError("it holds numbers that are infinite, absurdly large or not numbers")
     except (OSError, EOFError, ValueError, zlib.error, lzma.LZMAError) as error:
@@ -42,14 +39,10 @@ def load_vectors(source: str, limit: int) -> WordVectors:
 
 
 def _read_file(path: Path, limit: int) -> WordVectors:
-    with path.open("rb") as file:
-        unpack = next(
-            (opener for magic, opener in _COMPRESSED.items() if file.peek().startswith(magic)), None
-        )
-        stream = BufferedReader(unpack(file) if unpack else file, 1 << 16)
-        if not stream.peek():
+    with utils.open(path, "rb") as stream:  # unpacks by the name's ending
+        if not (head := stream.peek(64)):
             raise ValueError("it is empty")
         for magic, reason in _REFUSED.items():
-            if stream.peek().startswith(magic):
+            if head.startswith(magic):
                 raise ValueError(reason)
-        return (fasttext if stream.peek().startswith(fasttext.MAGIC) else word2vec).read(stream, limit)
+        return (fasttext if head.startswith(fasttext.MAGIC) else word2vec).read(path, stream, limit)

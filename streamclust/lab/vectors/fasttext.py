@@ -1,15 +1,16 @@
-"""fastText's .bin format, in which a word's vector is the sum of its own row and those of its n-grams.
+"""fastText's .bin format, read by gensim."""
 
-gensim's reader holds the whole model in memory, and never returns from a file cut off within its words.
-"""
-
+import shutil
 import struct
+import tempfile
+from contextlib import ExitStack
 from io import BufferedReader
+from pathlib import Path
 
 import numpy as np
-from scipy import sparse
+from gensim.models.fasttext import load_facebook_vectors
 
-from streamclust.lab.vectors.table import WordVectors, check_dimensions, read_exactly, read_word
+from streamclust.lab.vectors.table import CUT_OFF, WordVectors, check_dimensions
 
 MAGIC = struct.pack("<i", 793712314)
 
@@ -18,47 +19,42 @@ MAGIC = struct.pack("<i", 793712314)
 _HEADER = struct.Struct("<8x i 28x 3i 12x 3i 8x q")
 _MATRIX = struct.Struct("<?2q")
 _COUNT_AND_TYPE = 9  # bytes after each word
-_BLOCK = 1 << 26  # bytes of the matrix that are in memory at a time
 
 
-def read(stream: BufferedReader, limit: int) -> WordVectors:
-    header = _HEADER.unpack(read_exactly(stream, _HEADER.size))
+def read(path: Path, stream: BufferedReader, limit: int) -> WordVectors:
+    try:
+        _check(stream)
+    except struct.error:
+        raise ValueError(CUT_OFF) from None
+    with ExitStack() as stack, np.errstate(all="ignore"):  # the caller checks the numbers
+        if path.suffix in (".gz", ".bz2", ".xz"):  # gensim would take the packed bytes for the matrix
+            path = Path(stack.enter_context(tempfile.TemporaryDirectory()), "unpacked")
+            stream.seek(0)
+            shutil.copyfileobj(stream, plain := stack.enter_context(path.open("wb")))
+            plain.flush()
+        try:
+            found = load_facebook_vectors(str(path))
+        except (AssertionError, ArithmeticError) as error:
+            raise ValueError(f"it is damaged: {error}") from None
+    return WordVectors(found.index_to_key[:limit], found.vectors[:limit])
+
+
+def _check(stream: BufferedReader) -> None:
+    """gensim trusts the sizes in the header, and never returns from a file cut off within its words."""
+    header = _HEADER.unpack(stream.read(_HEADER.size))
     dimensions, buckets, shortest, longest, entries, _, labels, pruned = header
     check_dimensions(dimensions)
     if labels or pruned > 0:
         raise ValueError("it is a fastText classifier or a quantised model; give unsupervised vectors")
-    if not (0 < entries < 2**30 and 0 <= buckets < 2**30 and 0 <= shortest <= 32 and 0 <= longest <= 32):
+    if not (entries > 0 and buckets >= 0 and 0 <= shortest <= 32 and 0 <= longest <= 32):
         raise ValueError("its fastText header is damaged")
-    words = []
-    for entry in range(entries):
-        word = read_word(stream, b"\0")
-        read_exactly(stream, _COUNT_AND_TYPE)
-        if entry < limit:
-            words.append(word)
-    if _MATRIX.unpack(read_exactly(stream, _MATRIX.size)) != (False, entries + buckets, dimensions):
+    for _ in range(entries):
+        while stream.read(1) not in (b"\0", b""):
+            pass
+        if not stream.read(_COUNT_AND_TYPE):
+            raise ValueError(CUT_OFF)
+    if _MATRIX.unpack(stream.read(_MATRIX.size)) != (False, entries + buckets, dimensions):
         raise ValueError("its matrix does not fit its header")
-
-    owners, rows = _rows_of_words(words, entries, buckets, shortest, longest)
-    vectors = np.zeros((len(words), dimensions), np.float32)
-    step = _BLOCK // (4 * dimensions)
-    for start in range(0, entries + buckets, step):
-        size = min(step, entries + buckets - start)
-        block = np.frombuffer(read_exactly(stream, 4 * dimensions * size), "<f4").reshape(size, dimensions)
-        here = (rows >= start) & (rows < start + size)
-        cells = (np.ones(here.sum(), np.float32), (owners[here], rows[here] - start))
-        with np.errstate(all="ignore"):  # the caller checks the numbers
-            vectors += sparse.csr_array(cells, shape=(len(words), size)) @ block
-    return WordVectors(words, vectors)
-
-
-def _rows_of_words(words: list[str], entries: int, buckets: int, shortest: int, longest: int) -> np.ndarray:
-    """Two lists of one length: words, and rows of the matrix that they are made from."""
-    from gensim.models.fasttext import ft_ngram_hashes
-
-    rows = [
-        [own, *(entries + bucket for bucket in ft_ngram_hashes(word[:64], shortest, longest, buckets))]
-        if buckets
-        else [own]
-        for own, word in enumerate(words)
-    ]
-    return np.array([np.repeat(np.arange(len(rows)), [len(one) for one in rows]), np.concatenate(rows)])
+    stream.seek(4 * dimensions * (entries + buckets) - 1, 1)
+    if not stream.read(1):
+        raise ValueError(CUT_OFF)
