@@ -2,6 +2,7 @@
 
 import codecs
 import gzip
+import math
 import re
 import select
 import sys
@@ -15,7 +16,8 @@ from typing import cast
 
 _BLOCK = 1 << 17
 _PATIENCE = 0.5  # seconds to wait for a pipe to fill a block
-_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "cp1251", "cp1252"]
+_ENCODINGS = ["utf_8", "utf_16", "cp1251", "cp1252"]  # where several fit, the first wins
+_MOST_CHAOS = 0.2  # the detector's own limit, which a short post with emoji exceeds even in sound UTF-8
 _WHOLE_LETTERS = re.compile(rb"(?:..)*(?=[\0-\x7f])", re.DOTALL)  # in any of those encodings
 
 
@@ -64,14 +66,17 @@ def guess_encoding(head: bytes) -> str:
     from charset_normalizer import from_bytes
 
     sample = _WHOLE_LETTERS.match(head) if len(head) >= _BLOCK else None
-    fits = from_bytes(sample[0] if sample else head, cp_isolation=_ENCODINGS, preemptive_behaviour=False)
-    names = [name for fit in fits for name in fit.could_be_from_charset]
-    return names[0] if names and "utf_8" not in names else "utf_8"
+    fits = from_bytes(
+        sample[0] if sample else head, threshold=math.inf, cp_isolation=_ENCODINGS, preemptive_behaviour=False
+    )
+    chaos = {name: fit.chaos for fit in fits for name in fit.could_be_from_charset}
+    names = [name for name in chaos if name.startswith("utf") or chaos[name] < _MOST_CHAOS]
+    return min(names, key=_ENCODINGS.index, default="utf_8")
 
 
 def in_utf8(blocks: Iterator[bytes], encoding: str) -> Iterator[bytes]:
     if codecs.lookup(encoding).name != "utf-8":
-        blocks = (text.encode() for text in codecs.iterdecode(blocks, encoding, "replace"))
+        blocks = (text.encode() for text in codecs.iterdecode(blocks, encoding))
     return chain([next(blocks, b"").removeprefix(codecs.BOM_UTF8)], blocks)
 
 

@@ -40,7 +40,7 @@ class _Document:
     """
 
     def __init__(self, blocks: Iterable[bytes], tally: Tally) -> None:
-        self._chunks = codecs.iterdecode(blocks, "utf-8", "replace")
+        self._chunks = codecs.iterdecode(blocks, "utf-8")
         self._tally = tally
         self._text = ""
         self._at = self._counted = 0

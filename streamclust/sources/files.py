@@ -64,7 +64,9 @@ class MessageFile:
             for batch in self._numbered(self._dating.dated(self._rows())):
                 self.count += len(batch)
                 yield batch
-        except (OSError, EOFError, zlib.error, UnicodeError) as error:
+        except UnicodeError as error:
+            raise UserError(f"cannot read {self.name}: {error}; give its --encoding") from None
+        except (OSError, EOFError, zlib.error) as error:
             raise UserError(f"cannot read {self.name}: {getattr(error, 'strerror', None) or error}") from None
         except UserError as error:
             raise UserError(f"{self.name}: {error}") from None
@@ -84,10 +86,15 @@ class MessageFile:
         if head.startswith(_WORKBOOKS):
             yield from tables.read_workbook(blocks, fields, stamp, tally)
             return
-        head, blocks = peek(in_utf8(blocks, self._encoding or guess_encoding(head)))
+        encoding = self._encoding or guess_encoding(head)
+        if not self._encoding and not encoding.startswith("utf"):
+            tally.remarks.append(f"read as {encoding}; if the letters look wrong, give --encoding")
+        head, blocks = peek(in_utf8(blocks, encoding))
         suffix = Path(self._path.name.lower().removesuffix(".gz")).suffix
         if len(_CONTROL.findall(head, 0, 512)) > 12:
-            raise UserError("not a text file or a workbook; only gzip is unpacked")
+            raise UserError(
+                "not a text file or a workbook; only gzip is unpacked. For UTF-16, try --encoding utf-16-le"
+            )
         if suffix in (".json", ".jsonl", ".ndjson") or _JSON_START.match(head):
             read = read_json_lines if _is_json_lines(head, suffix) else read_document
             yield from read(blocks, self._decoder, tally)

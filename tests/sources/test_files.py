@@ -94,7 +94,10 @@ SAME = {
 @pytest.mark.parametrize("name", SAME)
 @pytest.mark.parametrize("has_ending", [True, False])
 def test_a_file_as_people_save_it_reads_like_the_clean_one(read, name, has_ending):
-    assert read(SAME[name], name if has_ending else "file") == (CLEAN, [])
+    messages, notes = read(SAME[name], name if has_ending else "file")
+    assert messages == CLEAN
+    guessed = ["read as cp1251"] if name in ("windows.jsonl", "excel.csv") else []
+    assert [note.partition(";")[0] for note in notes] == guessed
 
 
 @pytest.mark.parametrize(("record", "messages"), POSTS.values(), ids=POSTS)
@@ -158,6 +161,29 @@ def test_a_stray_quote_spoils_no_other_row(read):
 
 def test_quotes_that_never_end_do_not_swallow_the_file(read):
     assert len(read("text,id\n" + 'a","b\n' * 25_000, "a.csv")[0]) == 25_000
+
+
+@pytest.mark.parametrize(
+    ("text", "encoding"),
+    [
+        *((text, "cp1251") for text in ("Да", "Сбой", "ВТБ упал", "Ёж", "СБОЙ!!!", "ok, да", "Сбербанк")),
+        ("Le café est fermé à Zürich", "cp1252"),
+    ],
+)
+def test_a_guessed_encoding_is_reported(read, text, encoding):
+    note = f"read as {encoding}; if the letters look wrong, give --encoding"
+    assert read(text.encode(encoding)) == ([Message(text, 1)], [note])
+
+
+@pytest.mark.parametrize("text", ["@united 😡😡😡", "ok 👍✈️✈️", "❤️❤️❤️!", "я", "→→ ©®™ ←←"])
+def test_sound_utf8_is_never_taken_for_anything_else(read, text):
+    assert read(text) == ([Message(text, 1)], [])
+
+
+def test_late_bytes_of_another_encoding_are_not_replaced_in_silence(read):
+    content = json.dumps([{"text": "a" * 50}] * 4000 + [{"text": "Сбой"}], ensure_ascii=False)
+    with pytest.raises(UserError, match="--encoding"):
+        read(content.encode("cp1251"), "a.json")
 
 
 def test_a_post_about_encodings_does_not_change_the_encoding(read):
