@@ -2,6 +2,7 @@
 
 import sys
 import time
+from itertools import starmap
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -66,12 +67,14 @@ def cluster(
     config: options.Config = None,
 ) -> None:
     """Find the stories in a file. Needs no server."""
-    from streamclust.cli.clustering import FileClustering
     from streamclust.config import load_settings
+    from streamclust.lab.assignments import FileOrder
+    from streamclust.lab.clustering import FileClustering
     from streamclust.web import export
 
-    tuning = {"vectors": vectors, "k": k, "cutoff": cutoff, "eps": eps, "min_points": min_points}
-    plan = Plan(method=method, fuzziness=fuzziness, seed=seed, **tuning)  # type: ignore[arg-type]
+    plan = Plan(
+        method, vectors, k, cutoff=cutoff, eps=eps, min_points=min_points, fuzziness=fuzziness, seed=seed
+    )
     if method == "stream" and plan != Plan(seed=seed):
         raise UserError("--k, --vectors, --eps and the like need a batch --method; or try --granularity")
     settings = load_settings(config, granularity=granularity)
@@ -79,12 +82,9 @@ def cluster(
     formats = {path: format_of(path, format) for path in output + messages}
     with outputs(output + messages + ([assignments] if assignments else []), source=file) as files:
         run = FileClustering(query, plan, settings)
-        ids: list[str | int | None] = []
-        note_ids = (lambda batch: ids.extend([message.id for message in batch])) if assignments else None
-        batches = reading.read_file(
-            file, settings, field, encoding, date_order, timezone, description="Clustering", on_read=note_ids
-        )
-        run.cluster(batches)
+        order = FileOrder()
+        opened = reading.open_file(file, settings, field, encoding, date_order, timezone)
+        run.cluster(reading.read_file(opened, "Clustering", order.note if assignments else None))
         title = file.name if query == "*" and str(file) != "-" else query
         page = run.page(title, top or (TOP_SAVED if output else TOP_SHOWN))
         for path in output:
@@ -92,10 +92,10 @@ def cluster(
             export.write_stories(files[path], formats[path], page, copies)
         for path in messages:
             with progress(f"Writing {path}", page.matched) as advance:
-                rows = counted(run.rows(max(top or 0, TOP_SAVED)), advance)
+                rows = counted(starmap(export.MessageRow, run.rows(max(top or 0, TOP_SAVED))), advance)
                 export.write_messages(files[path], formats[path], page, rows)
         if assignments:
-            export.write_lines(files[assignments], run.assignments(ids))
+            export.write_lines(files[assignments], run.assignments(order))
     if run.repeated:
         print(f"left out {run.repeated:,} with a repeated id: each id counts once", file=sys.stderr)
     page.stories = page.stories[: top or TOP_SHOWN]

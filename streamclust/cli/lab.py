@@ -149,6 +149,7 @@ def themes(
     import msgspec
 
     from streamclust.lab.themes import Themes
+    from streamclust.web.export import write_lines
 
     sizes = numbers("2,3,4,6,8,12,16,24" if topics == "auto" else topics, "--topics", int, 1)
     if method == "hdp":
@@ -163,10 +164,8 @@ def themes(
             advance()
             found = Themes(digest, inputs.analyzer, method, sizes, inputs.seed, advance)
         if mixtures:
-            for message, shares in zip(digest.messages, found.mixtures.astype(float).round(4), strict=True):
-                files[mixtures].write(
-                    msgspec.json.encode({"id": message.id, "mixture": shares.tolist()}) + b"\n"
-                )
+            pairs = zip(digest.messages, found.mixtures.astype(float).round(4), strict=True)
+            write_lines(files[mixtures], ({"id": one.id, "mixture": row.tolist()} for one, row in pairs))
     if inputs.as_json:
         print_json(found.themes)
     elif mixtures != STDOUT:

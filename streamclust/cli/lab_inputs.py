@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from streamclust.engine import Digest
     from streamclust.lab.corpus import Corpus
     from streamclust.message import Message
+    from streamclust.sources.files import MessageFile
     from streamclust.text.analyzer import Analyzer
 
 
@@ -42,14 +43,14 @@ class Inputs:
         return Analyzer.load(self.settings.models)
 
     def messages(self, file: Path) -> list["Message"]:
-        """Oldest first. Of several with one id the first counts, as in the engine."""
-        distinct: dict[str, Message] = {}
-        for batch in reading.read_file(file, self.settings, self.field, self.encoding, self.date_order):
-            for message in batch:
-                distinct.setdefault(str(message.id), message)
-        if not distinct:
+        from streamclust.lab.corpus import distinct
+
+        if not (messages := distinct(reading.read_file(self.open(file)))):
             raise UserError(f"{file} holds no messages")
-        return list(distinct.values())
+        return messages
+
+    def open(self, file: Path) -> "MessageFile":
+        return reading.open_file(file, self.settings, self.field, self.encoding, self.date_order)
 
     def corpus(self, file: Path) -> "Corpus":
         from streamclust.lab.corpus import Corpus

@@ -85,7 +85,7 @@ def train(
     """Train word2vec on your texts and make a class model."""
     from streamclust.lab.training import Training
 
-    file = reading.open_file(corpus, inputs.settings, inputs.field, inputs.encoding, inputs.date_order)
+    file = inputs.open(corpus)
     with outputs([output], corpus) as files, Training() as training:
         with progress("Reading", file.expected) as advance:
             for batch in file.batches():

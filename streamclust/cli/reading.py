@@ -64,20 +64,13 @@ def open_file(
 
 
 def read_file(
-    file: Path | str,
-    settings: "Settings",
-    field: list[str] | None = None,
-    encoding: str | None = None,
-    date_order: DateOrder = None,
-    timezone: str | None = None,
-    *,
+    opened: "MessageFile",
     description: str = "Reading",
     on_read: Callable[[list["Message"]], None] | None = None,
 ) -> Iterator[list["Message"]]:
     """A file's messages, oldest first. `on_read` sees them in the file's own order."""
     from streamclust.sources.ordering import oldest_first
 
-    opened = open_file(file, settings, field, encoding, date_order, timezone)
     with progress(description, opened.expected) as advance:
 
         def watched() -> Iterator[list["Message"]]:

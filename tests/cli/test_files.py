@@ -4,12 +4,16 @@ import csv
 import gzip
 import io
 import json
+import re
+import shlex
 import subprocess
 import sys
 from contextlib import closing
+from pathlib import Path
 
 import pytest
 from kafka import KafkaConsumer, TopicPartition
+from python_calamine import CalamineWorkbook
 from typer.testing import CliRunner
 
 from streamclust.cli import app, progress
@@ -68,6 +72,15 @@ def test_assignments_have_a_line_for_each_message_in_the_files_order(posts, tmp_
     assert [line["id"] for line in found] == ["m4", "m3", "m2", "m1", "m0", "m0"]
     assert [line["story"] for line in found] == [story["id"], None, story["id"], None, *[story["id"]] * 2]
     assert "repeated id" in result.stderr
+
+
+def test_assignments_keep_each_id_as_it_was_written(posts, tmp_path):
+    ids = [7, "007", "7.0", 2**62 + 1, "ид"]
+    posts.write_text(lines(record | {"id": id} for record, id in zip(RECORDS, ids, strict=True)))
+    run("cluster", posts, "--assignments", tmp_path / "out.jsonl")
+    found = read_lines(tmp_path / "out.jsonl")
+    assert [line["id"] for line in found] == ids
+    assert found[0]["story"] == found[2]["story"] != found[1]["story"] == found[3]["story"]
 
 
 def test_a_batch_method_gives_headlines_and_memberships(posts, tmp_path):
@@ -160,6 +173,34 @@ def test_feed_sends_from_a_pipe_that_stays_open(kafka, topic, header, line):
             print(text, file=feed.stdin, flush=True)
             assert [record["text"] for record in consume(kafka, topic, count)] == ["hello"] * count
     assert feed.returncode == 0
+
+
+def test_the_manuals_examples_run(tmp_path, monkeypatch, kafka, topic, redis_url):
+    monkeypatch.chdir(tmp_path)
+    for name, value in {"KAFKA": kafka, "TOPIC": topic, "REDIS": redis_url}.items():
+        monkeypatch.setenv(f"STREAMCLUST_{name}", value)
+    texts = [
+        "Sberbank opens a bank in Kazan",
+        "Sberbank opens its bank in Kazan",
+        "A bank loan from Sberbank",
+    ]
+    Path("posts.csv").write_text("\n".join(["text", *texts]))
+    pages = (Path(__file__).parents[2] / "docs" / page for page in ("queries.md", "files.md"))
+    manual = "".join(page.read_text(encoding="utf-8") for page in pages)
+    *commands, export = (
+        shlex.split(line, comments=True) for line in re.findall(r"^streamclust (.+)$", manual, re.MULTILINE)
+    )
+    with Service(Settings(redis=redis_url, kafka=kafka, topic=topic), tmp_path) as service:
+        run("subscribe", "Sberbank", "--since", "earliest")
+        for command in commands:
+            run(*command)
+        service.start()
+        until(lambda: "Kazan" in run("export", "Sberbank").stdout)
+        run(*export)
+    assert "Kazan" in Path("report.html").read_text(encoding="utf-8")
+    for book in ("messages.xlsx", "overnight.xlsx"):
+        cells = str(CalamineWorkbook.from_path(book).get_sheet_by_index(0).to_python())
+        assert "Kazan" in cells
 
 
 def test_export_saves_what_a_worker_has_clustered(posts, tmp_path, kafka, topic, redis_url):

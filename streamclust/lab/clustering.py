@@ -6,11 +6,11 @@ from typing import Any
 
 from streamclust.config import Settings
 from streamclust.history import History
+from streamclust.lab.assignments import FileOrder, Place
 from streamclust.lab.plan import Plan
 from streamclust.message import Message
 from streamclust.story import Copies, FrontPage, Story
 from streamclust.text.analyzer import Analyzer
-from streamclust.web.export import MessageRow
 
 _TEXTS_KEPT = 200  # of each story, to choose its quotes from
 
@@ -22,7 +22,7 @@ class FileClustering:
         self._query, self._plan, self._settings = query, plan, settings
         self._analyzer = Analyzer.load(settings.models)
         self._offered = 0
-        self._places: Callable[[], Iterable[tuple[Message, int | None, int | None]]] = list
+        self._places: Callable[[], Iterable[Place]] = list
         self._memberships: dict[str, dict[int, float]] = {}
         self._top: Callable[[int], list[Story]] = lambda n: []
         self.matched = 0
@@ -40,21 +40,16 @@ class FileClustering:
             subscription=title, updated=time.time(), matched=self.matched, stories=self._top(top)
         )
 
-    def assignments(self, ids: list[str | int | None]) -> Iterator[dict[str, Any]]:
-        """A line for each id. A repeated one gets the story of its first message."""
-        places: dict[str, tuple[int | None, int | None]] = {}
-        for message, story, macro in self._places():
-            places.setdefault(str(message.id), (story, macro))
-        for id in ids:
-            story, macro = places.get(str(id), (None, None))
+    def assignments(self, order: FileOrder) -> Iterator[dict[str, Any]]:
+        for id, story, macro in order.joined(self._places()):
             line = {"id": id, "story": story, "macro": macro}
             yield line | {"memberships": self._memberships.get(str(id))} if self._memberships else line
 
-    def rows(self, headed: int) -> Iterator[MessageRow]:
+    def rows(self, headed: int) -> Iterator[tuple[Message, int | None, int | None, str | None]]:
         """Each message with its story; the `headed` best stories come with their headlines."""
         headlines: dict[int | None, str] = {story.id: story.headline for story in self._top(headed)}
         for message, story, macro in self._places():
-            yield MessageRow(message, story, macro, headlines.get(story))
+            yield message, story, macro, headlines.get(story)
 
     def copies(self, stories: list[Story]) -> Callable[[int], list[Copies]]:
         texts: dict[int | None, dict[str, Copies]] = {story.id: {} for story in stories}
@@ -83,19 +78,15 @@ class FileClustering:
 
     def _batch(self, batches: Batches) -> None:
         from streamclust.engine import Digest
-        from streamclust.lab.corpus import Corpus
+        from streamclust.lab.corpus import Corpus, distinct
         from streamclust.lab.methods import cluster
 
-        distinct: dict[str, Message] = {}
-        for batch in batches:
-            for message in batch:
-                distinct.setdefault(str(message.id), message)
-        if not (messages := list(distinct.values())):
+        if not (messages := distinct(batches)):
             return
         found = cluster(Corpus(messages, self._analyzer, self._settings), self._plan)
         digest = Digest.of(self._analyzer, messages, found.labels)
         if found.memberships:
-            self._memberships = dict(zip(distinct, found.memberships, strict=True))
+            self._memberships = dict(zip((str(one.id) for one in messages), found.memberships, strict=True))
         levels = (digest.story_ids.tolist(), digest.macro_ids.tolist())
         stories, macros = ([None if id < 0 else id for id in level] for level in levels)
         self._places = lambda: zip(digest.messages, stories, macros, strict=True)
