@@ -79,11 +79,12 @@ def test_counts_follow_the_stream_but_rows_stay_under_the_pointer(visit, watch):
 def test_a_macro_clusters_stories_stand_together(visit, shared, redis_url, redis_client):
     front = shared.get("headlines")
     front["stories"][2]["macro"] = front["stories"][0]["macro"]
+    front["stories"].append(front["stories"][2] | {"id": 999, "size": 1})
     subscriptions.add(redis_client, shared.name, "*")
     redis_client.set(keys.of(shared.name).headlines, json.dumps(front))
     with alone(redis_url) as url:
         page = visit(url)
-        expect_sizes(page, 12, 6, 8)
+        expect_sizes(page, 12, 6, 8, 1)
         expect(page.locator(".related .size")).to_have_text("6")
 
 

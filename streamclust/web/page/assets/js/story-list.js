@@ -33,9 +33,9 @@ export function showStories(stories = latest, now = false) {
   $("span", pill).textContent = added ? count(added, "new story", "new stories") : "Update the ranking";
 }
 
-/** Each macro-cluster stands where its best story does, and the rest of it follows. */
+/** A macro-cluster stands where its best story does. A lone message is not lifted above real stories. */
 function byMacroCluster(stories) {
-  const groups = [...Map.groupBy(stories, (story) => story.macro).values()];
+  const groups = [...Map.groupBy(stories, (story) => (story.size > 1 ? story.macro : story)).values()];
   return groups.flatMap((group) => group.map((story, index) => ({ story, related: index > 0 })));
 }
 
