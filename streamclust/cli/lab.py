@@ -42,7 +42,8 @@ def evaluate(inputs: Inputs, file: File, granularity: Granularity = None) -> Non
         print_json({"messages": size, "labelled": labelled, "labels": labels, **levels})
     else:
         rows = [{"level": level, **figures} for level, figures in levels.items()]
-        print_rows(rows, f"{size:,} messages, {labelled:,} of them with one of {labels:,} labels")
+        known = f", {labelled:,} of them with one of {labels:,} labels" if labels else ""
+        print_rows(rows, f"{size:,} messages{known}")
     if not labels:
         print("No labels to score against: add a `label` column, or use --field label=NAME.", file=sys.stderr)
 

@@ -26,13 +26,15 @@ def print_rows(rows: Iterable[Mapping[str, Any]], title: str = "") -> None:
         Column(name, overflow="fold") if isinstance(value, str | list) else number(name)
         for name, value in rows[0].items()
     ]
-    grid = table(*columns, title=plain(title, "bold") if title else None)
+    grid = table(*columns)
     grid.collapse_padding = True
     for row in rows:
         grid.add_row(*(Text("\n").join(map(plain, _lines(value))) for value in row.values()))
     console = Console()
     narrowest = sum(max(len(str(column.header)), 7) + 2 if column.no_wrap else 16 for column in columns)
     console.width = max(console.width, narrowest) if console.is_terminal else max(narrowest, 160)
+    if title:  # not the table's own, which would wrap at a narrow table's width
+        console.print(plain(title, "bold"))
     console.print(grid)
 
 

@@ -65,7 +65,9 @@ class MessageFile:
                 self.count += len(batch)
                 yield batch
         except UnicodeError as error:
-            raise UserError(f"cannot read {self.name}: {error}; give its --encoding") from None
+            raise UserError(
+                f"{self.name} is in another encoding ({error}); name the right one with --encoding"
+            ) from None
         except (OSError, EOFError, zlib.error) as error:
             raise UserError(f"cannot read {self.name}: {getattr(error, 'strerror', None) or error}") from None
         except UserError as error:

@@ -221,7 +221,9 @@ def _sheets(blocks: Iterable[bytes], tally: Tally) -> Iterator[Iterator[tuple[in
                 if sheet.start:
                     yield enumerate(([_spell(cell) for cell in row] for row in sheet.iter_rows()), 1)
     except (CalamineError, zipfile.BadZipFile) as error:
-        raise UserError(f"not a workbook that can be read ({error})") from None
+        raise UserError(
+            f"not a workbook that can be read ({error}); if it is an archive, unpack it"
+        ) from None
 
 
 def _numbered(rows: Iterable[tuple[int, list[str]]], tally: Tally) -> Iterator[list[str]]:

@@ -36,6 +36,7 @@ WORD: /[^\s()"«»“”„=|][^\s()"«»“”„|]*/
 %ignore /\s+/
 """
 _LINK = re.compile(r"://|\w\.[a-z][a-z0-9.-]{1,62}/", re.IGNORECASE)
+_NEARNESS = re.compile(r"(?:NEAR/|.*~|/)\d+")  # as other search tools write it
 _LETTER = re.compile(r"[^\W_]")
 _PREFIX = re.compile(rf"[^*]*[^\W_]{{{SHORTEST_PREFIX}}}\*")
 
@@ -156,6 +157,8 @@ def _words(token: Token, exact: bool) -> Words:
         raise _Mistake(token.start_pos, "only letters and digits can be searched for")
     if _LINK.search(text):
         raise _Mistake(token.start_pos, "links are not searched")
+    if token.type == "WORD" and _NEARNESS.fullmatch(text):
+        raise _Mistake(token.start_pos, 'there is no search by distance; use AND, or a "phrase"')
     if token.type == "WORD" and text.endswith((",", ";")):
         raise _Mistake(token.end_pos - 1, "join words with OR or AND, not with punctuation")  # type: ignore[operator]
     if any("*" in word and not _PREFIX.fullmatch(word) for word in text.split()):

@@ -67,5 +67,6 @@ def test_evaluate_scores_what_cluster_assigns(ask, run, tmp_path):
 
 def test_evaluate_without_labels_says_so(run, tmp_path):
     result = run("evaluate", made.write(tmp_path / "posts.jsonl", made.messages(), labelled=False))
+    assert result.stdout.splitlines()[0] == f"{len(made.messages())} messages"
     assert "largest_share" in result.stdout and "b3" not in result.stdout
     assert "No labels" in result.stderr

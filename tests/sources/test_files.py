@@ -254,7 +254,7 @@ REFUSED = {
     "cut.gz": (gzip.compress(LINES.encode())[:-20], "cannot read"),
     "cut.xlsx": (SAME["book.xlsx"][:-200], "not a workbook"),
     "far.xlsx": (far_cell(), "not a workbook"),
-    "archive.zip": (zipped(), "not a workbook"),
+    "archive.zip": (zipped(), "unpack it"),
     "picture.png": (b"\x89PNG" + random.Random(0).randbytes(4000), "not a text file"),
 }
 

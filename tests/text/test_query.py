@@ -137,6 +137,8 @@ def test_matching_survives_a_new_lexicon(monkeypatch):
         ("bank) loan", "never opened: bank▶) loan"),
         ('bank "bad loan', 'no pair: bank ▶"bad loan'),
         ("bank | loan", "write OR"),
+        ("bank NEAR/3 loan", "no search by distance"),
+        ('"bank loan"~3', "no search by distance"),
         ("bank, loan", "not with punctuation: bank▶, loan"),
         ("bank lang:ru", "bank ▶lang:ru"),
         ("author:bot*", "without a star"),
