@@ -14,7 +14,7 @@ from streamclust.engine.index import TICK, Index, may_have
 from streamclust.engine.sums import weight_in
 from streamclust.engine.window import UNIT
 from streamclust.text.classes import DIMENSIONS
-from streamclust.text.growing import Record
+from streamclust.text.growing import Record, Records
 
 WEIGHTS = {
     "bias": -11.4,
@@ -37,6 +37,15 @@ WEIGHTS = {
 }
 LOOSE = 0.37  # the cohesion below which a story is loose
 DAY = 86400 / TICK
+
+
+def weights_at(granularity: float) -> Records:
+    """`WEIGHTS` as one row. Broad topics need less likeness than events do, and outlast them."""
+    weights = np.array([tuple(WEIGHTS.values())], [(name, "f8") for name in WEIGHTS])
+    weights["bias"] += np.interp(granularity, (0, 0.5, 1), (-7, 0, 3))
+    for name in ("gap", "surprise", "age"):
+        weights[name] *= np.interp(granularity, (0.5, 1), (1, 0.2))
+    return weights
 
 
 class Overlap(NamedTuple):

@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from streamclust.engine import assignment, sums, upkeep
-from streamclust.engine.affinity import WEIGHTS
+from streamclust.engine.affinity import weights_at
 from streamclust.engine.assignment import BALLOT, TALLY, Bench
 from streamclust.engine.index import MEMBER, NOBODY, POSTINGS, RECENT, STORY, Index, fill
 from streamclust.engine.window import Window
@@ -12,7 +12,6 @@ from streamclust.text.analyzer import MOST_TERMS
 from streamclust.text.growing import Growing, Records
 
 LONGEST_STEP = 256  # messages between two upkeeps
-_GRANULARITY_BIAS = ((0, 0.5, 1), (-6, 0, 2))
 _MOST_CHANGES = LONGEST_STEP * (len(upkeep.DELAYS) + 3)  # in one step; it bounds the new stories too
 
 
@@ -34,8 +33,7 @@ class Clusterer:
         self._cells = np.zeros(0, sums.CELL)
         self._changes, self._parts = np.zeros(_MOST_CHANGES, upkeep.CHANGE), np.zeros(2, STORY)
         self._voted = np.zeros(MOST_TERMS * RECENT + 1, np.int32)
-        self._weights = np.array([tuple(WEIGHTS.values())], [(name, "f8") for name in WEIGHTS])
-        self._weights["bias"] += np.interp(granularity, *_GRANULARITY_BIAS)
+        self._weights = weights_at(granularity)
         self._fitted = (-1, -1)
         self._make_room()
         self.stories["id"], self.stories["newest"] = ids, NOBODY

@@ -68,5 +68,5 @@ def _is_copy(rows: Records, entries: Records, later: int, earlier: int) -> bool:
         for j in range(original.start, original.stop):
             shared += entries[i].term == entries[j].term
     return bool(
-        shared >= 0.85 * (copy.stop - copy.start) and shared >= 0.75 * (original.stop - original.start)
+        shared >= 0.9 * (copy.stop - copy.start) and shared >= 0.75 * (original.stop - original.start)
     )

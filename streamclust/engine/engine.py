@@ -156,8 +156,10 @@ class Engine:
             self._record(clusterer.upkeep(start))
             progress.followed_up = progress.first + due
             expired = self._expired()
-            # Weighing and rebuilding cost as much as the window is long, so they wait for it to treble.
-            if expired or due >= 3 * (progress.weighed - progress.first) + 16:
+            # Weighing and rebuilding cost as much as the window is long, so they wait for it to grow.
+            # A young stream waits less, since its counts still change fast.
+            growth = 1.5 if due < 3000 else 3
+            if expired or due >= growth * (progress.weighed - progress.first) + 16:
                 self._renew(expired)
 
     def _expired(self) -> int:

@@ -5,7 +5,7 @@ from typing import Literal
 
 import numpy as np
 
-from streamclust.engine.profile import Profile
+from streamclust.engine.profile import SAMPLE, Profile
 from streamclust.engine.ranking import DAY, HOUR
 from streamclust.engine.window import Window
 
@@ -15,7 +15,8 @@ Junk = Literal["spam", "chatter"]
 def judge(window: Window, story: Profile) -> Junk | None:
     shapes, rows = window.shapes.all.take(story.texts), window.rows.all.take(story.members)
     words, linked = np.maximum(shapes["words"], 1), shapes["links"] > 0
-    length, authors = np.sort(words)[len(words) // 2], len(set(rows["author"].tolist()) - {0})
+    length = np.sort(window.shapes.all["words"][story.members])[len(rows) // 2]
+    authors = len(set(rows["author"].tolist()) - {0})
     # News comes in a burst, while adverts and courtesies trickle: this is how long the middle half took.
     times = np.sort(rows["time"])
     duration = times[len(times) * 3 // 4] - times[len(times) // 4]
@@ -28,7 +29,9 @@ def judge(window: Window, story: Profile) -> Junk | None:
     bait = np.mean(linked & [window.messages[row].text[:1].islower() for row in story.texts.tolist()]) >= 0.5
     few_voices = 0 < 5 * authors <= len(rows)
     repeating_itself = few_voices and 3 * len(words) <= min(len(rows), 150)
-    template = (few_voices or duration > DAY) and linked.mean() >= 0.9 and _open_alike(window, story)
+    # A bot fills in a form anew each time, while people repost.
+    unshared = linked.mean() >= 0.9 and len(words) >= min(0.6 * len(rows), SAMPLE)
+    template = (few_voices or duration > DAY) and unshared and _open_alike(window, story)
     evergreen = duration > 2 * DAY and linked.mean() >= 0.5 and content < 4 and length <= 10
     if stuffed or bait or repeating_itself or template or evergreen:
         return "spam"

@@ -17,7 +17,7 @@ from streamclust.engine.window import Vectors, Window
 from streamclust.text.analyzer import UNKNOWN_RARITY
 from streamclust.text.numbering import Numbering
 
-THRESHOLDS = (0.25, 0.16, 0.1)  # a round for each: clear links first, so that weak ones join whole groups
+THRESHOLDS = (0.2, 0.12, 0.08)  # a round for each: clear links first, so that weak ones join whole groups
 NEAR = 2 * DAY  # the similarity of two short-lived stories halves when they are twice this far apart
 CLASS_WEIGHT, CONTEXT_WEIGHT = 0.3, 0.7  # beside a rare word's 1
 WORD_RARITIES = (5, UNKNOWN_RARITY)  # at which a word is worth 0 and 1
@@ -110,7 +110,7 @@ def _burstiness(texts: Groups, owners: NDArray[np.int64], count: int, clues: int
             waits[clue] += min(1.0, (now - latest[clue]) * users[clue] / len(uptakes))
         latest[clue] = now
     for clue in range(clues):
-        evenness = (waits[clue] / (1 - 1 / np.e) + 2) / (users[clue] + 1)  # two even waits are assumed
+        evenness = (waits[clue] / (1 - 1 / np.e) + 4) / (users[clue] + 3)  # four even waits are assumed
         waits[clue] = max(0.0, 1 - evenness / 0.95)
     return waits
 
@@ -119,7 +119,7 @@ def _burstiness(texts: Groups, owners: NDArray[np.int64], count: int, clues: int
 def _weigh(texts: Groups, worth: NDArray[np.float32]) -> None:
     """A text with few clues gets a short vector, and so has little say."""
     for text in range(len(texts.offsets) - 1):
-        square = 0.16
+        square = 0.3
         for at in range(texts.offsets[text], texts.offsets[text + 1]):
             square += worth[texts.clues[at]] ** 2
         for at in range(texts.offsets[text], texts.offsets[text + 1]):
@@ -191,7 +191,7 @@ def _strongest(
     groups: Groups, group: int, size: int, units: NDArray[np.float32], strong: NDArray[np.int32]
 ) -> int:
     """Scale a group's weights into `units`, list in `strong` those that matter, and count them."""
-    square, count = (0.2 * size) ** 2, 0  # a large group whose texts share little stays short
+    square, count = 0.15 + (0.2 * size) ** 2, 0  # a group with weak clues, or little in common, stays short
     for at in range(groups.offsets[group], groups.offsets[group + 1]):
         square += groups.weights[at] ** 2
     for at in range(groups.offsets[group], groups.offsets[group + 1]):

@@ -51,6 +51,8 @@ def profile(window: Window, members: NDArray[np.int64]) -> Profile:
     weights = np.bincount(places, entries["weight"] * says[owners], len(terms)) / (UNIT * says.sum())
     centrality = np.bincount(owners, entries["weight"] * weights[places], len(texts))
     shares, found = counts / len(texts), window.terms.all.take(terms)
-    is_own = found["texts"] - shares * len(firsts) <= 5 + 0.15 * max(window.texts - len(firsts), 0)
+    growth = len(window) / max(window.weighed, 1)  # since the terms were counted
+    elsewhere = growth * found["texts"] - shares * len(firsts)
+    is_own = elsewhere <= 5 + 0.08 * max(growth * window.texts - len(firsts), 0)
     telling = np.maximum(found["rarity"] - EVERYDAY_RARITY, 0) * is_own
     return Profile(members, texts[np.argsort(-centrality, kind="stable")], terms, weights, shares, telling)

@@ -4,7 +4,9 @@ Only facts are stored: the messages, each one's story, and notes. Vectors and th
 from them on opening, so stored state outlives a change of class model or of the engine itself.
 """
 
+from collections import deque
 from collections.abc import Callable, Mapping
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 import msgspec
@@ -48,35 +50,42 @@ class Changes(NamedTuple):
 
 
 class _Log:
-    """A sequence that grows at one end and is cut at the other, stored in blocks named by their first row."""
+    """A sequence that grows at one end and is cut at the other, stored in blocks named by their rows."""
 
     def __init__(self, name: str, fields: Mapping[str, bytes]) -> None:
         self._name = name
-        self._starts = sorted(int(key.partition(":")[2]) for key in fields if key.startswith(f"{name}:"))
-        self.first = self._stop = self._starts[0] if self._starts else 0
+        spans = (key.partition(":")[2].partition("-") for key in fields if key.startswith(f"{name}:"))
+        self._blocks = deque(sorted((int(start), int(stop)) for start, _, stop in spans))
+        self.first = self._blocks[0][0] if self._blocks else 0
 
     def read(self, fields: Mapping[str, bytes], decode: Callable[[bytes], Any]) -> list[Any]:
-        blocks = []
-        for start in self._starts:
-            if start != self._stop:
-                raise KeyError(f"{self._name}:{self._stop}")
-            blocks.append(decode(fields[f"{self._name}:{start}"]))
-            self._stop += len(blocks[-1])
-        return blocks
+        for (_, stop), (start, _) in pairwise(self._blocks):
+            if stop != start:
+                raise KeyError(self._field(stop, start))
+        return [decode(fields[self._field(*block)]) for block in self._blocks]
 
     def read_array(self, fields: Mapping[str, bytes], dtype: np.dtype) -> Records:
         return np.frombuffer(b"".join(self.read(fields, lambda block: np.frombuffer(block, dtype))), dtype)
 
     def write(self, first: int, stop: int, encode: Callable[[slice], bytes]) -> dict[str, bytes | None]:
         """Store the rows from `first` to `stop`; `encode` takes positions counted from `first`."""
-        fields: dict[str, bytes | None] = {}
-        while self._starts and (self._starts[1] if len(self._starts) > 1 else self._stop) <= first:
-            fields[f"{self._name}:{self._starts.pop(0)}"] = None
-        for start in range(max(self._stop, first), stop, PAGE):
-            fields[f"{self._name}:{start}"] = encode(slice(start - first, min(start + PAGE, stop) - first))
-            self._starts.append(start)
-        self._stop = stop
+        blocks, fields = self._blocks, dict[str, bytes | None]()
+        while blocks and blocks[0][1] <= first:
+            fields[self._field(*blocks.popleft())] = None
+        written = blocks[-1][1] if blocks else first
+        # A slow stream writes a row at a time. Once such blocks complete a page, one takes their place.
+        while blocks and blocks[-1][0] >= written // PAGE * PAGE and stop // PAGE > written // PAGE:
+            fields[self._field(*blocks.pop())] = None
+        start = blocks[-1][1] if blocks else first
+        while start < stop:
+            end = min((start // PAGE + 1) * PAGE, stop)
+            fields[self._field(start, end)] = encode(slice(start - first, end - first))
+            blocks.append((start, end))
+            start = end
         return fields
+
+    def _field(self, start: int, stop: int) -> str:
+        return f"{self._name}:{start}-{stop}"
 
 
 class Stored(NamedTuple):

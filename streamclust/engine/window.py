@@ -19,6 +19,7 @@ from streamclust.text.tokens import hash_strings
 # A vector's length. Whole numbers make a story's sum the same in whatever order it was added up,
 # which is why an engine restored from storage carries on exactly as the original would have.
 UNIT = 1000
+UBIQUITOUS = 0.1  # the share of texts at which a term loses half its weight
 
 ROW = np.dtype(
     [
@@ -56,7 +57,7 @@ class Window:
         self.entries, self.terms = Growing(ENTRY), Growing(TERM)
         self.vocabulary = Numbering()
         self._copies = CopyFinder()
-        self.texts = 0  # distinct ones, when the terms were last weighed
+        self.weighed = self.texts = 0  # the messages that terms were last weighed by, and the distinct ones
 
     def __len__(self) -> int:
         return len(self.messages)
@@ -87,7 +88,7 @@ class Window:
     def weigh(self, count: int) -> None:
         """Weigh every term by how the first `count` messages use it."""
         self.terms.all["texts"] = 0
-        self.texts = _count_texts(self.vectors, count)
+        self.weighed, self.texts = count, _count_texts(self.vectors, count)
         _weigh(self.vectors, self.texts, 0, 0)
 
     def drop(self, count: int) -> None:
@@ -124,7 +125,9 @@ def _count_texts(vectors: Vectors, count: int) -> int:
 def _term_weight(term: Record, texts: int) -> int:
     """Rare in the language and rare in this stream, where every message has the subscription's own words."""
     in_stream = np.log((texts + 25) / (term.texts + 5)) / np.log((texts + 25) / 5)
-    return int(UNIT * (min(term.rarity, 13) / 13) ** 0.7 * in_stream)
+    # A brand is rare in any language, and in a mixed stream each of its spellings is far from everywhere.
+    ubiquity = term.texts / (texts + 25) / UBIQUITOUS
+    return int(UNIT * (min(term.rarity, 13) / 13) ** 0.7 * in_stream / (1 + ubiquity**2))
 
 
 @inner

@@ -7,7 +7,7 @@ import pytest
 
 from streamclust.errors import UserError
 from streamclust.text.analyzer import Analyzer
-from tests.engine.streams import Store, engine_of, story_ids, stream
+from tests.engine.streams import Store, engine_of, noise, story_ids, stream
 
 # Written by the release that brought in each format. Never write one again: add the next format's beside it.
 RELEASED = sorted(Path(__file__).with_name("released").glob("state-*.msgpack"))
@@ -40,9 +40,18 @@ def test_a_newer_format_is_refused():
         store.open()
 
 
-@pytest.mark.parametrize("field", ["messages:0", "messages:512", "stories:1", "progress"])
+@pytest.mark.parametrize("field", ["messages:0-512", "messages:512-1024", "stories:1", "progress"])
 def test_a_missing_field_is_reported_and_not_worked_around(field):
     store = Store().save(engine_of(stream(1, 1200)))
     del (store.messages if field in store.messages else store.stories)[field]
     with pytest.raises(UserError, match="damaged"):
         store.open()
+
+
+def test_a_slow_stream_does_not_leave_a_field_for_each_message():
+    engine, store = engine_of(), Store()
+    for message in noise(1030):
+        engine.add([message])
+        store.save(engine)
+    assert len(store.messages) == 2 * (2 + 6)  # two pages and six single rows, of messages and of arrivals
+    assert story_ids(store.open()) == story_ids(engine)
