@@ -137,11 +137,11 @@ def redis_sentinel(directory):
 
 
 class Relay:
-    """Passes connections on to a local port, until told to cut them or to lose a reply."""
+    """Passes connections on to a local port, until told to cut them, or to lose or damage a reply."""
 
     def __init__(self, target=None):
         self.target, self.open = target, True
-        self.lose_reply_to, self.lost = None, 0
+        self.lose_reply_to, self.lost, self.damage = None, 0, None
         self._listener = socket.create_server(("127.0.0.1", 0))
         self.port = self._listener.getsockname()[1]
         self.address = f"127.0.0.1:{self.port}"
@@ -181,6 +181,8 @@ class Relay:
                 elif not is_request and doomed.is_set():
                     self.lost += 1
                     break
+                elif not is_request and self.damage and self.damage in data:
+                    data, self.damage = data.replace(self.damage, self.damage.swapcase()), None
                 sink.sendall(data)
         _hang_up(source)
         _hang_up(sink)

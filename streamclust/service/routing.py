@@ -99,15 +99,12 @@ class Routing(Job[Routed]):
         self._heed_requests(list(followers.values()))
 
     def _parcels(self, routed: Routed, topic: Topic) -> Iterator[Parcel]:
-        subscription, topic_id, now = (
-            routed.subscription,
-            routed.cursors[topic.name].topic_id,
-            time.monotonic(),
-        )
+        subscription, topic_id = routed.subscription, routed.cursors[topic.name].topic_id
+        ends, now = topic.ends(), time.monotonic()
         began = routed.began.offsets if routed.began.topic_id == topic_id else {}
         for partition, end in routed.offsets.items():
             picked = routed.inbox.pop(partition, None)
-            lag = max(topic.ends().get(partition, 0) - end, 0)
+            lag = max(ends.get(partition, 0) - end, 0)
             start, told_lag, when = routed.sent.get(partition, (began.get(partition), 0, -math.inf))
             if picked or (told_lag and not lag) or end < (start or 0) or now - when > _IDLE:
                 routed.sent[partition] = (end, lag, now)

@@ -69,11 +69,11 @@ class _Membership(ConsumerRebalanceListener):
     def on_partitions_lost(self, lost: Collection[TopicPartition]) -> None:
         self.held, self.settled = frozenset(), False
 
-    def keep_up(self) -> None:
+    def keep_up(self, closing: threading.Event) -> None:
         """The client forgets a join that ends between two polls, so leave no gaps while one is under way."""
         for _ in range(12):
             self.consumer.poll(400)
-            if self.settled:
+            if self.settled or closing.is_set():
                 break
 
 
@@ -86,9 +86,10 @@ class KafkaTopic:
         self._readers: dict[Lane, KafkaConsumer] = {}
         self._read_id = self._id = ""
         self._total = 0
-        self._ends: dict[int, int] = {}
+        self._listed: dict[int, int] = {}  # each partition's end, as the broker last gave it
+        self._passed: dict[int, int] = {}  # how far it has been read, which may be newer
         self._heard = self._asked = time.monotonic()
-        self._refusal: str | None = None
+        self._failure: Exception | None = None
         self._closing = threading.Event()
         try:
             self._look()
@@ -114,16 +115,23 @@ class KafkaTopic:
         topic_id, total = self._id, self._total
         if topic_id != self._read_id:  # what they have read ahead is the old topic's
             self._close_readers()
-            self._read_id = topic_id
+            self._read_id, self._passed = topic_id, {}
         settled = self._membership.settled
         return Share(topic_id, total, self._membership.held.intersection(range(total)), settled)
 
     def trouble(self) -> str | None:
-        silent = time.monotonic() - self._heard > _SILENCE
-        return self._refusal or (f"Kafka at {self._settings.kafka} does not answer" if silent else None)
+        failure = self._failure
+        if failure and not isinstance(failure, errors.RetriableError):
+            return f"Kafka: {failure}"
+        if time.monotonic() - self._heard <= _SILENCE:
+            return None
+        if isinstance(failure, errors.BrokerResponseError):  # it does answer, as when a leader is missing
+            return f"Kafka: {failure}"
+        return f"Kafka at {self._settings.kafka} does not answer"
 
     def ends(self) -> Mapping[int, int]:
-        return self._ends
+        """Never the high watermark of a fetch: that counts open transactions, which cannot be read."""
+        return {one: max(end, self._passed.get(one, 0)) for one, end in self._listed.items()}
 
     def offsets_at(self, partitions: Collection[int], since: float) -> dict[int, int]:
         places = [TopicPartition(self.name, partition) for partition in partitions]
@@ -142,24 +150,28 @@ class KafkaTopic:
     def read(self, lane: Lane, offsets: Mapping[int, int], wait: float) -> list[Batch]:
         starts = {TopicPartition(self.name, partition): start for partition, start in offsets.items()}
         with kafka.translated():
-            reader = self._reader(lane)
-            if moved := reader.assignment() != starts.keys():
-                reader.assign(list(starts))
-            for place, start in starts.items():
-                if moved or reader.position(place, 0) != start:
-                    reader.seek(place, start)
             try:
-                records = reader.poll(wait * 1000, BATCH_RECORDS)
+                return self._fetch(self._reader(lane), starts, wait)
             except errors.OffsetOutOfRangeError as error:
                 return self._resume(starts, dict.fromkeys(error.args[0]))
-            except errors.LogTruncationError as error:
+            except errors.LogTruncationError as error:  # from `position` as well as from `poll`
                 return self._resume(starts, error.divergent_offsets)
-            batches = []
-            for place, start in starts.items():
-                # The position also passes transaction markers and compacted records.
-                if (end := reader.position(place, 0)) > start:
-                    batches.append(Batch(place.partition, start, end, records.get(place, ())))
-                    self._raise_end(place.partition, reader.highwater(place) or end)
+            except errors.KafkaError:
+                self._close_readers()  # after a damaged batch, the client's next poll would never return
+                raise
+
+    def _fetch(self, reader: KafkaConsumer, starts: Mapping[TopicPartition, int], wait: float) -> list[Batch]:
+        if moved := reader.assignment() != starts.keys():
+            reader.assign(list(starts))
+        for place, start in starts.items():
+            if moved or reader.position(place, 0) != start:
+                reader.seek(place, start)
+        records, batches = reader.poll(wait * 1000, BATCH_RECORDS), []
+        for place, start in starts.items():
+            # The position also passes transaction markers and compacted records.
+            if (end := reader.position(place, 0)) > start:
+                batches.append(Batch(place.partition, start, end, records.get(place, ())))
+                self._passed[place.partition] = max(self._passed.get(place.partition, 0), end)
         return batches
 
     def _resume(
@@ -169,13 +181,13 @@ class KafkaTopic:
         earliest = self.offsets_at([place.partition for place in lost], 0)
         batches = []
         for place, fork in lost.items():
-            end = self._ends[place.partition] = fork.offset if fork else earliest[place.partition]
+            end = self._passed[place.partition] = fork.offset if fork else earliest[place.partition]
             batches.append(Batch(place.partition, starts[place], end, (), lost=True))
         return batches
 
     def _search_tail(self, partition: int, start: int, since: float) -> int:
         """For a broker that, like Tansu, finds only whole batches, and ends at the start of its last one."""
-        while start < self._ends.get(partition, start + 1):
+        while start < self.ends().get(partition, start + 1):
             if not (batches := self.read("backfill", {partition: start}, _TIMEOUT_MS / 1000)):
                 break
             if newer := [record.offset for record in batches[0].records if record.timestamp >= since * 1000]:
@@ -192,31 +204,24 @@ class KafkaTopic:
         while self._readers:
             self._readers.popitem()[1].close(timeout_ms=1000)
 
-    def _raise_end(self, partition: int, end: int) -> None:
-        self._ends[partition] = max(self._ends.get(partition, 0), end)
-
     def _look(self) -> None:
         topic_id, total = kafka.describe(self._admin, self.name)
         latest = {TopicPartition(self.name, partition): -1 for partition in range(total)}
         ends = self._admin.list_partition_offsets(latest, "read_committed", _TIMEOUT_MS) if total else {}
-        if topic_id != self._id:
-            self._ends = {}
-        for place, end in ends.items():
-            self._raise_end(place.partition, end.offset)
+        self._listed = {place.partition: end.offset for place, end in ends.items()}
         self._id, self._total, self._heard = topic_id, total, time.monotonic()
 
     def _watch(self) -> None:
         while not self._closing.is_set():
             try:
                 if time.monotonic() - self._asked < _ABANDONED:
-                    self._membership.keep_up()
+                    self._membership.keep_up(self._closing)
                 else:  # the client leaves the group when it is not polled, and a standby takes over
                     self._closing.wait(0.5)
                 self._look()
-                self._refusal = None
+                self._failure = None
             except Exception as error:  # if this thread ended, nobody would know of any change again
-                if not isinstance(error, errors.RetriableError):
-                    self._refusal = f"Kafka: {error}"
+                self._failure = error
                 self._closing.wait(0.5)
         with suppress(errors.KafkaError):
             self._membership.consumer.close(timeout_ms=2000)
