@@ -26,6 +26,7 @@ class Follower:
         offsets: The next offset that it needs of each partition that is read for it.
         inbox: What it has been given since the last flush, by partition.
         catching_up: Whether it has been behind the live lane since the last flush.
+        unranked: Since when its front page has been behind its stories, in Unix seconds.
         report: The last that Redis took, and `deposed` whether Redis will take no more.
     """
 
@@ -34,6 +35,7 @@ class Follower:
         self.cursors, self.catching_up = place
         self.offsets: dict[int, int] = {}
         self.inbox: dict[int, Picked] = {}
+        self.unranked: float | None = None
         self.report: Report | None = None
         self.deposed = False
 

@@ -102,10 +102,12 @@ class _State(Collector):
         behind = {one.subscription.name: (one.report or one).catching_up for one in followers}
         yield _family("catching_up", GaugeMetricFamily, "1 during a backfill.", behind)
         reports = {one.subscription.name: one.report for one in followers if one.report}
-        ages = {name: now - (report.committed or now) for name, report in reports.items()}
-        yield _family(
-            "front_page_age_seconds", GaugeMetricFamily, "Time since it was written or confirmed.", ages
-        )
+        ages = {
+            one.subscription.name: now - (one.unranked or one.report.committed or now)
+            for one in followers
+            if one.report
+        }
+        yield _family("front_page_age_seconds", GaugeMetricFamily, "Time since it was last up to date.", ages)
         for name, kind, field, meaning in _REPORTED:
             yield _family(name, kind, meaning, {held: getattr(one, field) for held, one in reports.items()})
 

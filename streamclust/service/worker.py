@@ -14,7 +14,7 @@ log = logging.getLogger(__name__)
 # All in seconds.
 FOLLOW_EVERY = 0.5
 FLUSH_EVERY = 0.2
-FLUSH_COST = 0.003  # of one subscription, roughly
+FLUSH_COST = 0.001  # of one subscription, roughly and without its ranking
 LONGEST_BACKOFF = 5.0
 STALLED_AFTER = 60.0
 
@@ -106,7 +106,7 @@ class Worker:
         self._flush()
 
     def _flush_due(self) -> float:
-        """Promptly when all is read. Under a backlog, reading gets about as long as ranking takes."""
+        """Promptly when all is read. Under a backlog, reading gets about as long as flushing takes."""
         if self._lag < BATCH_RECORDS / 4:
             return self._flush_began + FLUSH_EVERY
         busy = sum(bool(follower.inbox) for follower in self._followers.values())

@@ -20,7 +20,7 @@ from streamclust.store import dead_letters, edits, keys, reader, subscriptions
 from streamclust.store.replica import Replica
 from streamclust.story import Merge, Mute, Pin
 from tests.servers import until
-from tests.service.harness import START, analyzer, posts, samples, stories_by_message, value
+from tests.service.harness import BRANDS, START, analyzer, posts, samples, stories_by_message, value
 
 
 class Bench:
@@ -47,8 +47,8 @@ class Bench:
                 running.result()
 
     def counts(self, count, name="all"):
-        until(lambda: self.running.done() or reader.status(self.client, name).matched >= count, 200)
-        assert self.page(name)["matched"] == count
+        until(lambda: self.running.done() or self.page(name)["matched"] >= count, 200)
+        assert self.page(name)["matched"] == reader.status(self.client, name).matched == count
 
     def page(self, name="all"):
         return json.loads(reader.front_page(self.client, name))
@@ -307,6 +307,32 @@ def test_subscriptions_without_matches_are_not_committed_with_each_batch(bench, 
             bench.send(posts(10, step * 10))
             bench.counts(step * 10)
         assert bench.client.info("commandstats")["cmdstat_eval"]["calls"] < 25
+
+
+def test_pages_take_turns_when_ranking_is_slow_and_commits_do_not_wait(bench, monkeypatch):
+    monkeypatch.setattr("streamclust.service.clustering._RANKING_MOST", 0)  # one page at each flush
+    monkeypatch.setattr(loop, "FLUSH_EVERY", 0)
+    for brand in BRANDS:
+        bench.subscribe(brand, brand)
+    subscriptions.remove(bench.client, "all")
+    worker = loop.Worker(bench.topic, Clustering(bench.client, bench.settings))
+    bench.send(posts(600))
+    for turn in range(2 * len(BRANDS)):  # all are busy all the time
+        worker.step()
+        statuses = reader.statuses(bench.client)
+        assert {status.matched for status in statuses} == {99 + turn if turn else 0}
+        assert all(status.catching_up for status in statuses if not bench.page(status.name)["matched"])
+        bench.send(posts(6, 600 + 6 * turn))
+    assert sorted(bench.page(brand)["matched"] for brand in BRANDS) == list(range(105, 111))
+
+    freshest = max(BRANDS, key=lambda brand: bench.page(brand)["matched"])
+    edits.queue(bench.client, freshest, Pin(bench.page(freshest)["stories"][0]["id"], "Chosen"))
+    worker.step()
+    assert "Chosen" in [story["headline"] for story in bench.page(freshest)["stories"]]
+    for _ in range(len(BRANDS) + 1):  # the stream is quiet
+        worker.step()
+    assert {bench.page(brand)["matched"] for brand in BRANDS} == {112}
+    assert {status.state for status in reader.statuses(bench.client)} == {"live"}
 
 
 def test_unreadable_state_stops_only_its_own_subscription(bench, caplog):
