@@ -22,6 +22,7 @@ import confluent_kafka
 import numpy as np
 from kafka import KafkaConsumer, TopicPartition
 
+from benchmarks.corpora import textclust
 from streamclust.config import Settings
 from streamclust.sources.files import read_messages
 from streamclust.sources.topic import BATCH_RECORDS
@@ -103,15 +104,6 @@ def measured(name, count, work):
     clock, processor = time.perf_counter(), time.process_time()
     work()
     return show(name, count, time.perf_counter() - clock, time.process_time() - processor)
-
-
-def textclust(texts):
-    from river import cluster, feature_extraction
-
-    words = feature_extraction.BagOfWords(lowercase=True)
-    model = cluster.TextClust(real_time_fading=False, fading_factor=0.01, tgap=200, auto_r=True, sigma=0.5)
-    for text in texts:
-        model.learn_one(words.transform_one(text))
 
 
 def bare_consumer(settings, count):
