@@ -1,129 +1,40 @@
-"""Macro-clusters: the stories of one larger affair.
-
-An affair shows itself as a burst: for a while, many different stories use the same names, classes of words,
-links and places. What the stream uses all the time, such as the subscription's own name, counts for nothing,
-and that is what keeps a brand's stories from running together.
-"""
-
-from typing import NamedTuple
+"""Macro-clusters: the stories of one larger affair, grouped by the clues that they share and by time."""
 
 import numpy as np
 from numpy.typing import NDArray
 
 from streamclust.compiled import compiled, inner
+from streamclust.engine.clues import Groups, clues_of
 from streamclust.engine.figures import by_owner
 from streamclust.engine.ranking import DAY
-from streamclust.engine.window import Vectors, Window
-from streamclust.text.analyzer import UNKNOWN_RARITY
-from streamclust.text.numbering import Numbering
+from streamclust.engine.window import Window
 
 THRESHOLDS = (0.2, 0.12, 0.08)  # a round for each: clear links first, so that weak ones join whole groups
 NEAR = 2 * DAY  # the similarity of two short-lived stories halves when they are twice this far apart
-CLASS_WEIGHT, CONTEXT_WEIGHT = 0.3, 0.7  # beside a rare word's 1
-WORD_RARITIES = (5, UNKNOWN_RARITY)  # at which a word is worth 0 and 1
 _LEADERS_PER_CLUE = 32
-
-
-class Groups(NamedTuple):
-    """Sparse vectors: group i has `clues[offsets[i]:offsets[i + 1]]`."""
-
-    offsets: NDArray[np.int64]
-    clues: NDArray[np.int32]
-    weights: NDArray[np.float32]
 
 
 def leaders(window: Window, slots: NDArray[np.int32], count: int) -> NDArray[np.int64]:
     """For each of `count` stories, the largest story of its macro-cluster."""
     rows = window.rows.all[: len(slots)]
     texts = np.flatnonzero(rows["original"] == np.arange(len(rows)))
-    groups, worth = _clues(window, texts)
     owners = slots[texts].astype(np.int64)
-    _weigh(groups, worth * _burstiness(groups, owners, count, len(worth)))
+    groups, clues = clues_of(window, texts, owners, count)
     times = np.where(np.isnan(rows["time"]), rows["clock"], rows["time"])[texts]
     macro_of, next_groups = np.arange(count), owners
     for threshold in THRESHOLDS:
-        groups, owners = _summed(groups, next_groups, count, len(worth)), macro_of[slots[texts]]
+        groups, owners = _summed(groups, next_groups, count, clues), macro_of[slots[texts]]
         sizes = np.bincount(owners, minlength=count)
         means = np.bincount(owners, times, count) / np.maximum(sizes, 1)
         spreads = np.bincount(owners, np.abs(times - means[owners]), count) / np.maximum(sizes, 1)
         order = np.argsort(-sizes, kind="stable")[: np.count_nonzero(sizes)]
-        next_groups = _follow(groups, order, sizes, means, spreads, threshold, len(worth))
+        next_groups = _follow(groups, order, sizes, means, spreads, threshold, clues)
         macro_of = next_groups[macro_of]
     by_size = np.argsort(-np.bincount(slots, minlength=count), kind="stable")
     largest = np.empty(count, np.int64)
     macros, firsts = np.unique(macro_of[by_size], return_index=True)
     largest[macros] = by_size[firsts]
     return largest[macro_of]
-
-
-def _clues(window: Window, texts: NDArray[np.int64]) -> tuple[Groups, NDArray[np.float32]]:
-    """Each text's terms, their classes, and its link, place and source, with what each clue is worth."""
-    rows, classes = window.rows.all, len(window.analyzer.centres)
-    context = np.stack([window.shapes.all["link"][texts], rows["geo"][texts], rows["source"][texts]], axis=1)
-    numbers = np.full(context.shape, -1, np.int32)
-    numbers[context != 0], firsts = Numbering().add(context[context != 0])
-    worth = np.concatenate(
-        [
-            np.interp(window.terms.all["rarity"], WORD_RARITIES, (0, 1)),
-            np.full(classes, CLASS_WEIGHT),
-            np.full(len(firsts), CONTEXT_WEIGHT),
-        ]
-    )
-    return Groups(*_gather(window.vectors, texts, numbers)), worth.astype(np.float32)
-
-
-@compiled
-def _gather(
-    vectors: Vectors, texts: NDArray[np.int64], context: NDArray[np.int32]
-) -> tuple[NDArray[np.int64], NDArray[np.int32], NDArray[np.float32]]:
-    rows, entries, terms, centres = vectors
-    offsets, clues = np.zeros(len(texts) + 1, np.int64), np.empty(2 * len(entries) + context.size, np.int32)
-    count = 0
-    for i in range(len(texts)):
-        for at in range(rows[texts[i]].start, rows[texts[i]].stop):
-            term = entries[at].term
-            clues[count], clues[count + 1] = term, len(terms) + terms[term].group
-            count += 1 + (terms[term].group > 0)
-        for column in range(context.shape[1]):
-            if context[i, column] >= 0:
-                clues[count] = len(terms) + len(centres) + context[i, column]
-                count += 1
-        offsets[i + 1] = count
-    return offsets, clues[:count], np.ones(count, np.float32)
-
-
-@compiled
-def _burstiness(texts: Groups, owners: NDArray[np.int64], count: int, clues: int) -> NDArray[np.float32]:
-    """From 0 for a clue that stories take up at an even pace, to 1 for one that they take up all at once."""
-    is_first, users = np.zeros(len(texts.clues), np.bool_), np.zeros(clues, np.float32)
-    latest = np.full(clues, -1, np.int32)
-    for text in by_owner(owners, count):
-        for at in range(texts.offsets[text], texts.offsets[text + 1]):
-            is_first[at] = latest[texts.clues[at]] != owners[text]
-            latest[texts.clues[at]] = owners[text]
-            users[texts.clues[at]] += is_first[at]
-    # Each wait for the next story is set against the wait that chance would give, which averages 1 - 1/e.
-    waits, uptakes = np.zeros(clues, np.float32), texts.clues[is_first]
-    latest[:] = -1
-    for now, clue in enumerate(uptakes):
-        if latest[clue] >= 0:
-            waits[clue] += min(1.0, (now - latest[clue]) * users[clue] / len(uptakes))
-        latest[clue] = now
-    for clue in range(clues):
-        evenness = (waits[clue] / (1 - 1 / np.e) + 4) / (users[clue] + 3)  # four even waits are assumed
-        waits[clue] = max(0.0, 1 - evenness / 0.95)
-    return waits
-
-
-@compiled
-def _weigh(texts: Groups, worth: NDArray[np.float32]) -> None:
-    """A text with few clues gets a short vector, and so has little say."""
-    for text in range(len(texts.offsets) - 1):
-        square = 0.3
-        for at in range(texts.offsets[text], texts.offsets[text + 1]):
-            square += worth[texts.clues[at]] ** 2
-        for at in range(texts.offsets[text], texts.offsets[text + 1]):
-            texts.weights[at] = worth[texts.clues[at]] / np.sqrt(square)
 
 
 @compiled
