@@ -49,9 +49,7 @@ def cluster(
         Path | None, Option(metavar="OUT.jsonl", help="Save each message's id, story and macro-cluster.")
     ] = None,
     format: Format = None,
-    granularity: Annotated[
-        float | None, Option(min=0, max=1, metavar="G", help="0 is near-duplicates, 1 is broad topics.")
-    ] = None,
+    granularity: lab_options.Granularity = None,
     field: reading.Field = None,
     encoding: reading.Encoding = None,
     date_order: reading.DateOrder = None,
@@ -154,6 +152,7 @@ def export(
 ) -> None:
     """Save a subscription's stories or messages. With no file named, print its stories as CSV."""
     from streamclust.config import load_settings
+    from streamclust.sources.times import read_moment
     from streamclust.store.connection import connected
     from streamclust.store.replica import Replica
     from streamclust.story import FrontPage
@@ -161,7 +160,7 @@ def export(
     from streamclust.web.export import message_rows, write_messages, write_stories
 
     settings = load_settings(config, redis=redis)
-    start, end = _moment(since), _moment(until)
+    start, end = read_moment(since, time.time()), read_moment(until, time.time())
     output, messages = output or ([] if messages else [STDOUT]), messages or []
     formats = {path: format_of(path, format) for path in output + messages}
     with outputs(output + messages) as files:
@@ -180,15 +179,3 @@ def export(
             rows = message_rows(digest, story, since=start, until=end)
             with progress(f"Writing {path}", len(digest.messages)) as advance:
                 write_messages(files[path], formats[path], page, counted(rows, advance))
-
-
-def _moment(text: str | None) -> float | None:
-    from streamclust.config import seconds
-    from streamclust.sources.times import read_time
-
-    if text is None:
-        return None
-    try:
-        return time.time() - seconds(text) if text.endswith(tuple("smhdw")) else read_time(text)
-    except ValueError:
-        raise UserError(f"{text!r} is not a time; write one like 6h or 2024-07-31T14:00") from None

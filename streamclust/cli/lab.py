@@ -9,7 +9,18 @@ from typer import Argument, Option
 
 from streamclust.cli import model
 from streamclust.cli.lab_inputs import Inputs, is_file, with_inputs
-from streamclust.cli.lab_options import Cutoff, Eps, Fuzziness, K, MinPoints, Plot, Vectors, numbers, values
+from streamclust.cli.lab_options import (
+    Cutoff,
+    Eps,
+    Fuzziness,
+    Granularity,
+    K,
+    MinPoints,
+    Plot,
+    Vectors,
+    numbers,
+    values,
+)
 from streamclust.cli.lab_output import print_json, print_rows
 from streamclust.cli.options import Redis, Top
 from streamclust.cli.progress import progress
@@ -23,9 +34,6 @@ commands = typer.Typer()
 commands.add_typer(model.commands, name="model")
 
 Source = Annotated[str, Argument(metavar="FILE|SUBSCRIPTION", help="A file of messages, or a subscription.")]
-Granularity = Annotated[
-    float | None, Option("--granularity", min=0, max=1, metavar="G", help="0 is near-copies, 1 broad topics.")
-]
 
 
 @commands.command()

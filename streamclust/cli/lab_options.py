@@ -14,6 +14,9 @@ K = Annotated[
     int | None,
     Option("--k", "-k", min=1, metavar="N", help="Clusters; by default as many as labels, or an estimate."),
 ]
+Granularity = Annotated[
+    float | None, Option("--granularity", min=0, max=1, metavar="G", help="0 is near-copies, 1 broad topics.")
+]
 Cutoff = Annotated[
     float | None,
     Option("--cutoff", min=0, max=1, metavar="D", help="hierarchical: stop at this cosine distance."),

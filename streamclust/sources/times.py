@@ -4,6 +4,9 @@ import re
 from datetime import UTC, datetime, timedelta, tzinfo
 from typing import Any, Literal
 
+from streamclust.config import seconds
+from streamclust.errors import UserError
+
 DateOrder = Literal["dmy", "mdy"]
 
 SECONDS_END = 1e11  # the year 5138 in seconds, but only 1973 in milliseconds
@@ -111,3 +114,16 @@ def _zone_offset(name: str | None, offset: int | None) -> Any:
     if name not in _ZONE_HOURS:
         raise ValueError(f"unknown time zone {name}")
     return _ZONE_HOURS[name] * 3600
+
+
+def read_moment(text: str | None, now: float) -> float | None:
+    """One end of a time range: a date, a duration before `now`, or None where it is left open."""
+    if not text:
+        return None
+    try:
+        is_duration = text[-1] in "smhdw" and text[:-1].replace(".", "", 1).isdecimal()
+        return max(0.0, now - seconds(text)) if is_duration else read_time(text)
+    except ValueError:
+        raise UserError(
+            f"{text!r} is not a time; write Unix seconds, 2015-07-31T14:05Z, or a duration such as 12h"
+        ) from None

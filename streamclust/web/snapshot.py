@@ -5,9 +5,8 @@ from collections import Counter
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
-from streamclust.config import seconds
 from streamclust.errors import UserError
-from streamclust.sources.times import read_time
+from streamclust.sources.times import read_moment
 from streamclust.story import Copies, FrontPage, Story
 from streamclust.web.export import MessageRow, message_rows
 from streamclust.web.shapes import Detail, MessagePage, Series, Span, Tally, Volume
@@ -121,22 +120,11 @@ class Snapshot:
         ]
 
     def _ends(self, period: Period) -> tuple[float | None, float | None]:
-        since, until = map(self._time, period)
+        newest = (self._digest.span or (0, 0))[1]
+        since, until = (read_moment(end, newest) for end in period)
         if since is not None and until is not None and since >= until:
             raise UserError("since must be earlier than until")
         return since, until
-
-    def _time(self, text: str | None) -> float | None:
-        if not text:
-            return None
-        try:
-            if text[-1] in "smhdw" and text[:-1].replace(".", "", 1).isdecimal():
-                return max(0.0, (self._digest.span or (0, 0))[1] - seconds(text))
-            return read_time(text)
-        except ValueError:
-            raise UserError(
-                f"{text!r} is not a time; write Unix seconds, 2015-07-31T14:05Z, or a duration such as 12h"
-            ) from None
 
 
 def _top(names: Iterable[str | None]) -> list[Tally]:

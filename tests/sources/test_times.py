@@ -3,7 +3,8 @@ from zoneinfo import ZoneInfo
 
 import pytest
 
-from streamclust.sources.times import AmbiguousDate, read_time
+from streamclust.errors import UserError
+from streamclust.sources.times import AmbiguousDate, read_moment, read_time
 
 MOMENT = datetime(2015, 7, 31, 14, 5, tzinfo=UTC).timestamp()
 
@@ -58,3 +59,11 @@ def test_day_and_month_are_not_guessed():
 def test_what_is_no_whole_date_is_refused(written):
     with pytest.raises(ValueError):
         read_time(written)
+
+
+def test_an_end_of_a_range_is_a_date_or_a_duration():
+    assert read_moment("1.5h", 10_000) == 4600
+    assert read_moment("2015-07-31 2:05 pm", 0) == read_moment("1438351500", 0) == 1438351500
+    assert read_moment("", 10_000) is None
+    with pytest.raises(UserError, match="such as 12h"):
+        read_moment("last month", 0)

@@ -64,6 +64,7 @@ def test_a_stream_starts_from_now_and_ends_with_its_subscription(site, watch):
     with watch.http.stream("GET", "events") as response:
         lines = response.iter_lines()
         watch.post(MUSEUM, 4)
-        assert "museum" in next(line for line in lines if line.startswith("data: "))
+        # An older story may still spike, but its publication is in the past.
+        assert "museum" in next(line for line in lines if '"published"' in line)
         httpx.delete(f"{site.url}/api/subscriptions/{watch.name}")
         assert not any("dividend" in line for line in lines)
