@@ -80,8 +80,10 @@ def overlap(index: Index, message: int, story: int) -> Overlap:
 def affinity(smaller: Record, larger: Record, shared: Overlap, weights: Record) -> float:
     lengths = np.sqrt(smaller.square + 1.0), np.sqrt(larger.square + 1.0)
     cosine = min(shared.product / (lengths[0] * lengths[1]), 1.0)
-    gap = abs(smaller.ticks / smaller.texts - larger.ticks / larger.texts)
-    spread = np.sqrt(_variance(smaller) + _variance(larger))
+    gap = spread = 0.0
+    if smaller.timed and larger.timed:
+        gap = abs(smaller.ticks / smaller.timed - larger.ticks / larger.timed)
+        spread = np.sqrt(_variance(smaller) + _variance(larger))
     cohesions = lengths[0] / (UNIT * smaller.texts), lengths[1] / (UNIT * larger.texts)
     bulk = 1 - 1 / np.sqrt(np.sqrt(larger.texts))
     return float(
@@ -102,7 +104,7 @@ def affinity(smaller: Record, larger: Record, shared: Overlap, weights: Record) 
 
 @inner
 def _variance(story: Record) -> float:
-    return float(max(story.square_ticks / story.texts - (story.ticks / story.texts) ** 2, 0.0))
+    return float(max(story.square_ticks / story.timed - (story.ticks / story.timed) ** 2, 0.0))
 
 
 @inner

@@ -28,7 +28,8 @@ STORY = np.dtype(
         ("ticks", "i8"),  # the sum of its texts' times
         ("square_ticks", "i8"),
         ("texts", "i4"),  # messages that are no copies; only these are in its sums
-        ("newest", "i4"),  # of those
+        ("timed", "i4"),  # those of them that have a time
+        ("newest", "i4"),
         ("locked", "i4"),  # an analyst has edited it, so upkeep may add to it but take nothing away
         ("sketch", "i8", 4),  # a Bloom filter of its terms; it spares most looks into the large table of sums
         ("meaning", "i4", DIMENSIONS),  # the sum of its words' class centres
@@ -67,7 +68,7 @@ def may_have(story: Record, term: int) -> bool:
 
 @inner
 def clear(story: Record) -> None:
-    story.size = story.square = story.ticks = story.square_ticks = story.texts = 0
+    story.size = story.square = story.ticks = story.square_ticks = story.texts = story.timed = 0
     for axis in range(DIMENSIONS):
         story.meaning[axis] = 0
 
@@ -85,7 +86,8 @@ def outline(index: Index, message: int, alone: Record) -> None:
             alone.meaning[axis] += np.int32(weight >> 4) * np.int32(centres[group, axis])
     for axis in range(DIMENSIONS):
         alone.meaning[axis] >>= 5
-    alone.ticks = int((row.clock if np.isnan(row.time) else row.time) / TICK)
+    time = row.clock if np.isnan(row.time) else row.time
+    alone.ticks, alone.timed = int(time / TICK), time > 0
     alone.square_ticks = alone.ticks**2
     alone.texts, alone.size = 1, index.members[message].size
 
@@ -94,6 +96,7 @@ def outline(index: Index, message: int, alone: Record) -> None:
 def combine(story: Record, other: Record, sign: int) -> None:
     """Add or take away all that is a plain sum, which `square` is not."""
     story.texts += sign * other.texts
+    story.timed += sign * other.timed
     story.size += sign * other.size
     story.ticks += sign * other.ticks
     story.square_ticks += sign * other.square_ticks

@@ -100,3 +100,8 @@ def test_a_spike_is_announced_once_and_only_against_the_usual_level():
 
     assert len(spikes(usual=3)) == 1
     assert spikes(usual=30) == []
+
+
+def test_a_message_without_a_time_is_not_taken_for_an_old_one():
+    pair = [Message("Ferry runs aground near Tallinn", ts=START), Message("Tallinn ferry is aground")]
+    assert [story.size for story in engine_of(pair).publish()] == [2]
