@@ -17,7 +17,6 @@ from pathlib import Path
 import msgspec
 
 import streamclust
-from benchmarks.corpora import Corpus, textclust
 from streamclust import History, Message, Settings
 from streamclust.engine import Engine
 from streamclust.sources.files import read_messages
@@ -34,6 +33,10 @@ def rate(count, work, repeats=3):
         return time.process_time() - start
 
     return count / min(seconds() for _ in range(repeats))
+
+
+def read(file):
+    return [message for batch in read_messages(file) for message in batch]
 
 
 def whole_run(batches):
@@ -65,6 +68,8 @@ def in_batches(messages, size=4096):
 
 
 def speed(files):
+    from benchmarks.corpora import textclust  # brings scikit-learn, which must not count as our memory
+
     def compare(name, messages, work):
         texts = [message.text for message in messages[:TEXTCLUST_MESSAGES]]
         ours, theirs = rate(len(messages), work), rate(len(texts), lambda: textclust(texts), repeats=2)
@@ -74,14 +79,14 @@ def speed(files):
 
     together = []
     for file in files:
-        messages = Corpus.read(file).messages
+        messages = read(file)
         compare(file.stem, messages, lambda file=file: whole_run(read_messages(file)))
         together += [msgspec.structs.replace(message, id=None) for message in messages]
     compare("all live at once", together, lambda: whole_run(in_batches(together)))
 
 
 def calls(files):
-    messages = Corpus.read(files[0]).messages
+    messages = read(files[0])
     for size, count in ((1, 3000), (100, len(messages))):
         per_second = rate(count, lambda size=size, count=count: whole_run(in_batches(messages[:count], size)))
         print(f"History.add, {size} a call: {per_second:,.0f} messages/s")
@@ -110,7 +115,7 @@ def peak_megabytes():
 
 def hold(files):
     """Real texts, each pass with some words changed so that they are no copies."""
-    texts = [message.text for file in files for message in Corpus.read(file).messages]
+    texts = [message.text for file in files for message in read(file)]
     engine = Engine(Analyzer.load(), Settings())
     changed = (texts[n % len(texts)].replace("e", "e" * (1 + n // len(texts))) for n in range(100_000))
     for batch in in_batches(Message(text, id=n) for n, text in enumerate(changed)):
