@@ -7,7 +7,7 @@ from typing import Any
 from streamclust.service.job import Job
 from streamclust.service.roster import Roster
 from streamclust.sources.topic import BATCH_RECORDS, Batch, Topic, Unavailable
-from streamclust.store.connection import FAILURES
+from streamclust.store.connection import FAILURES, hang_up
 
 log = logging.getLogger(__name__)
 
@@ -42,6 +42,7 @@ class Worker:
                 self._note_trouble(str(error), "kafka")
             except FAILURES as error:
                 self._note_trouble(f"Redis: {error}", "redis")
+                hang_up(self._job.client)
             else:
                 continue
             self._pause(backoff)

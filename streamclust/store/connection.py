@@ -68,9 +68,16 @@ def require_safe(client: Client) -> None:
             )
 
 
+def hang_up(client: Client) -> None:
+    """Connect anew next time: a primary that has become a replica keeps its connections, but not its name."""
+    if not isinstance(client, redis.RedisCluster):  # which is told where to go
+        client.connection_pool.disconnect(inuse_connections=False)
+
+
 def address(settings: Settings) -> str:
     """The URL without its credentials and options, fit for a log."""
-    return settings.redis.rpartition("@")[2].rpartition("://")[2].partition("?")[0]
+    url = re.sub(r"password=[^&]*", "", settings.redis)  # first, since it may hold an @
+    return url.rpartition("@")[2].rpartition("://")[2].partition("?")[0]
 
 
 def _open(url: str, options: dict[str, Any]) -> Client:

@@ -17,9 +17,10 @@ from streamclust.service.logs import JsonLines
 from streamclust.service.routing import RoutedClustering, Routing
 from streamclust.sources.topic import MemoryTopic, Share
 from streamclust.store import dead_letters, edits, keys, reader, subscriptions
+from streamclust.store.connection import connect
 from streamclust.store.replica import Replica
 from streamclust.story import Merge, Mute, Pin
-from tests.servers import until
+from tests.servers import RedisServer, Relay, until
 from tests.service.harness import BRANDS, START, analyzer, posts, samples, stories_by_message, value
 
 
@@ -333,6 +334,26 @@ def test_pages_take_turns_when_ranking_is_slow_and_commits_do_not_wait(bench, mo
         worker.step()
     assert {bench.page(brand)["matched"] for brand in BRANDS} == {112}
     assert {status.state for status in reader.statuses(bench.client)} == {"live"}
+
+
+def test_a_failover_behind_one_address_is_followed(tmp_path):
+    """As a managed Redis does it: the old primary becomes a replica, and keeps its connections."""
+    with (
+        RedisServer(tmp_path / "old", "--repl-diskless-sync-delay", 0) as old,
+        RedisServer(tmp_path / "new", "--replicaof", "127.0.0.1", old.port) as new,
+        Relay(old.port) as relay,
+    ):
+        settings = Settings(redis=f"redis://{relay.address}")
+        bench = Bench(connect(settings), settings)
+        bench.subscribe()
+        with bench.working():
+            bench.client = new.client
+            until(lambda: new.client.exists(keys.SUBSCRIPTIONS))
+            new.client.replicaof("NO", "ONE")
+            old.client.replicaof("127.0.0.1", new.port)
+            relay.target = new.port
+            bench.send(posts(60))
+            until(lambda: bench.page()["matched"] == 60, 30)
 
 
 def test_unreadable_state_stops_only_its_own_subscription(bench, caplog):
