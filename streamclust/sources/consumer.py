@@ -5,6 +5,7 @@ from the offsets that Redis keeps, so a rebalance never waits for a batch and ne
 """
 
 import logging
+import math
 import threading
 import time
 from collections.abc import Collection, Mapping
@@ -88,7 +89,8 @@ class KafkaTopic:
         self._total = 0
         self._listed: dict[int, int] = {}  # each partition's end, as the broker last gave it
         self._passed: dict[int, int] = {}  # how far it has been read, which may be newer
-        self._heard = self._asked = time.monotonic()
+        self._heard = time.monotonic()
+        self._asked = -math.inf  # a start that fails must not take partitions from a worker that works
         self._failure: Exception | None = None
         self._closing = threading.Event()
         try:
@@ -217,7 +219,7 @@ class KafkaTopic:
                 if time.monotonic() - self._asked < _ABANDONED:
                     self._membership.keep_up(self._closing)
                 else:  # the client leaves the group when it is not polled, and a standby takes over
-                    self._closing.wait(0.5)
+                    self._closing.wait(0.1)
                 self._look()
                 self._failure = None
             except Exception as error:  # if this thread ended, nobody would know of any change again

@@ -76,6 +76,14 @@ def test_the_end_falls_when_a_partition_becomes_shorter(kafka, topic, monkeypatc
         until(lambda: source.ends() == {0: 0}, 15)
 
 
+def test_it_stays_out_of_the_group_until_a_worker_asks_for_its_share(kafka):
+    """Else a start that fails, as on a port that is taken, would take partitions from one that works."""
+    settings, topic = Settings(kafka=kafka), make_topic(kafka, 2)
+    with KafkaTopic(settings, topic, topic) as failing, KafkaTopic(settings, topic, topic) as working:
+        until(lambda: working.share().partitions == {0, 1})
+        assert not failing._membership.settled
+
+
 def test_a_partition_without_a_leader_is_named_as_the_trouble(kafka, topic, monkeypatch):
     def leaderless(*_):
         raise errors.LeaderNotAvailableError("partition 3")
