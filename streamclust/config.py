@@ -63,12 +63,19 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=
     slack_webhooks: tuple[str, ...] = ()  # URLs that get it in Slack's shape
 
     def __post_init__(self) -> None:
-        seconds(self.retention)
-        seconds(self.failover)
+        for name in ("retention", "failover"):
+            try:
+                seconds(getattr(self, name))
+            except UserError as error:
+                raise UserError(f"wrong setting {name}: {error}") from None
         if self.routed_topic == self.topic:
             raise UserError("routed_topic must differ from topic")
         if len({not self.kafka_sasl, not self.kafka_user, not self.kafka_password}) > 1:
             raise UserError("kafka_sasl, kafka_user and kafka_password go together; set all three")
+        if (self.kafka_ca or self.kafka_cert) and not self.kafka_tls:
+            raise UserError("kafka_ca and kafka_cert are for TLS, which is off; set kafka_tls = true")
+        if self.kafka_key and not self.kafka_cert:
+            raise UserError("kafka_key needs its certificate in kafka_cert")
 
 
 def load_settings(file: Path | None = None, **flags: Any) -> Settings:
@@ -79,7 +86,9 @@ def load_settings(file: Path | None = None, **flags: Any) -> Settings:
     try:
         return msgspec.convert(values, Settings, strict=False)
     except msgspec.ValidationError as error:
-        raise UserError(f"wrong setting: {str(error).replace('$.', '')}") from None
+        problem, _, name = str(error).partition(" - at `$.")
+        setting = f" {name.rstrip('`')}" if name else ""
+        raise UserError(f"wrong setting{setting}: {problem}; docs/configuration.md lists them all") from None
 
 
 def _read_file(file: Path) -> dict[str, Any]:

@@ -33,7 +33,8 @@ def number(header: str) -> Column:
 def stories_table(page: FrontPage) -> Table:
     timed = any(story.first_seen is not None for story in page.stories)
     times = [Column("First, last seen", no_wrap=True, style="dim")] if timed else []
-    title = plain(page.subscription, "bold") + Text(f" · {page.matched:,} messages", "not bold")
+    count = f"{page.matched:,} message{'' if page.matched == 1 else 's'}"
+    title = plain(page.subscription, "bold") + Text(f" · {count}", "not bold")
     rows = table(number("Id"), number("Size"), Column("Headline", overflow="fold"), *times, title=title)
     for story in page.stories:
         mark = " ↑ rising" if story.rising else " • new" if story.new else ""
@@ -42,7 +43,7 @@ def stories_table(page: FrontPage) -> Table:
         seen = [f"{_moment(story.first_seen)}\n{_moment(story.last_seen)}"] if timed else []
         rows.add_row(str(story.id), f"{story.size:,}", cell, *seen)
     if not page.stories:
-        rows.caption, rows.caption_justify = "No stories yet.", "left"
+        rows.caption, rows.caption_justify = "No stories.", "left"
     return rows
 
 
