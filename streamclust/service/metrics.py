@@ -67,7 +67,7 @@ class Metrics:
         self.partitions = Gauge("streamclust_partitions", "Partitions held in the group.", registry=registry)
 
         # A series that appears with its first event hides that event from `increase`.
-        for reason in REASONS:
+        for reason in sorted(REASONS.keys() - {"extra_cells"} | {"not_routed"}):  # a record has no cells
             self.rejected.labels(reason)
         for server in ("kafka", "redis"):
             self.errors.labels(server)
