@@ -144,6 +144,17 @@ def test_a_split_links_to_the_other_part(visit, shared):
     page.unroute_all(behavior="ignoreErrors")
 
 
+def test_a_split_says_what_left(visit, shared):
+    story = shared.story(DIVIDEND)["id"]
+    split = {"type": "split", "story": story, "other": 999, "size": 3, "headline": MUSEUM, "ts": NOON}
+    detail = shared.get(f"stories/{story}") | {"lineage": [split]}
+    page = visit(address(shared))
+    page.route(f"**/stories/{story}", lambda route: route.fulfill(json=detail))
+    page.locator(f'[data-id="{story}"] a').click()
+    expect(page.locator("#story-lineage li")).to_contain_text(f"3 messages split off: {MUSEUM}")
+    expect(page.locator("#story-lineage a")).to_have_attribute("href", re.compile("story=999"))
+
+
 def test_messages_come_a_page_at_a_time(visit, site):
     watch = site.watch()
     for hall in range(25):

@@ -131,7 +131,7 @@ function change({ type, story, other, headline, size, ts }, id) {
       ? [`Took in ${count(size, "message")}: “`, el("bdi", headline), "”"]
       : other === id
         ? ["Split off from ", storyLink(story, "another story")]
-        : ["Some messages left for ", storyLink(other, "a story of their own")];
+        : [`${count(size, "message")} split off: `, storyLink(other, el("bdi", headline || "their story"))];
   return el("li", el("time", moment(ts)), text);
 }
 
