@@ -118,7 +118,8 @@ class Clustering(Job[Owned]):
         self, followers: Mapping[str, Owned], edited: Collection[str], last: bool
     ) -> dict[str, FrontPage]:
         """The pages that analysts wait for, then as many as there is time for, the longest waiting first."""
-        began, pages = time.monotonic(), {}
+        pages: dict[str, FrontPage] = {}
+        began = time.monotonic()
         allowed = min(max((began - self._ranked) / 2, _RANKING_LEAST), _RANKING_MOST)
         deadline = began + (_RANKING_LAST if last else allowed)
         queue = sorted(
