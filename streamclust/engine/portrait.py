@@ -43,7 +43,8 @@ def portray(window: Window, members: NDArray[np.int64], incumbent: str | None) -
     terms = window.vocabulary.find(features.words["key"].copy())
     places = story.places(terms)
     in_story, telling = np.append(story.weights, 0)[places], np.append(story.telling, 0)[places]
-    weights = window.terms.room["weight"][terms] * (terms >= 0) / UNIT
+    found = window.terms.room.take(terms)
+    weights = np.maximum(found["weight"], found["floor"] * (telling > 0)) * (terms >= 0) / UNIT
     owners = np.repeat(np.arange(len(odds)), np.diff(features.offsets))
     lengths = np.sqrt(np.bincount(owners, weights**2, len(odds))) + 0.3  # so that a bare name does not win
     scores = (np.bincount(owners, weights * in_story, len(odds)) / lengths + 1e-6) * list(odds.values())

@@ -6,9 +6,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from streamclust.engine.window import UNIT, Window
+from streamclust.text.analyzer import EVERYDAY_RARITY
 
 SAMPLE = 64  # texts that stand for a large story
-EVERYDAY_RARITY = 7.7  # the few hundred most common words of a language are below it
 
 
 class Profile(NamedTuple):

@@ -11,7 +11,7 @@ from streamclust.compiled import inner
 from streamclust.engine.copies import CopyFinder
 from streamclust.engine.intake import times_of
 from streamclust.message import Message
-from streamclust.text.analyzer import SHAPE, Analyzer
+from streamclust.text.analyzer import EVERYDAY_RARITY, SHAPE, Analyzer
 from streamclust.text.growing import Growing, Record, Records
 from streamclust.text.numbering import Numbering
 from streamclust.text.tokens import hash_strings
@@ -20,6 +20,8 @@ from streamclust.text.tokens import hash_strings
 # which is why an engine restored from storage carries on exactly as the original would have.
 UNIT = 1000
 UBIQUITOUS = 0.1  # the share of texts at which a term loses half its weight
+# This many such words in one text are no brand's name, but an event that fills the stream. They keep a floor.
+CHORUS = 4
 
 ROW = np.dtype(
     [
@@ -35,7 +37,7 @@ ROW = np.dtype(
     align=True,
 )
 ENTRY = np.dtype([("term", "i4"), ("weight", "i4")])
-TERM = np.dtype([("rarity", "f4"), ("group", "i4"), ("texts", "i4"), ("weight", "i4")])
+TERM = np.dtype([("rarity", "f4"), ("group", "i4"), ("texts", "i4"), ("weight", "i4"), ("floor", "i4")])
 
 
 class Vectors(NamedTuple):
@@ -122,24 +124,30 @@ def _count_texts(vectors: Vectors, count: int) -> int:
 
 
 @inner
-def _term_weight(term: Record, texts: int) -> int:
+def _weigh_term(term: Record, texts: int) -> None:
     """Rare in the language and rare in this stream, where every message has the subscription's own words."""
+    in_language = UNIT * (min(term.rarity, 13) / 13) ** 0.7
     in_stream = np.log((texts + 25) / (term.texts + 5)) / np.log((texts + 25) / 5)
     # A brand is rare in any language, and in a mixed stream each of its spellings is far from everywhere.
     ubiquity = term.texts / (texts + 25) / UBIQUITOUS
-    return int(UNIT * (min(term.rarity, 13) / 13) ** 0.7 * in_stream / (1 + ubiquity**2))
+    term.weight = int(in_language * in_stream / (1 + ubiquity**2))
+    term.floor = int(in_language / 2) if ubiquity > 1.5 and term.rarity > EVERYDAY_RARITY else 0
 
 
 @inner
 def _weigh(vectors: Vectors, texts: int, first_term: int, first_message: int) -> None:
     rows, entries, terms, _ = vectors
     for term in range(first_term, len(terms)):
-        terms[term].weight = _term_weight(terms[term], texts)
+        _weigh_term(terms[term], texts)
     for message in range(first_message, len(rows)):
-        row = rows[message]
-        squares = 1
-        for at in range(row.start, row.stop):
-            squares += terms[entries[at].term].weight ** 2
+        start, stop, voices, squares = rows[message].start, rows[message].stop, 0, 1
+        for at in range(start, stop):
+            voices += terms[entries[at].term].floor > 0
+        for at in range(start, stop):
+            entries[at].weight = max(
+                terms[entries[at].term].weight, terms[entries[at].term].floor * (voices >= CHORUS)
+            )
+            squares += entries[at].weight ** 2
         scale = UNIT / np.sqrt(squares)
-        for at in range(row.start, row.stop):
-            entries[at].weight = int(terms[entries[at].term].weight * scale)
+        for at in range(start, stop):
+            entries[at].weight = int(entries[at].weight * scale)

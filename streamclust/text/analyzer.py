@@ -12,22 +12,18 @@ from streamclust.compiled import compiled, inner
 from streamclust.text.classes import BUNDLED_NAMES, DIMENSIONS, ClassModel
 from streamclust.text.cleaning import MOST_CHARACTERS, body
 from streamclust.text.growing import Growing, Record, Records
-from streamclust.text.scan import HANDLE, HASHTAG, LINK, NUMBER
+from streamclust.text.scan import HANDLE, HASHTAG, LINK
 from streamclust.text.tokens import Lexicon, Tokenizer, Tokens, hash_strings
 
 MOST_TERMS = 40  # for each text: a long post says what it is about in its first lines
 UNKNOWN_RARITY = 14.0  # of a word that no model knows: about that of the last word that one does
-FUNCTION_RARITY = 6.5  # words more common than this are the glue of a sentence, such as "the" and "на"
+EVERYDAY_RARITY = 7.7  # the few hundred most common words of a language are below it
 
 # `group` is a row of `Analyzer.centres`; row 0, all zeros, is for words in no class.
 WORD = np.dtype([("key", "i8"), ("rarity", "f4"), ("group", "i4")])
 # Counts of tokens, the hash of the first link, and whether the text opens by addressing someone.
 SHAPE = np.dtype(
-    [("link", "i8")]
-    + [
-        (name, "i2")
-        for name in ("words", "glue", "repeats", "numbers", "hashtags", "handles", "links", "reply")
-    ]
+    [("link", "i8"), *((name, "i2") for name in ("words", "repeats", "hashtags", "links", "reply"))]
 )
 
 _bundled = cache(ClassModel.load)
@@ -106,7 +102,6 @@ def _extract(
         for token in range(token_offsets[text], token_offsets[text + 1]):
             word = known[entries[token]]
             if kinds[token] == HANDLE:
-                shape.handles += 1
                 shape.reply |= token == token_offsets[text]
             elif kinds[token] == LINK:
                 shape.link = shape.link if shape.links else hashes[token]
@@ -131,9 +126,6 @@ def _holds(words: Records, start: int, stop: int, key: int) -> bool:
 
 @inner
 def _count(shape: Record, word: Record, kind: int, repeated: bool) -> None:
-    glue = word.rarity < FUNCTION_RARITY
     shape.words += 1
-    shape.glue += glue
-    shape.repeats += repeated and not glue
-    shape.numbers += kind == NUMBER
+    shape.repeats += repeated and word.rarity > EVERYDAY_RARITY
     shape.hashtags += kind == HASHTAG

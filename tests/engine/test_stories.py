@@ -181,3 +181,9 @@ def test_the_stories_of_one_affair_form_a_macro_cluster_under_the_largest():
         (stories[0].id, stories[0].headline)
     }
     assert np.count_nonzero(digest.macro_ids == stories[0].id) < len(affair) + 10
+
+
+def test_an_event_that_fills_the_stream_stays_one_story():
+    event = "Maritime museum opens exhibition of Venetian glass"
+    messages = [Message(f"{event} {message.text}") for message in noise(400, length=3)]
+    assert set(story_ids(engine_of(messages))) == {1}
