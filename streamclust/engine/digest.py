@@ -97,7 +97,7 @@ class Digest:
     ) -> list[Story]:
         """The best stories of a time range, or of right now; with `hidden`, those kept off the front page."""
         voices = self._voices * self._within((since, until))
-        scores = np.bincount(self._slots, voices * ranking.freshness(self.timeline) if recent else voices)
+        scores = ranking.buzz(voices, self.timeline) if recent else np.bincount(self._slots, voices)
         # One message is not yet a story, however fresh.
         scores = scores * np.where(self._sizes[: len(scores)] > 1, 1, 0.01)
         best = self._varied(self._best_first(scores, 2 * n + _MOST_PASSED_OVER))

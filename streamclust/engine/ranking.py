@@ -13,6 +13,7 @@ HOUR, DAY = 3600.0, 86400.0
 COPY_VOICE = 0.4  # what a repost is worth beside a text of one's own
 REPEAT_VOICE = 0.1  # and an author's further message in the same story
 FOLLOWER = 0.5  # and a story whose macro-cluster has a better one on the page
+SMALL_STORY = 12  # voices, at which a story counts half: two fresh posts are not yet news
 SMALLEST_SPIKE = 10  # messages in a step
 SPIKE_FACTOR = 3  # times the subscription's usual top story
 _HISTORY_STEPS = 12
@@ -45,10 +46,11 @@ def voices(rows: Records, slots: NDArray[np.int32]) -> NDArray[np.float64]:
     return voice
 
 
-def freshness(timeline: Timeline) -> NDArray[np.float64]:
-    """It falls by a power, not by halves, so that a quiet subscription still shows yesterday's big story."""
+def buzz(voices: NDArray[np.float64], timeline: Timeline) -> NDArray[np.floating]:
+    """Each story's voices, faded by a power of age, so that a quiet page keeps yesterday's big story."""
     fading = 1 / (1 + timeline.ages / (4 * timeline.step))
-    return fading * np.sqrt(fading)
+    breadth = np.bincount(timeline.slots, voices)
+    return np.bincount(timeline.slots, voices * fading * np.sqrt(fading)) * breadth / (breadth + SMALL_STORY)
 
 
 def spike_level(timeline: Timeline) -> float:
