@@ -78,7 +78,8 @@ def test_counts_follow_the_stream_but_rows_stay_under_the_pointer(visit, watch):
 
 def test_a_macro_clusters_stories_stand_together(visit, shared, redis_url, redis_client):
     front = shared.get("headlines")
-    front["stories"][2]["macro"] = front["stories"][0]["macro"]
+    for story, macro in zip(front["stories"], (1, 2, 1), strict=True):
+        story["macro"] = macro
     front["stories"].append(front["stories"][2] | {"id": 999, "size": 1})
     subscriptions.add(redis_client, shared.name, "*")
     redis_client.set(keys.of(shared.name).headlines, json.dumps(front))
@@ -137,22 +138,12 @@ def test_a_split_links_to_the_other_part(visit, shared):
         lambda route: route.fulfill(json=route.fetch().json() | {"lineage": [split]}),
     )
     page.locator(".row").first.click()
-    page.locator("#story-lineage a", has_text="a story of their own").click()
+    expect(page.locator("#story-lineage")).to_contain_text("8 messages split off")
+    page.locator("#story-lineage a", has_text=DIVIDEND).click()
     expect(page.locator("#story-origin")).to_contain_text(DIVIDEND)
     page.locator("#story-lineage a", has_text="another story").click()
     expect(page.locator("#story-origin")).to_contain_text(OUTAGE)
     page.unroute_all(behavior="ignoreErrors")
-
-
-def test_a_split_says_what_left(visit, shared):
-    story = shared.story(DIVIDEND)["id"]
-    split = {"type": "split", "story": story, "other": 999, "size": 3, "headline": MUSEUM, "ts": NOON}
-    detail = shared.get(f"stories/{story}") | {"lineage": [split]}
-    page = visit(address(shared))
-    page.route(f"**/stories/{story}", lambda route: route.fulfill(json=detail))
-    page.locator(f'[data-id="{story}"] a').click()
-    expect(page.locator("#story-lineage li")).to_contain_text(f"3 messages split off: {MUSEUM}")
-    expect(page.locator("#story-lineage a")).to_have_attribute("href", re.compile("story=999"))
 
 
 def test_messages_come_a_page_at_a_time(visit, site):
