@@ -65,7 +65,7 @@ def main():
     ablation(
         "without coverage, ownership, peak",
         corpora,
-        {"coverage": 0, "ownership": 0, "peak": 0},
+        {"coverage": 0, "ownership": 0, "peak": 0, "lone_word": 0},
         (0.6, 1, 1.4),
     )
     ablation("without bulk, age", corpora, {"bulk": 0, "age": 0}, (0.4, 0.8, 1.2))

@@ -23,6 +23,7 @@ WEIGHTS = {
     "coverage": 2.5,  # how much of the smaller one's weight is in words that the larger also uses
     "ownership": 3.8,  # how much of the stream's use of those words is in the larger
     "peak": -1.0,  # how much of the likeness rests on a single word
+    "lone_word": -4.0,  # the same, while the stream is too young to know which word is its own name
     "bulk": 2.4,  # the larger one's size: the next text is more often about a big story
     "cohesion": 4.6,  # the length of the smaller one's mean vector: 1 if all its texts are alike
     "looseness": -45.0,  # a loose story matches anything a little, which is how giant clusters grow
@@ -39,9 +40,11 @@ LOOSE = 0.37  # the cohesion below which a story is loose
 DAY = 86400 / TICK
 
 
-def weights_at(granularity: float) -> Records:
-    """`WEIGHTS` as one row. Broad topics need less likeness than events do, and outlast them."""
+def weights_at(granularity: float, texts: int) -> Records:
+    """`WEIGHTS` as one row, for a stream whose terms were weighed by this many texts."""
     weights = np.array([tuple(WEIGHTS.values())], [(name, "f8") for name in WEIGHTS])
+    weights["lone_word"] *= 40 / (40 + texts)
+    # Broad topics need less likeness than events do, and outlast them.
     weights["bias"] += np.interp(granularity, (0, 0.5, 1), (-7, 0, 3))
     for name in ("gap", "surprise", "age"):
         weights[name] *= np.interp(granularity, (0.5, 1), (1, 0.2))
@@ -93,6 +96,7 @@ def affinity(smaller: Record, larger: Record, shared: Overlap, weights: Record) 
         + weights.coverage * shared.coverage
         + weights.ownership * shared.ownership
         + weights.peak * shared.peak
+        + weights.lone_word * max(2 * shared.peak - 1, 0.0)
         + weights.bulk * bulk
         + weights.cohesion * cohesions[0]
         + weights.looseness * max(LOOSE - cohesions[1], 0.0)

@@ -12,13 +12,13 @@ from numpy.typing import NDArray
 
 from streamclust.compiled import compiled
 from streamclust.engine.figures import by_owner
-from streamclust.engine.window import UNIT, Vectors, Window
+from streamclust.engine.window import UBIQUITOUS, Vectors, Window
 from streamclust.text.analyzer import UNKNOWN_RARITY
 from streamclust.text.numbering import Numbering
 
 WORD_RARITIES = (5, UNKNOWN_RARITY)  # at which a word is worth 0 and 1
 CLASS_WORTH, CONTEXT_WORTH = 0.3, 0.7
-WITHOUT_BURST = 0.3  # of its weight, a word keeps this much: two stories are too few to make a burst
+WITHOUT_BURST = 0.2  # of its worth, an uncommon word keeps this much: two stories are too few to make a burst
 
 
 class Groups(NamedTuple):
@@ -43,7 +43,8 @@ def clues_of(
         [words, np.full(classes, CLASS_WORTH), np.full(len(firsts), CONTEXT_WORTH)], dtype=np.float32
     )
     floors = np.zeros(len(worth), np.float32)
-    floors[: len(terms)] = WITHOUT_BURST / UNIT * terms["weight"]
+    shares = np.bincount(groups.clues, minlength=len(terms))[: len(terms)] / max(len(texts), 1)
+    floors[: len(terms)] = WITHOUT_BURST / (1 + (shares / UBIQUITOUS) ** 2)
     _weigh(groups, worth * _burstiness(groups, stories, count, floors))
     return groups, len(worth)
 

@@ -33,7 +33,7 @@ class Clusterer:
         self._cells = np.zeros(0, sums.CELL)
         self._changes, self._parts = np.zeros(_MOST_CHANGES, upkeep.CHANGE), np.zeros(2, STORY)
         self._voted = np.zeros(MOST_TERMS * RECENT + 1, np.int32)
-        self._weights = weights_at(granularity)
+        self._weights = weights_at(granularity, window.texts)
         self._fitted = (-1, -1)
         self._make_room()
         self.stories["id"], self.stories["newest"] = ids, NOBODY

@@ -129,7 +129,9 @@ def _weigh_term(term: Record, texts: int) -> None:
     in_language = UNIT * (min(term.rarity, 13) / 13) ** 0.7
     in_stream = np.log((texts + 25) / (term.texts + 5)) / np.log((texts + 25) / 5)
     # A brand is rare in any language, and in a mixed stream each of its spellings is far from everywhere.
-    ubiquity = term.texts / (texts + 25) / UBIQUITOUS
+    # Until there are texts enough to count, the language tells which words will be everywhere.
+    expected = min(25 * np.exp(-term.rarity), 1.0) if term.rarity < EVERYDAY_RARITY else 0.0
+    ubiquity = (term.texts + 25 * expected) / (texts + 25) / UBIQUITOUS
     term.weight = int(in_language * in_stream / (1 + ubiquity**2))
     term.floor = int(in_language / 2) if ubiquity > 1.5 and term.rarity > EVERYDAY_RARITY else 0
 

@@ -40,7 +40,10 @@ def test_reports_of_one_event_come_together_in_either_language():
 def test_classes_bring_together_what_is_worded_differently():
     model = analyzer().models[1]
     words_only = Analyzer([dataclasses.replace(model, kept=np.zeros_like(model.kept))])
-    pair = [Message("Dover ferry blaze injures passengers"), Message("Dover boat fire hurts travellers")]
+    pair = [
+        Message("Dover night ferry blaze injures passengers"),
+        Message("Dover night boat fire hurts travellers"),
+    ]
 
     def joins_from(with_analyzer):
         for granularity in np.linspace(0, 1, 101):
@@ -187,3 +190,15 @@ def test_an_event_that_fills_the_stream_stays_one_story():
     event = "Maritime museum opens exhibition of Venetian glass"
     messages = [Message(f"{event} {message.text}") for message in noise(400, length=3)]
     assert set(story_ids(engine_of(messages))) == {1}
+
+
+def test_the_first_stories_of_a_subscription_are_not_one_affair_for_sharing_its_name():
+    texts = [
+        "Card payments fail across Lisbon",
+        "Shareholders approve a record dividend",
+        "Thieves take a van",
+    ]
+    digest = engine_of(
+        [Message(f"{text} at Otterbank", ts=START) for text in texts for _ in range(6)]
+    ).digest()
+    assert len(set(digest.story_ids)) == len(set(digest.macro_ids)) == 3
