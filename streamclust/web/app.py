@@ -7,10 +7,11 @@ from fastapi import FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import FileResponse, HTMLResponse
 from fastapi.staticfiles import StaticFiles
+from redis.exceptions import ReadOnlyError
 
 from streamclust.config import Settings
 from streamclust.errors import UserError
-from streamclust.store.connection import FAILURES
+from streamclust.store.connection import FAILURES, hang_up
 from streamclust.store.subscriptions import UnknownSubscription
 from streamclust.web.api import downloads, edits, events, schema, stories, subscriptions
 from streamclust.web.api.common import json
@@ -57,7 +58,7 @@ def create_app(settings: Settings, probes: Probes | None = None) -> FastAPI:
     return app
 
 
-async def _explain(_: Request, error: Exception) -> Response:
+async def _explain(request: Request, error: Exception) -> Response:
     if isinstance(error, UserError):
         return problem(404 if isinstance(error, UnknownSubscription | UnknownStory) else 422, str(error))
     if isinstance(error, RequestValidationError):
@@ -66,4 +67,6 @@ async def _explain(_: Request, error: Exception) -> Response:
             return problem(422, "send the body as JSON, with 'Content-Type: application/json'")
         place = [part for part in first["loc"] if isinstance(part, str)][-1]
         return problem(422, f"{place}: {first['msg']}")
+    if isinstance(error, ReadOnlyError):  # there was a failover behind this address
+        hang_up(request.app.state.backend.client)
     return problem(503, f"Redis is not available ({str(error).rstrip('.')})")
