@@ -16,24 +16,25 @@ _MOST_CHANGES = LONGEST_STEP * (len(upkeep.DELAYS) + 3)  # in one step; it bound
 
 
 class Clusterer:
-    """The stories of a window's first `count` messages.
+    """The stories of a window's first `count` messages. `rebuild` comes first."""
 
-    Args:
-        story_ids: The story of each message that already has one. A copy follows its original.
-    """
-
-    def __init__(
-        self, window: Window, story_ids: NDArray[np.int64], next_id: int, granularity: float
-    ) -> None:
-        self.window, self.count = window, len(story_ids)
-        ids, slots = np.unique(story_ids[window.rows.all["original"][: self.count]], return_inverse=True)
-        self._tally = np.array([(len(ids), next_id, 0)], TALLY)
+    def __init__(self, window: Window, granularity: float) -> None:
+        self.window, self.count, self._granularity = window, 0, granularity
+        self._tally = np.zeros(1, TALLY)
         self._members, self._stories, self._ballots = Growing(MEMBER), Growing(STORY), Growing(BALLOT)
-        self._postings = Growing(POSTINGS)
-        self._cells = np.zeros(0, sums.CELL)
+        self._postings, self._cells = Growing(POSTINGS), np.zeros(0, sums.CELL)
         self._changes, self._parts = np.zeros(_MOST_CHANGES, upkeep.CHANGE), np.zeros(2, STORY)
         self._voted = np.zeros(MOST_TERMS * RECENT + 1, np.int32)
-        self._weights = weights_at(granularity, window.texts)
+
+    def rebuild(self, story_ids: NDArray[np.int64], next_id: int) -> None:
+        """Start again from each message's story, as the window now is. A copy follows its original."""
+        # Clearing the arrays costs less than having the system hand out new ones.
+        for used in (self._members.room[: self.count], self._postings.room, self.stories, self._cells):
+            used.view(np.uint8).fill(0)
+        self.count = len(story_ids)
+        ids, slots = np.unique(story_ids[self.window.rows.all["original"][: self.count]], return_inverse=True)
+        self._tally[0] = (len(ids), next_id, 0)
+        self._weights = weights_at(self._granularity, self.window.texts)
         self._fitted = (-1, -1)
         self._make_room()
         self.stories["id"], self.stories["newest"] = ids, NOBODY

@@ -78,9 +78,11 @@ class Engine:
 
     def add(self, messages: Sequence[Message]) -> int:
         """Take messages in, and return how many: one whose id was seen before is skipped."""
-        count = 0
-        for start in range(0, len(messages), _CHUNK):
-            taken, clocks = self._intake.admit(messages[start : start + _CHUNK])
+        count = stop = 0
+        while stop < len(messages):
+            # A young window is weighed often, and that would include all that was analysed ahead.
+            start, stop = stop, stop + min(256 + len(self._window), _CHUNK)
+            taken, clocks = self._intake.admit(messages[start:stop])
             self._window.append(taken, clocks)
             while self._clusterer.count < len(self._window):
                 self._step()
@@ -140,6 +142,7 @@ class Engine:
             self._window.append(
                 stored.messages[start : start + _CHUNK], stored.clocks[start : start + _CHUNK]
             )
+        self._clusterer = Clusterer(self._window, self._settings.granularity)
         self._build(stored.story_ids)
 
     def _step(self) -> None:
@@ -181,7 +184,6 @@ class Engine:
             self._window.drop(expired)
             progress.first += expired
             self._ledger.forget_changes(progress.first)
-        del self._clusterer  # its arrays are the largest, and must not exist twice
         self._build(story_ids[expired:])
 
     def _retire(self, story_ids: NDArray[np.int64], count: int) -> None:
@@ -198,7 +200,7 @@ class Engine:
     def _build(self, story_ids: NDArray[np.int64]) -> None:
         progress, notes = self._progress, self._ledger.notes
         self._window.weigh(progress.weighed - progress.first)
-        self._clusterer = Clusterer(self._window, story_ids, progress.next_id, self._settings.granularity)
+        self._clusterer.rebuild(story_ids, progress.next_id)
         stories, noted = self._clusterer.stories, np.array(sorted(notes), np.int64)
         alive = np.isin(noted, stories["id"])
         for story in noted[~alive].tolist():

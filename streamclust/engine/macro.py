@@ -9,9 +9,11 @@ from streamclust.engine.figures import by_owner
 from streamclust.engine.ranking import DAY
 from streamclust.engine.window import Window
 
-THRESHOLDS = (0.2, 0.12, 0.08)  # a round for each: clear links first, so that weak ones join whole groups
+# The similarity needed, and the fewest texts that take part. Clear links come first, so that weak ones
+# join whole groups. Lone texts, which are most of the work, choose only once.
+ROUNDS = ((0.2, 2), (0.12, 2), (0.08, 1))
 NEAR = 2 * DAY  # the similarity of two short-lived stories halves when they are twice this far apart
-_LEADERS_PER_CLUE = 32
+_LEADERS_PER_CLUE = 16
 
 
 def leaders(window: Window, slots: NDArray[np.int32], count: int) -> NDArray[np.int64]:
@@ -22,12 +24,12 @@ def leaders(window: Window, slots: NDArray[np.int32], count: int) -> NDArray[np.
     groups, clues = clues_of(window, texts, owners, count)
     times = np.where(np.isnan(rows["time"]), rows["clock"], rows["time"])[texts]
     macro_of, next_groups = np.arange(count), owners
-    for threshold in THRESHOLDS:
+    for threshold, smallest in ROUNDS:
         groups, owners = _summed(groups, next_groups, count, clues), macro_of[slots[texts]]
         sizes = np.bincount(owners, minlength=count)
         means = np.bincount(owners, times, count) / np.maximum(sizes, 1)
         spreads = np.bincount(owners, np.abs(times - means[owners]), count) / np.maximum(sizes, 1)
-        order = np.argsort(-sizes, kind="stable")[: np.count_nonzero(sizes)]
+        order = np.argsort(-sizes, kind="stable")[: np.count_nonzero(sizes >= smallest)]
         next_groups = _follow(groups, order, sizes, means, spreads, threshold, clues)
         macro_of = next_groups[macro_of]
     by_size = np.argsort(-np.bincount(slots, minlength=count), kind="stable")
@@ -103,9 +105,10 @@ def _strongest(
 ) -> int:
     """Scale a group's weights into `units`, list in `strong` those that matter, and count them."""
     square, count = 0.15 + (0.2 * size) ** 2, 0  # a group with weak clues, or little in common, stays short
+    least = max(0.015, 0.1 / np.sqrt(size))  # only in a large group do many faint clues add up
     for at in range(groups.offsets[group], groups.offsets[group + 1]):
         square += groups.weights[at] ** 2
     for at in range(groups.offsets[group], groups.offsets[group + 1]):
         units[at], strong[count] = groups.weights[at] / np.sqrt(square), at
-        count += units[at] > 0.015
+        count += units[at] > least
     return count

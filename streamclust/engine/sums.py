@@ -14,7 +14,7 @@ def with_room(cells: Records, entries: int) -> Records:
     if size <= len(cells):
         return cells
     # Copying costs more than a small table's spare room does.
-    larger = np.zeros(max(size, min(8 * len(cells), 2**19)), CELL)
+    larger = np.zeros(max(size, min(4 * len(cells), 2**19)), CELL)
     _copy(cells, larger)
     return larger
 

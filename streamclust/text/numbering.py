@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from streamclust.compiled import compiled
+from streamclust.compiled import compiled, inner
 
 
 class Numbering:
@@ -30,7 +30,7 @@ class Numbering:
         return _find(keys, self._keys, self._slots)
 
 
-@compiled
+@inner
 def _slot(key: int, known: NDArray[np.int64], slots: NDArray[np.int32]) -> int:
     mask = len(slots) - 1
     slot = (((key ^ (key >> 32)) * -7046029254386353131) >> 32) & mask

@@ -5,7 +5,7 @@ import unicodedata
 import numpy as np
 from numpy.typing import NDArray
 
-from streamclust.compiled import compiled
+from streamclust.compiled import compiled, inner
 
 WORD, NUMBER, HASHTAG, HANDLE, LINK = range(5)
 LONGEST_WORD = 64  # characters; the rest of a longer run of letters is ignored
@@ -13,7 +13,7 @@ LONGEST_WORD = 64  # characters; the rest of a longer run of letters is ignored
 _OTHER, _SPACE, _DIGIT, _LETTER, _MARK = range(5)
 _TABLED = 0x20000  # code points above this are rare ideographs and tags
 _HASH, _AT, _COLON, _SLASH, _DOT, _COMMA, _UNDERSCORE, _DASH, _CLOSE = map(ord, "#@:/.,_-)")
-_APOSTROPHE, _CURLY_APOSTROPHE = map(ord, "'’")
+_APOSTROPHE, _CURLY_APOSTROPHE, _NEWLINE = map(ord, "'’\n")
 
 
 def _character_types() -> NDArray[np.uint8]:
@@ -60,7 +60,7 @@ def scan(
     return offsets, starts[:count], stops[:count], kinds[:count], hashes[:count]
 
 
-@compiled
+@inner
 def _token_at(codes: NDArray[np.uint32], start: int, types: NDArray[np.uint8]) -> tuple[int, int]:
     sign = codes[start - 1]  # before the first text this wraps to the last one's closing space
     stands_alone = start < 2 or types[min(codes[start - 2], _TABLED)] < _DIGIT
@@ -90,7 +90,7 @@ def _token_at(codes: NDArray[np.uint32], start: int, types: NDArray[np.uint8]) -
     return stop, NUMBER if letters == 0 and kind != HANDLE else kind
 
 
-@compiled
+@inner
 def _path_follows(codes: NDArray[np.uint32], dot: int, types: NDArray[np.uint8]) -> bool:
     """Whether this dot is in a link without a scheme, such as `t.me/name`."""
     for at in range(dot, dot + LONGEST_WORD):
@@ -100,7 +100,7 @@ def _path_follows(codes: NDArray[np.uint32], dot: int, types: NDArray[np.uint8])
     return False
 
 
-@compiled
+@inner
 def _end_of_link(codes: NDArray[np.uint32], at: int, types: NDArray[np.uint8]) -> int:
     while types[min(codes[at], _TABLED)] != _SPACE and codes[at] != _CLOSE:
         at += 1
@@ -108,6 +108,21 @@ def _end_of_link(codes: NDArray[np.uint32], at: int, types: NDArray[np.uint8]) -
 
 
 @compiled
+def gather(
+    codes: NDArray[np.uint32], starts: NDArray[np.int32], stops: NDArray[np.int32]
+) -> NDArray[np.uint32]:
+    """These words, a line each."""
+    lines, count = np.empty(len(starts) * (LONGEST_WORD + 1), np.uint32), 0
+    for word in range(len(starts)):
+        for at in range(starts[word], stops[word]):
+            lines[count] = codes[at]
+            count += 1
+        lines[count] = _NEWLINE
+        count += 1
+    return lines[:count]
+
+
+@inner
 def hash_codes(codes: NDArray[np.uint32], start: int, stop: int) -> int:
     """64-bit FNV-1a over code points."""
     value = -3750763034362895579

@@ -12,11 +12,11 @@ import Stemmer
 from numpy.typing import NDArray
 
 from streamclust.text.numbering import Numbering
-from streamclust.text.scan import CHARACTER_TYPES, HANDLE, LINK, hash_spans, scan
+from streamclust.text.scan import CHARACTER_TYPES, HANDLE, LINK, gather, hash_spans, scan
 
 LEXICON_LIMIT = 300_000  # spellings; past this the tokenizer starts a new lexicon, which keeps memory flat
 
-_HAN = re.compile("[\u3400-\u9fff]+")
+_HAN = re.compile("[\u3400-\u9fff][\u3400-\u9fff]*")  # searches twice as fast as with "+"
 # Only with the semicolon, or "&copy=1" in a link would turn into "©=1".
 _ENTITY = re.compile(r"&(?:amp;)*#?\w{1,8};")
 
@@ -28,10 +28,14 @@ def unescape(text: str) -> str:
 
 def fold(spellings: Sequence[str]) -> list[str]:
     """Lower case, plain letters for styled ones, е for ё, and no stress marks or soft hyphens."""
-    text = unicodedata.normalize("NFKC", "\n".join(spellings)).lower()
+    return _folded("\n".join(spellings)).split("\n") if spellings else []
+
+
+def _folded(text: str) -> str:
+    text = unicodedata.normalize("NFKC", text).lower()
     for old, new in (("ё", "е"), ("’", "'"), ("\u0301", ""), ("\xad", "")):
         text = text.replace(old, new)
-    return text.split("\n") if spellings else []
+    return text
 
 
 def stem(forms: Sequence[str]) -> list[str]:
@@ -43,12 +47,14 @@ def stem(forms: Sequence[str]) -> list[str]:
 
 def hash_strings(strings: Sequence[str]) -> NDArray[np.int64]:
     """64-bit hashes that are the same in every process and release."""
-    return hash_spans(*_code_points(" ".join(strings) + " ", strings))
+    return hash_spans(*_joined(strings)[1:])
 
 
-def _code_points(joined: str, parts: Sequence[str]) -> tuple[NDArray[np.uint32], NDArray[np.int64]]:
+def _joined(parts: Sequence[str]) -> tuple[str, NDArray[np.uint32], NDArray[np.int64]]:
+    """The parts, each followed by a space; the code points of that; and where those spaces are."""
+    joined = " ".join([*parts, ""])
     ends = (np.fromiter(map(len, parts), np.int64, len(parts)) + 1).cumsum() - 1
-    return np.frombuffer(joined.encode("utf-32-le", "surrogatepass"), np.uint32), ends
+    return joined, np.frombuffer(joined.encode("utf-32-le", "surrogatepass"), np.uint32), ends
 
 
 class Lexicon:
@@ -100,19 +106,13 @@ class Tokenizer:
     def __call__(self, texts: Sequence[str]) -> Tokens:
         if len(self.lexicon) > LEXICON_LIMIT:
             self.lexicon = Lexicon()
-        texts = [unescape(text) if "&" in text else text for text in texts]
-        joined = " ".join(texts) + " "
-        codes, ends = _code_points(joined, texts)
-        if len(han := np.flatnonzero(codes - 0x3400 <= 0x9FFF - 0x3400)):
-            for i in set(ends.searchsorted(han).tolist()):
-                texts[i] = _HAN.sub(_segment_chinese, texts[i])
-            joined = " ".join(texts) + " "
-            codes, ends = _code_points(joined, texts)
+        texts = [text if text.isascii() and "&" not in text else _prepared(text) for text in texts]
+        joined, codes, ends = _joined(texts)
         offsets, starts, stops, kinds, hashes = scan(codes, ends, CHARACTER_TYPES)
         words, firsts = self.lexicon.numbering.add(np.where(kinds == LINK, 0, hashes))
         if len(firsts):
-            spans = zip(starts[firsts].tolist(), stops[firsts].tolist(), strict=True)
-            forms = fold([joined[start:stop] for start, stop in spans])
+            spellings = gather(codes, starts[firsts], stops[firsts]).tobytes().decode("utf-32-le")
+            forms = _folded(spellings).split("\n")[:-1]
             self.lexicon.forms += forms
             # Nearly half the new spellings in tweets are handles, which have no stem to find.
             is_word = (kinds[firsts] != HANDLE).tolist()
@@ -130,6 +130,10 @@ class Tokenizer:
         return [
             [stems[word] for word in words[offsets[i] : offsets[i + 1]] if word] for i in range(len(texts))
         ]
+
+
+def _prepared(text: str) -> str:
+    return _HAN.sub(_segment_chinese, unescape(text))
 
 
 def _segment_chinese(run: re.Match[str]) -> str:

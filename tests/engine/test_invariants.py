@@ -80,7 +80,8 @@ def contents(clusterer):
 @given(streams, limits)
 def test_the_index_equals_one_built_afresh_from_the_stories(messages, limits):
     used = engine_of(messages, **limits)._clusterer
-    fresh = Clusterer(used.window, used.story_ids(), used.next_id, 0.5)
+    fresh = Clusterer(used.window, 0.5)
+    fresh.rebuild(used.story_ids(), used.next_id)
     assert contents(used) == contents(fresh)
 
 
