@@ -1,5 +1,6 @@
 """A story's headline and keywords, drawn from a sample of its texts."""
 
+import math
 from itertools import islice
 from typing import NamedTuple
 
@@ -68,7 +69,7 @@ def _form(sentence: str) -> float:
         (any(mark in sentence for mark in ("|", " - ", "...", "{", "[")), 0.92),
         (sentence.count('"') % 2 or sentence.count("(") != sentence.count(")"), 0.85),
     )
-    return float(np.prod([factor for found, factor in faults if found]))
+    return math.prod(factor for found, factor in faults if found)
 
 
 def _keywords(features: Features, terms: NDArray[np.int32], in_story: NDArray[np.float64]) -> list[str]:
