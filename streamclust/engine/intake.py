@@ -76,8 +76,8 @@ class Intake:
         stale = int(arrivals["clock"].searchsorted(horizon)) if self.clock.started < horizon else 0
         stale = max(stale, len(arrivals) - self.most)
         if stale > len(arrivals) // 5:
-            self.arrivals, self._ids = Growing(ARRIVAL), None
-            self.arrivals.extend(arrivals[stale:])
+            self.arrivals.drop(stale)
+            self._ids = None
             self.first += stale
 
     def _number(self, ids: NDArray[np.int64]) -> NDArray[np.int32]:

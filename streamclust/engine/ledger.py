@@ -93,10 +93,8 @@ class Ledger:
             self.announce("expired", story, headline, size, now)
 
     def forget_changes(self, before: int) -> None:
-        changes = self.changes.all
-        stale = int(changes["serial"].searchsorted(before))
-        self.changes = Growing(CHANGE)
-        self.changes.extend(changes[stale:])
+        stale = int(self.changes.all["serial"].searchsorted(before))
+        self.changes.drop(stale)
         self.first_change += stale
 
     def _remove(self, story: int) -> Note:

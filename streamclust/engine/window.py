@@ -95,16 +95,15 @@ class Window:
 
     def drop(self, count: int) -> None:
         """Forget the oldest messages, and the terms that only they used. `weigh` must follow."""
-        rows, shapes, terms, keys = self.rows.all, self.shapes.all, self.terms.all, self.vocabulary.keys
-        first_entry = rows["stop"][count - 1]
+        terms, keys = self.terms.all, self.vocabulary.keys
+        first_entry = self.rows.all["stop"][count - 1]
         used = self.entries.all["term"][first_entry:]
-        self.rows, self.shapes = Growing(ROW), Growing(SHAPE)
         self.entries, self.terms = Growing(ENTRY), Growing(TERM)
         self.vocabulary, self._copies = Numbering(), CopyFinder()
         self.entries.grow(len(used))["term"], firsts = self.vocabulary.add(keys[used])
         self.terms.extend(terms.take(used[firsts]))
-        self.shapes.extend(shapes[count:])
-        self.rows.extend(rows[count:])
+        self.shapes.drop(count)
+        self.rows.drop(count)
         self.rows.all["start"] -= first_entry
         self.rows.all["stop"] -= first_entry
         self.messages = self.messages[count:]

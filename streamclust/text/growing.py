@@ -40,6 +40,12 @@ class Growing:
         self.reserve(count - self.count)
         self.count = len(self.room)
 
+    def drop(self, count: int) -> None:
+        """Forget the first rows. The rest move to a new array, so views of the old one stay as they were."""
+        rest = self.all[count:]
+        self.room, self.count = np.zeros(4, rest.dtype), 0
+        self.extend(rest)
+
     def extend(self, rows: Records) -> None:
         # As bytes, since NumPy copies named fields one by one.
         self.grow(len(rows)).view(np.uint8)[:] = np.ascontiguousarray(rows).view(np.uint8)
