@@ -149,9 +149,7 @@ class Engine:
         """Assign messages up to the next upkeep, and do the upkeep if they reach it."""
         progress, clusterer = self._progress, self._clusterer
         start = progress.followed_up - progress.first
-        step = min(max(start // 8, 2), LONGEST_STEP)
-        start = max(start, clusterer.count - step)  # stored by a release that took longer steps
-        due = start + step
+        due = start + min(max(start // 8, 2), LONGEST_STEP)
         clusterer.assign(min(due, len(self._window)))
         if clusterer.count < due:
             return
