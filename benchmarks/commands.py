@@ -15,7 +15,7 @@ from pathlib import Path
 import msgspec
 
 from streamclust import Message, Settings
-from streamclust.sources.files import read_messages
+from streamclust.files.message_file import read_messages
 from tests.servers import RedisServer, Tansu, make_topic
 from tests.service.harness import START, Service, succeeds
 

@@ -5,9 +5,9 @@ from unittest.mock import patch
 
 from streamclust.config import Settings
 from streamclust.engine import Engine
-from streamclust.engine.affinity import WEIGHTS
+from streamclust.engine.clustering.affinity import WEIGHTS
+from streamclust.files.message_file import read_messages
 from streamclust.lab.scores import agreement, largest_share, number
-from streamclust.sources.files import read_messages
 from streamclust.text.analyzer import Analyzer
 
 bundled = cache(Analyzer.load)
@@ -34,7 +34,7 @@ class Corpus:
     def stories(self, analyzer=None, retention="9999w"):
         engine = Engine(analyzer or bundled(), Settings(retention=retention))
         engine.add(self.messages)
-        return engine.digest().story_ids
+        return engine.view().story_ids
 
     def b_cubed(self, analyzer=None):
         return agreement(self.labels, self.stories(analyzer)).b3

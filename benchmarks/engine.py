@@ -19,7 +19,7 @@ import msgspec
 import streamclust
 from streamclust import History, Message, Settings
 from streamclust.engine import Engine
-from streamclust.sources.files import read_messages
+from streamclust.files.message_file import read_messages
 from streamclust.text.analyzer import Analyzer
 
 PARTS = ("speed", "calls", "scaling", "memory")

@@ -22,10 +22,10 @@ from pathlib import Path
 
 import msgspec
 
+from streamclust import export
+from streamclust.files.message_file import read_messages
 from streamclust.message import Message
-from streamclust.sources.files import read_messages
 from streamclust.story import FrontPage, Story
-from streamclust.web import export
 
 START = 1_700_000_000
 

@@ -14,7 +14,7 @@ import msgspec
 import numpy as np
 
 from benchmarks.corpora import Corpus, bundled, weights
-from streamclust.engine.affinity import WEIGHTS
+from streamclust.engine.clustering.affinity import WEIGHTS
 from streamclust.lab.scores import agreement
 from streamclust.text.analyzer import Analyzer
 

@@ -13,7 +13,7 @@ from collections import Counter
 from itertools import cycle
 from pathlib import Path
 
-from streamclust.sources.files import read_messages
+from streamclust.files.message_file import read_messages
 from streamclust.text.matcher import Matcher
 from streamclust.text.tokens import Tokenizer
 

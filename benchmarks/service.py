@@ -24,8 +24,8 @@ from kafka import KafkaConsumer, TopicPartition
 
 from benchmarks.corpora import textclust
 from streamclust.config import Settings
-from streamclust.sources.files import read_messages
-from streamclust.sources.topic import BATCH_RECORDS
+from streamclust.files.message_file import read_messages
+from streamclust.kafka.topic import BATCH_RECORDS
 from streamclust.store.reader import statuses
 from tests.servers import RedisServer, Tansu, make_topic, own_broker, until
 from tests.service.harness import START, Service

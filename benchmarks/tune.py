@@ -14,7 +14,7 @@ import cma
 import numpy as np
 
 from benchmarks.corpora import Corpus, weights
-from streamclust.engine.affinity import WEIGHTS
+from streamclust.engine.clustering.affinity import WEIGHTS
 
 MOST_MESSAGES = 15_000  # of each file are used in the search; the whole file is scored at the end
 LARGEST_SHARE = 0.015

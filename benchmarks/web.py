@@ -22,7 +22,7 @@ import msgspec
 import uvloop
 from playwright.sync_api import sync_playwright
 
-from streamclust.sources.files import read_messages
+from streamclust.files.message_file import read_messages
 from tests.servers import until
 from tests.web.site import NOON, running_site
 

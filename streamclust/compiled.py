@@ -15,9 +15,9 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 
 # Numba renews its cache when a function's own file changes, but not when a function that it calls does.
 # A checksum of all compiled sources in the function's name makes an upgrade miss the old cache.
-_FILES = [
-    file for package in ("engine", "text") for file in sorted(Path(__file__).with_name(package).glob("*.py"))
-]
+_FILES = sorted(
+    file for part in ("*.py", "engine/*/*.py", "text/*.py") for file in Path(__file__).parent.glob(part)
+)
 _CHECKSUM = zlib.crc32(
     b"".join(source for source in map(Path.read_bytes, _FILES) if b"streamclust.compiled" in source)
 )

@@ -9,7 +9,7 @@ import numpy as np
 from msgspec import msgpack
 
 from streamclust.config import Settings
-from streamclust.engine import Digest, Engine
+from streamclust.engine import Engine, StoryView
 from streamclust.message import Message
 from streamclust.story import Story
 from streamclust.text.analyzer import Analyzer
@@ -35,7 +35,7 @@ class History:
         self._engine = Engine(
             analyzer or Analyzer.load(settings.models), settings, before_expiry=self._set_aside
         )
-        self._digest: Digest | None = None
+        self._digest: StoryView | None = None
         self._spool = tempfile.SpooledTemporaryFile(max_size=1)  # noqa: SIM115
         weakref.finalize(self, self._spool.close)
         self._blocks: list[tuple[int, int]] = []
@@ -53,51 +53,51 @@ class History:
 
     def top(self, n: int = 20) -> list[Story]:
         """The stories with the most voices."""
-        digest = self._view()
-        stories = {story.id: story for story in digest.top(n)}
+        view = self._story_view()
+        stories = {story.id: story for story in view.top(n)}
         for past in self._past.values():
             if self._follow(past.id) == past.id:
-                story = stories.get(past.id) or digest.story(past.id) or past
+                story = stories.get(past.id) or view.story(past.id) or past
                 # A story's kept messages may be only its tail.
                 stories[past.id] = msgspec.structs.replace(story, score=_whole_score(story, past))
         return sorted(stories.values(), key=lambda story: -story.score)[:n]
 
     def assignments(self) -> Iterator[tuple[Message, int, int]]:
         """Each message taken, in order, with its story and macro-cluster as they stand now."""
-        digest = self._view()
+        view = self._story_view()
         for start, length in self._blocks:
             self._spool.seek(start)
             for message, story, macro in zip(
                 *msgpack.decode(self._spool.read(length), type=_Block), strict=True
             ):
                 story = self._follow(story)
-                macro = digest.macros.get(story, story) if story in self._straddling else self._follow(macro)
+                macro = view.macros.get(story, story) if story in self._straddling else self._follow(macro)
                 yield message, story, macro
-        yield from zip(digest.messages, digest.story_ids.tolist(), digest.macro_ids.tolist(), strict=True)
+        yield from zip(view.messages, view.story_ids.tolist(), view.macro_ids.tolist(), strict=True)
 
-    def _view(self) -> Digest:
+    def _story_view(self) -> StoryView:
         if self._digest is None:
-            self._digest = self._engine.digest()
+            self._digest = self._engine.view()
             self._note_merges(self._digest)
         return self._digest
 
     def _set_aside(self, count: int) -> None:
-        digest = self._engine.digest()
-        self._note_merges(digest)
-        stories, macros = digest.story_ids, digest.macro_ids
-        block = msgpack.encode((digest.messages[:count], stories[:count].tolist(), macros[:count].tolist()))
+        view = self._engine.view()
+        self._note_merges(view)
+        stories, macros = view.story_ids, view.macro_ids
+        block = msgpack.encode((view.messages[:count], stories[:count].tolist(), macros[:count].tolist()))
         self._blocks.append((self._spool.seek(0, 2), len(block)))
         self._spool.write(block)
         live = set(stories[count:].tolist())
         self._straddling = (self._straddling | set(np.unique(stories[:count]).tolist())) & live
-        for story in digest.top(REMEMBERED_STORIES):
+        for story in view.top(REMEMBERED_STORIES):
             past = self._past.get(story.id, story)
             self._past[story.id] = msgspec.structs.replace(story, score=_whole_score(story, past))
         best = sorted(self._past.values(), key=lambda story: -story.score)[: 5 * REMEMBERED_STORIES]
         self._past = {story.id: story for story in best}
 
-    def _note_merges(self, digest: Digest) -> None:
-        for story, survivor in digest.merges():
+    def _note_merges(self, view: StoryView) -> None:
+        for story, survivor in view.merges():
             if story in self._straddling or story in self._past:
                 self._merged[story] = survivor
                 self._straddling.add(survivor)

@@ -47,6 +47,6 @@ def test_assignments_past_capacity_name_no_story_that_was_merged_away(seed):
     history, merged = History(settings=Settings(capacity=150)), set()
     for message in stream(seed, 1500):
         history.add([message])
-        merged |= {story for story, _ in history._engine.digest().merges()}
+        merged |= {story for story, _ in history._engine.view().merges()}
     assert merged
     assert not merged & {story for _, story, _ in history.assignments()}

@@ -65,10 +65,10 @@ def cluster(
     config: options.Config = None,
 ) -> None:
     """Find the stories in a file. Needs no server."""
+    from streamclust import export
     from streamclust.config import load_settings
-    from streamclust.lab.assignments import FileOrder
-    from streamclust.lab.clustering import FileClustering
-    from streamclust.web import export
+    from streamclust.offline.file_clustering import FileClustering
+    from streamclust.offline.file_order import FileOrder
 
     plan = Plan(
         method, vectors, k, cutoff=cutoff, eps=eps, min_points=min_points, fuzziness=fuzziness, seed=seed
@@ -122,8 +122,8 @@ def feed(
 ) -> None:
     """Send a file's messages to Kafka, oldest first."""
     from streamclust.config import load_settings
-    from streamclust.sources.feeding import id_prefix, send
-    from streamclust.sources.kafka import Producer
+    from streamclust.kafka.client import Producer
+    from streamclust.kafka.feeding import id_prefix, send
 
     settings = load_settings(config, kafka=kafka, topic=topic)
     opened = reading.open_file(
@@ -152,12 +152,12 @@ def export(
 ) -> None:
     """Save a subscription's stories or messages. With no file named, print its stories as CSV."""
     from streamclust.config import load_settings
-    from streamclust.sources.times import read_moment
+    from streamclust.export import message_rows, write_messages, write_stories
+    from streamclust.formats.times import read_moment
     from streamclust.store.connection import connected
     from streamclust.store.replica import Replica
     from streamclust.story import FrontPage
     from streamclust.text.analyzer import Analyzer
-    from streamclust.web.export import message_rows, write_messages, write_stories
 
     settings = load_settings(config, redis=redis)
     start, end = read_moment(since, time.time()), read_moment(until, time.time())
@@ -165,7 +165,7 @@ def export(
     formats = {path: format_of(path, format) for path in output + messages}
     with outputs(output + messages) as files:
         with connected(settings) as client:
-            digest = Replica(client, name, Analyzer.load(settings.models), settings).engine().digest()
+            digest = Replica(client, name, Analyzer.load(settings.models), settings).engine().view()
         if story is None:
             stories = digest.top(top, since=start, until=end)
         elif found := digest.story(story):

@@ -157,8 +157,8 @@ def themes(
     """List the broad themes behind the stories."""
     import msgspec
 
+    from streamclust.export import write_lines
     from streamclust.lab.themes import Themes
-    from streamclust.web.export import write_lines
 
     sizes = numbers("2,3,4,6,8,12,16,24" if topics == "auto" else topics, "--topics", int, 1)
     if method == "hdp":
@@ -169,20 +169,18 @@ def themes(
 
     with outputs([mixtures] if mixtures else [], Path(source)) as files:
         with progress("Finding themes", 1 + len(sizes)) as advance:
-            digest = inputs.digest(source, redis)
+            view = inputs.view(source, redis)
             advance()
-            found = Themes(digest, inputs.analyzer, method, sizes, inputs.seed, advance)
+            found = Themes(view, inputs.analyzer, method, sizes, inputs.seed, advance)
         if mixtures:
-            pairs = zip(digest.messages, found.mixtures.astype(float).round(4), strict=True)
+            pairs = zip(view.messages, found.mixtures.astype(float).round(4), strict=True)
             write_lines(files[mixtures], ({"id": one.id, "mixture": row.tolist()} for one, row in pairs))
     if inputs.as_json:
         print_json(found.themes)
     elif mixtures != STDOUT:
         rows = [msgspec.structs.asdict(theme) | {"words": ", ".join(theme.words)} for theme in found.themes]
         coherence = max(coherence for _, coherence in found.curve)
-        print_rows(
-            rows, f"{len(rows)} themes in {len(digest.messages):,} messages, coherence {coherence:.3f}"
-        )
+        print_rows(rows, f"{len(rows)} themes in {len(view.messages):,} messages, coherence {coherence:.3f}")
         if len(sizes) > 1:
             print_rows({"topics": size, "coherence": coherence} for size, coherence in found.curve)
     if drawing:
@@ -207,12 +205,12 @@ def similar(
     found: list[Any]
     with progress("Searching", 2) as advance:
         if stories:
-            digest = inputs.digest(source, redis)
+            view = inputs.view(source, redis)
             advance()
-            found = near_stories(text, digest, top, inputs.seed)
+            found = near_stories(text, view, top, inputs.seed)
         else:
             messages = (
-                inputs.messages(Path(source)) if is_file(source) else inputs.digest(source, redis).messages
+                inputs.messages(Path(source)) if is_file(source) else inputs.view(source, redis).messages
             )
             advance()
             found = near_messages(text, messages, top, inputs.seed)

@@ -13,10 +13,10 @@ from streamclust.errors import UserError
 
 if TYPE_CHECKING:
     from streamclust.config import Settings
-    from streamclust.engine import Digest
+    from streamclust.engine import StoryView
+    from streamclust.files.message_file import MessageFile
     from streamclust.lab.corpus import Corpus
     from streamclust.message import Message
-    from streamclust.sources.files import MessageFile
     from streamclust.text.analyzer import Analyzer
 
 
@@ -57,14 +57,14 @@ class Inputs:
 
         return Corpus(self.messages(file), self.analyzer, self.settings)
 
-    def digest(self, source: str, redis: str | None) -> "Digest":
+    def view(self, source: str, redis: str | None) -> "StoryView":
         """The stories of a file, or those that a subscription keeps."""
         if is_file(source):
-            from streamclust.engine import Digest
+            from streamclust.engine import StoryView
             from streamclust.lab.methods import stream
 
             corpus = self.corpus(Path(source))
-            return Digest.of(self.analyzer, corpus.messages, stream(corpus)[0])
+            return StoryView.of(self.analyzer, corpus.messages, stream(corpus)[0])
 
         from streamclust.config import load_settings
         from streamclust.store.connection import connected
@@ -72,12 +72,12 @@ class Inputs:
 
         try:
             with connected(load_settings(self.config, redis=redis)) as client:
-                digest = Replica(client, source, self.analyzer, self.settings).engine(0).digest()
+                view = Replica(client, source, self.analyzer, self.settings).engine(0).view()
         except UserError as error:
             raise UserError(f"there is no file {source}, and as a subscription: {error}") from None
-        if not digest.messages:
+        if not view.messages:
             raise UserError(f"the subscription {source} has no messages yet")
-        return digest
+        return view
 
 
 def is_file(source: str) -> bool:

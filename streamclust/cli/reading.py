@@ -13,8 +13,8 @@ from streamclust.errors import UserError
 
 if TYPE_CHECKING:
     from streamclust.config import Settings
+    from streamclust.files.message_file import MessageFile
     from streamclust.message import Message
-    from streamclust.sources.files import MessageFile
 
 File = Annotated[
     Path,
@@ -52,7 +52,7 @@ def open_file(
     *,
     id_prefix: str = "",
 ) -> "MessageFile":
-    from streamclust.sources.files import MessageFile
+    from streamclust.files.message_file import MessageFile
 
     try:
         "".encode(encoding or "utf-8")
@@ -69,7 +69,7 @@ def read_file(
     on_read: Callable[[list["Message"]], None] | None = None,
 ) -> Iterator[list["Message"]]:
     """A file's messages, oldest first. `on_read` sees them in the file's own order."""
-    from streamclust.sources.ordering import oldest_first
+    from streamclust.files.ordering import oldest_first
 
     with progress(description, opened.expected) as advance:
 

@@ -15,7 +15,7 @@ STDOUT = Path("-")
 
 
 def format_of(path: Path, given: str | None) -> str:
-    from streamclust.web.export import MEDIA_TYPES
+    from streamclust.export import MEDIA_TYPES
 
     ending = path.suffix.lower().removeprefix(".")
     if ending in MEDIA_TYPES:

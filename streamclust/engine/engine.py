@@ -8,19 +8,19 @@ import numpy as np
 from numpy.typing import NDArray
 
 from streamclust.config import Settings, seconds
-from streamclust.engine.clusterer import LONGEST_STEP, Clusterer
-from streamclust.engine.digest import Digest
-from streamclust.engine.intake import Intake
-from streamclust.engine.ledger import earliest
+from streamclust.engine.clustering.clusterer import LONGEST_STEP, Clusterer
+from streamclust.engine.clustering.upkeep import MERGED
+from streamclust.engine.facts.stored import Archive, Changes
+from streamclust.engine.facts.story_log import earliest
+from streamclust.engine.facts.window import Window
+from streamclust.engine.intake.admission import Intake
 from streamclust.engine.publisher import Publisher
-from streamclust.engine.state import Archive, Changes
-from streamclust.engine.upkeep import MERGED
-from streamclust.engine.window import Window
+from streamclust.engine.view.story_view import StoryView
 from streamclust.errors import UserError
+from streamclust.growing import Structs
 from streamclust.message import Message
 from streamclust.story import Edit, Merge, Mute, Story
 from streamclust.text.analyzer import Analyzer
-from streamclust.text.growing import Records
 
 _CHUNK = 4096  # messages analysed at once: enough to hide the cost of a call, few enough to stay in cache
 IDS_PER_MESSAGE = 10  # ids remembered for each message of capacity
@@ -109,7 +109,7 @@ class Engine:
 
     def publish(self, top: int = 50) -> list[Story]:
         """The front page as of now. What changed on it becomes events."""
-        return self._publisher.publish(self.digest(), top)
+        return self._publisher.publish(self.view(), top)
 
     def changes(self) -> Changes:
         """What must be stored since the last call."""
@@ -117,10 +117,10 @@ class Engine:
         story_ids = self._clusterer.story_ids()
         return self._archive.write(self._progress, self._window, story_ids, self._intake, self._ledger)
 
-    def digest(self) -> Digest:
+    def view(self) -> StoryView:
         """A view of the stories, good until the engine next changes."""
         ids, slots = self._clusterer.stories["id"].copy(), self._clusterer.slots()
-        return Digest(self._window, slots, ids, self._ledger, self._progress.first, self._progress.clock)
+        return StoryView(self._window, slots, ids, self._ledger, self._progress.first, self._progress.clock)
 
     def stats(self) -> Stats:
         progress, live, sizes = self._progress, len(self._window), np.bincount(self._clusterer.slots())
@@ -207,7 +207,7 @@ class Engine:
         stories["retired"][slots] = [note.retired for note in living]
         stories["locked"][slots] = [note.locked for note in living]
 
-    def _record(self, changes: Records) -> None:
+    def _record(self, changes: Structs) -> None:
         if not len(changes):
             return
         progress, merges = self._progress, int(np.count_nonzero(changes["kind"] == MERGED))

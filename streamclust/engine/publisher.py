@@ -1,9 +1,9 @@
 """The live front page: it keeps headlines steady, and says what is new, renamed or spiking."""
 
-from streamclust.engine.digest import Digest
-from streamclust.engine.ledger import Ledger
-from streamclust.engine.portrait import Portrait
-from streamclust.engine.ranking import spike_level
+from streamclust.engine.facts.story_log import StoryLog
+from streamclust.engine.view.ranking import spike_level
+from streamclust.engine.view.story_view import StoryView
+from streamclust.engine.view.summary import Summary
 from streamclust.story import Story
 
 # A look at the whole window is paid off over several pages: each one earns this many messages' worth.
@@ -11,28 +11,28 @@ _SURVEY_CREDIT = 1000
 
 
 class Publisher:
-    def __init__(self, ledger: Ledger) -> None:
+    def __init__(self, ledger: StoryLog) -> None:
         self._ledger = ledger
         self._credit = 0
         self._macros: dict[int, int] | None = None
         self._spike_level = float("inf")
-        self._portraits: dict[int, Portrait] = {}
+        self._portraits: dict[int, Summary] = {}
 
-    def publish(self, digest: Digest, top: int) -> list[Story]:
+    def publish(self, view: StoryView, top: int) -> list[Story]:
         self._credit += _SURVEY_CREDIT
-        if self._macros is None or self._credit >= len(digest.messages):
-            self._credit, self._macros = 0, digest.macros
-            self._spike_level = spike_level(digest.timeline)
-        digest.macros, digest.known_portraits = self._macros, self._portraits
-        stories = digest.top(top, recent=True)
-        self._portraits = digest.portraits
-        latest = digest.latest_counts()
+        if self._macros is None or self._credit >= len(view.messages):
+            self._credit, self._macros = 0, view.macros
+            self._spike_level = spike_level(view.timeline)
+        view.macros, view.known_portraits = self._macros, self._portraits
+        stories = view.top(top, recent=True)
+        self._portraits = view.portraits
+        latest = view.latest_counts()
         # A story must calm down to half the level before it can spike again, so one spike is one event.
         for story_id, note in self._ledger.notes.items():
             if note.spiking and latest.get(story_id, 0) < self._spike_level / 2:
                 self._ledger.edit(story_id).spiking = False
         for story in stories:
-            self._compare(story, latest.get(story.id, 0), digest.timeline.now or None)
+            self._compare(story, latest.get(story.id, 0), view.timeline.now or None)
         return stories
 
     def _compare(self, story: Story, latest: int, now: float | None) -> None:

@@ -10,7 +10,7 @@ from streamclust.text.classes import ClassModel
 from streamclust.text.tokens import fold, hash_strings, stem
 
 
-class Entry(msgspec.Struct, rename={"group": "class"}):
+class StoredEvent(msgspec.Struct, rename={"group": "class"}):
     """A word's row in a model.
 
     Attributes:
@@ -32,7 +32,7 @@ class Entry(msgspec.Struct, rename={"group": "class"}):
     source: str
 
 
-def look_up(word: str, models: Mapping[str, ClassModel], top: int) -> Entry:
+def look_up(word: str, models: Mapping[str, ClassModel], top: int) -> StoredEvent:
     """Ask the models in order, as the engine does."""
     root = stem(fold([word.strip().lstrip("#")]))[0]
     for name, model in models.items():
@@ -44,7 +44,7 @@ def look_up(word: str, models: Mapping[str, ClassModel], top: int) -> Entry:
         mates = by_use[(model.classes[by_use] == group) & (by_use != row)]
         groups, firsts = np.unique(model.classes[by_use], return_index=True)
         nearest = np.argsort(-(model.centres[groups].astype(int) @ model.centres[group]), kind="stable")
-        return Entry(
+        return StoredEvent(
             word=word,
             stem=root,
             model=name,

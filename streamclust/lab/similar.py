@@ -6,7 +6,7 @@ import msgspec
 import numpy as np
 from scipy import sparse
 
-from streamclust.engine import Digest
+from streamclust.engine import StoryView
 from streamclust.errors import UserError
 from streamclust.lab.bag import LSI_DIMENSIONS, Bag, lsi, tfidf
 from streamclust.lab.geometry import Matrix, unit
@@ -44,16 +44,13 @@ def near_messages(text: str, messages: Sequence[Message], top: int, seed: int) -
     ]
 
 
-def near_stories(text: str, digest: Digest, top: int, seed: int) -> list[NearStory]:
+def near_stories(text: str, view: StoryView, top: int, seed: int) -> list[NearStory]:
     """A story stands where the sum of its messages does."""
-    vectors, wanted = _in_lsi_space([message.text for message in digest.messages], text, seed)
-    ids, story_of = np.unique(digest.story_ids, return_inverse=True)
-    members = sparse.csr_array(
-        (digest.story_ids >= 0, (story_of, np.arange(len(story_of)))), dtype=np.float32
-    )
+    vectors, wanted = _in_lsi_space([message.text for message in view.messages], text, seed)
+    ids, story_of = np.unique(view.story_ids, return_inverse=True)
+    members = sparse.csr_array((view.story_ids >= 0, (story_of, np.arange(len(story_of)))), dtype=np.float32)
     found = (
-        (cosine, digest.story(int(ids[row])))
-        for row, cosine in _nearest(unit(members @ vectors), wanted, top)
+        (cosine, view.story(int(ids[row]))) for row, cosine in _nearest(unit(members @ vectors), wanted, top)
     )
     return [NearStory(cosine, story.id, story.headline, story.size) for cosine, story in found if story]
 

@@ -6,7 +6,7 @@ import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
-from streamclust.engine import Digest
+from streamclust.engine import StoryView
 from streamclust.errors import UserError
 from streamclust.lab import topics
 from streamclust.lab.bag import Bag
@@ -40,14 +40,14 @@ class Themes:
 
     def __init__(
         self,
-        digest: Digest,
+        view: StoryView,
         analyzer: Analyzer,
         method: ThemeMethod,
         sizes: Sequence[int],
         seed: int,
         advance: Callable[[], object],
     ) -> None:
-        bag = Bag.of([message.text for message in digest.messages], analyzer.tokenizer)
+        bag = Bag.of([message.text for message in view.messages], analyzer.tokenizer)
         columns = _telling_words(bag, analyzer.models)
         counts = bag.counts[:, columns]
         tried = []
@@ -67,7 +67,7 @@ class Themes:
                 share=float(shares[topic]),
                 coherence=coherences[topic],
                 words=[bag.words[column] for column in columns[top_words[topic]]],
-                headlines=_headlines(digest, best.mixtures[:, topic]),
+                headlines=_headlines(view, best.mixtures[:, topic]),
             )
             for place, topic in enumerate(order)
         ]
@@ -86,11 +86,11 @@ def _telling_words(bag: Bag, models: Sequence[ClassModel]) -> NDArray[np.int64]:
     return np.flatnonzero(telling)[np.argsort(-spread[telling], kind="stable")[:_MOST_WORDS]]
 
 
-def _headlines(digest: Digest, parts: topics.Weights) -> list[str]:
+def _headlines(view: StoryView, parts: topics.Weights) -> list[str]:
     """Those of the stories that hold most of the theme, and little else."""
-    ids, story_of = np.unique(digest.story_ids, return_inverse=True)
+    ids, story_of = np.unique(view.story_ids, return_inverse=True)
     held = np.bincount(story_of, parts)
     merit = np.sqrt(held) * (held / np.bincount(story_of)) ** 3
     ranked = np.argsort(-merit, kind="stable")[: 3 * _EXAMPLES]
-    stories = (digest.story(int(ids[place])) for place in ranked if merit[place] > 0)
+    stories = (view.story(int(ids[place])) for place in ranked if merit[place] > 0)
     return list(dict.fromkeys(story.headline for story in stories if story))[:_EXAMPLES]

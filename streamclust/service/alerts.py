@@ -16,7 +16,7 @@ from streamclust.errors import UserError
 from streamclust.store import reader, subscriptions
 from streamclust.store.alerts import LIFETIME, Alert, Outbox
 from streamclust.store.connection import FAILURES, Client
-from streamclust.store.reader import Entry
+from streamclust.store.reader import StoredEvent
 
 log = logging.getLogger(__name__)
 
@@ -117,12 +117,12 @@ class Courier:
             return type(error).__name__
 
 
-def _is_news(entry: Entry) -> bool:
+def _is_news(entry: StoredEvent) -> bool:
     happened = min(entry.at, entry.event.ts or entry.at)
     return entry.event.type == "spiked" and not entry.catching_up and time.time() - happened < NEWS_FOR
 
 
-def _alert(name: str, entry: Entry) -> Alert:
+def _alert(name: str, entry: StoredEvent) -> Alert:
     event = entry.event
     return Alert(
         id=hashlib.sha256(f"{name}:{entry.id}".encode()).hexdigest()[:32],

@@ -12,12 +12,12 @@ from typing import Any
 from streamclust.config import Settings, seconds
 from streamclust.engine import Engine
 from streamclust.errors import UserError
+from streamclust.kafka.topic import Share, Topic
 from streamclust.message import Message
-from streamclust.service.following import Follower
 from streamclust.service.job import Job
-from streamclust.sources.topic import Share, Topic
+from streamclust.service.lanes import Follower
 from streamclust.store import commits, edits
-from streamclust.store.commits import Claim, Commit, Place
+from streamclust.store.commits import Checkpoint, Claim, Commit
 from streamclust.store.connection import Client
 from streamclust.store.reader import HEARTBEAT, Report
 from streamclust.store.subscriptions import Subscription
@@ -34,13 +34,13 @@ _RANKING_LAST = 10.0  # when the worker stops
 class Owned(Follower):
     """A subscription with its engine, which is a cache of what Redis holds."""
 
-    def __init__(self, subscription: Subscription, place: Place, claim: Claim, engine: Engine) -> None:
+    def __init__(self, subscription: Subscription, place: Checkpoint, claim: Claim, engine: Engine) -> None:
         super().__init__(subscription, place)
         self.claim, self.engine = claim, engine
         self.unrouted: dict[int, int] = {}  # behind routers: their lag in each input partition
 
 
-class Clustering(Job[Owned]):
+class ClusteringJob(Job[Owned]):
     """The worker that holds partition 0 reads every partition for every subscription. The rest stand by."""
 
     def __init__(self, client: Client, settings: Settings) -> None:

@@ -5,10 +5,10 @@ from collections.abc import Collection, Mapping
 from typing import Generic, TypeVar
 
 from streamclust.config import Settings
-from streamclust.service.following import Follower, Picked
-from streamclust.service.intake import Intake
+from streamclust.kafka.topic import Batch, Share, Topic
+from streamclust.service.lanes import Follower, Picked
 from streamclust.service.metrics import Metrics
-from streamclust.sources.topic import Batch, Share, Topic
+from streamclust.service.picking import Picker
 from streamclust.store.connection import Client
 from streamclust.store.subscriptions import Subscription
 from streamclust.text.analyzer import Analyzer
@@ -21,7 +21,7 @@ class Job(ABC, Generic[Held]):
         self.client, self.settings = client, settings
         self.metrics = Metrics()
         self.analyzer = Analyzer.load(settings.models)
-        self.intake = Intake(settings, self.analyzer.tokenizer, self.metrics)
+        self.intake = Picker(settings, self.analyzer.tokenizer, self.metrics)
 
     @abstractmethod
     def partitions(self, name: str, share: Share) -> Collection[int]:

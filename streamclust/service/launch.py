@@ -5,12 +5,12 @@ from contextlib import contextmanager
 
 from streamclust.config import Settings
 from streamclust.errors import UserError
+from streamclust.kafka.client import Producer
+from streamclust.kafka.consumer import KafkaTopic
 from streamclust.service.alerts import alerting
-from streamclust.service.clustering import Clustering
-from streamclust.service.routing import NEW_PARTITIONS, RoutedClustering, Routing
+from streamclust.service.clustering import ClusteringJob
+from streamclust.service.routing import NEW_PARTITIONS, RoutedClusteringJob, RoutingJob
 from streamclust.service.worker import Worker
-from streamclust.sources.consumer import KafkaTopic
-from streamclust.sources.kafka import Producer
 from streamclust.store.connection import connected, require_safe
 
 
@@ -18,7 +18,7 @@ from streamclust.store.connection import connected, require_safe
 def clusterer(settings: Settings) -> Iterator[Worker]:
     with connected(settings) as client, alerting(client, settings):
         require_safe(client)
-        job = (RoutedClustering if settings.routed_topic else Clustering)(client, settings)
+        job = (RoutedClusteringJob if settings.routed_topic else ClusteringJob)(client, settings)
         with KafkaTopic(settings, settings.routed_topic or settings.topic, settings.group) as topic:
             yield Worker(topic, job)
 
@@ -28,6 +28,6 @@ def router(settings: Settings) -> Iterator[Worker]:
     if not settings.routed_topic:
         raise UserError("name the topic to write to with --routed-topic, and give `run` the same one")
     with connected(settings) as client, Producer(settings, settings.routed_topic, NEW_PARTITIONS) as producer:
-        job = Routing(client, settings, producer)
+        job = RoutingJob(client, settings, producer)
         with KafkaTopic(settings, settings.topic, f"{settings.group}-route") as topic:
             yield Worker(topic, job)

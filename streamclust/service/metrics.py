@@ -16,8 +16,8 @@ from prometheus_client import (
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metric
 from prometheus_client.registry import Collector
 
-from streamclust.service.following import Follower
-from streamclust.sources.fields import REASONS
+from streamclust.formats.fields import REASONS
+from streamclust.service.lanes import Follower
 
 disable_created_metrics()
 

@@ -14,14 +14,14 @@ from collections.abc import Collection, Iterable, Iterator, Mapping
 import msgspec
 
 from streamclust.config import Settings
+from streamclust.kafka.client import MAX_RECORD_BYTES, Producer
+from streamclust.kafka.topic import Batch, PlainRecord, Share, Topic, Unavailable
 from streamclust.message import Message
-from streamclust.service.clustering import Clustering, Owned
-from streamclust.service.following import Follower, Picked
+from streamclust.service.clustering import ClusteringJob, Owned
 from streamclust.service.job import Job
-from streamclust.sources.kafka import MAX_RECORD_BYTES, Producer
-from streamclust.sources.topic import Batch, PlainRecord, Share, Topic, Unavailable
+from streamclust.service.lanes import Follower, Picked
 from streamclust.store import commits
-from streamclust.store.commits import Cursor, Place
+from streamclust.store.commits import Checkpoint, Cursor
 from streamclust.store.connection import Client
 from streamclust.store.subscriptions import Subscription
 
@@ -60,13 +60,13 @@ def home(name: str, partitions: int) -> int:
 class Routed(Follower):
     """A subscription as a router sees it. `sent` has each partition's last parcel: end, lag, time."""
 
-    def __init__(self, subscription: Subscription, place: Place, topic: str) -> None:
+    def __init__(self, subscription: Subscription, place: Checkpoint, topic: str) -> None:
         super().__init__(subscription, place)
         self.began = place.cursors.get(topic, Cursor("", {}))
         self.sent: dict[int, tuple[int, int, float]] = {}
 
 
-class Routing(Job[Routed]):
+class RoutingJob(Job[Routed]):
     """The job of `route`."""
 
     def __init__(self, client: Client, settings: Settings, producer: Producer) -> None:
@@ -136,7 +136,7 @@ class Routing(Job[Routed]):
         self._checked = time.monotonic()
 
 
-class RoutedClustering(Clustering):
+class RoutedClusteringJob(ClusteringJob):
     """The job of `run` behind routers: it holds the subscriptions whose partitions the group gave it."""
 
     def __init__(self, client: Client, settings: Settings) -> None:

@@ -4,9 +4,9 @@ import logging
 import time
 from typing import Any
 
+from streamclust.kafka.topic import BATCH_RECORDS, Batch, Topic, Unavailable
+from streamclust.service.held import HeldSubscriptions
 from streamclust.service.job import Job
-from streamclust.service.roster import Roster
-from streamclust.sources.topic import BATCH_RECORDS, Batch, Topic, Unavailable
 from streamclust.store.connection import FAILURES, hang_up
 
 log = logging.getLogger(__name__)
@@ -22,7 +22,7 @@ STALLED_AFTER = 60.0
 class Worker:
     def __init__(self, topic: Topic, job: Job[Any]) -> None:
         self._topic, self._job, self._metrics = topic, job, job.metrics
-        self._roster = Roster(topic, job)
+        self._roster = HeldSubscriptions(topic, job)
         self._followers = self._roster.followers
         self._followed = self._flush_began = self._flush_ended = 0.0
         self._lag = 0

@@ -61,7 +61,7 @@ class Cursor(msgspec.Struct, omit_defaults=True):
     resend: float = 0.0
 
 
-class Place(NamedTuple):
+class Checkpoint(NamedTuple):
     """Where the last commit left a subscription. `cursors` is by topic name."""
 
     cursors: dict[str, Cursor]
@@ -88,7 +88,7 @@ class Claim:
         self._keys = keys.of(subscription.name)
         self._owner, self._commits = uuid.uuid4().hex, 0
 
-    def take(self, client: Client) -> tuple[Place, dict[str, bytes], dict[str, bytes]] | None:
+    def take(self, client: Client) -> tuple[Checkpoint, dict[str, bytes], dict[str, bytes]] | None:
         """Shut out the former owner, then read the place and the engine's two hashes as of one commit."""
         own = self._keys
         if not client.eval(_CLAIM, 1, own.state, repr(self._subscription.created), self._token()):
@@ -145,7 +145,7 @@ def send(client: Client, requests: Sequence[list[Any]]) -> list[Outcome]:
     return [reply.decode() for reply in replies]
 
 
-def places(client: Client, subscriptions: Sequence[Subscription]) -> list[Place | None]:
+def places(client: Client, subscriptions: Sequence[Subscription]) -> list[Checkpoint | None]:
     """Where each stands, without claiming it; None for one that is gone."""
     states = client.pipeline(transaction=False)
     for subscription in subscriptions:
@@ -158,7 +158,7 @@ _PLACE_FIELDS = ("created", "format", "cursors", "report")
 
 def _place(
     subscription: Subscription, created: bytes | None, format: bytes, cursors: bytes | None, report: bytes
-) -> Place | None:
+) -> Checkpoint | None:
     if created is None or float(created) != subscription.created:
         return None
     if int(format) != FORMAT:
@@ -167,6 +167,6 @@ def _place(
             "run the version that wrote it, or unsubscribe and subscribe again"
         )
     if cursors is None:
-        return Place({}, catching_up=True)
+        return Checkpoint({}, catching_up=True)
     catching_up = msgspec.json.decode(report, type=Report).catching_up
-    return Place(msgspec.json.decode(cursors, type=dict[str, Cursor]), catching_up)
+    return Checkpoint(msgspec.json.decode(cursors, type=dict[str, Cursor]), catching_up)

@@ -43,7 +43,7 @@ class Status(Report, kw_only=True):
     state: Literal["live", "catching up", "no worker"]
 
 
-class Entry(msgspec.Struct):
+class StoredEvent(msgspec.Struct):
     """An event as the stream keeps it.
 
     Attributes:
@@ -65,12 +65,12 @@ def front_page(client: Client, name: str) -> bytes:
     return page
 
 
-def events(client: Client, name: str, after: str = "0-0", count: int = 1000) -> list[Entry]:
+def events(client: Client, name: str, after: str = "0-0", count: int = 1000) -> list[StoredEvent]:
     """The events after a stream id, oldest first."""
     return events_of(client, {name: after}, count)[name]
 
 
-def events_of(client: Client, after: dict[str, str], count: int = 1000) -> dict[str, list[Entry]]:
+def events_of(client: Client, after: dict[str, str], count: int = 1000) -> dict[str, list[StoredEvent]]:
     """The same for many subscriptions, in one round trip."""
     ranges = client.pipeline(transaction=False)
     for name, last in after.items():
@@ -111,6 +111,6 @@ def _status(subscription: subscriptions.Subscription, stored: bytes | None) -> S
     )
 
 
-def _entry(entry_id: bytes, fields: dict[bytes, bytes]) -> Entry:
+def _entry(entry_id: bytes, fields: dict[bytes, bytes]) -> StoredEvent:
     event = msgspec.json.decode(fields[b"event"], type=Event)
-    return Entry(entry_id.decode(), event, float(fields[b"at"]), fields[b"catching_up"] == b"1")
+    return StoredEvent(entry_id.decode(), event, float(fields[b"at"]), fields[b"catching_up"] == b"1")

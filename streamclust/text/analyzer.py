@@ -9,9 +9,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from streamclust.compiled import compiled, inner
+from streamclust.growing import Growing, Struct, Structs
 from streamclust.text.classes import BUNDLED_NAMES, DIMENSIONS, ClassModel
 from streamclust.text.cleaning import MOST_CHARACTERS, body
-from streamclust.text.growing import Growing, Record, Records
 from streamclust.text.scan import HANDLE, HASHTAG, LINK
 from streamclust.text.tokens import Lexicon, Tokenizer, Tokens, hash_strings
 
@@ -35,8 +35,8 @@ class Features(NamedTuple):
     """Text i has `words[offsets[i]:offsets[i + 1]]`, which came from the tokens at `sources[...]`."""
 
     offsets: NDArray[np.int64]
-    words: Records
-    shapes: Records
+    words: Structs
+    shapes: Structs
     sources: NDArray[np.int32]
     tokens: Tokens
 
@@ -65,7 +65,7 @@ class Analyzer:
         )
         return Features(offsets, words[: len(sources)], shapes, sources, tokens)
 
-    def _look_up(self, lexicon: Lexicon) -> Records:
+    def _look_up(self, lexicon: Lexicon) -> Structs:
         if lexicon is not self._lexicon:
             self._lexicon, self._words = lexicon, Growing(WORD)
         if stems := lexicon.stems[len(self._words) :]:
@@ -91,9 +91,9 @@ def _extract(
     kinds: NDArray[np.uint8],
     entries: NDArray[np.int32],
     hashes: NDArray[np.int64],
-    known: Records,
-    words: Records,
-    shapes: Records,
+    known: Structs,
+    words: Structs,
+    shapes: Structs,
 ) -> tuple[NDArray[np.int64], NDArray[np.int32]]:
     offsets, sources = np.zeros(len(token_offsets), np.int64), np.empty(len(kinds), np.int32)
     count = 0
@@ -117,7 +117,7 @@ def _extract(
 
 
 @inner
-def _holds(words: Records, start: int, stop: int, key: int) -> bool:
+def _holds(words: Structs, start: int, stop: int, key: int) -> bool:
     found = False
     for at in range(start, stop):
         found |= words[at].key == key
@@ -125,7 +125,7 @@ def _holds(words: Records, start: int, stop: int, key: int) -> bool:
 
 
 @inner
-def _count(shape: Record, word: Record, kind: int, repeated: bool) -> None:
+def _count(shape: Struct, word: Struct, kind: int, repeated: bool) -> None:
     shape.words += 1
     shape.repeats += repeated and word.rarity > EVERYDAY_RARITY
     shape.hashtags += kind == HASHTAG

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from streamclust.errors import UserError
-from streamclust.text.numbering import Numbering
+from streamclust.numbering import Numbering
 
 FORMAT = 1
 BUNDLED = Path(__file__).with_name("models")

@@ -11,7 +11,7 @@ import numpy as np
 import Stemmer
 from numpy.typing import NDArray
 
-from streamclust.text.numbering import Numbering
+from streamclust.numbering import Numbering
 from streamclust.text.scan import CHARACTER_TYPES, HANDLE, LINK, gather, hash_spans, scan
 
 LEXICON_LIMIT = 300_000  # spellings; past this the tokenizer starts a new lexicon, which keeps memory flat

@@ -13,7 +13,7 @@ from streamclust.config import Settings
 from streamclust.errors import UserError
 from streamclust.store import reader
 from streamclust.store.connection import Client, connect
-from streamclust.web.recent import Recent
+from streamclust.web.shared_answers import SharedAnswers
 from streamclust.web.snapshot import Snapshot, UnknownStory
 
 if TYPE_CHECKING:
@@ -31,9 +31,11 @@ REST = 8  # a replica that took a second to load is good for this many
 class Backend:
     def __init__(self, settings: Settings) -> None:
         self.settings = settings
-        self.front_page = Recent(lambda name: reader.front_page(self.client, name), SHARE_SECONDS)
-        self.last_event_id = Recent(lambda name: reader.last_event_id(self.client, name), SHARE_SECONDS)
-        self.statuses = Recent(lambda _: reader.statuses(self.client), 5 * SHARE_SECONDS)
+        self.front_page = SharedAnswers(lambda name: reader.front_page(self.client, name), SHARE_SECONDS)
+        self.last_event_id = SharedAnswers(
+            lambda name: reader.last_event_id(self.client, name), SHARE_SECONDS
+        )
+        self.statuses = SharedAnswers(lambda _: reader.statuses(self.client), 5 * SHARE_SECONDS)
         self._thread = ThreadPoolExecutor(1, "replicas")  # neither they nor the analyzer are thread-safe
         self._replica = lru_cache(MOST_REPLICAS)(lambda name: _Follower(self, name))
         self._changed: dict[str, float] = {}
@@ -99,7 +101,7 @@ class _Follower:
         started, spent = time.monotonic(), time.thread_time()
         engine = self._replica.engine()
         if engine is not self._engine:
-            self._snapshot = Snapshot(self._name, engine.digest(), self._analyzer.tokenizer)
+            self._snapshot = Snapshot(self._name, engine.view(), self._analyzer.tokenizer)
             if self._engine is not None:  # the first load's time is mostly the compiler's
                 self._good_until = time.monotonic() + REST * (time.thread_time() - spent)
             self._engine, self._answers = engine, {}

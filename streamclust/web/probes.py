@@ -2,14 +2,14 @@
 
 from fastapi import APIRouter, Request, Response
 
-from streamclust.web.recent import Recent
 from streamclust.web.server import Probes
+from streamclust.web.shared_answers import SharedAnswers
 
 _SHARE_SECONDS = 0.05  # bounds what any number of scrapers can cost the worker
 
 
 def probe_routes(probes: Probes) -> APIRouter:
-    answers = Recent(probes, _SHARE_SECONDS)
+    answers = SharedAnswers(probes, _SHARE_SECONDS)
 
     async def answer(request: Request) -> Response:
         probe = request.url.path.rpartition("/")[2]

@@ -28,7 +28,7 @@ class Volume(msgspec.Struct):
     others: list[int]
 
 
-class Tally(msgspec.Struct):
+class NameCount(msgspec.Struct):
     """How many of a story's messages came from a source or an author."""
 
     name: str
@@ -39,8 +39,8 @@ class Detail(msgspec.Struct):
     """A story with its top sources and authors, and its merges and splits."""
 
     story: Story
-    sources: list[Tally]
-    authors: list[Tally]
+    sources: list[NameCount]
+    authors: list[NameCount]
     lineage: list[Event]
 
 

@@ -6,13 +6,13 @@ from collections.abc import Iterable
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from streamclust.errors import UserError
-from streamclust.sources.times import read_moment
+from streamclust.export import MessageRow, message_rows
+from streamclust.formats.times import read_moment
 from streamclust.story import Copies, FrontPage, Story
-from streamclust.web.export import MessageRow, message_rows
-from streamclust.web.shapes import Detail, MessagePage, Series, Span, Tally, Volume
+from streamclust.web.shapes import Detail, MessagePage, NameCount, Series, Span, Volume
 
 if TYPE_CHECKING:
-    from streamclust.engine import Digest
+    from streamclust.engine import StoryView
     from streamclust.text.tokens import Tokenizer
 
 Order = Literal["oldest", "newest", "copies"]
@@ -44,8 +44,8 @@ class Selection(NamedTuple):
 class Snapshot:
     """A subscription as of one commit."""
 
-    def __init__(self, name: str, digest: "Digest", tokenizer: "Tokenizer") -> None:
-        self._name, self._digest, self._tokenizer = name, digest, tokenizer
+    def __init__(self, name: str, view: "StoryView", tokenizer: "Tokenizer") -> None:
+        self._name, self._digest, self._tokenizer = name, view, tokenizer
         self._taken = time.time()
 
     def span(self) -> Span | None:
@@ -127,5 +127,5 @@ class Snapshot:
         return since, until
 
 
-def _top(names: Iterable[str | None]) -> list[Tally]:
-    return [Tally(*pair) for pair in Counter(filter(None, names)).most_common(TOP_TALLIES)]
+def _top(names: Iterable[str | None]) -> list[NameCount]:
+    return [NameCount(*pair) for pair in Counter(filter(None, names)).most_common(TOP_TALLIES)]

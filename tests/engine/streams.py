@@ -49,7 +49,7 @@ def engine_of(messages=(), **settings):
 
 
 def story_ids(engine):
-    return engine.digest().story_ids.tolist()
+    return engine.view().story_ids.tolist()
 
 
 class Store:

@@ -73,9 +73,9 @@ JUNK = {
 
 @pytest.mark.parametrize(("reason", "messages"), JUNK.values(), ids=JUNK)
 def test_junk_stays_off_the_page_but_can_be_seen(reason, messages):
-    digest = engine_of(messages).digest()
-    assert all(story.size < 3 for story in digest.top(5))
-    assert digest.top(1, hidden=True)[0].hidden == reason
+    view = engine_of(messages).view()
+    assert all(story.size < 3 for story in view.top(5))
+    assert view.top(1, hidden=True)[0].hidden == reason
 
 
 def test_a_burst_of_short_complaints_is_no_chatter():

@@ -7,9 +7,9 @@ import numpy as np
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from streamclust.engine import sums
-from streamclust.engine.clusterer import Clusterer
-from streamclust.engine.index import NOBODY
+from streamclust.engine.clustering import sums
+from streamclust.engine.clustering.clusterer import Clusterer
+from streamclust.engine.clustering.index import NOBODY
 from streamclust.message import Message
 from tests.engine.streams import Store, engine_of, story_ids, stream
 
@@ -29,9 +29,9 @@ def batches(messages, cuts):
 @given(streams)
 def test_sizes_add_up_to_the_messages_taken(messages):
     engine = engine_of(messages)
-    digest, ids = engine.digest(), [message.id for message in messages]
+    view, ids = engine.view(), [message.id for message in messages]
     distinct = len(set(ids) - {None}) + ids.count(None)
-    assert sum(digest.story(story).size for story in set(story_ids(engine))) == distinct
+    assert sum(view.story(story).size for story in set(story_ids(engine))) == distinct
     assert engine.stats()[:2] == (distinct, len(messages) - distinct)
 
 
@@ -43,7 +43,7 @@ def test_the_result_does_not_depend_on_batches(messages, limits, cuts):
         pieces.add(batch)
     assert story_ids(pieces) == story_ids(whole)
     assert pieces.stats() == whole.stats()
-    assert pieces.digest().top(10) == whole.digest().top(10)
+    assert pieces.view().top(10) == whole.view().top(10)
 
 
 @quick
@@ -57,8 +57,8 @@ def test_a_restored_engine_carries_on_exactly(messages, limits, cuts):
     restored = store.open(**limits)
     assert story_ids(restored) == story_ids(whole)
     assert restored.stats() == whole.stats()
-    assert restored.digest().top(10) == whole.digest().top(10)
-    assert restored.digest().merges() == whole.digest().merges()
+    assert restored.view().top(10) == whole.view().top(10)
+    assert restored.view().merges() == whole.view().merges()
 
 
 def contents(clusterer):
@@ -95,8 +95,8 @@ def test_an_id_is_never_reused_and_a_merged_one_leads_to_its_survivor(messages, 
         assert not live & gone
         gone |= seen - live
         seen |= live
-    digest = engine.digest()
-    assert all(digest.story(story).id in live for story in gone)
+    view = engine.view()
+    assert all(view.story(story).id in live for story in gone)
 
 
 @quick
@@ -104,7 +104,7 @@ def test_an_id_is_never_reused_and_a_merged_one_leads_to_its_survivor(messages, 
 def test_any_text_gets_a_story_that_can_be_described(texts):
     engine = engine_of([Message(text) for text in texts])
     assert sum(
-        story.size for hidden in (False, True) for story in engine.digest().top(99, hidden=hidden)
+        story.size for hidden in (False, True) for story in engine.view().top(99, hidden=hidden)
     ) == len(texts)
 
 

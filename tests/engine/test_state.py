@@ -18,12 +18,12 @@ def test_state_that_a_release_stored_opens_whole(file):
     saved, store = msgspec.msgpack.decode(file.read_bytes()), Store()
     store.messages, store.stories = saved["messages"], saved["stories"]
     engine = store.open(capacity=300)
-    digest = engine.digest()
-    assert (story_ids(engine), digest.matched) == (saved["story_ids"], saved["matched"])
-    assert [message.text for message in digest.messages] == saved["texts"]
-    assert digest.story(saved["merged"]).headline == "Pinned by an analyst"
-    assert digest.story(saved["muted"]).hidden == "muted"
-    assert engine.add([message for message in digest.messages if message.id is not None]) == 0
+    view = engine.view()
+    assert (story_ids(engine), view.matched) == (saved["story_ids"], saved["matched"])
+    assert [message.text for message in view.messages] == saved["texts"]
+    assert view.story(saved["merged"]).headline == "Pinned by an analyst"
+    assert view.story(saved["muted"]).hidden == "muted"
+    assert engine.add([message for message in view.messages if message.id is not None]) == 0
     assert engine.add(stream(9, 300, step=1)) > 0
     assert story_ids(store.save(engine).open(capacity=300)) == story_ids(engine)
 

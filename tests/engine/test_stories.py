@@ -80,12 +80,12 @@ def bridge():
 def test_stories_that_turn_out_to_be_one_are_merged_and_the_larger_keeps_its_id():
     engine, store, large, small = two_published_stories()
     engine.add(bridge())
-    digest = engine.digest()
-    survivor, absorbed = (large, small) if digest.story(large).id == large else (small, large)
-    assert digest.story(absorbed).id == survivor
+    view = engine.view()
+    survivor, absorbed = (large, small) if view.story(large).id == large else (small, large)
+    assert view.story(absorbed).id == survivor
     assert store.save(engine).types(absorbed) == ["published", "merged"]
-    merge = next(event for event in digest.lineage(survivor) if event.story == absorbed)
-    assert 2 * merge.size <= digest.story(survivor).size
+    merge = next(event for event in view.lineage(survivor) if event.story == absorbed)
+    assert 2 * merge.size <= view.story(survivor).size
 
 
 def test_a_story_that_grows_two_subjects_is_split_and_the_larger_part_keeps_its_id():
@@ -96,7 +96,7 @@ def test_a_story_that_grows_two_subjects_is_split_and_the_larger_part_keeps_its_
     lefts, rights = about(LEFT, 40, seed=1), about(RIGHT, 20, seed=1)
     engine.add([message for trio in zip(lefts[::2], rights, lefts[1::2], strict=True) for message in trio])
     engine.add(noise(40, seed=1))
-    where = dict(zip(map(id, engine.digest().messages), story_ids(engine), strict=True))
+    where = dict(zip(map(id, engine.view().messages), story_ids(engine), strict=True))
     (part,) = {where[id(message)] for message in rights}
     assert {where[id(message)] for message in lefts} == {story.id} != {part}
     assert [event.other for event in store.save(engine).events if event.type == "split"] == [part]
@@ -108,10 +108,10 @@ def test_copies_count_toward_size_but_cannot_drag_a_story():
     stranger = Message(" ".join(map(word, [20, 21, 22, 30, 31])))
     engine = engine_of([*noise(100), *about(LEFT, 25), mixed, *flood, stranger])
     ids = story_ids(engine)
-    story = engine.digest().story(ids[100])
+    story = engine.view().story(ids[100])
     assert (story.size, ids[-1] != story.id) == (526, True)
     assert story.texts <= 26
-    assert max(copies.count for copies in engine.digest().copies(story.id)) == 501
+    assert max(copies.count for copies in engine.view().copies(story.id)) == 501
 
 
 def test_granularity_runs_from_many_stories_to_few():
@@ -134,16 +134,16 @@ def test_upkeep_does_not_merge_away_an_edited_story(edit):
     engine.edit(edit(large))
     engine = store.save(engine).open()
     engine.add(bridge())
-    assert [engine.digest().story(story).id for story in (large, small)] == [large, small]
+    assert [engine.view().story(story).id for story in (large, small)] == [large, small]
 
 
 def test_muting_and_pinning_can_be_undone():
     engine, _, large, small = two_published_stories()
-    before = engine.digest().story(small).headline
+    before = engine.view().story(small).headline
     engine.edit(Mute(large))
     engine.edit(Pin(small, "Mine"))
     assert [(story.id, story.headline) for story in engine.publish(1)] == [(small, "Mine")]
-    assert [(story.id, story.hidden) for story in engine.digest().top(1, hidden=True)] == [(large, "muted")]
+    assert [(story.id, story.hidden) for story in engine.view().top(1, hidden=True)] == [(large, "muted")]
     engine.edit(Mute(large, muted=False))
     engine.edit(Pin(small, None))
     assert [story.headline for story in engine.publish(2)][1:] == [before]
@@ -176,14 +176,14 @@ def test_the_stories_of_one_affair_form_a_macro_cluster_under_the_largest():
     messages = days(START, 1) + affair + days(START + 6 * DAY, 2)
     for message in messages:
         message.text += " Barsukbank"
-    digest = engine_of(messages).digest()
-    stories = digest.top(6)
+    view = engine_of(messages).view()
+    stories = view.top(6)
     stories.sort(key=lambda story: -story.size)
     assert [story.size for story in stories] == [12, 11, 10, 9, 8, 7]
     assert {(story.macro, story.macro_headline) for story in stories} == {
         (stories[0].id, stories[0].headline)
     }
-    assert np.count_nonzero(digest.macro_ids == stories[0].id) < len(affair) + 10
+    assert np.count_nonzero(view.macro_ids == stories[0].id) < len(affair) + 10
 
 
 def test_an_event_that_fills_the_stream_stays_one_story():
@@ -198,7 +198,5 @@ def test_the_first_stories_of_a_subscription_are_not_one_affair_for_sharing_its_
         "Shareholders approve a record dividend",
         "Thieves take a van",
     ]
-    digest = engine_of(
-        [Message(f"{text} at Otterbank", ts=START) for text in texts for _ in range(6)]
-    ).digest()
-    assert len(set(digest.story_ids)) == len(set(digest.macro_ids)) == 3
+    view = engine_of([Message(f"{text} at Otterbank", ts=START) for text in texts for _ in range(6)]).view()
+    assert len(set(view.story_ids)) == len(set(view.macro_ids)) == 3

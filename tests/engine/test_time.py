@@ -16,15 +16,15 @@ def test_old_stories_expire_by_the_messages_own_time():
     engine, store = engine_of(timed(about(range(8), 20), START, 60), retention="2d"), Store()
     (story,) = engine.publish(1)
     engine.add(timed(noise(40), START + HOUR, HOUR))
-    assert engine.digest().story(story.id).size == 20
+    assert engine.view().story(story.id).size == 20
     engine.add(timed(noise(60, seed=1), START + 2 * DAY, HOUR))
-    assert engine.digest().story(story.id) is None
+    assert engine.view().story(story.id) is None
     assert store.save(engine).types(story.id) == ["published", "expired"]
 
 
 def test_without_times_they_expire_by_count():
     engine = engine_of(about(range(8), 20) + noise(1000), capacity=300)
-    assert engine.digest().story(1) is None
+    assert engine.view().story(1) is None
     assert engine.stats().matched == 1020 > 350 > engine.stats().live_messages
 
 
@@ -47,13 +47,13 @@ def test_one_wild_time_neither_expires_nor_freezes_the_stories(wild, position):
     (story,) = engine.publish(1)
     assert story.size == 30
     engine.add(timed(noise(100, seed=1), START + DAY, HOUR))
-    assert engine.digest().story(story.id) is None
+    assert engine.view().story(story.id) is None
 
 
 def test_late_messages_are_kept_and_find_their_story():
     early = timed(about(range(8), 20), START, 60)
     engine = engine_of(early[:10] + timed(noise(50), START + 10 * DAY, 60) + early[10:])
-    assert [story.size for story in engine.digest().top(1)] == [20]
+    assert [story.size for story in engine.view().top(1)] == [20]
 
 
 def test_an_id_counts_once_within_retention_even_after_its_message_is_dropped():
@@ -83,8 +83,8 @@ def test_the_live_page_ranks_by_now_and_the_whole_view_by_size():
     old, fresh = timed(about(range(8), 30), START, 60), timed(about(range(8, 16), 12), START + 5 * DAY, 60)
     engine = engine_of(old + fresh)
     assert [(story.size, story.new) for story in engine.publish(2)] == [(12, True), (30, False)]
-    assert [story.size for story in engine.digest().top(2)] == [30, 12]
-    assert [story.size for story in engine.digest().top(2, until=START + 9 * 60)] == [10]
+    assert [story.size for story in engine.view().top(2)] == [30, 12]
+    assert [story.size for story in engine.view().top(2, until=START + 9 * 60)] == [10]
 
 
 def test_a_spike_is_announced_once_and_only_against_the_usual_level():

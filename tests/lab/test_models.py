@@ -147,9 +147,9 @@ def test_stories_survive_a_change_of_model(analyzer, model):
     old, new = made.messages()[:80], made.messages()[80:]
     engine = Engine(analyzer, Settings())
     engine.add(old)
-    before, saved = engine.digest().story_ids.tolist(), engine.changes()
+    before, saved = engine.view().story_ids.tolist(), engine.changes()
 
     moved = Engine.restore(Analyzer.load([str(model)]), Settings(), saved.messages, saved.stories)
-    assert moved.digest().story_ids.tolist() == before
+    assert moved.view().story_ids.tolist() == before
     moved.add(new)
-    assert set(moved.digest().story_ids[80:]) <= set(before)
+    assert set(moved.view().story_ids[80:]) <= set(before)

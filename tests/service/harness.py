@@ -17,7 +17,7 @@ from functools import cache
 import msgspec
 from prometheus_client.parser import text_string_to_metric_families
 
-from streamclust.sources.kafka import Producer
+from streamclust.kafka.client import Producer
 from streamclust.store import reader, subscriptions
 from streamclust.store.connection import connect
 from streamclust.store.replica import Replica
@@ -57,8 +57,8 @@ def value(post):
 
 
 def stories_by_message(client, name, settings):
-    digest = Replica(client, name, analyzer(), settings).engine().digest()
-    return {int(one.id): int(story) for one, story in zip(digest.messages, digest.story_ids, strict=True)}
+    view = Replica(client, name, analyzer(), settings).engine().view()
+    return {int(one.id): int(story) for one, story in zip(view.messages, view.story_ids, strict=True)}
 
 
 def samples(exposition):

@@ -7,9 +7,9 @@ from kafka import KafkaProducer, TopicPartition, errors
 from kafka.structs import OffsetAndMetadata, OffsetAndTimestamp
 
 from streamclust.config import Settings
-from streamclust.sources import consumer
-from streamclust.sources.consumer import KafkaTopic
-from streamclust.sources.topic import Batch, Unavailable
+from streamclust.kafka import consumer
+from streamclust.kafka.consumer import KafkaTopic
+from streamclust.kafka.topic import Batch, Unavailable
 from tests.servers import Relay, Tansu, make_topic, until
 
 

@@ -13,9 +13,9 @@ import msgspec
 import pytest
 
 from streamclust.config import Settings, load_settings
-from streamclust.service.clustering import Clustering
+from streamclust.kafka.topic import MemoryTopic
+from streamclust.service.clustering import ClusteringJob
 from streamclust.service.worker import Worker
-from streamclust.sources.topic import MemoryTopic
 from streamclust.store.alerts import Alert
 from tests.service.harness import Service, environment, posts, succeeds
 
@@ -76,7 +76,7 @@ def test_every_setting_is_listed():
 
 
 def test_the_metrics_listed_are_those_served(redis_client, redis_settings):
-    served = Worker(MemoryTopic(), Clustering(redis_client, redis_settings)).probe("metrics")[1].decode()
+    served = Worker(MemoryTopic(), ClusteringJob(redis_client, redis_settings)).probe("metrics")[1].decode()
     section = page("operations").partition("## Metrics")[2].partition("\n## ")[0]
     listed = re.findall(r"`(\w+)", "".join(re.findall(r"(?m)^\|([^|]+)", section)))
     assert set(listed) == set(re.findall(r"# TYPE streamclust_(\w+)", served))

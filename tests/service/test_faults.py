@@ -32,8 +32,8 @@ def agrees_with_an_unbroken_run(service):
     service.counts_exactly(service.sent)
     engine = Engine(analyzer(), service.settings)
     engine.add([Message(**post) for post in posts(service.sent)])
-    digest, found = engine.digest(), service.stories()
-    expected = {int(one.id): int(story) for one, story in zip(digest.messages, digest.story_ids, strict=True)}
+    view, found = engine.view(), service.stories()
+    expected = {int(one.id): int(story) for one, story in zip(view.messages, view.story_ids, strict=True)}
     assert len(set(expected.values())) > 3
     assert adjusted_rand_score([*expected.values()], [found[one] for one in expected]) >= 0.99
     assert found == expected, "the stories' ids differ"

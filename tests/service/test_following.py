@@ -1,9 +1,9 @@
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from streamclust.service.following import Follower, Lanes, Picked
-from streamclust.sources.topic import Batch
-from streamclust.store.commits import Place
+from streamclust.kafka.topic import Batch
+from streamclust.service.lanes import Follower, Lanes, Picked
+from streamclust.store.commits import Checkpoint
 
 
 class Offsets:
@@ -21,7 +21,7 @@ class Offsets:
 
 
 def follower(offsets, catching_up=False):
-    made = Follower(None, Place({}, catching_up))
+    made = Follower(None, Checkpoint({}, catching_up))
     made.offsets = dict(offsets)
     return made
 

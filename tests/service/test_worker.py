@@ -11,11 +11,11 @@ import msgspec
 import pytest
 
 from streamclust.config import Settings
+from streamclust.kafka.topic import MemoryTopic, Share
 from streamclust.service import worker as loop
-from streamclust.service.clustering import Clustering
+from streamclust.service.clustering import ClusteringJob
 from streamclust.service.logs import JsonLines
-from streamclust.service.routing import RoutedClustering, Routing
-from streamclust.sources.topic import MemoryTopic, Share
+from streamclust.service.routing import RoutedClusteringJob, RoutingJob
 from streamclust.store import dead_letters, edits, keys, reader, subscriptions
 from streamclust.store.connection import connect
 from streamclust.store.replica import Replica
@@ -36,7 +36,7 @@ class Bench:
             self.topic.append(value(record))
 
     @contextmanager
-    def working(self, topic=None, job=Clustering, **changes):
+    def working(self, topic=None, job=ClusteringJob, **changes):
         settings = msgspec.structs.replace(self.settings, **changes)
         worker = loop.Worker(topic or self.topic, job(self.client, settings))
         with ThreadPoolExecutor() as pool:
@@ -54,8 +54,8 @@ class Bench:
     def page(self, name="all"):
         return json.loads(reader.front_page(self.client, name))
 
-    def digest(self):
-        return Replica(self.client, "all", analyzer(), self.settings).engine().digest()
+    def view(self):
+        return Replica(self.client, "all", analyzer(), self.settings).engine().view()
 
     def stored_bytes(self):
         return sum(self.client.memory_usage(key, samples=0) for key in self.client.scan_iter())
@@ -110,9 +110,9 @@ def test_a_new_query_keeps_the_stories(bench):
         time.sleep(3 * loop.FOLLOW_EVERY)
         bench.send(posts(60, 1200))
         bench.counts(220)
-    digest = bench.digest()
+    view = bench.view()
     assert before
-    assert all(digest.story(story) for story in before)
+    assert all(view.story(story) for story in before)
 
 
 def test_bad_records_are_counted_and_kept_once_however_often_they_are_read(bench):
@@ -163,10 +163,10 @@ def test_wild_times_neither_expire_nor_freeze_the_stories(bench):
     bench.send(stream)
     with bench.working(retention="1h"):
         bench.counts(900)
-    digest = bench.digest()
-    assert len(digest.messages) == 900
-    assert all(now - 4e7 <= message.ts <= time.time() for message in digest.messages)
-    assert digest.messages[520].ts == pytest.approx(now - 380, abs=1)
+    view = bench.view()
+    assert len(view.messages) == 900
+    assert all(now - 4e7 <= message.ts <= time.time() for message in view.messages)
+    assert view.messages[520].ts == pytest.approx(now - 380, abs=1)
     assert bench.page()["stories"][0]["last_seen"] > now - 200
 
 
@@ -206,7 +206,7 @@ def test_a_partition_is_added_and_replays_older_messages(bench):
         topic.add(stream[1::2])
         bench.counts(2000)
     assert reader.status(bench.client, "all").duplicates == 0
-    assert len(bench.digest().messages) == 2000
+    assert len(bench.view().messages) == 2000
     assert bench.page()["stories"][0]["last_seen"] > START + 1500
 
 
@@ -216,7 +216,7 @@ def test_partitions_read_together_are_merged_by_time(bench):
         topic.add(stream[start::3])
     with bench.working(topic):
         bench.counts(300)
-    assert [message.id for message in bench.digest().messages] == list(range(300))
+    assert [message.id for message in bench.view().messages] == list(range(300))
 
 
 def test_a_partition_that_has_become_shorter_is_read_from_its_start(bench):
@@ -251,18 +251,18 @@ class Unreliable(MemoryTopic):
 def test_parcels_that_are_split_lost_or_doubled_give_each_message_once(bench, monkeypatch):
     monkeypatch.setattr("streamclust.service.routing.MAX_RECORD_BYTES", 5000)
     routed = Unreliable("routed")
-    router = partial(Routing, producer=routed)
+    router = partial(RoutingJob, producer=routed)
     bench.topic.name = bench.settings.topic
     bench.send([*posts(200), {"text": "too long for a parcel " * 300}, *posts(200, 200)])
     routed.append(b"a stranger's record")
-    with bench.working(routed, RoutedClustering, routed_topic="routed"):
+    with bench.working(routed, RoutedClusteringJob, routed_topic="routed"):
         with bench.working(job=router):
             bench.counts(400)
         bench.topic = MemoryTopic(bench.topic.name)  # shorter than the stored offset
         bench.send(posts(50, 400))
         with bench.working(job=router):
             bench.counts(450)
-    assert [message.id for message in bench.digest().messages] == list(range(450))
+    assert [message.id for message in bench.view().messages] == list(range(450))
     assert reader.status(bench.client, "all").duplicates == 0
     assert dead_letters.reasons(bench.client) == {"too_large": 1, "not_routed": 1}
 
@@ -279,7 +279,7 @@ def test_edits_wait_for_a_worker_and_survive_it(bench):
             until(lambda: reader.status(bench.client, "all").state != "no worker")
         shown = {story["id"]: story["headline"] for story in bench.page()["stories"]}
         assert first not in shown
-        assert shown[bench.digest().story(second).id] == "Chosen"
+        assert shown[bench.view().story(second).id] == "Chosen"
         assert edits.pending(bench.client, "all") == 0
 
 
@@ -316,7 +316,7 @@ def test_pages_take_turns_when_ranking_is_slow_and_commits_do_not_wait(bench, mo
     for brand in BRANDS:
         bench.subscribe(brand, brand)
     subscriptions.remove(bench.client, "all")
-    worker = loop.Worker(bench.topic, Clustering(bench.client, bench.settings))
+    worker = loop.Worker(bench.topic, ClusteringJob(bench.client, bench.settings))
     bench.send(posts(600))
     for turn in range(2 * len(BRANDS)):  # all are busy all the time
         worker.step()

@@ -3,9 +3,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from streamclust.numbering import Numbering
 from streamclust.text import tokens
 from streamclust.text.analyzer import MOST_TERMS, Analyzer
-from streamclust.text.numbering import Numbering
 from tests.engine.streams import analyzer, word
 
 

@@ -9,9 +9,9 @@ import httpx
 import msgspec
 
 from streamclust.config import Settings
-from streamclust.service.clustering import Clustering
+from streamclust.kafka.topic import MemoryTopic
+from streamclust.service.clustering import ClusteringJob
 from streamclust.service.worker import Worker
-from streamclust.sources.topic import MemoryTopic
 from streamclust.store import subscriptions
 from streamclust.web.server import serving
 from tests.servers import RedisServer, until
@@ -74,7 +74,7 @@ class Watch:
 def running_site(directory):
     with RedisServer(directory) as redis, ThreadPoolExecutor(1) as pool:
         settings, topic = Settings(redis=redis.url, listen="127.0.0.1:0"), MemoryTopic()
-        worker = Worker(topic, Clustering(redis.client, settings))
+        worker = Worker(topic, ClusteringJob(redis.client, settings))
         work = pool.submit(worker.run)
         try:
             with serving(settings, worker.probe) as url:

@@ -169,7 +169,9 @@ def test_openapi_describes_every_answer(site):
     document = response.json()
     named = {part.partition('"')[0] for part in response.text.split("#/components/schemas/")[1:]}
     assert (
-        {"FrontPage", "Story", "Entry", "MergeRequest"} <= named == document["components"]["schemas"].keys()
+        {"FrontPage", "Story", "StoredEvent", "MergeRequest"}
+        <= named
+        == document["components"]["schemas"].keys()
     )
 
 

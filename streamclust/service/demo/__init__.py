@@ -9,10 +9,10 @@ from pathlib import Path
 import msgspec
 
 from streamclust.config import Settings
+from streamclust.kafka.topic import MemoryTopic
 from streamclust.message import Message
-from streamclust.service.clustering import Clustering
+from streamclust.service.clustering import ClusteringJob
 from streamclust.service.worker import Worker
-from streamclust.sources.topic import MemoryTopic
 from streamclust.store import reader, subscriptions
 from streamclust.store.connection import Client
 from streamclust.story import FrontPage
@@ -30,7 +30,7 @@ class Demo:
     def __init__(self, client: Client, settings: Settings) -> None:
         subscriptions.add(client, NAME)
         self._client, self._topic = client, MemoryTopic()
-        self.worker = Worker(self._topic, Clustering(client, settings))
+        self.worker = Worker(self._topic, ClusteringJob(client, settings))
         self._thread = threading.Thread(target=self.worker.run, name="worker", daemon=True)
 
     @contextmanager

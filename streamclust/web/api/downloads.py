@@ -10,8 +10,8 @@ from urllib.parse import quote
 from fastapi import APIRouter
 from fastapi.responses import StreamingResponse
 
+from streamclust.export import MEDIA_TYPES, write_messages, write_stories
 from streamclust.web.api.common import Selected, Source, StoryId
-from streamclust.web.export import MEDIA_TYPES, write_messages, write_stories
 from streamclust.web.snapshot import Snapshot
 
 Format = Literal["csv", "xlsx", "json", "jsonl", "html"]

@@ -29,7 +29,9 @@ class EventStream(StreamingResponse):
     media_type = "text/event-stream"
 
 
-@router.get("/events", response_class=EventStream, **answers(reader.Entry, media_type=EventStream.media_type))
+@router.get(
+    "/events", response_class=EventStream, **answers(reader.StoredEvent, media_type=EventStream.media_type)
+)
 async def follow_events(
     backend: Source,
     name: str,

@@ -1,0 +1,189 @@
+"""The stories as sums of their messages' vectors, and the inverted index that leads to them.
+
+All of it follows from the window and each message's story, so it is never stored, only rebuilt.
+A story is known here by its slot; slots are in the order of ids, and are closed up at a rebuild.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from streamclust.compiled import inner
+from streamclust.engine.clustering.sums import add_weight
+from streamclust.engine.facts.window import Vectors
+from streamclust.growing import Struct, Structs
+from streamclust.text.classes import DIMENSIONS
+
+RECENT = 7  # messages remembered for each term; it bounds the cost of a search, however many stories live
+TICK = 1800  # seconds; coarse enough for sums of squared times to fit 64 bits
+NOBODY = -1
+
+STORY = np.dtype(
+    [
+        ("id", "i8"),
+        ("size", "i8"),  # messages kept, copies included
+        ("retired", "i8"),  # and those no longer kept
+        ("square", "i8"),  # of the length of its sum
+        ("ticks", "i8"),  # the sum of its texts' times
+        ("square_ticks", "i8"),
+        ("texts", "i4"),  # messages that are no copies; only these are in its sums
+        ("timed", "i4"),  # those of them that have a time
+        ("newest", "i4"),
+        ("locked", "i4"),  # an analyst has edited it, so upkeep may add to it but take nothing away
+        ("sketch", "i8", 4),  # a Bloom filter of its terms; it spares most looks into the large table of sums
+        ("meaning", "i4", DIMENSIONS),  # the sum of its words' class centres
+    ],
+    align=True,
+)
+# `story` is NOBODY for a copy, and for a text that is being assigned. `size` counts a text with its copies.
+MEMBER = np.dtype([("story", "i4"), ("older", "i4"), ("size", "i4")])
+POSTINGS = np.dtype([("count", "i4"), ("messages", "i4", RECENT)])
+
+
+class Index(NamedTuple):
+    """The index as compiled code reads it."""
+
+    vectors: Vectors
+    members: Structs
+    postings: Structs
+    stories: Structs
+    cells: Structs
+
+
+@inner
+def post(index: Index, message: int) -> None:
+    """Make a text findable by its terms."""
+    row = index.vectors.rows[message]
+    for at in range(row.start, row.stop):
+        postings = index.postings[index.vectors.entries[at].term]
+        postings.messages[postings.count % RECENT] = message
+        postings.count += 1
+
+
+@inner
+def may_have(story: Struct, term: int) -> bool:
+    return bool(story.sketch[(term >> 6) & 3] >> (term & 63) & 1)
+
+
+@inner
+def clear(story: Struct) -> None:
+    story.size = story.square = story.ticks = story.square_ticks = story.texts = story.timed = 0
+    for axis in range(DIMENSIONS):
+        story.meaning[axis] = 0
+
+
+@inner
+def outline(index: Index, message: int, alone: Struct) -> None:
+    """Describe one text as a story of its own."""
+    rows, entries, terms, centres = index.vectors
+    row = rows[message]
+    clear(alone)
+    for at in range(row.start, row.stop):
+        weight, group = entries[at].weight, terms[entries[at].term].group
+        alone.square += weight * weight
+        for axis in range(DIMENSIONS):
+            alone.meaning[axis] += np.int32(weight >> 4) * np.int32(centres[group, axis])
+    for axis in range(DIMENSIONS):
+        alone.meaning[axis] >>= 5
+    time = row.clock if np.isnan(row.time) else row.time
+    alone.ticks, alone.timed = int(time / TICK), time > 0
+    alone.square_ticks = alone.ticks**2
+    alone.texts, alone.size = 1, index.members[message].size
+
+
+@inner
+def combine(story: Struct, other: Struct, sign: int) -> None:
+    """Add or take away all that is a plain sum, which `square` is not."""
+    story.texts += sign * other.texts
+    story.timed += sign * other.timed
+    story.size += sign * other.size
+    story.ticks += sign * other.ticks
+    story.square_ticks += sign * other.square_ticks
+    for axis in range(DIMENSIONS):
+        story.meaning[axis] += np.int32(sign) * other.meaning[axis]
+
+
+@inner
+def add_terms(index: Index, message: int, story: int, sign: int) -> None:
+    row = index.vectors.rows[message]
+    for at in range(row.start, row.stop):
+        term, weight = index.vectors.entries[at].term, sign * index.vectors.entries[at].weight
+        before = add_weight(index.cells, story, term, weight)
+        index.stories[story].sketch[(term >> 6) & 3] |= 1 << (term & 63)
+        index.stories[story].square += weight * (2 * before + weight)
+
+
+@inner
+def join(index: Index, message: int, alone: Struct, story: int, newer: int) -> None:
+    """Put a text, outlined in `alone`, into a story. `newer` is a newer text there, or NOBODY."""
+    add_terms(index, message, story, 1)
+    combine(index.stories[story], alone, 1)
+    index.members[message].story = story
+    index.members[message].older = _relink(index, story, _next_newer(index, message, story, newer), message)
+
+
+@inner
+def move(index: Index, message: int, alone: Struct, story: int, newer_here: int, newer_there: int) -> None:
+    home = index.members[message].story
+    add_terms(index, message, home, -1)
+    combine(index.stories[home], alone, -1)
+    _relink(index, home, _next_newer(index, message, home, newer_here), index.members[message].older)
+    join(index, message, alone, story, newer_there)
+
+
+@inner
+def absorb(index: Index, survivor: int, story: int) -> None:
+    """Move all of a story's texts, in one pass over both chains."""
+    members, stories = index.members, index.stories
+    message, newer = stories[story].newest, NOBODY
+    while message != NOBODY:
+        add_terms(index, message, story, -1)
+        add_terms(index, message, survivor, 1)
+        newer, older = _next_newer(index, message, survivor, newer), members[message].older
+        members[message].story, members[message].older = survivor, _relink(index, survivor, newer, message)
+        newer, message = message, older
+    combine(stories[survivor], stories[story], 1)
+    clear(stories[story])
+    stories[story].newest = NOBODY
+
+
+@inner
+def _next_newer(index: Index, message: int, story: int, newer: int) -> int:
+    """A story's texts are chained from the newest to the oldest. The search starts at `newer`."""
+    at = index.stories[story].newest if newer == NOBODY else index.members[newer].older
+    while at > message:
+        newer, at = at, index.members[at].older
+    return newer
+
+
+@inner
+def _relink(index: Index, story: int, newer: int, message: int) -> int:
+    """Let `message` follow `newer` in the chain, and return what followed before."""
+    if newer == NOBODY:
+        before, index.stories[story].newest = index.stories[story].newest, message
+    else:
+        before, index.members[newer].older = index.members[newer].older, message
+    return int(before)
+
+
+@inner
+def admit(index: Index, message: int, alone: Struct) -> bool:
+    """Count a new message with its original if it is a copy. Otherwise outline it: it needs a story."""
+    original = index.vectors.rows[message].original
+    index.members[message].story = NOBODY
+    index.members[original].size += 1
+    if original == message:
+        outline(index, message, alone)
+    else:
+        index.stories[index.members[original].story].size += 1
+    return bool(original == message)
+
+
+@inner
+def fill(index: Index, slots: NDArray[np.int64], alone: Struct) -> None:
+    """Enter the window's first messages, whose stories are known, into an empty index."""
+    for message in range(len(slots)):
+        if admit(index, message, alone):
+            join(index, message, alone, slots[message], NOBODY)
+            post(index, message)

@@ -1,0 +1,164 @@
+"""Second thoughts: moving texts to better stories, merging stories and splitting them."""
+
+import numpy as np
+
+from streamclust.compiled import inner
+from streamclust.engine.clustering.affinity import Overlap, affinity, overlap
+from streamclust.engine.clustering.assignment import Scratch, affinity_to_own, closest, new_story
+from streamclust.engine.clustering.index import NOBODY, Index, absorb, move, outline
+
+# A text is looked at again this many messages after it came, when its story has taken shape.
+DELAYS = (0, 500)
+SAMPLE = 16  # newest texts that stand for a large story in a comparison
+SPLIT_SAMPLE = 64  # newest texts in which a second story is looked for
+SMALLEST_SPLIT = 8  # texts
+
+MERGED, SPLIT = range(2)
+# `story` was merged into `other`, or `other` was split from it.
+# `size` and `example`, one of its messages, describe the part that moved.
+CHANGE = np.dtype([(name, "<i8") for name in ("kind", "story", "other", "size", "example", "serial")])
+
+
+@inner
+def upkeep(index: Index, scratch: Scratch, start: int, stop: int) -> None:
+    """Follow up the messages from `start` to `stop`, the latest ones."""
+    for message in range(start, stop):
+        story = index.members[message].story
+        if story != NOBODY and index.stories[story].newest == message and _has_doubled(index, story, start):
+            _try_split(index, scratch, story)
+    for delay in DELAYS:
+        for message in range(max(start - delay, 0), stop - delay):
+            if index.members[message].story != NOBODY:
+                _reconsider(index, scratch, message)
+
+
+@inner
+def merge(index: Index, scratch: Scratch, story: int, survivor: int) -> None:
+    _note(index, scratch, MERGED, story, survivor, story)
+    absorb(index, survivor, story)
+    index.stories[survivor].retired += index.stories[story].retired
+
+
+@inner
+def _note(index: Index, scratch: Scratch, kind: int, story: int, other: int, moved: int) -> None:
+    change, stories = scratch.changes[scratch.counters[0].changes], index.stories
+    change.kind, change.story, change.other = kind, stories[story].id, stories[other].id
+    change.size, change.example = stories[moved].size + stories[moved].retired, stories[moved].newest
+    scratch.counters[0].changes += 1
+
+
+@inner
+def _reconsider(index: Index, scratch: Scratch, message: int) -> None:
+    alone, own, margins = scratch.parts[0], index.members[message].story, scratch.weights[0]
+    story = index.stories[own]
+    outline(index, message, alone)
+    other, score = closest(index, scratch, message)
+    if story.texts == 1:
+        if score > max(margins.move, 0):
+            _merge_smaller(index, scratch, own, other)
+        return
+    # Large neighbours are cued by many texts; a few of those are enough.
+    is_cue = score > margins.cue and message % (1 + min(story.texts, index.stories[other].texts) // 8) == 0
+    if is_cue and _between(index, scratch, own, other) > margins.merge:
+        _merge_smaller(index, scratch, own, other)
+    # A text that is most of its story, through its copies, is what the story's id stands for: it stays.
+    elif (
+        score > margins.move
+        and not story.locked
+        and 2 * alone.size <= story.size
+        and score > affinity_to_own(index, scratch, message) + margins.move
+    ):
+        move(index, message, alone, other, NOBODY, NOBODY)
+
+
+@inner
+def _between(index: Index, scratch: Scratch, a: int, b: int) -> float:
+    """The affinity of two stories."""
+    stories = index.stories
+    small, large = (a, b) if stories[a].texts <= stories[b].texts else (b, a)
+    message, count = stories[small].newest, min(stories[small].texts, SAMPLE)
+    product = peak = coverage = ownership = 0.0
+    for _ in range(count):
+        shared = overlap(index, message, large)
+        product += shared.product
+        peak += shared.peak * shared.product
+        coverage += shared.coverage
+        ownership += shared.ownership
+        message = index.members[message].older
+    whole = product * stories[small].texts / count
+    shared = Overlap(whole, peak / (product + 1), coverage / count, ownership / count)
+    return affinity(stories[small], stories[large], shared, scratch.weights[0])
+
+
+@inner
+def _merge_smaller(index: Index, scratch: Scratch, a: int, b: int) -> None:
+    """The larger keeps its id, or the older if they are equal, unless the other is locked."""
+    first, second = index.stories[a], index.stories[b]
+    if (first.locked, first.size + first.retired, b) > (second.locked, second.size + second.retired, a):
+        a, b = b, a
+    if not index.stories[a].locked:
+        merge(index, scratch, a, b)
+
+
+@inner
+def _has_doubled(index: Index, story: int, start: int) -> bool:
+    """Whether the latest texts took the story past a power of two, which keeps trials cheap on average."""
+    now = before = index.stories[story].texts
+    message = index.stories[story].newest
+    while message >= start:
+        before -= 1
+        message = index.members[message].older
+    return bool(now >= SMALLEST_SPLIT and (now ^ before) > before and not index.stories[story].locked)
+
+
+@inner
+def _try_split(index: Index, scratch: Scratch, story: int) -> None:
+    """Grow a second story from an untypical text, by 2-means. Keep it unless the two belong together."""
+    stories, part, seed = index.stories, new_story(index, scratch), _untypical(index, story)
+    outline(index, seed, scratch.parts[0])
+    move(index, seed, scratch.parts[0], part, NOBODY, NOBODY)
+    for _ in range(2):
+        _deal(index, scratch, story, part, SPLIT_SAMPLE)
+    smaller = min(stories[story].texts, stories[part].texts)
+    if smaller < 2 or _between(index, scratch, story, part) > scratch.weights[0].split:
+        absorb(index, story, part)
+        scratch.counters[0].slots -= 1  # nobody has seen its id
+        scratch.counters[0].next_id -= 1
+        return
+    _deal(index, scratch, story, part, stories[story].texts + stories[part].texts)
+    if stories[part].size > stories[story].size + stories[story].retired:
+        larger, part = part, new_story(index, scratch)
+        absorb(index, part, story)
+        absorb(index, story, larger)
+    _note(index, scratch, SPLIT, story, part, part)
+
+
+@inner
+def _untypical(index: Index, story: int) -> int:
+    """The least central of the few newest texts: far from the centre, yet seldom a lone stray."""
+    message = worst = index.stories[story].newest
+    least = np.inf
+    for _ in range(SMALLEST_SPLIT // 2):
+        product = overlap(index, message, story).product
+        if product < least:
+            worst, least = message, product
+        message = index.members[message].older
+    return int(worst)
+
+
+@inner
+def _deal(index: Index, scratch: Scratch, a: int, b: int, count: int) -> None:
+    """Let each of two stories' newest texts go to the one whose other texts it is nearer to, on average."""
+    stories, alone = index.stories, scratch.parts[0]
+    next_a, next_b, newer_a, newer_b = stories[a].newest, stories[b].newest, NOBODY, NOBODY
+    for _ in range(min(count, stories[a].texts + stories[b].texts)):
+        if next_b > next_a:
+            a, b, next_a, next_b, newer_a, newer_b = b, a, next_b, next_a, newer_b, newer_a
+        message, next_a = next_a, index.members[next_a].older
+        here, there = overlap(index, message, a).product, overlap(index, message, b).product
+        if there * (stories[a].texts - 1) > here * stories[b].texts:
+            outline(index, message, alone)
+            move(index, message, alone, b, newer_a, newer_b)
+            newer_b = message
+        else:
+            newer_a = message

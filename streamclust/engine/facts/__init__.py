@@ -1,0 +1,1 @@
+"""Keeping: what is known of a subscription, and how it is stored."""

@@ -1,0 +1,1 @@
+"""Describing: counts, ranks, headlines and macro-clusters, drawn from the facts alone."""

@@ -1,0 +1,106 @@
+"""The clues that tie stories to one affair: words, their classes, links, places and sources.
+
+An affair shows itself as a burst: for a while, many different stories use the same clues. What the stream
+uses all the time, such as the subscription's own name, counts for next to nothing, and that is what keeps
+a brand's stories from running together.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from streamclust.compiled import compiled
+from streamclust.engine.facts.window import UBIQUITOUS, Vectors, Window
+from streamclust.engine.view.story_counts import by_owner
+from streamclust.numbering import Numbering
+from streamclust.text.analyzer import UNKNOWN_RARITY
+
+WORD_RARITIES = (5, UNKNOWN_RARITY)  # at which a word is worth 0 and 1
+CLASS_WORTH, CONTEXT_WORTH = 0.3, 0.7
+WITHOUT_BURST = 0.2  # of its worth, an uncommon word keeps this much: two stories are too few to make a burst
+
+
+class Groups(NamedTuple):
+    """Sparse vectors: group i has `clues[offsets[i]:offsets[i + 1]]`."""
+
+    offsets: NDArray[np.int64]
+    clues: NDArray[np.int32]
+    weights: NDArray[np.float32]
+
+
+def clues_of(
+    window: Window, texts: NDArray[np.int64], stories: NDArray[np.int64], count: int
+) -> tuple[Groups, int]:
+    """A vector for each of these rows, which are in these of `count` stories, and the number of clues."""
+    rows, terms, classes = window.rows.all, window.terms.all, len(window.analyzer.centres)
+    context = np.stack([window.shapes.all["link"][texts], rows["geo"][texts], rows["source"][texts]], axis=1)
+    numbers = np.full(context.shape, -1, np.int32)
+    numbers[context != 0], firsts = Numbering().add(context[context != 0])
+    groups = Groups(*_gather(window.vectors, texts, numbers))
+    words = np.interp(terms["rarity"], WORD_RARITIES, (0, 1))
+    worth = np.concatenate(
+        [words, np.full(classes, CLASS_WORTH), np.full(len(firsts), CONTEXT_WORTH)], dtype=np.float32
+    )
+    floors = np.zeros(len(worth), np.float32)
+    shares = np.bincount(groups.clues, minlength=len(terms))[: len(terms)] / max(len(texts), 1)
+    floors[: len(terms)] = WITHOUT_BURST / (1 + (shares / UBIQUITOUS) ** 2)
+    _weigh(groups, worth * _burstiness(groups, stories, count, floors))
+    return groups, len(worth)
+
+
+@compiled
+def _gather(
+    vectors: Vectors, texts: NDArray[np.int64], context: NDArray[np.int32]
+) -> tuple[NDArray[np.int64], NDArray[np.int32], NDArray[np.float32]]:
+    rows, entries, terms, centres = vectors
+    offsets, clues = np.zeros(len(texts) + 1, np.int64), np.empty(2 * len(entries) + context.size, np.int32)
+    count = 0
+    for i in range(len(texts)):
+        for at in range(rows[texts[i]].start, rows[texts[i]].stop):
+            term = entries[at].term
+            clues[count], clues[count + 1] = term, len(terms) + terms[term].group
+            count += 1 + (terms[term].group > 0)
+        for column in range(context.shape[1]):
+            if context[i, column] >= 0:
+                clues[count] = len(terms) + len(centres) + context[i, column]
+                count += 1
+        offsets[i + 1] = count
+    return offsets, clues[:count], np.ones(count, np.float32)
+
+
+@compiled
+def _burstiness(
+    texts: Groups, owners: NDArray[np.int64], count: int, floors: NDArray[np.float32]
+) -> NDArray[np.float32]:
+    """From 0 for a clue that stories take up at an even pace, to 1 for one that they take up all at once."""
+    clues = len(floors)
+    is_first, users = np.zeros(len(texts.clues), np.bool_), np.zeros(clues, np.float32)
+    latest = np.full(clues, -1, np.int32)
+    for text in by_owner(owners, count):
+        for at in range(texts.offsets[text], texts.offsets[text + 1]):
+            is_first[at] = latest[texts.clues[at]] != owners[text]
+            latest[texts.clues[at]] = owners[text]
+            users[texts.clues[at]] += is_first[at]
+    # Each wait for the next story is set against the wait that chance would give, which averages 1 - 1/e.
+    waits, uptakes = np.zeros(clues, np.float32), texts.clues[is_first]
+    latest[:] = -1
+    for now, clue in enumerate(uptakes):
+        if latest[clue] >= 0:
+            waits[clue] += min(1.0, (now - latest[clue]) * users[clue] / len(uptakes))
+        latest[clue] = now
+    for clue in range(clues):
+        evenness = (waits[clue] / (1 - 1 / np.e) + 4) / (users[clue] + 3)  # four even waits are assumed
+        waits[clue] = max(floors[clue], 1 - evenness / 0.95) * (users[clue] > 1)
+    return waits
+
+
+@compiled
+def _weigh(texts: Groups, worth: NDArray[np.float32]) -> None:
+    """A text with few clues gets a short vector, and so has little say."""
+    for text in range(len(texts.offsets) - 1):
+        square = 0.3
+        for at in range(texts.offsets[text], texts.offsets[text + 1]):
+            square += worth[texts.clues[at]] ** 2
+        for at in range(texts.offsets[text], texts.offsets[text + 1]):
+            texts.weights[at] = worth[texts.clues[at]] / np.sqrt(square)

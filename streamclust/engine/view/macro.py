@@ -1,0 +1,114 @@
+"""Macro-clusters: the stories of one larger affair, grouped by the clues that they share and by time."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from streamclust.compiled import compiled, inner
+from streamclust.engine.facts.window import Window
+from streamclust.engine.view.clues import Groups, clues_of
+from streamclust.engine.view.ranking import DAY
+from streamclust.engine.view.story_counts import by_owner
+
+# The similarity needed, and the fewest texts that take part. Clear links come first, so that weak ones
+# join whole groups. Lone texts, which are most of the work, choose only once.
+ROUNDS = ((0.2, 2), (0.12, 2), (0.08, 1))
+NEAR = 2 * DAY  # the similarity of two short-lived stories halves when they are twice this far apart
+_LEADERS_PER_CLUE = 16
+
+
+def leaders(window: Window, slots: NDArray[np.int32], count: int) -> NDArray[np.int64]:
+    """For each of `count` stories, the largest story of its macro-cluster."""
+    rows = window.rows.all[: len(slots)]
+    texts = np.flatnonzero(rows["original"] == np.arange(len(rows)))
+    owners = slots[texts].astype(np.int64)
+    groups, clues = clues_of(window, texts, owners, count)
+    times = np.where(np.isnan(rows["time"]), rows["clock"], rows["time"])[texts]
+    macro_of, next_groups = np.arange(count), owners
+    for threshold, smallest in ROUNDS:
+        groups, owners = _summed(groups, next_groups, count, clues), macro_of[slots[texts]]
+        sizes = np.bincount(owners, minlength=count)
+        means = np.bincount(owners, times, count) / np.maximum(sizes, 1)
+        spreads = np.bincount(owners, np.abs(times - means[owners]), count) / np.maximum(sizes, 1)
+        order = np.argsort(-sizes, kind="stable")[: np.count_nonzero(sizes >= smallest)]
+        next_groups = _follow(groups, order, sizes, means, spreads, threshold, clues)
+        macro_of = next_groups[macro_of]
+    by_size = np.argsort(-np.bincount(slots, minlength=count), kind="stable")
+    largest = np.empty(count, np.int64)
+    macros, firsts = np.unique(macro_of[by_size], return_index=True)
+    largest[macros] = by_size[firsts]
+    return largest[macro_of]
+
+
+@compiled
+def _summed(groups: Groups, owners: NDArray[np.int64], count: int, clues: int) -> Groups:
+    """Add up the vectors that have the same owner."""
+    sums = Groups(np.zeros(count + 1, np.int64), np.empty_like(groups.clues), np.empty_like(groups.weights))
+    places, filled, owner = np.full(clues, -1, np.int32), 0, 0
+    for group in by_owner(owners, count):
+        while owner < owners[group]:
+            owner += 1
+            sums.offsets[owner] = filled
+        for at in range(groups.offsets[group], groups.offsets[group + 1]):
+            clue, weight = groups.clues[at], groups.weights[at]
+            if places[clue] >= sums.offsets[owner]:
+                sums.weights[places[clue]] += weight
+            elif weight > 0:
+                places[clue], sums.clues[filled], sums.weights[filled] = filled, clue, weight
+                filled += 1
+    sums.offsets[owner + 1 :] = filled
+    return Groups(sums.offsets, sums.clues[:filled], sums.weights[:filled])
+
+
+@compiled
+def _follow(
+    groups: Groups,
+    order: NDArray[np.int64],
+    sizes: NDArray[np.int64],
+    times: NDArray[np.float64],
+    spreads: NDArray[np.float64],
+    threshold: float,
+    clues: int,
+) -> NDArray[np.int64]:
+    """From the largest down, each group follows the leader most like it, or becomes a leader itself."""
+    leader_of, products = np.arange(len(sizes)), np.zeros(len(sizes), np.float32)
+    met, strong = np.empty(len(sizes) + 1, np.int32), np.empty(clues + 1, np.int32)
+    # For each clue, a chain through `posts` of the leaders that have it.
+    heads, lengths = np.full(clues, -1, np.int32), np.zeros(clues, np.int32)
+    earlier, posts = np.empty(len(groups.clues), np.int32), np.empty(len(groups.clues), np.int32)
+    units = np.empty(len(groups.clues), np.float32)
+    for group in order:
+        count, found = _strongest(groups, group, sizes[group], units, strong), 0
+        for at in strong[:count]:
+            post = heads[groups.clues[at]]
+            while post >= 0:
+                met[found] = posts[post]
+                found += products[posts[post]] == 0
+                products[posts[post]] += units[at] * units[post]
+                post = earlier[post]
+        best = threshold
+        for leader in met[:found]:
+            distance = (times[group] - times[leader]) / (2 * (NEAR + spreads[group] + spreads[leader]))
+            similarity, products[leader] = products[leader] / (1 + distance**2), 0
+            if similarity > best:
+                best, leader_of[group] = similarity, leader
+        for at in strong[: count if leader_of[group] == group else 0]:
+            clue = groups.clues[at]
+            if lengths[clue] < _LEADERS_PER_CLUE:
+                earlier[at], posts[at], heads[clue] = heads[clue], group, at
+                lengths[clue] += 1
+    return leader_of
+
+
+@inner
+def _strongest(
+    groups: Groups, group: int, size: int, units: NDArray[np.float32], strong: NDArray[np.int32]
+) -> int:
+    """Scale a group's weights into `units`, list in `strong` those that matter, and count them."""
+    square, count = 0.15 + (0.2 * size) ** 2, 0  # a group with weak clues, or little in common, stays short
+    least = max(0.015, 0.1 / np.sqrt(size))  # only in a large group do many faint clues add up
+    for at in range(groups.offsets[group], groups.offsets[group + 1]):
+        square += groups.weights[at] ** 2
+    for at in range(groups.offsets[group], groups.offsets[group + 1]):
+        units[at], strong[count] = groups.weights[at] / np.sqrt(square), at
+        count += units[at] > least
+    return count

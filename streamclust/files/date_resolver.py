@@ -1,0 +1,60 @@
+"""The dates of one file, which all have day and month in the same order."""
+
+from collections.abc import Iterable, Iterator
+from datetime import UTC, tzinfo
+from typing import Any, TypeVar
+
+from streamclust.errors import UserError
+from streamclust.files.remarks import Remarks
+from streamclust.formats.times import AmbiguousDate, DateOrder, read_time, shown_order
+from streamclust.message import Message
+
+_MAX_WAITING = 200_000  # rows held back for a date that settles the order
+_FIX = "give --date-order dmy (day first) or mdy (month first)"
+
+Batch = TypeVar("Batch", bound=list)
+
+
+class DateResolver:
+    """Gives messages their times. One dated 01/02/2024 waits for a row such as 13/02/2024 to explain it."""
+
+    def __init__(self, tally: Remarks, order: DateOrder | None = None, zone: tzinfo = UTC) -> None:
+        self._tally = tally
+        self._order = order
+        self._is_given = order is not None
+        self._zone = zone
+        self._witness = ""  # the date that settled the order, or the first that waits for it
+        self._waiting: list[tuple[Message, str]] = []
+
+    def stamp(self, message: Message, value: Any) -> None:
+        if not self._is_given and (shown := shown_order(value)) and shown != self._order:
+            self._settle(shown, value)
+        try:
+            message.ts = read_time(value, self._zone, self._order)
+        except AmbiguousDate:
+            self._witness = self._witness or f"{value!r} ({self._tally.place})"
+            self._waiting.append((message, value))
+        except ValueError:
+            self._tally.bad_date()
+
+    def dated(self, batches: Iterable[Batch]) -> Iterator[Batch]:
+        """Pass the batches on, each once all its messages have their times."""
+        held: list[Batch] = []
+        for batch in batches:
+            held.append(batch)
+            if not self._waiting:
+                yield from held
+                held = []
+            elif sum(map(len, held)) > _MAX_WAITING:
+                break
+        if self._waiting:
+            raise UserError(f"the date {self._witness} is ambiguous: {_FIX}")
+
+    def _settle(self, order: DateOrder, value: str) -> None:
+        witness = f"{value[:64]!r} ({self._tally.place})"
+        if self._order:
+            raise UserError(f"the dates {self._witness} and {witness} differ in order: {_FIX}")
+        self._order, self._witness = order, witness
+        waiting, self._waiting = self._waiting, []
+        for message, date in waiting:
+            self.stamp(message, date)

@@ -1,0 +1,123 @@
+"""JSON that spans lines: an array, an API page, or an export too large to hold in memory."""
+
+import codecs
+import json
+import re
+from collections.abc import Callable, Iterable, Iterator
+from typing import Any
+
+from streamclust.errors import UserError
+from streamclust.files.lines import Rows, kept
+from streamclust.files.ordering import BATCH
+from streamclust.files.remarks import Remarks
+from streamclust.formats.fields import Rejected
+from streamclust.formats.platforms import ENVELOPES
+from streamclust.formats.records import MAX_ENVELOPES, MAX_RECORD, Decoder
+
+_GAP = re.compile(r"[\s,:\ufeff]*")
+_CHAT_KEYS = ("id", "name")  # what a post needs from the envelope around it
+_TOO_LARGE = object()
+_scan = json.JSONDecoder(strict=False).raw_decode
+
+
+def read_document(blocks: Iterable[bytes], decoder: Decoder, tally: Remarks) -> Iterator[Rows]:
+    batch: Rows = []
+    for record in _Document(blocks, tally).records():
+        try:
+            batch += [kept(outcome, tally) for outcome in decoder.read(record)]
+        except Rejected as rejected:
+            batch.append(kept(rejected, tally))
+        if len(batch) >= BATCH:
+            yield batch
+            batch = []
+    yield batch
+
+
+class _Document:
+    """A window that slides over the text. The standard parser reads every value that fits in it.
+
+    A larger one is taken apart, and each of its posts is handed on inside a copy of its envelopes.
+    """
+
+    def __init__(self, blocks: Iterable[bytes], tally: Remarks) -> None:
+        self._chunks = codecs.iterdecode(blocks, "utf-8")
+        self._tally = tally
+        self._text = ""
+        self._at = self._counted = 0
+        self._is_read = False
+        tally.line = 1
+
+    def records(self) -> Iterator[Any]:
+        while opening := self._peek():
+            yield from (self._parts if opening == "[" else self._value)(lambda record: record, MAX_ENVELOPES)
+
+    def _value(self, wrap: Callable[[Any], Any], depth: int) -> Iterator[Any]:
+        value = self._whole()
+        yield from self._parts(wrap, depth) if value is _TOO_LARGE else [wrap(value)]
+
+    def _parts(self, wrap: Callable[[Any], Any], depth: int) -> Iterator[Any]:
+        opening = self._peek()
+        if opening not in ("[", "{") or depth < 0:
+            raise self._fault(f"has a value over {MAX_RECORD >> 20} MB")
+        self._at += 1
+        if opening == "[":
+            while self._peek() != "]":
+                yield from self._value(lambda item: wrap([item]), depth - 1)
+        else:
+            yield from self._members(wrap, depth)
+        self._at += 1
+
+    def _members(self, wrap: Callable[[Any], Any], depth: int) -> Iterator[Any]:
+        chat: dict[str, Any] = {}
+        has_posts = False
+        while self._peek() != "}":
+            key = self._whole()
+            if not isinstance(key, str):
+                raise self._fault("is broken")
+            if key in ENVELOPES:
+                has_posts = True
+                yield from self._value(lambda posts, key=key: wrap(chat | {key: posts}), depth - 1)  # type: ignore[misc]
+                continue
+            for value in self._value(lambda member: member, depth - 1):
+                if key in _CHAT_KEYS:
+                    chat[key] = value
+        if not has_posts:
+            yield wrap(chat)  # counted as a row without text
+
+    def _whole(self) -> Any:
+        self._peek()
+        try:
+            value, self._at = _scan(self._text, self._at)
+        except json.JSONDecodeError as error:
+            ran_out = error.msg.startswith("Unterminated") or error.pos > len(self._text) - 10
+            if ran_out and not self._is_read:
+                return _TOO_LARGE
+            self._tally.line += self._text.count("\n", self._at, error.pos)
+            raise self._fault("is cut off or broken" if ran_out else "is broken") from None
+        except ValueError:
+            raise self._fault("has too long a number") from None
+        except RecursionError:
+            raise self._fault("is nested too deeply") from None
+        return value
+
+    def _peek(self) -> str:
+        """Move to the next token, with a full record's worth of text in view, and give its first letter."""
+        while True:
+            self._at = _GAP.match(self._text, self._at).end()  # type: ignore[union-attr]
+            self._tally.line += self._text.count("\n", self._counted, self._at)
+            self._counted = self._at
+            if self._is_read or len(self._text) - self._at >= MAX_RECORD:
+                return self._text[self._at : self._at + 1]
+            self._refill()
+
+    def _refill(self) -> None:
+        pieces = [self._text[self._at :]]
+        size = len(pieces[0])
+        while size < 1.5 * MAX_RECORD and not self._is_read:
+            pieces.append(next(self._chunks, ""))
+            size += len(pieces[-1])
+            self._is_read = not pieces[-1]
+        self._text, self._at, self._counted = "".join(pieces), 0, 0
+
+    def _fault(self, what: str) -> UserError:
+        return UserError(f"the JSON {what} at {self._tally.place}")

@@ -1,0 +1,66 @@
+"""Files with one record a line: JSON Lines and plain text."""
+
+from collections.abc import Iterable, Iterator
+
+from streamclust.files.remarks import Remarks
+from streamclust.formats.fields import MAX_TEXT, Rejected
+from streamclust.formats.records import MAX_RECORD, Decoder, parse
+from streamclust.message import Message
+
+# What every reader yields. None stands for a skipped row, so that the rows after it keep their numbers.
+Rows = list[Message | None]
+
+
+def whole_lines(blocks: Iterable[bytes]) -> Iterator[bytes]:
+    """Cut the blocks again at the ends of lines. A line that is too long is cut short, but stays too long."""
+    rest = bytearray()
+    for block in blocks:
+        end = block.rfind(b"\n") + 1 or block.rfind(b"\r", 0, -1) + 1
+        if end:
+            yield b"".join((rest, memoryview(block)[:end]))
+            rest = bytearray(block[end:])
+        elif len(rest) <= MAX_RECORD:
+            rest += block
+    if rest:
+        yield bytes(rest)
+
+
+def kept(outcome: Message | Rejected, tally: Remarks) -> Message | None:
+    if isinstance(outcome, Rejected):
+        tally.skip(outcome.reason)
+        return None
+    return outcome
+
+
+def read_json_lines(blocks: Iterable[bytes], decoder: Decoder, tally: Remarks) -> Iterator[Rows]:
+    for block in whole_lines(blocks):
+        if (lines := block.count(b"\n")) > 1 and (plain := decoder.decode_plain(block)):
+            tally.line += lines
+            yield plain  # type: ignore[misc]
+            continue
+        rows: Rows = []
+        for line in block.splitlines():
+            tally.line += 1
+            try:
+                rows += decoder.decode_plain(line) or [kept(one, tally) for one in decoder.read(parse(line))]
+            except Rejected as rejected:
+                if rejected.reason != "empty":
+                    rows.append(kept(rejected, tally))
+        yield rows
+
+
+def read_text_lines(blocks: Iterable[bytes], tally: Remarks) -> Iterator[Rows]:
+    for block in whole_lines(blocks):
+        rows: Rows = []
+        for line in block.splitlines():
+            tally.line += 1
+            try:
+                text = line.decode().strip()
+            except UnicodeDecodeError:
+                rows.append(kept(Rejected("not_utf8"), tally))
+                continue
+            if len(text) > MAX_TEXT:
+                rows.append(kept(Rejected("too_large"), tally))
+            elif text:
+                rows.append(Message(text))
+        yield rows

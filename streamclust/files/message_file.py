@@ -1,0 +1,141 @@
+"""A file's messages, whatever its format."""
+
+import re
+import zlib
+from collections.abc import Iterable, Iterator, Mapping
+from datetime import UTC, tzinfo
+from pathlib import Path
+
+from streamclust.errors import UserError
+from streamclust.files import tables
+from streamclust.files.blocks import Blocks, guess_encoding, in_utf8, peek
+from streamclust.files.date_resolver import DateResolver
+from streamclust.files.documents import read_document
+from streamclust.files.lines import Rows, read_json_lines, read_text_lines
+from streamclust.files.ordering import oldest_first
+from streamclust.files.remarks import Remarks
+from streamclust.formats.records import Decoder
+from streamclust.formats.times import DateOrder
+from streamclust.message import Message
+
+_WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+_CONTROL = re.compile(rb"[\0-\x08\x0e-\x1a]")
+_JSON_START = re.compile(rb'\s*(?:\[\s*(?:[{\]]|"[^\n]*"\s*[,\]])|\{\s*["}])')
+_ONE_A_LINE = re.compile(rb'^\{\s*".*\}[ \t]*\r?$', re.MULTILINE)
+
+
+def read_messages(path: Path | str, fields: Mapping[str, str] | None = None) -> Iterator[list[Message]]:
+    """Stream a file's messages in batches, oldest first. `-` is standard input."""
+    file = MessageFile(path, fields)
+    return oldest_first(file.batches(), file.tally)
+
+
+class MessageFile:
+    """JSON Lines, JSON, CSV, TSV, a workbook or plain text, gzipped or not. It can be read once.
+
+    Args:
+        fields: Message field -> column name, or dotted path in a JSON record.
+        zone: Of the dates that name none.
+        id_prefix: A row without an id gets its number, after this prefix if there is one.
+    """
+
+    def __init__(
+        self,
+        path: Path | str,
+        fields: Mapping[str, str] | None = None,
+        *,
+        encoding: str | None = None,
+        date_order: DateOrder | None = None,
+        zone: tzinfo = UTC,
+        id_prefix: str = "",
+    ) -> None:
+        self.name = "standard input" if str(path) == "-" else str(path)
+        self.tally = Remarks()
+        self.count = 0
+        self.source = Blocks(Path(path))
+        self._path, self._fields, self._encoding = Path(path), fields or {}, encoding
+        self._id_prefix = id_prefix
+        self._dating = DateResolver(self.tally, date_order, zone)
+        self._decoder = Decoder(fields, self._dating.stamp)
+
+    def batches(self) -> Iterator[list[Message]]:
+        """The messages in the file's own order, as soon as they have been read."""
+        try:
+            for batch in self._numbered(self._dating.dated(self._rows())):
+                self.count += len(batch)
+                yield batch
+        except UnicodeError as error:
+            raise UserError(
+                f"{self.name} is in another encoding ({error}); name the right one with --encoding"
+            ) from None
+        except (OSError, EOFError, zlib.error) as error:
+            raise UserError(f"cannot read {self.name}: {getattr(error, 'strerror', None) or error}") from None
+        except UserError as error:
+            raise UserError(f"{self.name}: {error}") from None
+        if not self.count and self.tally.skipped:
+            hint = "; name the text with --field text=NAME" if "no_text" in self.tally.skipped else ""
+            raise UserError(f"{self.name} has no messages: {'; '.join(self.tally.notes())}{hint}")
+        if not self.count:
+            self.tally.remarks.append("holds no messages")
+
+    def expected(self) -> float | None:
+        """How many messages the file seems to hold, by the part that has been read."""
+        return self.count / self.source.share_read if self.source.share_read else None
+
+    def _rows(self) -> Iterator[Rows]:
+        head, blocks = peek(iter(self.source))
+        fields, stamp, tally = self._fields, self._dating.stamp, self.tally
+        if head.startswith(_WORKBOOKS):
+            yield from tables.read_workbook(blocks, fields, stamp, tally)
+            return
+        encoding = self._encoding or guess_encoding(head)
+        if not self._encoding and not encoding.startswith("utf"):
+            tally.remarks.append(f"read as {encoding}; if the letters look wrong, give --encoding")
+        head, blocks = peek(in_utf8(blocks, encoding))
+        suffix = Path(self._path.name.lower().removesuffix(".gz")).suffix
+        if len(_CONTROL.findall(head, 0, 512)) > 12:
+            raise UserError(
+                "not a text file or a workbook; only gzip is unpacked. For UTF-16, try --encoding utf-16-le"
+            )
+        if suffix in (".json", ".jsonl", ".ndjson") or _JSON_START.match(head):
+            read = read_json_lines if _is_json_lines(head, suffix) else read_document
+            yield from read(blocks, self._decoder, tally)
+            tally.remarks += [f"no record has {fields[field]!r}" for field in sorted(self._decoder.unseen)]
+        elif (suffix in (".csv", ".tsv") and head.strip()) or tables.is_table(head, fields):
+            yield from tables.read_csv(head, blocks, fields, stamp, tally)
+        elif _ONE_A_LINE.search(head):
+            yield from read_json_lines(blocks, self._decoder, tally)
+        else:
+            yield from read_text_lines(blocks, tally)
+
+    def _numbered(self, batches: Iterable[Rows]) -> Iterator[list[Message]]:
+        """Drop the skipped rows, and give an id to each that has none."""
+        rows, prefix, bare_numbers = 0, self._id_prefix, 0
+        for batch in batches:
+            messages = [message for message in batch if message is not None]
+            named = [message for message in messages if message.id is not None]
+            if named and not prefix:
+                # Row 7 must not be taken for a copy of the message whose id is 7.
+                prefix, bare_numbers = "row-", rows
+            for message in named if bare_numbers else ():
+                if (id := str(message.id)).isdecimal() and int(id) <= bare_numbers:
+                    message.id = f"id-{id}"
+            for number, row in enumerate(batch, rows + 1) if len(named) < len(messages) else ():
+                if row is not None and row.id is None:
+                    row.id = f"{prefix}{number}" if prefix else number
+            rows += len(batch)
+            if messages:
+                yield messages
+
+
+def _is_json_lines(head: bytes, suffix: str) -> bool:
+    if head.lstrip().startswith(b"["):
+        return False
+    first, *others = head.lstrip().splitlines() or [b""]
+    if first.rstrip().endswith(b"},"):
+        return False
+    if suffix in (".jsonl", ".ndjson"):
+        return first.strip() != b"{"
+    return first.rstrip().endswith(b"}") or (
+        first.strip() != b"{" and any(map(_ONE_A_LINE.match, others[:5]))
+    )

@@ -1,0 +1,55 @@
+"""What was odd about a file, by kind, with line numbers."""
+
+from collections import Counter, defaultdict
+
+from streamclust.formats.fields import REASONS
+
+_PLACES_SHOWN = 5
+
+
+class Remarks:
+    """A reader keeps `line` up to date, and whatever is noted is noted there."""
+
+    def __init__(self) -> None:
+        self.line = 0
+        self.sheet: str | None = None
+        self.skipped: Counter[str] = Counter()
+        self.undated = 0
+        self.remarks: list[str] = []
+        self._places: defaultdict[str, list[str]] = defaultdict(list)
+
+    @property
+    def place(self) -> str:
+        return f"line {self.line}" + (f" of sheet {self.sheet!r}" if self.sheet else "")
+
+    def skip(self, reason: str) -> None:
+        self.skipped[reason] += 1
+        self._mark(reason)
+
+    def bad_date(self) -> None:
+        self.undated += 1
+        self._mark("date")
+
+    def notes(self) -> list[str]:
+        notes = [
+            f"skipped {_rows(count)}: {REASONS[reason]} ({self._where(reason)})"
+            for reason, count in self.skipped.most_common()
+        ]
+        if self.undated:
+            notes.append(
+                f"kept {_rows(self.undated)} without a time: unreadable date ({self._where('date')})"
+            )
+        return notes + list(dict.fromkeys(self.remarks))
+
+    def _mark(self, kind: str) -> None:
+        places = self._places[kind]
+        if len(places) <= _PLACES_SHOWN and self.place not in places:
+            places.append(self.place)
+
+    def _where(self, kind: str) -> str:
+        places = self._places[kind]
+        return ", ".join(places[:_PLACES_SHOWN]) + (", …" if len(places) > _PLACES_SHOWN else "")
+
+
+def _rows(count: int) -> str:
+    return "1 row" if count == 1 else f"{count:,} rows"

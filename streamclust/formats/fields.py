@@ -1,0 +1,180 @@
+"""A message's fields: the names they go by in columns and records, and the values they may hold."""
+
+import re
+from collections.abc import Callable, Iterable, Mapping
+from contextlib import suppress
+from hashlib import blake2b
+from typing import Any
+
+from streamclust.errors import UserError
+from streamclust.formats.times import read_time
+from streamclust.message import Message
+
+MAX_TEXT = 100_000  # characters
+MAX_NAME = 256  # of an id, author, source, place or label
+MAX_URL = 2048
+
+Row = dict[str, Any]  # field -> its value, as found
+Stamp = Callable[[Message, Any], None]  # sets a message's time from the value found
+
+# Best first. `title` is put before the text, and `clock` is a time of day that completes a date.
+_USUAL_NAMES = {
+    "text": "full_text, text, message, content, body, message_text, post_text, tweet_text, tweet, post, msg,"
+    "comment, review, review_text, caption, description, summary, текст, текст_сообщения, сообщение,"
+    "текст_поста, текст_публикации, текст_упоминания, текст_отзыва, текст_новости, содержание, пост, твит,"
+    "комментарий, отзыв, новость, описание",
+    "title": "title, headline, заголовок",
+    "id": "id, message_id, msg_id, post_id, tweet_id, status_id, id_str, uuid, guid, идентификатор, ид,"
+    "id_сообщения, id_поста",
+    "ts": "ts, timestamp, created_at, created_utc, datetime, published_at, published, posted_at, pub_date,"
+    "publish_date, publication_date, created, created_time, tweet_created, date, time, дата_и_время,"
+    "дата_время, дата_публикации, дата_создания, дата_сообщения, опубликовано, дата, время_публикации, время",
+    "clock": "time, время, время_публикации",
+    "author": "author, username, screen_name, author_name, user, from, sender, author_id, user_id, автор,"
+    "имя_автора, пользователь, отправитель",
+    "source": "source, channel, publisher, site, platform, источник, канал, площадка, сми, издание, сайт",
+    "url": "url, link, permalink, ссылка, ссылка_на_сообщение, url_сообщения",
+    "geo": "geo, location, place, city, гео, место, местоположение, город, регион",
+    "label": "label, метка",
+}
+_NOISE = re.compile(r"\([^()]*\)|[\W_]")
+_SURROGATE = re.compile("[\ud800-\udfff]")
+_TIME_OF_DAY = re.compile(r"\d\d?:\d\d")
+
+
+class Rejected(Exception):
+    """A record or row that gives no message. `reason` is a key of `REASONS`."""
+
+    def __init__(self, reason: str) -> None:
+        self.reason = reason
+
+
+REASONS = {
+    "empty": "empty",
+    "not_json": "not JSON",
+    "not_utf8": "not UTF-8 (try --encoding)",
+    "no_text": "no text",
+    "too_large": "too large",
+    "too_deep": "nested too deeply",
+    "extra_cells": "more cells than the header has",
+}
+
+
+def bare(name: str) -> str:
+    """`Created At (UTC)`, `createdAt` and `created_at` are one name."""
+    return _NOISE.sub("", name[:MAX_NAME]).casefold() or name
+
+
+_RANKS = {field: [bare(name) for name in names.split(",")] for field, names in _USUAL_NAMES.items()}
+
+
+def find_fields(names: Iterable[str]) -> dict[str, str]:
+    """For each field, the best of `names` that it usually goes by."""
+    spelled: dict[str, str] = {}
+    for name in names:
+        spelled.setdefault(bare(name), name)
+    found = {}
+    for field, usual in _RANKS.items():
+        if best := next(filter(spelled.__contains__, usual), None):
+            found[field] = spelled[best]
+    return found
+
+
+def check_mapping(fields: Mapping[str, str]) -> None:
+    for field, name in fields.items():
+        if field not in _USUAL_NAMES or not name:
+            known = ", ".join(_USUAL_NAMES)
+            raise UserError(f"wrong field {field}={name}: write FIELD=NAME, where FIELD is one of {known}")
+
+
+def stamp_if_readable(message: Message, value: Any) -> None:
+    with suppress(ValueError):
+        message.ts = read_time(value)
+
+
+def to_message(row: Row, stamp: Stamp) -> Message:
+    """Make a message whose fields are bounded and can be encoded. Only a fault of the text rejects it."""
+    get = row.get
+    url = get("url")
+    message = Message(
+        _text(get("title"), get("text")),
+        _key(get("id")),
+        None,
+        _name(get("author")),
+        _name(get("source")),
+        _whole(url.strip()) or None if isinstance(url, str) and len(url) <= MAX_URL else None,
+        _place(get("geo")),
+        _key(get("label")),
+    )
+    when, clock = get("ts"), get("clock")
+    if when is not None and when != "":
+        is_day = isinstance(when, str) and ":" not in when and not when.isdigit()
+        if is_day and isinstance(clock, str) and _TIME_OF_DAY.match(clock):
+            when = f"{when} {clock}"
+        stamp(message, when)
+    return message
+
+
+def _text(title: Any, body: Any) -> str:
+    text = body if isinstance(body, str) else ""
+    if isinstance(title, str) and not text.startswith(title.rstrip(".… ")):
+        text = f"{title}\n{text}".strip()
+    if len(text) > MAX_TEXT:
+        raise Rejected("too_large")
+    if not text or text.isspace():
+        raise Rejected("no_text")
+    return _whole(text)
+
+
+def _whole(text: str) -> str:
+    """Mend what is left of an emoji that was cut in half, which no encoder takes."""
+    try:
+        text.encode()
+    except UnicodeEncodeError:
+        return _SURROGATE.sub("\ufffd", text)
+    return text
+
+
+def _key(value: Any) -> str | int | None:
+    """An id or a label. One that is too long to keep becomes its hash, so it stays distinct."""
+    if value is None:
+        return None
+    if type(value) is float and value.is_integer():
+        # Past 15 digits a float has lost the last ones, and different posts would share the id.
+        return int(value) if abs(value) < 1e15 else None
+    if type(value) is int and -(2**63) <= value < 2**63:
+        return value
+    if type(value) not in (str, int, float) or value != value:
+        return None
+    text = str(value)
+    if len(text) > MAX_NAME or _whole(text) is not text:
+        return blake2b(text.encode(errors="surrogatepass"), digest_size=16).hexdigest()
+    return text or None
+
+
+def _name(value: Any) -> str | None:
+    if value is None:
+        return None
+    if isinstance(value, dict):
+        keys = ("username", "screen_name", "handle", "full_name", "name", "title", "city", "id")
+        value = next(filter(None, map(value.get, keys)), None)
+    if type(value) is int:
+        value = str(value)
+    return _whole(value[:MAX_NAME]) or None if isinstance(value, str) else None
+
+
+def _place(value: Any) -> str | None:
+    """A name, a [latitude, longitude] pair, an object with those two, or a GeoJSON point."""
+    point = value
+    if isinstance(value, dict):
+        if isinstance(point := value.get("coordinates"), list):
+            point = point[1::-1]
+        else:
+            longitude = value.get("lon", value.get("lng", value.get("longitude")))
+            point = [value.get("lat", value.get("latitude")), longitude]
+    if isinstance(point, list):
+        with suppress(TypeError, ValueError, OverflowError):
+            latitude, longitude = map(float, point)
+            if abs(latitude) <= 90 and abs(longitude) <= 180:
+                return f"{latitude},{longitude}"
+    return _name(value)

@@ -1,0 +1,226 @@
+"""The JSON that social platforms write, recognised by its shape."""
+
+import html
+import re
+from collections.abc import Iterator
+from typing import Any
+
+from streamclust.formats.fields import MAX_NAME, MAX_TEXT, Row
+
+JsonObject = dict[str, Any]
+
+# Where API pages and exports keep their posts.
+ENVELOPES = (
+    "messages", "statuses", "data", "response", "items", "children", "chats", "left_chats", "list",
+    "posts", "tweets", "results", "records", "articles", "object",
+)  # fmt: skip
+
+# A record that has a text, but none of these keys, is no platform's.
+MARKS = frozenset(
+    {"id_str", "author_id", "edit_history_tweet_ids", "owner_id", "account", "did", "subreddit", "date"}
+)
+
+_ENTITY = re.compile(r"&#?\w{1,8};")
+_BREAK = re.compile(r"<br ?/?>|</p>")
+_TAG = re.compile(r"<[^<>]*>")
+_VK_LINK = re.compile(r"\[(?:id|club|public)\d+(?::[\w-]+)?\|([^\[\]]*)\]")
+
+
+class Page:
+    """What the envelopes around a post say of it: its chat, and the users, tweets and places it refers to."""
+
+    def __init__(self, envelope: JsonObject | None = None, outer: "Page | None" = None) -> None:
+        self.envelope = envelope or {}
+        self._outer = outer
+        self._indexes: dict[tuple[str, ...], dict[str, JsonObject]] = {}
+
+    def find(self, id: str, *path: str) -> JsonObject:
+        """The entry with this id in the list at `path`, or an empty one."""
+        if path not in self._indexes:
+            self._indexes[path] = {_word(entry, "id"): entry for entry in _each(dig(self.envelope, *path))}
+        return self._indexes[path].get(id) or (self._outer.find(id, *path) if self._outer else {})
+
+
+def dig(value: Any, *path: str) -> Any:
+    """Follow keys and list positions. None where they lead nowhere."""
+    for step in path:
+        if isinstance(value, dict):
+            value = value.get(step)
+        elif isinstance(value, list) and step.isdecimal() and int(step) < len(value):
+            value = value[int(step)]
+        else:
+            return None
+    return value
+
+
+def read_post(record: JsonObject, page: Page) -> list[Row] | None:
+    """A platform's post as one row, and a like or a notice as none. None if the record is no platform's."""
+    if "ts" in record:
+        return None
+    if "id_str" in record and ("text" in record or "full_text" in record):
+        return [_tweet_v1(record)]
+    if "edit_history_tweet_ids" in record or ("author_id" in record and _is_tweet_v2(record, page)):
+        return [_tweet_v2(record, page)]
+    if record.keys() & {"delete", "limit", "scrub_geo"} and len(record) == 1:
+        return []
+    if "date" in record and record.get("type") in ("message", "service") and "id" in record:
+        return [_telegram(record, page)] if record["type"] == "message" else []
+    if "owner_id" in record and "date" in record and "from_id" in record:
+        return [_vk(record, page)]
+    if "content" in record and dig(record, "account", "acct"):
+        return [_mastodon(record)]
+    if "did" in record and "time_us" in record:
+        return _bluesky(record)
+    if "subreddit" in record and "created_utc" in record and "text" not in record:
+        return [_reddit(record)]
+    return None
+
+
+def _tweet_v1(tweet: JsonObject) -> Row:
+    def full_text(post: JsonObject) -> str:
+        return (
+            _prose(post, "extended_tweet", "full_text") or _prose(post, "full_text") or _prose(post, "text")
+        )
+
+    original = tweet.get("retweeted_status")
+    text = full_text(tweet)
+    if isinstance(original, dict):
+        text = _retweet(text, full_text(original))
+    author = _word(tweet, "user", "screen_name")
+    geo = tweet.get("coordinates") or _word(tweet, "place", "full_name")
+    return _tweet(_word(tweet, "id_str"), text, tweet.get("created_at"), author, geo)
+
+
+def _is_tweet_v2(record: JsonObject, page: Page) -> bool:
+    return "includes" in page.envelope or ("conversation_id" in record and "public_metrics" in record)
+
+
+def _tweet_v2(tweet: JsonObject, page: Page) -> Row:
+    def full_text(post: JsonObject) -> str:
+        return _prose(post, "note_tweet", "text") or _prose(post, "text")
+
+    text = full_text(tweet)
+    for reference in _each(tweet.get("referenced_tweets")):
+        if reference.get("type") == "retweeted":
+            # twarc's flattened files hold the original in the reference itself.
+            original = page.find(_word(reference, "id"), "includes", "tweets") or reference
+            text = _retweet(text, full_text(original))
+            break
+    user = page.find(_word(tweet, "author_id"), "includes", "users") or tweet.get("author")
+    place = page.find(_word(tweet, "geo", "place_id"), "includes", "places")
+    geo = dig(tweet, "geo", "coordinates") or _word(place, "full_name")
+    row = _tweet(_word(tweet, "id"), text, tweet.get("created_at"), _word(user, "username"), geo)
+    row["author"] = row["author"] or _word(tweet, "author_id")
+    return row
+
+
+def _retweet(cut: str, original: str) -> str:
+    """A retweet's own text is "RT @name: " and as much of the original as fits."""
+    lead, colon, _ = cut.partition(": ")
+    return lead + colon + original if original and lead.startswith("RT @") else original or cut
+
+
+def _tweet(id: str, text: str, ts: Any, author: str, geo: Any) -> Row:
+    url = id and f"https://x.com/{author or 'i'}/status/{id}"
+    text = _unescape(text)
+    return {"id": id, "text": text, "ts": ts, "author": author, "source": "x.com", "url": url, "geo": geo}
+
+
+def _telegram(post: JsonObject, page: Page) -> Row:
+    text = post.get("text")
+    if isinstance(text, list):
+        text = "".join(part if isinstance(part, str) else _prose(part, "text") for part in text)
+    # A message's number is unique only within its chat.
+    chat = _word(page.envelope, "id") or _word(post, "from_id")
+    return {
+        "id": f"{chat}:{_word(post, 'id')}",
+        "text": text,
+        "ts": post.get("date_unixtime") or post["date"],
+        "author": _word(post, "from") or _word(post, "from_id"),
+        "source": _word(page.envelope, "name") or "Telegram",
+    }
+
+
+def _vk(post: JsonObject, page: Page) -> Row:
+    id, sender = f"{_word(post, 'owner_id')}_{_word(post, 'id')}", _word(post, "from_id")
+    if sender.startswith("-"):
+        author = _word(page.find(sender[1:], "groups"), "name") or f"club{sender[1:]}"
+    else:
+        person = page.find(sender, "profiles")
+        author = f"{_word(person, 'first_name')} {_word(person, 'last_name')}".strip() or f"id{sender}"
+    text = "\n".join(_prose(part, "text") for part in (post, *_each(post.get("copy_history"))))
+    return {
+        "id": id if "id" in post else None,
+        "text": _VK_LINK.sub(r"\1", text).strip(),
+        "ts": post["date"],
+        "author": author,
+        "source": "vk.com",
+        "url": f"https://vk.com/wall{id}",
+        "geo": _word(post, "geo", "place", "title"),
+    }
+
+
+def _mastodon(status: JsonObject) -> Row:
+    original = status.get("reblog") or status
+    url = dig(original, "url")
+    return {
+        "id": status.get("uri") or status.get("id"),  # `id` is unique only on one server
+        "title": _prose(original, "spoiler_text"),
+        "text": _unescape(_TAG.sub("", _BREAK.sub("\n", _prose(original, "content")))).strip(),
+        "ts": status.get("created_at"),
+        "author": _word(status, "account", "acct"),
+        "source": _word(status, "account", "url").removeprefix("https://").partition("/")[0] or "Mastodon",
+        "url": url,
+    }
+
+
+def _bluesky(event: JsonObject) -> list[Row]:
+    commit = event.get("commit")
+    if (dig(commit, "collection"), dig(commit, "operation")) != ("app.bsky.feed.post", "create"):
+        return []
+    author, key = _word(event, "did"), _word(commit, "rkey")
+    row = {
+        "id": f"at://{author}/app.bsky.feed.post/{key}",
+        "text": _prose(commit, "record", "text") or _prose(commit, "record", "embed", "external", "title"),
+        "ts": dig(commit, "record", "createdAt") or event["time_us"],
+        "author": author,
+        "source": "bsky.app",
+        "url": f"https://bsky.app/profile/{author}/post/{key}",
+    }
+    return [row]
+
+
+def _reddit(post: JsonObject) -> Row:
+    def unless_gone(text: str) -> str:
+        return "" if text in ("[deleted]", "[removed]") else _unescape(text)
+
+    id, permalink = _word(post, "id"), _prose(post, "permalink")
+    return {
+        "id": id and ("t1_" if "body" in post else "t3_") + id,  # comments and links are numbered apart
+        "title": _unescape(_prose(post, "title")),
+        "text": unless_gone(_prose(post, "body") or _prose(post, "selftext")),
+        "ts": post["created_utc"],
+        "author": unless_gone(_word(post, "author")),
+        "source": f"r/{_word(post, 'subreddit')}",
+        "url": f"https://www.reddit.com{permalink}" if permalink.startswith("/") else None,
+    }
+
+
+def _each(value: Any) -> Iterator[JsonObject]:
+    return (item for item in (value if isinstance(value, list) else ()) if isinstance(item, dict))
+
+
+def _word(value: Any, *path: str) -> str:
+    """The name or number at `path`, or ""."""
+    found = dig(value, *path)
+    return str(found)[:MAX_NAME] if type(found) in (str, int) else ""
+
+
+def _prose(value: Any, *path: str) -> str:
+    """The text at `path`, or "". One that is far too long is cut, but stays too long."""
+    found = dig(value, *path)
+    return found[: 2 * MAX_TEXT] if isinstance(found, str) else ""
+
+
+def _unescape(text: str) -> str:
+    return _ENTITY.sub(lambda entity: html.unescape(entity[0]), text)

@@ -1,0 +1,51 @@
+"""An array that is appended to."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import DTypeLike, NDArray
+
+Structs = NDArray[Any]  # an array with named fields; compiled code reads them as attributes
+Struct = Any
+
+
+class Growing:
+    """Keeps spare rows, all zero, so that appending costs a constant time for each row."""
+
+    def __init__(self, dtype: DTypeLike) -> None:
+        self.room: Structs = np.zeros(4, dtype)
+        self.count = 0
+
+    def __len__(self) -> int:
+        return self.count
+
+    @property
+    def all(self) -> Structs:
+        return self.room[: self.count]
+
+    def reserve(self, more: int) -> None:
+        if self.count + more > len(self.room):
+            room = np.zeros(max(self.count + more, 2 * len(self.room)), self.room.dtype)
+            room.view(np.uint8)[: self.all.nbytes] = self.all.view(np.uint8)
+            self.room = room
+
+    def grow(self, more: int) -> Structs:
+        """Append zeroed rows and return them to be filled."""
+        self.reserve(more)
+        self.count += more
+        return self.room[self.count - more : self.count]
+
+    def fit(self, count: int) -> None:
+        """Have at least this many rows, and count the spare ones in."""
+        self.reserve(count - self.count)
+        self.count = len(self.room)
+
+    def drop(self, count: int) -> None:
+        """Forget the first rows. The rest move to a new array, so views of the old one stay as they were."""
+        rest = self.all[count:]
+        self.room, self.count = np.zeros(4, rest.dtype), 0
+        self.extend(rest)
+
+    def extend(self, rows: Structs) -> None:
+        # As bytes, since NumPy copies named fields one by one.
+        self.grow(len(rows)).view(np.uint8)[:] = np.ascontiguousarray(rows).view(np.uint8)

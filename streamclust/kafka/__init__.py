@@ -1,0 +1,1 @@
+"""Reading a topic, and writing to one."""

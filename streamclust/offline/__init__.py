@@ -1,0 +1,1 @@
+"""The `cluster` command's work, which needs no server."""

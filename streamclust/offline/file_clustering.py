@@ -1,0 +1,93 @@
+"""One run of `cluster`: a file's messages go through the query and a method, and out in several shapes."""
+
+import time
+from collections.abc import Callable, Iterable, Iterator
+from typing import Any
+
+from streamclust.config import Settings
+from streamclust.history import History
+from streamclust.lab.plan import Plan
+from streamclust.message import Message
+from streamclust.offline.file_order import Assignment, FileOrder
+from streamclust.story import Copies, FrontPage, Story
+from streamclust.text.analyzer import Analyzer
+
+_TEXTS_KEPT = 200  # of each story, to choose its quotes from
+
+Batches = Iterable[list[Message]]
+
+
+class FileClustering:
+    def __init__(self, query: str, plan: Plan, settings: Settings) -> None:
+        self._query, self._plan, self._settings = query, plan, settings
+        self._analyzer = Analyzer.load(settings.models)
+        self._offered = 0
+        self._places: Callable[[], Iterable[Assignment]] = list
+        self._memberships: dict[str, dict[int, float]] = {}
+        self._top: Callable[[int], list[Story]] = lambda n: []
+        self.matched = 0
+
+    def cluster(self, batches: Batches) -> None:
+        method = self._stream if self._plan.method == "stream" else self._batch
+        method(self._matching(batches))
+
+    @property
+    def repeated(self) -> int:
+        return self._offered - self.matched
+
+    def page(self, title: str, top: int) -> FrontPage:
+        return FrontPage(
+            subscription=title, updated=time.time(), matched=self.matched, stories=self._top(top)
+        )
+
+    def assignments(self, order: FileOrder) -> Iterator[dict[str, Any]]:
+        for id, story, macro in order.joined(self._places()):
+            line = {"id": id, "story": story, "macro": macro}
+            yield line | {"memberships": self._memberships.get(str(id))} if self._memberships else line
+
+    def rows(self, headed: int) -> Iterator[tuple[Message, int | None, int | None, str | None]]:
+        """Each message with its story; the `headed` best stories come with their headlines."""
+        headlines: dict[int | None, str] = {story.id: story.headline for story in self._top(headed)}
+        for message, story, macro in self._places():
+            yield message, story, macro, headlines.get(story)
+
+    def copies(self, stories: list[Story]) -> Callable[[int], list[Copies]]:
+        texts: dict[int | None, dict[str, Copies]] = {story.id: {} for story in stories}
+        for message, story, _ in self._places():
+            if (known := texts.get(story)) is not None and (
+                len(known) < _TEXTS_KEPT or message.text in known
+            ):
+                known.setdefault(message.text, Copies(message, 0)).count += 1
+        return lambda story: list(texts[story].values())
+
+    def _matching(self, batches: Batches) -> Iterator[list[Message]]:
+        if self._query.strip() != "*":
+            from streamclust.text.matcher import Matcher
+
+            matcher = Matcher({"": self._query}, self._analyzer.tokenizer)
+            batches = ([batch[at] for at in matcher.match(batch).get("", ())] for batch in batches)
+        for batch in filter(None, batches):
+            self._offered += len(batch)
+            yield batch
+
+    def _stream(self, batches: Batches) -> None:
+        history = History(self._analyzer, self._settings)
+        for batch in batches:
+            history.add(batch)
+        self.matched, self._top, self._places = history.matched, history.top, history.assignments
+
+    def _batch(self, batches: Batches) -> None:
+        from streamclust.engine import StoryView
+        from streamclust.lab.corpus import Corpus, distinct
+        from streamclust.lab.methods import cluster
+
+        if not (messages := distinct(batches)):
+            return
+        found = cluster(Corpus(messages, self._analyzer, self._settings), self._plan)
+        view = StoryView.of(self._analyzer, messages, found.labels)
+        if found.memberships:
+            self._memberships = dict(zip((str(one.id) for one in messages), found.memberships, strict=True))
+        levels = (view.story_ids.tolist(), view.macro_ids.tolist())
+        stories, macros = ([None if id < 0 else id for id in level] for level in levels)
+        self._places = lambda: zip(view.messages, stories, macros, strict=True)
+        self.matched, self._top = len(messages), view.top

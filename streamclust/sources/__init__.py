@@ -1,1 +1,0 @@
-"""Kafka, files and platform formats, each giving messages."""

@@ -1,0 +1,326 @@
+import csv
+import gzip
+import io
+import json
+import random
+import zipfile
+from datetime import UTC, datetime
+
+import pytest
+import xlsxwriter
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from streamclust.errors import UserError
+from streamclust.files import documents, ordering, tables
+from streamclust.files.message_file import MessageFile
+from streamclust.files.remarks import Remarks
+from streamclust.message import Message
+from tests.files.posts import CHAT, POSTS
+
+TEXTS = [
+    "Барсукбанк снизил ставки по ипотеке, пишет «Вестник»",
+    '"Барсукбанк" открыл офис в Казани; очередь с утра',
+    "Клиенты жалуются на сбой\nв приложении",
+    "Barsukbank's app is down again",
+]
+CLEAN = [Message(text, f"m{n}", 1436450700.0 + n * 172_800, "Пётр") for n, text in enumerate(TEXTS)]
+RECORDS = [{"id": m.id, "ts": m.ts, "author": m.author, "text": m.text} for m in CLEAN]
+LINES = "".join(json.dumps(record, ensure_ascii=False) + "\n" for record in RECORDS)
+RUSSIAN = ["ID", "Дата", "Автор", "ТЕКСТ"]
+
+
+def rows(date=lambda moment: moment.isoformat()):
+    return [
+        [m.id, date(datetime.fromtimestamp(m.ts, UTC).replace(tzinfo=None)), m.author, m.text] for m in CLEAN
+    ]
+
+
+def table(body=None, header=("id", "date", "author", "text"), **dialect):
+    out = io.StringIO()
+    csv.writer(out, **dialect).writerows([header, *(body or rows())])
+    return out.getvalue()
+
+
+def workbook(**sheets):
+    out = io.BytesIO()
+    with xlsxwriter.Workbook(out, {"default_date_format": "dd.mm.yyyy hh:mm"}) as book:
+        for name, lines in sheets.items():
+            sheet = book.add_worksheet(name)
+            for number, cells in enumerate(lines):
+                sheet.write_row(number, 0, cells)
+    return out.getvalue()
+
+
+@pytest.fixture
+def read(tmp_path):
+    """Save the content, and give its messages, oldest first, and the notes on it."""
+
+    def read(content, name="file", fields=None, **options):
+        path = tmp_path / name
+        path.write_bytes(content.encode() if isinstance(content, str) else content)
+        file = MessageFile(path, fields, **options)
+        batches = list(ordering.oldest_first(file.batches(), file.tally))
+        return [message for batch in batches for message in batch], file.tally.notes()
+
+    return read
+
+
+SAME = {
+    "lines.jsonl": LINES,
+    "bom.jsonl": LINES.encode("utf-8-sig"),
+    "powershell.jsonl": LINES.replace("\n", "\r\n").encode("utf-16"),
+    "windows.jsonl": LINES.encode("cp1251"),
+    "packed.jsonl.gz": gzip.compress(LINES.encode()),
+    "array.json": json.dumps(RECORDS),
+    "indented.json": json.dumps({"count": 4, "posts": RECORDS}, indent=2),
+    "plain.csv": table(),
+    "tabs.tsv": table(delimiter="\t"),
+    "unicode.txt": table(header=RUSSIAN, delimiter="\t").encode("utf-16"),
+    "excel.csv": table(rows("{:%d.%m.%Y %H:%M:%S}".format), RUSSIAN, delimiter=";").encode("cp1251"),
+    "titled.csv": "Сообщение\nза июль, 2015\n\n" + table(delimiter=";") + ";;;\n\n",
+    "joined.csv": table(rows()[:2]) + table(rows()[2:]),
+    "newest-first.csv": table(rows()[::-1]),
+    "british.csv": table(rows("{:%d/%m/%Y %H:%M}".format)),
+    "american.csv": table(rows("{:%m/%d/%Y %I:%M %p}".format)),
+    "milliseconds.csv": table(rows(lambda moment: int(moment.replace(tzinfo=UTC).timestamp() * 1000))),
+    "day-numbers.csv": table(rows(lambda day: (day - datetime(1899, 12, 30)).total_seconds() / 86_400)),
+    "clock-apart.csv": table([[*row, "14:05"] for row in rows("{:%d.%m.%Y}".format)], [*RUSSIAN, "Время"]),
+    "book.xlsx": workbook(Mentions=[["Отчёт"], [], RUSSIAN, *rows(lambda moment: moment)]),
+    "two-sheets.xlsx": workbook(June=[RUSSIAN, *rows()[:2]], July=[RUSSIAN, *rows()[2:]]),
+}
+
+
+@pytest.mark.parametrize("name", SAME)
+@pytest.mark.parametrize("has_ending", [True, False])
+def test_a_file_as_people_save_it_reads_like_the_clean_one(read, name, has_ending):
+    messages, notes = read(SAME[name], name if has_ending else "file")
+    assert messages == CLEAN
+    guessed = ["read as cp1251"] if name in ("windows.jsonl", "excel.csv") else []
+    assert [note.partition(";")[0] for note in notes] == guessed
+
+
+@pytest.mark.parametrize(("record", "messages"), POSTS.values(), ids=POSTS)
+@pytest.mark.parametrize("indent", [None, 1])
+def test_platform_files(read, record, messages, indent):
+    assert read(json.dumps(record, indent=indent) + "\n")[0] == messages
+
+
+@pytest.mark.parametrize(
+    "line", ["[12:00] Hello, world", '"Bank" fails, again', "Новость дня", "{sic} text", "Comment, please"]
+)
+def test_plain_text_has_a_message_on_each_line(read, line):
+    texts = [line, "Новость", "a; b"]
+    assert read("\n\n".join(texts))[0] == [Message(text, id) for id, text in enumerate(texts, 1)]
+
+
+def test_skipped_lines_are_counted_and_the_rest_keep_their_numbers(read):
+    good = '{"text": "Барсукбанк снизил ставки"}'.encode()
+    huge = b'{"text": "' + b"a" * 10_000_000 + b'"}'
+    lines = [
+        good,
+        b"oops",
+        b'{"id": 1}',
+        huge,
+        b'{"text": "\xff"}',
+        b"{",
+        good,
+        b"",
+        b'{"text": "a", "ts": "?"}',
+    ]
+    messages, notes = read(b"\n".join(lines), "a.jsonl")
+    assert [message.id for message in messages] == [1, 7, 8]
+    assert notes == [
+        "skipped 2 rows: not JSON (line 2, line 6)",
+        "skipped 1 row: no text (line 3)",
+        "skipped 1 row: too large (line 4)",
+        "skipped 1 row: not UTF-8 (try --encoding) (line 5)",
+        "kept 1 row without a time: unreadable date (line 9)",
+    ]
+
+
+@pytest.mark.parametrize(
+    ("content", "name", "place"),
+    [
+        ('text,id\n"two\nlines",1\n\n,2\n', "a.csv", "line 5"),
+        ('[\n{"text": "a"},\n\n{"id": 2}]', "a.json", "line 4"),
+        ('{"text": "a"}\n' * 30_000 + "{}", "a.jsonl", "line 30001"),
+        (workbook(A=[[], [], ["id", "text"], [1, "a"], [2]]), "a.xlsx", "line 5"),
+    ],
+    ids=["csv", "json", "jsonl", "xlsx"],
+)
+def test_line_numbers_are_those_of_an_editor(read, content, name, place):
+    assert read(content, name)[1] == [f"skipped 1 row: no text ({place})"]
+
+
+def test_a_stray_quote_spoils_no_other_row(read):
+    content = 'id\ttext\n1\t"Bank" fails\n2\t"never closed\n3\tplain\n4\t"two\nlines"\n5\t"open\n6\tnul\0'
+    texts = ['"Bank" fails', '"never closed', "plain", "two\nlines", '"open', "nul\0"]
+    assert [message.text for message in read(content, "a.tsv")[0]] == texts
+
+
+def test_quotes_that_never_end_do_not_swallow_the_file(read):
+    assert len(read("text,id\n" + 'a","b\n' * 25_000, "a.csv")[0]) == 25_000
+
+
+@pytest.mark.parametrize(
+    ("text", "encoding"),
+    [
+        *((text, "cp1251") for text in ("Да", "Сбой", "ВТБ упал", "Ёж", "СБОЙ!!!", "ok, да", "Сбербанк")),
+        ("Le café est fermé à Zürich", "cp1252"),
+    ],
+)
+def test_a_guessed_encoding_is_reported(read, text, encoding):
+    note = f"read as {encoding}; if the letters look wrong, give --encoding"
+    assert read(text.encode(encoding)) == ([Message(text, 1)], [note])
+
+
+@pytest.mark.parametrize("text", ["@united 😡😡😡", "ok 👍✈️✈️", "❤️❤️❤️!", "я", "→→ ©®™ ←←"])
+def test_sound_utf8_is_never_taken_for_anything_else(read, text):
+    assert read(text) == ([Message(text, 1)], [])
+
+
+def test_late_bytes_of_another_encoding_are_not_replaced_in_silence(read):
+    content = json.dumps([{"text": "a" * 50}] * 4000 + [{"text": "Сбой"}], ensure_ascii=False)
+    with pytest.raises(UserError, match="--encoding"):
+        read(content.encode("cp1251"), "a.json")
+
+
+def test_a_post_about_encodings_does_not_change_the_encoding(read):
+    text = "Set charset=windows-1251 — café"
+    assert read(text)[0] == [Message(text, 1)]
+
+
+def test_unquoted_commas_stay_in_a_last_column_and_shift_nothing_elsewhere(read):
+    assert read("id,text\n1,yes, it is down\n", "a.csv")[0] == [Message("yes, it is down", "1")]
+    notes = read("text,id\nyes, down,1\nno,2\n", "a.csv")[1]
+    assert notes == ["skipped 1 row: more cells than the header has (line 2)"]
+
+
+def test_ids_that_a_spreadsheet_rounded_do_not_make_messages_copies(read):
+    for content in (
+        "id;text\n5,67588E+17;a\n5,67588E+17;b",
+        workbook(A=[["id", "text"], [5e17, "a"], [5e17, "b"]]),
+    ):
+        assert [message.id for message in read(content)[0]] == [1, 2]
+
+
+@pytest.mark.parametrize("unnamed", [2, 30_000])
+def test_a_row_number_never_equals_a_real_id(read, unnamed):
+    messages, _ = read('{"text": "a"}\n' * unnamed + '{"text": "b", "id": 1}\n{"text": "c"}\n')
+    assert len({str(message.id) for message in messages}) == unnamed + 2
+
+
+def test_columns_by_name_or_number(read):
+    assert read("Кто;Что\nАня;Привет\n", fields={"text": "что", "author": "Кто"})[0][0].author == "Аня"
+    assert read("7,hello\n8,bye\n", fields={"text": "2", "id": "1"})[0] == [
+        Message("hello", "7"),
+        Message("bye", "8"),
+    ]
+    assert read(LINES, fields={"author": "by.name"})[1] == ["no record has 'by.name'"]
+
+
+def test_options_settle_what_the_file_cannot(read):
+    [message], _ = read("date,text\n01/02/2024,Привет".encode("koi8-r"), date_order="mdy", encoding="koi8-r")
+    assert (message.text, message.ts) == ("Привет", datetime(2024, 1, 2, tzinfo=UTC).timestamp())
+
+
+def far_cell():
+    out = io.BytesIO()
+    with xlsxwriter.Workbook(out) as book:
+        sheet = book.add_worksheet()
+        sheet.write("A1", "text")
+        sheet.write("XFD1048576", "far")
+    return out.getvalue()
+
+
+def zipped():
+    out = io.BytesIO()
+    with zipfile.ZipFile(out, "w") as archive:
+        archive.writestr("a.csv", table())
+    return out.getvalue()
+
+
+REFUSED = {
+    "ambiguous.csv": ("date,text\n01/02/2024,a\n", r"'01/02/2024' \(line 2\) is ambiguous.*--date-order"),
+    "mixed.csv": ("date,text\n13/02/2024,a\n02/13/2024,b\n", "line 2.*line 3.*differ in order"),
+    "unnamed.csv": ("Кто;Что\nАня;Привет\n", "no text column among 'Кто', 'Что'.*--field text="),
+    "typed.csv": ("Дата;Тип;Реплика\n31.07.2015;Пост;Привет\n", "no text column among 'Дата'"),
+    "unnamed.jsonl": ('{"words": "a"}\n', "no messages.*--field text="),
+    "cut.json": ('[{"text": "a"},\n{"te', "cut off or broken at line 2"),
+    "broken.json": ('[{"text": "a",\n oops: "and so on"}]', "broken at line 2"),
+    "deep.json": ("[" * 100_000, "nested too deeply"),
+    "huge.json": ('[{"text": "' + "a" * 10_000_000 + '"}]', "value over 4 MB"),
+    "cut.gz": (gzip.compress(LINES.encode())[:-20], "cannot read"),
+    "cut.xlsx": (SAME["book.xlsx"][:-200], "not a workbook"),
+    "far.xlsx": (far_cell(), "not a workbook"),
+    "archive.zip": (zipped(), "unpack it"),
+    "picture.png": (b"\x89PNG" + random.Random(0).randbytes(4000), "not a text file"),
+}
+
+
+@pytest.mark.parametrize("name", REFUSED)
+def test_a_file_that_cannot_be_read_is_refused_with_the_cause(read, name):
+    content, cause = REFUSED[name]
+    with pytest.raises(UserError, match=cause):
+        read(content, name)
+
+
+def test_a_workbook_that_unpacks_to_too_much_is_refused(read, monkeypatch):
+    monkeypatch.setattr(tables, "MAX_WORKBOOK", 1000)
+    with pytest.raises(UserError, match="save it as CSV"):
+        read(SAME["book.xlsx"])
+
+
+def test_a_document_larger_than_the_window_gives_the_same_messages(read, monkeypatch):
+    posts = [CHAT["messages"][1] | {"id": number} for number in range(3000)]
+    chats = [CHAT | {"messages": posts}, CHAT | {"id": 78}]
+    content = json.dumps({"contacts": {"list": [{"n": "x" * 99}] * 3000}, "chats": {"list": chats}}, indent=1)
+    whole = read(content)
+    monkeypatch.setattr(documents, "MAX_RECORD", 1000)
+    assert read(content) == whole
+    assert len({message.id for message in whole[0]}) == 3001
+
+
+def in_order(messages, size=7):
+    tally = Remarks()
+    batches = (messages[start : start + size] for start in range(0, len(messages), size))
+    return [message for batch in ordering.oldest_first(batches, tally) for message in batch], tally.notes()
+
+
+@pytest.mark.parametrize("run", [50, 100_000])
+def test_any_order_comes_out_oldest_first(monkeypatch, run):
+    monkeypatch.setattr(ordering, "RUN", run)
+    messages = [Message("a", number, float(number // 3)) for number in range(1000)]
+    assert in_order(messages)[0] == in_order(messages[::-1])[0] == messages
+    shuffled, _ = in_order(random.Random(0).sample(messages, len(messages)))
+    assert [message.ts for message in shuffled] == [message.ts for message in messages]
+    assert sorted(message.id for message in shuffled) == list(range(1000))
+
+
+def test_a_message_without_time_stays_with_its_neighbour():
+    times = [1.0, 5.0, None, 2.0, 3.0]
+    assert [m.ts for m in in_order([Message("a", ts=ts) for ts in times])[0]] == [1.0, 2.0, 3.0, 5.0, None]
+
+
+def test_a_long_file_that_goes_back_in_time_says_so(monkeypatch):
+    monkeypatch.setattr(ordering, "RUN", 50)
+    messages = [Message("a", ts=number * 9000.0) for number in range(200)] * 3
+    ordered, [note] = in_order(messages)
+    assert len(ordered) == 600
+    assert "sort the file" in note
+
+
+@settings(derandomize=True, deadline=None, max_examples=300)
+@given(st.sampled_from(sorted(SAME)), st.integers(0, 6000), st.integers(0, 9), st.binary(max_size=4))
+def test_a_damaged_file_is_read_or_refused_in_one_line(tmp_path_factory, name, at, lost, junk):
+    content = SAME[name].encode() if isinstance(SAME[name], str) else SAME[name]
+    at %= len(content)
+    path = tmp_path_factory.getbasetemp() / name
+    path.write_bytes(content[:at] + junk + content[at + lost :])
+    try:
+        assert all(
+            message.text.strip().encode() for batch in MessageFile(path).batches() for message in batch
+        )
+    except UserError as error:
+        assert "\n" not in str(error)
