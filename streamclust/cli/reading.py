@@ -80,14 +80,14 @@ def read_file(
                 advance(0)
                 yield batch
 
-        for batch in oldest_first(watched(), opened.tally):
+        for batch in oldest_first(watched(), opened.remarks):
             yield batch
             advance(len(batch))
     print_notes(opened)
 
 
 def print_notes(file: "MessageFile") -> None:
-    for note in file.tally.notes():
+    for note in file.remarks.notes():
         print(f"{file.name}: {note}", file=sys.stderr)
 
 

@@ -18,8 +18,8 @@ Batch = TypeVar("Batch", bound=list)
 class DateResolver:
     """Gives messages their times. One dated 01/02/2024 waits for a row such as 13/02/2024 to explain it."""
 
-    def __init__(self, tally: Remarks, order: DateOrder | None = None, zone: tzinfo = UTC) -> None:
-        self._tally = tally
+    def __init__(self, remarks: Remarks, order: DateOrder | None = None, zone: tzinfo = UTC) -> None:
+        self._remarks = remarks
         self._order = order
         self._is_given = order is not None
         self._zone = zone
@@ -32,10 +32,10 @@ class DateResolver:
         try:
             message.ts = read_time(value, self._zone, self._order)
         except AmbiguousDate:
-            self._witness = self._witness or f"{value!r} ({self._tally.place})"
+            self._witness = self._witness or f"{value!r} ({self._remarks.place})"
             self._waiting.append((message, value))
         except ValueError:
-            self._tally.bad_date()
+            self._remarks.bad_date()
 
     def dated(self, batches: Iterable[Batch]) -> Iterator[Batch]:
         """Pass the batches on, each once all its messages have their times."""
@@ -51,7 +51,7 @@ class DateResolver:
             raise UserError(f"the date {self._witness} is ambiguous: {_FIX}")
 
     def _settle(self, order: DateOrder, value: str) -> None:
-        witness = f"{value[:64]!r} ({self._tally.place})"
+        witness = f"{value[:64]!r} ({self._remarks.place})"
         if self._order:
             raise UserError(f"the dates {self._witness} and {witness} differ in order: {_FIX}")
         self._order, self._witness = order, witness

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
 from streamclust.errors import UserError
-from streamclust.files.lines import Rows, kept
+from streamclust.files.lines import RowBatch, kept
 from streamclust.files.ordering import BATCH
 from streamclust.files.remarks import Remarks
 from streamclust.formats.fields import Rejected
@@ -20,13 +20,13 @@ _TOO_LARGE = object()
 _scan = json.JSONDecoder(strict=False).raw_decode
 
 
-def read_document(blocks: Iterable[bytes], decoder: Decoder, tally: Remarks) -> Iterator[Rows]:
-    batch: Rows = []
-    for record in _Document(blocks, tally).records():
+def read_document(blocks: Iterable[bytes], decoder: Decoder, remarks: Remarks) -> Iterator[RowBatch]:
+    batch: RowBatch = []
+    for record in _Document(blocks, remarks).records():
         try:
-            batch += [kept(outcome, tally) for outcome in decoder.read(record)]
+            batch += [kept(outcome, remarks) for outcome in decoder.read(record)]
         except Rejected as rejected:
-            batch.append(kept(rejected, tally))
+            batch.append(kept(rejected, remarks))
         if len(batch) >= BATCH:
             yield batch
             batch = []
@@ -39,13 +39,13 @@ class _Document:
     A larger one is taken apart, and each of its posts is handed on inside a copy of its envelopes.
     """
 
-    def __init__(self, blocks: Iterable[bytes], tally: Remarks) -> None:
+    def __init__(self, blocks: Iterable[bytes], remarks: Remarks) -> None:
         self._chunks = codecs.iterdecode(blocks, "utf-8")
-        self._tally = tally
+        self._remarks = remarks
         self._text = ""
         self._at = self._counted = 0
         self._is_read = False
-        tally.line = 1
+        remarks.line = 1
 
     def records(self) -> Iterator[Any]:
         while opening := self._peek():
@@ -92,7 +92,7 @@ class _Document:
             ran_out = error.msg.startswith("Unterminated") or error.pos > len(self._text) - 10
             if ran_out and not self._is_read:
                 return _TOO_LARGE
-            self._tally.line += self._text.count("\n", self._at, error.pos)
+            self._remarks.line += self._text.count("\n", self._at, error.pos)
             raise self._fault("is cut off or broken" if ran_out else "is broken") from None
         except ValueError:
             raise self._fault("has too long a number") from None
@@ -104,7 +104,7 @@ class _Document:
         """Move to the next token, with a full record's worth of text in view, and give its first letter."""
         while True:
             self._at = _GAP.match(self._text, self._at).end()  # type: ignore[union-attr]
-            self._tally.line += self._text.count("\n", self._counted, self._at)
+            self._remarks.line += self._text.count("\n", self._counted, self._at)
             self._counted = self._at
             if self._is_read or len(self._text) - self._at >= MAX_RECORD:
                 return self._text[self._at : self._at + 1]
@@ -120,4 +120,4 @@ class _Document:
         self._text, self._at, self._counted = "".join(pieces), 0, 0
 
     def _fault(self, what: str) -> UserError:
-        return UserError(f"the JSON {what} at {self._tally.place}")
+        return UserError(f"the JSON {what} at {self._remarks.place}")

@@ -8,7 +8,7 @@ from streamclust.formats.records import MAX_RECORD, Decoder, parse
 from streamclust.message import Message
 
 # What every reader yields. None stands for a skipped row, so that the rows after it keep their numbers.
-Rows = list[Message | None]
+RowBatch = list[Message | None]
 
 
 def whole_lines(blocks: Iterable[bytes]) -> Iterator[bytes]:
@@ -25,42 +25,44 @@ def whole_lines(blocks: Iterable[bytes]) -> Iterator[bytes]:
         yield bytes(rest)
 
 
-def kept(outcome: Message | Rejected, tally: Remarks) -> Message | None:
+def kept(outcome: Message | Rejected, remarks: Remarks) -> Message | None:
     if isinstance(outcome, Rejected):
-        tally.skip(outcome.reason)
+        remarks.skip(outcome.reason)
         return None
     return outcome
 
 
-def read_json_lines(blocks: Iterable[bytes], decoder: Decoder, tally: Remarks) -> Iterator[Rows]:
+def read_json_lines(blocks: Iterable[bytes], decoder: Decoder, remarks: Remarks) -> Iterator[RowBatch]:
     for block in whole_lines(blocks):
         if (lines := block.count(b"\n")) > 1 and (plain := decoder.decode_plain(block)):
-            tally.line += lines
+            remarks.line += lines
             yield plain  # type: ignore[misc]
             continue
-        rows: Rows = []
+        rows: RowBatch = []
         for line in block.splitlines():
-            tally.line += 1
+            remarks.line += 1
             try:
-                rows += decoder.decode_plain(line) or [kept(one, tally) for one in decoder.read(parse(line))]
+                rows += decoder.decode_plain(line) or [
+                    kept(one, remarks) for one in decoder.read(parse(line))
+                ]
             except Rejected as rejected:
                 if rejected.reason != "empty":
-                    rows.append(kept(rejected, tally))
+                    rows.append(kept(rejected, remarks))
         yield rows
 
 
-def read_text_lines(blocks: Iterable[bytes], tally: Remarks) -> Iterator[Rows]:
+def read_text_lines(blocks: Iterable[bytes], remarks: Remarks) -> Iterator[RowBatch]:
     for block in whole_lines(blocks):
-        rows: Rows = []
+        rows: RowBatch = []
         for line in block.splitlines():
-            tally.line += 1
+            remarks.line += 1
             try:
                 text = line.decode().strip()
             except UnicodeDecodeError:
-                rows.append(kept(Rejected("not_utf8"), tally))
+                rows.append(kept(Rejected("not_utf8"), remarks))
                 continue
             if len(text) > MAX_TEXT:
-                rows.append(kept(Rejected("too_large"), tally))
+                rows.append(kept(Rejected("too_large"), remarks))
             elif text:
                 rows.append(Message(text))
         yield rows

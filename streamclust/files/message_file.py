@@ -11,7 +11,7 @@ from streamclust.files import tables
 from streamclust.files.blocks import Blocks, guess_encoding, in_utf8, peek
 from streamclust.files.date_resolver import DateResolver
 from streamclust.files.documents import read_document
-from streamclust.files.lines import Rows, read_json_lines, read_text_lines
+from streamclust.files.lines import RowBatch, read_json_lines, read_text_lines
 from streamclust.files.ordering import oldest_first
 from streamclust.files.remarks import Remarks
 from streamclust.formats.records import Decoder
@@ -27,7 +27,7 @@ _ONE_A_LINE = re.compile(rb'^\{\s*".*\}[ \t]*\r?$', re.MULTILINE)
 def read_messages(path: Path | str, fields: Mapping[str, str] | None = None) -> Iterator[list[Message]]:
     """Stream a file's messages in batches, oldest first. `-` is standard input."""
     file = MessageFile(path, fields)
-    return oldest_first(file.batches(), file.tally)
+    return oldest_first(file.batches(), file.remarks)
 
 
 class MessageFile:
@@ -50,18 +50,18 @@ class MessageFile:
         id_prefix: str = "",
     ) -> None:
         self.name = "standard input" if str(path) == "-" else str(path)
-        self.tally = Remarks()
+        self.remarks = Remarks()
         self.count = 0
         self.source = Blocks(Path(path))
         self._path, self._fields, self._encoding = Path(path), fields or {}, encoding
         self._id_prefix = id_prefix
-        self._dating = DateResolver(self.tally, date_order, zone)
-        self._decoder = Decoder(fields, self._dating.stamp)
+        self._dates = DateResolver(self.remarks, date_order, zone)
+        self._decoder = Decoder(fields, self._dates.stamp)
 
     def batches(self) -> Iterator[list[Message]]:
         """The messages in the file's own order, as soon as they have been read."""
         try:
-            for batch in self._numbered(self._dating.dated(self._rows())):
+            for batch in self._numbered(self._dates.dated(self._rows())):
                 self.count += len(batch)
                 yield batch
         except UnicodeError as error:
@@ -72,25 +72,25 @@ class MessageFile:
             raise UserError(f"cannot read {self.name}: {getattr(error, 'strerror', None) or error}") from None
         except UserError as error:
             raise UserError(f"{self.name}: {error}") from None
-        if not self.count and self.tally.skipped:
-            hint = "; name the text with --field text=NAME" if "no_text" in self.tally.skipped else ""
-            raise UserError(f"{self.name} has no messages: {'; '.join(self.tally.notes())}{hint}")
+        if not self.count and self.remarks.skipped:
+            hint = "; name the text with --field text=NAME" if "no_text" in self.remarks.skipped else ""
+            raise UserError(f"{self.name} has no messages: {'; '.join(self.remarks.notes())}{hint}")
         if not self.count:
-            self.tally.remarks.append("holds no messages")
+            self.remarks.general.append("holds no messages")
 
     def expected(self) -> float | None:
         """How many messages the file seems to hold, by the part that has been read."""
         return self.count / self.source.share_read if self.source.share_read else None
 
-    def _rows(self) -> Iterator[Rows]:
+    def _rows(self) -> Iterator[RowBatch]:
         head, blocks = peek(iter(self.source))
-        fields, stamp, tally = self._fields, self._dating.stamp, self.tally
+        fields, stamp, remarks = self._fields, self._dates.stamp, self.remarks
         if head.startswith(_WORKBOOKS):
-            yield from tables.read_workbook(blocks, fields, stamp, tally)
+            yield from tables.read_workbook(blocks, fields, stamp, remarks)
             return
         encoding = self._encoding or guess_encoding(head)
         if not self._encoding and not encoding.startswith("utf"):
-            tally.remarks.append(f"read as {encoding}; if the letters look wrong, give --encoding")
+            remarks.general.append(f"read as {encoding}; if the letters look wrong, give --encoding")
         head, blocks = peek(in_utf8(blocks, encoding))
         suffix = Path(self._path.name.lower().removesuffix(".gz")).suffix
         if len(_CONTROL.findall(head, 0, 512)) > 12:
@@ -99,16 +99,16 @@ class MessageFile:
             )
         if suffix in (".json", ".jsonl", ".ndjson") or _JSON_START.match(head):
             read = read_json_lines if _is_json_lines(head, suffix) else read_document
-            yield from read(blocks, self._decoder, tally)
-            tally.remarks += [f"no record has {fields[field]!r}" for field in sorted(self._decoder.unseen)]
+            yield from read(blocks, self._decoder, remarks)
+            remarks.general += [f"no record has {fields[field]!r}" for field in sorted(self._decoder.unseen)]
         elif (suffix in (".csv", ".tsv") and head.strip()) or tables.is_table(head, fields):
-            yield from tables.read_csv(head, blocks, fields, stamp, tally)
+            yield from tables.read_csv(head, blocks, fields, stamp, remarks)
         elif _ONE_A_LINE.search(head):
-            yield from read_json_lines(blocks, self._decoder, tally)
+            yield from read_json_lines(blocks, self._decoder, remarks)
         else:
-            yield from read_text_lines(blocks, tally)
+            yield from read_text_lines(blocks, remarks)
 
-    def _numbered(self, batches: Iterable[Rows]) -> Iterator[list[Message]]:
+    def _numbered(self, batches: Iterable[RowBatch]) -> Iterator[list[Message]]:
         """Drop the skipped rows, and give an id to each that has none."""
         rows, prefix, bare_numbers = 0, self._id_prefix, 0
         for batch in batches:

@@ -21,7 +21,7 @@ _DAY = 86_400
 _Timed = tuple[float, Message]
 
 
-def oldest_first(batches: Iterable[list[Message]], tally: Remarks) -> Iterator[list[Message]]:
+def oldest_first(batches: Iterable[list[Message]], remarks: Remarks) -> Iterator[list[Message]]:
     """Sort by time. A message without one stays with its neighbour, and equal times keep their order.
 
     A long file that begins oldest first is streamed on trust. Any other long one is sorted on disk.
@@ -36,7 +36,7 @@ def oldest_first(batches: Iterable[list[Message]], tally: Remarks) -> Iterator[l
     ordered = map(_sorted, chain([first], rest))
     messages: Iterator[Message]
     if is_all or (falls * 3 <= rises and times[:1] <= times[-1:]):
-        messages = chain.from_iterable(_on_trust(ordered, tally))
+        messages = chain.from_iterable(_on_trust(ordered, remarks))
     else:
         messages = _merged(ordered, backwards=falls > rises)
     del first, times
@@ -72,12 +72,12 @@ def _sorted(run: list[Message]) -> list[Message]:
     return [run[position] for position in sorted(range(len(run)), key=times.__getitem__)]
 
 
-def _on_trust(runs: Iterable[list[Message]], tally: Remarks) -> Iterator[list[Message]]:
+def _on_trust(runs: Iterable[list[Message]], remarks: Remarks) -> Iterator[list[Message]]:
     reached = 0.0
     for run in runs:
         middle = run[len(run) // 2].ts if run else None
         if middle is not None and middle < reached - _DAY:
-            tally.remarks.append("a later part goes back in time; sort the file by date for better stories")
+            remarks.general.append("a later part goes back in time; sort the file by date for better stories")
         reached = middle or reached
         yield run
 

@@ -15,7 +15,7 @@ class Remarks:
         self.sheet: str | None = None
         self.skipped: Counter[str] = Counter()
         self.undated = 0
-        self.remarks: list[str] = []
+        self.general: list[str] = []  # about the file as a whole
         self._places: defaultdict[str, list[str]] = defaultdict(list)
 
     @property
@@ -39,7 +39,7 @@ class Remarks:
             notes.append(
                 f"kept {_rows(self.undated)} without a time: unreadable date ({self._where('date')})"
             )
-        return notes + list(dict.fromkeys(self.remarks))
+        return notes + list(dict.fromkeys(self.general))
 
     def _mark(self, kind: str) -> None:
         places = self._places[kind]

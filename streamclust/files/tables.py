@@ -11,7 +11,7 @@ from itertools import chain, islice
 from typing import Any, NamedTuple
 
 from streamclust.errors import UserError
-from streamclust.files.lines import Rows, kept, whole_lines
+from streamclust.files.lines import RowBatch, kept, whole_lines
 from streamclust.files.ordering import BATCH
 from streamclust.files.remarks import Remarks
 from streamclust.formats.fields import Rejected, Stamp, bare, find_fields, to_message
@@ -80,8 +80,8 @@ def _sniff(head: bytes, fields: Mapping[str, str]) -> tuple[str, Header | None]:
 
 
 def read_csv(
-    head: bytes, blocks: Iterable[bytes], fields: Mapping[str, str], stamp: Stamp, tally: Remarks
-) -> Iterator[Rows]:
+    head: bytes, blocks: Iterable[bytes], fields: Mapping[str, str], stamp: Stamp, remarks: Remarks
+) -> Iterator[RowBatch]:
     delimiter, header = _sniff(head, fields)
     unread: deque[str] = deque()
 
@@ -91,46 +91,50 @@ def read_csv(
             while unread:
                 yield unread.popleft()
 
-    rows = _split(lines(), delimiter, tally)
+    rows = _split(lines(), delimiter, remarks)
     if not header:
         raise _no_header(islice(rows, _HEADER_ROWS), fields)
     # A batch ends with its block, so that the rows of a slow pipe are not kept waiting.
-    table = _Table(header, stamp, tally, delimiter)
+    table = _Table(header, stamp, remarks, delimiter)
     yield from table.read(islice(rows, header.row + 1, None), has_more=lambda: bool(unread))
 
 
 def read_workbook(
-    blocks: Iterable[bytes], fields: Mapping[str, str], stamp: Stamp, tally: Remarks
-) -> Iterator[Rows]:
+    blocks: Iterable[bytes], fields: Mapping[str, str], stamp: Stamp, remarks: Remarks
+) -> Iterator[RowBatch]:
     """Read every visible sheet that has a text column."""
     tops: list[list[str]] = []
     has_table = False
-    for rows in _sheets(blocks, tally):
+    for rows in _sheets(blocks, remarks):
         top = list(islice(rows, _HEADER_ROWS))
         if header := find_header((cells for _, cells in top), fields):
             has_table = True
-            yield from _Table(header, stamp, tally).read(_numbered(chain(top[header.row + 1 :], rows), tally))
+            yield from _Table(header, stamp, remarks).read(
+                _numbered(chain(top[header.row + 1 :], rows), remarks)
+            )
         elif top:
             tops += (cells for _, cells in top)
-            tally.remarks.append(f"left out the sheet {tally.sheet!r}, which has no text column")
+            remarks.general.append(f"left out the sheet {remarks.sheet!r}, which has no text column")
     if not has_table:
         raise _no_header(tops, fields)
 
 
 class _Table:
-    def __init__(self, header: Header, stamp: Stamp, tally: Remarks, delimiter: str | None = None) -> None:
-        self._header, self._stamp, self._tally, self._delimiter = header, stamp, tally, delimiter
+    def __init__(self, header: Header, stamp: Stamp, remarks: Remarks, delimiter: str | None = None) -> None:
+        self._header, self._stamp, self._remarks, self._delimiter = header, stamp, remarks, delimiter
         self._text = header.columns.get("text", header.columns.get("title", 0))
         self._width = len(header.names)
         date = bare(header.names[header.columns["ts"]]) if "ts" in header.columns and header.names else ""
         self._has_dates = "date" in date or "дата" in date
 
-    def read(self, rows: Iterable[list[str]], has_more: Callable[[], bool] = lambda: True) -> Iterator[Rows]:
-        batch: Rows = []
+    def read(
+        self, rows: Iterable[list[str]], has_more: Callable[[], bool] = lambda: True
+    ) -> Iterator[RowBatch]:
+        batch: RowBatch = []
         for cells in rows:
             # Files that were joined end to end repeat their header.
             if any(map(str.strip, cells)) and cells != self._header.names:
-                batch.append(kept(self._message(cells), self._tally))
+                batch.append(kept(self._message(cells), self._remarks))
             if len(batch) >= BATCH or not has_more():
                 yield batch
                 batch = []
@@ -164,7 +168,7 @@ def _lines(block: bytes) -> Iterable[str]:
     return io.StringIO(block.decode(errors="surrogateescape"), newline="")
 
 
-def _split(lines: Iterable[str], delimiter: str, tally: Remarks) -> Iterator[list[str]]:
+def _split(lines: Iterable[str], delimiter: str, remarks: Remarks) -> Iterator[list[str]]:
     """Lines to cells. A quote that is never closed, or not meant as one, spoils no row but its own."""
     source = iter(lines)
     again: list[str] = []
@@ -184,14 +188,14 @@ def _split(lines: Iterable[str], delimiter: str, tally: Remarks) -> Iterator[lis
     while True:
         with suppress(csv.Error):
             for cells in reader(feed()):
-                tally.line, number = number, number + len(taken)
+                remarks.line, number = number, number + len(taken)
                 taken.clear()
                 yield cells
             return
         # The line that showed the fault may well begin a good row.
         again = [taken.pop()] if len(taken) > 1 else []
         for line in taken:
-            tally.line, number = number, number + 1
+            remarks.line, number = number, number + 1
             try:
                 cells = next(reader([line]))
             except csv.Error:
@@ -200,7 +204,7 @@ def _split(lines: Iterable[str], delimiter: str, tally: Remarks) -> Iterator[lis
         taken.clear()
 
 
-def _sheets(blocks: Iterable[bytes], tally: Remarks) -> Iterator[Iterator[tuple[int, list[str]]]]:
+def _sheets(blocks: Iterable[bytes], remarks: Remarks) -> Iterator[Iterator[tuple[int, list[str]]]]:
     import zipfile
 
     from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
@@ -216,7 +220,7 @@ def _sheets(blocks: Iterable[bytes], tally: Remarks) -> Iterator[Iterator[tuple[
         workbook = CalamineWorkbook.from_filelike(packed)
         for about in workbook.sheets_metadata:
             if about.visible == SheetVisibleEnum.Visible:
-                tally.sheet = about.name if len(workbook.sheet_names) > 1 else None
+                remarks.sheet = about.name if len(workbook.sheet_names) > 1 else None
                 sheet = workbook.get_sheet_by_name(about.name, load_merged_cells=False)
                 if sheet.start:
                     yield enumerate(([_spell(cell) for cell in row] for row in sheet.iter_rows()), 1)
@@ -226,8 +230,8 @@ def _sheets(blocks: Iterable[bytes], tally: Remarks) -> Iterator[Iterator[tuple[
         ) from None
 
 
-def _numbered(rows: Iterable[tuple[int, list[str]]], tally: Remarks) -> Iterator[list[str]]:
-    for tally.line, cells in rows:
+def _numbered(rows: Iterable[tuple[int, list[str]]], remarks: Remarks) -> Iterator[list[str]]:
+    for remarks.line, cells in rows:
         yield cells
 
 

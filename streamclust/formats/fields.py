@@ -14,7 +14,7 @@ MAX_TEXT = 100_000  # characters
 MAX_NAME = 256  # of an id, author, source, place or label
 MAX_URL = 2048
 
-Row = dict[str, Any]  # field -> its value, as found
+FieldValues = dict[str, Any]  # field -> its value, as found
 Stamp = Callable[[Message, Any], None]  # sets a message's time from the value found
 
 # Best first. `title` is put before the text, and `clock` is a time of day that completes a date.
@@ -92,7 +92,7 @@ def stamp_if_readable(message: Message, value: Any) -> None:
         message.ts = read_time(value)
 
 
-def to_message(row: Row, stamp: Stamp) -> Message:
+def to_message(row: FieldValues, stamp: Stamp) -> Message:
     """Make a message whose fields are bounded and can be encoded. Only a fault of the text rejects it."""
     get = row.get
     url = get("url")

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from streamclust.formats.fields import MAX_NAME, MAX_TEXT, Row
+from streamclust.formats.fields import MAX_NAME, MAX_TEXT, FieldValues
 
 JsonObject = dict[str, Any]
 
@@ -53,7 +53,7 @@ def dig(value: Any, *path: str) -> Any:
     return value
 
 
-def read_post(record: JsonObject, page: Page) -> list[Row] | None:
+def read_post(record: JsonObject, page: Page) -> list[FieldValues] | None:
     """A platform's post as one row, and a like or a notice as none. None if the record is no platform's."""
     if "ts" in record:
         return None
@@ -76,7 +76,7 @@ def read_post(record: JsonObject, page: Page) -> list[Row] | None:
     return None
 
 
-def _tweet_v1(tweet: JsonObject) -> Row:
+def _tweet_v1(tweet: JsonObject) -> FieldValues:
     def full_text(post: JsonObject) -> str:
         return (
             _prose(post, "extended_tweet", "full_text") or _prose(post, "full_text") or _prose(post, "text")
@@ -95,7 +95,7 @@ def _is_tweet_v2(record: JsonObject, page: Page) -> bool:
     return "includes" in page.envelope or ("conversation_id" in record and "public_metrics" in record)
 
 
-def _tweet_v2(tweet: JsonObject, page: Page) -> Row:
+def _tweet_v2(tweet: JsonObject, page: Page) -> FieldValues:
     def full_text(post: JsonObject) -> str:
         return _prose(post, "note_tweet", "text") or _prose(post, "text")
 
@@ -120,13 +120,13 @@ def _retweet(cut: str, original: str) -> str:
     return lead + colon + original if original and lead.startswith("RT @") else original or cut
 
 
-def _tweet(id: str, text: str, ts: Any, author: str, geo: Any) -> Row:
+def _tweet(id: str, text: str, ts: Any, author: str, geo: Any) -> FieldValues:
     url = id and f"https://x.com/{author or 'i'}/status/{id}"
     text = _unescape(text)
     return {"id": id, "text": text, "ts": ts, "author": author, "source": "x.com", "url": url, "geo": geo}
 
 
-def _telegram(post: JsonObject, page: Page) -> Row:
+def _telegram(post: JsonObject, page: Page) -> FieldValues:
     text = post.get("text")
     if isinstance(text, list):
         text = "".join(part if isinstance(part, str) else _prose(part, "text") for part in text)
@@ -141,7 +141,7 @@ def _telegram(post: JsonObject, page: Page) -> Row:
     }
 
 
-def _vk(post: JsonObject, page: Page) -> Row:
+def _vk(post: JsonObject, page: Page) -> FieldValues:
     id, sender = f"{_word(post, 'owner_id')}_{_word(post, 'id')}", _word(post, "from_id")
     if sender.startswith("-"):
         author = _word(page.find(sender[1:], "groups"), "name") or f"club{sender[1:]}"
@@ -160,7 +160,7 @@ def _vk(post: JsonObject, page: Page) -> Row:
     }
 
 
-def _mastodon(status: JsonObject) -> Row:
+def _mastodon(status: JsonObject) -> FieldValues:
     original = status.get("reblog") or status
     url = dig(original, "url")
     return {
@@ -174,7 +174,7 @@ def _mastodon(status: JsonObject) -> Row:
     }
 
 
-def _bluesky(event: JsonObject) -> list[Row]:
+def _bluesky(event: JsonObject) -> list[FieldValues]:
     commit = event.get("commit")
     if (dig(commit, "collection"), dig(commit, "operation")) != ("app.bsky.feed.post", "create"):
         return []
@@ -190,7 +190,7 @@ def _bluesky(event: JsonObject) -> list[Row]:
     return [row]
 
 
-def _reddit(post: JsonObject) -> Row:
+def _reddit(post: JsonObject) -> FieldValues:
     def unless_gone(text: str) -> str:
         return "" if text in ("[deleted]", "[removed]") else _unescape(text)
 

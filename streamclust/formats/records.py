@@ -15,8 +15,8 @@ from streamclust.formats.fields import (
     MAX_NAME,
     MAX_TEXT,
     MAX_URL,
+    FieldValues,
     Rejected,
-    Row,
     Stamp,
     check_mapping,
     find_fields,
@@ -107,7 +107,7 @@ class Decoder:
                 raise Rejected("too_large")
         return outcomes
 
-    def _rows(self, value: Any, page: Page, depth: int) -> Iterator[Row]:
+    def _rows(self, value: Any, page: Page, depth: int) -> Iterator[FieldValues]:
         if depth < 0:
             raise Rejected("too_deep")
         if isinstance(value, list):
@@ -125,7 +125,7 @@ class Decoder:
         else:
             yield {}
 
-    def _post(self, record: JsonObject, page: Page) -> list[Row] | None:
+    def _post(self, record: JsonObject, page: Page) -> list[FieldValues] | None:
         """The record as a post, or None if it has no text of its own."""
         mapped = self._mapped(record) if self._paths else {}
         if "text" not in mapped and (rows := platforms.read_post(record, page)) is not None:
@@ -142,7 +142,7 @@ class Decoder:
             self._ignore(extras)
         return [row | mapped]
 
-    def _mapped(self, record: JsonObject) -> Row:
+    def _mapped(self, record: JsonObject) -> FieldValues:
         row = {}
         for field, (key, path) in self._paths.items():
             if (value := record[key] if key in record else dig(record, *path)) is not None:

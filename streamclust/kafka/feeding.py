@@ -33,7 +33,7 @@ def send(file: MessageFile, connect: Callable[[], Producer], advance: Callable[[
         producer = None  # a file that cannot be read makes no topic
         for first in batches:
             producer = producer or stack.enter_context(connect())
-            for batch in oldest_first(_until_pause(chain([first], batches), file), file.tally):
+            for batch in oldest_first(_until_pause(chain([first], batches), file), file.remarks):
                 for message in batch:
                     producer.send(encode(message))
                 sent += len(batch)

@@ -60,8 +60,8 @@ def read(tmp_path):
         path = tmp_path / name
         path.write_bytes(content.encode() if isinstance(content, str) else content)
         file = MessageFile(path, fields, **options)
-        batches = list(ordering.oldest_first(file.batches(), file.tally))
-        return [message for batch in batches for message in batch], file.tally.notes()
+        batches = list(ordering.oldest_first(file.batches(), file.remarks))
+        return [message for batch in batches for message in batch], file.remarks.notes()
 
     return read
 
@@ -283,9 +283,11 @@ def test_a_document_larger_than_the_window_gives_the_same_messages(read, monkeyp
 
 
 def in_order(messages, size=7):
-    tally = Remarks()
+    remarks = Remarks()
     batches = (messages[start : start + size] for start in range(0, len(messages), size))
-    return [message for batch in ordering.oldest_first(batches, tally) for message in batch], tally.notes()
+    return [
+        message for batch in ordering.oldest_first(batches, remarks) for message in batch
+    ], remarks.notes()
 
 
 @pytest.mark.parametrize("run", [50, 100_000])
