@@ -123,12 +123,10 @@ def feed(
     """Send a file's messages to Kafka, oldest first."""
     from streamclust.config import load_settings
     from streamclust.kafka.client import Producer
-    from streamclust.kafka.feeding import id_prefix, send
+    from streamclust.kafka.feeding import send
 
     settings = load_settings(config, kafka=kafka, topic=topic)
-    opened = reading.open_file(
-        file, settings, field, encoding, date_order, timezone, id_prefix=id_prefix(file)
-    )
+    opened = reading.open_file(file, settings, field, encoding, date_order, timezone, lasting_ids=True)
     with progress("Sending", opened.expected) as advance:
         sent = send(opened, lambda: Producer(settings), advance)
     reading.print_notes(opened)

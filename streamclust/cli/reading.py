@@ -29,7 +29,7 @@ Field = Annotated[
     Option(
         "--field",
         metavar="FIELD=NAME",
-        help="The column or JSON path of text, id, ts, author, source, url or geo; repeatable.",
+        help="The column or JSON path of text, id, ts, author, tone, reach and so on; repeatable.",
     ),
 ]
 Encoding = Annotated[str | None, Option("--encoding", metavar="NAME", help="Such as cp1251 or koi8-r.")]
@@ -50,7 +50,7 @@ def open_file(
     date_order: DateOrder = None,
     timezone: str | None = None,
     *,
-    id_prefix: str = "",
+    lasting_ids: bool = False,
 ) -> "MessageFile":
     from streamclust.files.message_file import MessageFile
 
@@ -60,7 +60,9 @@ def open_file(
         raise UserError(f"unknown encoding {encoding!r}; try utf-8, cp1251 or utf-16") from None
     fields = settings.fields | dict(pair.partition("=")[::2] for pair in field or ())
     zone = _zone(timezone) if timezone else UTC
-    return MessageFile(file, fields, encoding=encoding, date_order=date_order, zone=zone, id_prefix=id_prefix)
+    return MessageFile(
+        file, fields, encoding=encoding, date_order=date_order, zone=zone, lasting_ids=lasting_ids
+    )
 
 
 def read_file(

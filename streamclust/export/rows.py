@@ -1,15 +1,26 @@
 """What the tables of stories and of messages hold."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from datetime import datetime, timedelta
 from typing import NamedTuple
 
+import msgspec
+
+from streamclust.files.spool import Spool
+from streamclust.formats.exported import LABEL_COLUMN, MESSAGE_COLUMNS, OVERFLOW_COLUMN, column_name
 from streamclust.message import Message
 from streamclust.story import FrontPage
 
 Cell = str | int | datetime | None
 
+MAX_EXTRA_COLUMNS = 1000  # of one table; a worksheet has room for 16,384
+
 _EPOCH = datetime(1970, 1, 1)
+_WIDTHS = {
+    "id": 20, "date (UTC)": 19, "author": 18, "text": 90, "url": 30, "story": 9, "macro": 9,
+    "story_headline": 60,
+}  # fmt: skip
+_USUAL_WIDTH = 14
 
 
 class MessageRow(NamedTuple):
@@ -48,14 +59,50 @@ def story_table(page: FrontPage) -> Table:
 
 
 def message_table(rows: Iterable[MessageRow]) -> Table:
-    """The columns have the names that `cluster` and `feed` look for."""
-    widths = {
-        "id": 20, "date (UTC)": 19, "author": 18, "text": 90, "source": 14, "url": 30, "geo": 14,
-        "story": 9, "macro": 9, "story_headline": 60,
-    }  # fmt: skip
+    """The header depends on every row, so the rows wait on disk until the last has been seen."""
+    others = _OtherColumns()
+    spool = Spool(MessageRow)
+    extents = spool.write(map(others.note, rows))
+    widths = {name: _WIDTHS.get(name, _USUAL_WIDTH) for name in (*MESSAGE_COLUMNS, *others.names())}
     # An id goes as text, since a spreadsheet keeps only 15 digits of a number.
     cells = (
-        (None if m.id is None else str(m.id), moment(m.ts), m.author, m.text, m.source, m.url, m.geo, *place)
-        for m, *place in rows
+        (
+            *(None if m.id is None else str(m.id), moment(m.ts), m.author, m.text, m.source, m.url, m.geo),
+            *(*place, m.tone, m.reach, *others.cells(m)),
+        )
+        for m, *place in spool.read(extents)
     )
     return Table("Messages", widths, cells)
+
+
+class _OtherColumns:
+    """The columns that a table has only if one of its messages needs them."""
+
+    def __init__(self) -> None:
+        self._keys: dict[str, None] = {}  # in the order of their first use
+        self._has_labels = self._overflows = False
+
+    def note(self, row: MessageRow) -> MessageRow:
+        self._has_labels |= row.message.label is not None
+        for key in row.message.extra or ():
+            if len(self._keys) < MAX_EXTRA_COLUMNS:
+                self._keys[key] = None
+            elif key not in self._keys:
+                self._overflows = True
+        return row
+
+    def names(self) -> Iterator[str]:
+        if self._has_labels:
+            yield LABEL_COLUMN
+        yield from map(column_name, self._keys)
+        if self._overflows:
+            yield OVERFLOW_COLUMN
+
+    def cells(self, message: Message) -> Iterator[Cell]:
+        extra = message.extra or {}
+        if self._has_labels:
+            yield None if message.label is None else str(message.label)
+        yield from map(extra.get, self._keys)
+        if self._overflows:
+            rest = {key: text for key, text in extra.items() if key not in self._keys}
+            yield msgspec.json.encode(rest).decode() if rest else None

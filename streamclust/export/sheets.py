@@ -2,26 +2,22 @@
 
 import codecs
 import csv
-import re
 from datetime import datetime
 from itertools import chain, count, islice
 from typing import BinaryIO
 
 from streamclust.export.rows import Table
+from streamclust.formats.exported import guarded
 
 SHEET_ROWS = 1_048_575  # Excel's limit, less the header
 _CELL_LENGTH = 32_767
-
-_FORMULA = re.compile(r"\s*[=+\-@＝＋－＠]|[\t\r]")
-# Where the list separator is a semicolon, Excel begins a cell after each one, whatever the quotes say.
-_INNER_FORMULA = re.compile(r'[;\n\r](?=[ "]{0,9}(?:=|[+\-@][^\s;]{1,64}[(|]))')
 
 
 def write_csv(out: BinaryIO, table: Table) -> None:
     # Excel needs the byte-order mark to see that the file is UTF-8.
     writer = csv.writer(codecs.getwriter("utf-8-sig")(out))
-    writer.writerow(table.widths)
-    writer.writerows([_inert(cell) if type(cell) is str else cell for cell in row] for row in table.rows)
+    writer.writerow(map(guarded, table.widths))
+    writer.writerows([guarded(cell) if type(cell) is str else cell for cell in row] for row in table.rows)
 
 
 def write_xlsx(out: BinaryIO, table: Table) -> None:
@@ -50,9 +46,3 @@ def write_xlsx(out: BinaryIO, table: Table) -> None:
             sheet.autofilter(0, 0, line, len(table.widths) - 1)
             if not (following := list(islice(rows, 1))):
                 break
-
-
-def _inert(text: str) -> str:
-    if ";" in text or "\n" in text or "\r" in text:
-        text = _INNER_FORMULA.sub(r"\g<0>'", text)
-    return f"'{text}" if _FORMULA.match(text) else text

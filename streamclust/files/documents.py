@@ -10,7 +10,6 @@ from streamclust.errors import UserError
 from streamclust.files.lines import RowBatch, kept
 from streamclust.files.ordering import BATCH
 from streamclust.files.remarks import Remarks
-from streamclust.formats.fields import Rejected
 from streamclust.formats.platforms import ENVELOPES
 from streamclust.formats.records import MAX_ENVELOPES, MAX_RECORD, Decoder
 
@@ -23,10 +22,7 @@ _scan = json.JSONDecoder(strict=False).raw_decode
 def read_document(blocks: Iterable[bytes], decoder: Decoder, remarks: Remarks) -> Iterator[RowBatch]:
     batch: RowBatch = []
     for record in _Document(blocks, remarks).records():
-        try:
-            batch += [kept(outcome, remarks) for outcome in decoder.read(record)]
-        except Rejected as rejected:
-            batch.append(kept(rejected, remarks))
+        batch += [kept(outcome, remarks) for outcome in decoder.read(record)]
         if len(batch) >= BATCH:
             yield batch
             batch = []

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 
 from streamclust.files.remarks import Remarks
 from streamclust.formats.fields import MAX_TEXT, Rejected
-from streamclust.formats.records import MAX_RECORD, Decoder, parse
+from streamclust.formats.records import MAX_RECORD, Decoder
 from streamclust.message import Message
 
 # What every reader yields. None stands for a skipped row, so that the rows after it keep their numbers.
@@ -41,13 +41,8 @@ def read_json_lines(blocks: Iterable[bytes], decoder: Decoder, remarks: Remarks)
         rows: RowBatch = []
         for line in block.splitlines():
             remarks.line += 1
-            try:
-                rows += decoder.decode_plain(line) or [
-                    kept(one, remarks) for one in decoder.read(parse(line))
-                ]
-            except Rejected as rejected:
-                if rejected.reason != "empty":
-                    rows.append(kept(rejected, remarks))
+            if line and not line.isspace():
+                rows += [kept(outcome, remarks) for outcome in decoder.decode(line)]
         yield rows
 
 

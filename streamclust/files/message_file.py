@@ -2,7 +2,7 @@
 
 import re
 import zlib
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from datetime import UTC, tzinfo
 from pathlib import Path
 
@@ -14,6 +14,7 @@ from streamclust.files.documents import read_document
 from streamclust.files.lines import RowBatch, read_json_lines, read_text_lines
 from streamclust.files.ordering import oldest_first
 from streamclust.files.remarks import Remarks
+from streamclust.files.row_ids import with_lasting_ids, with_row_numbers
 from streamclust.formats.records import Decoder
 from streamclust.formats.times import DateOrder
 from streamclust.message import Message
@@ -36,7 +37,7 @@ class MessageFile:
     Args:
         fields: Message field -> column name, or dotted path in a JSON record.
         zone: Of the dates that name none.
-        id_prefix: A row without an id gets its number, after this prefix if there is one.
+        lasting_ids: A row without an id gets one that is fit for a topic, in place of its number.
     """
 
     def __init__(
@@ -47,21 +48,24 @@ class MessageFile:
         encoding: str | None = None,
         date_order: DateOrder | None = None,
         zone: tzinfo = UTC,
-        id_prefix: str = "",
+        lasting_ids: bool = False,
     ) -> None:
         self.name = "standard input" if str(path) == "-" else str(path)
         self.remarks = Remarks()
         self.count = 0
         self.source = Blocks(Path(path))
         self._path, self._fields, self._encoding = Path(path), fields or {}, encoding
-        self._id_prefix = id_prefix
+        self._lasting_ids = lasting_ids
         self._dates = DateResolver(self.remarks, date_order, zone)
-        self._decoder = Decoder(fields, self._dates.stamp)
+        self._decoder = Decoder(fields, self._dates.stamp, self.remarks.cut_extra)
 
     def batches(self) -> Iterator[list[Message]]:
         """The messages in the file's own order, as soon as they have been read."""
+        rows = self._dates.dated(self._rows())
         try:
-            for batch in self._numbered(self._dates.dated(self._rows())):
+            is_file = str(self._path) != "-" and self._path.is_file()
+            named = with_lasting_ids(rows, is_file=is_file) if self._lasting_ids else with_row_numbers(rows)
+            for batch in filter(None, named):
                 self.count += len(batch)
                 yield batch
         except UnicodeError as error:
@@ -107,25 +111,6 @@ class MessageFile:
             yield from read_json_lines(blocks, self._decoder, remarks)
         else:
             yield from read_text_lines(blocks, remarks)
-
-    def _numbered(self, batches: Iterable[RowBatch]) -> Iterator[list[Message]]:
-        """Drop the skipped rows, and give an id to each that has none."""
-        rows, prefix, bare_numbers = 0, self._id_prefix, 0
-        for batch in batches:
-            messages = [message for message in batch if message is not None]
-            named = [message for message in messages if message.id is not None]
-            if named and not prefix:
-                # Row 7 must not be taken for a copy of the message whose id is 7.
-                prefix, bare_numbers = "row-", rows
-            for message in named if bare_numbers else ():
-                if (id := str(message.id)).isdecimal() and int(id) <= bare_numbers:
-                    message.id = f"id-{id}"
-            for number, row in enumerate(batch, rows + 1) if len(named) < len(messages) else ():
-                if row is not None and row.id is None:
-                    row.id = f"{prefix}{number}" if prefix else number
-            rows += len(batch)
-            if messages:
-                yield messages
 
 
 def _is_json_lines(head: bytes, suffix: str) -> bool:

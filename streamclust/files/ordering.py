@@ -2,103 +2,136 @@
 
 import heapq
 import operator
-import tempfile
 from collections.abc import Iterable, Iterator
-from itertools import accumulate, chain, islice
-from typing import IO
+from itertools import chain, islice
 
-import msgspec
-
+from streamclust.files.changes import after_their_posts
 from streamclust.files.remarks import Remarks
+from streamclust.files.spool import Extents, Spool
 from streamclust.message import Message
 
 BATCH = 4096
 RUN = 100_000  # messages sorted in memory at once
 _RUN_CHARACTERS = 32_000_000
-_CHUNK = 256  # messages of each spooled run that a merge holds
+_EXTRA_COST = 60  # of holding a value of `extra`, in characters
 _DAY = 86_400
 
-_Timed = tuple[float, Message]
+Run = list[Message]
 
 
-def oldest_first(batches: Iterable[list[Message]], remarks: Remarks) -> Iterator[list[Message]]:
-    """Sort by time. A message without one stays with its neighbour, and equal times keep their order.
+def oldest_first(
+    batches: Iterable[list[Message]], remarks: Remarks, *, may_not_end: bool = False
+) -> Iterator[list[Message]]:
+    """Sort by time, on disk if need be. Equal times keep their order, and changes follow their posts.
 
-    A long file that begins oldest first is streamed on trust. Any other long one is sorted on disk.
+    A message without a time gets its neighbour's as `near`, and stays with it.
+
+    Args:
+        may_not_end: The input is a pipe. If it is long and begins oldest first, it is passed on as it comes.
     """
     runs = _runs(batches)
-    first, is_all = next(runs)
-    times = [message.ts for message in first if message.ts is not None]
+    first = next(runs, [])
+    times = [m.ts for m in first if m.ts is not None and not (m.edited or m.deleted)]
     rises, falls = sum(map(operator.lt, times, times[1:])), sum(map(operator.gt, times, times[1:]))
-    if falls > rises:
-        first.reverse()
-    rest = (run[::-1] if falls > rises else run for run, _ in runs)
-    ordered = map(_sorted, chain([first], rest))
-    messages: Iterator[Message]
-    if is_all or (falls * 3 <= rises and times[:1] <= times[-1:]):
-        messages = chain.from_iterable(_on_trust(ordered, remarks))
-    else:
-        messages = _merged(ordered, backwards=falls > rises)
+    is_all, backwards = not _is_full(len(first), _characters(first)), falls > rises
+    is_streamed = is_all or (may_not_end and falls * 3 <= rises and times[:1] <= times[-1:])
+    runs = _with_near(chain([first], runs), waits=not is_streamed)
     del first, times
+    runs = (sorted(run[::-1] if backwards else run, key=_time) for run in runs)
+    messages = _streamed(runs, remarks) if is_streamed else _merged(runs, backwards=backwards)
     while batch := list(islice(messages, BATCH)):
         yield batch
 
 
-def _runs(batches: Iterable[list[Message]]) -> Iterator[tuple[list[Message], bool]]:
-    """Runs that fit in memory, and whether each is the last."""
-    run: list[Message] = []
+def _time(message: Message) -> float:
+    return message.ts or message.near or 0.0
+
+
+def _characters(messages: list[Message]) -> int:
+    extras = [message.extra for message in messages if message.extra]
+    values = chain.from_iterable(map(dict.values, extras))
+    texts = sum([len(message.text) for message in messages])
+    return texts + sum(map(len, values)) + _EXTRA_COST * sum(map(len, extras))
+
+
+def _is_full(count: int, characters: int) -> bool:
+    return count >= RUN or characters >= _RUN_CHARACTERS
+
+
+def _has_changes(run: Run) -> bool:
+    return any(message.edited or message.deleted for message in run)
+
+
+def _runs(batches: Iterable[list[Message]]) -> Iterator[Run]:
+    """Runs that fit in memory. All but the last are full."""
+    run: Run = []
     characters = 0
     for batch in batches:
-        if len(run) >= RUN or characters >= _RUN_CHARACTERS:
-            yield run, False
-            run, characters = [], 0
         run += batch
-        characters += sum([len(message.text) for message in batch])
-    yield run, True
-
-
-def _times(run: list[Message]) -> list[float]:
-    times: list = [message.ts for message in run]
-    if None not in times:
-        return times
-    first = next((ts for ts in times if ts is not None), 0.0)
-    return list(accumulate(times, lambda last, ts: last if ts is None else ts, initial=first))[1:]
-
-
-def _sorted(run: list[Message]) -> list[Message]:
-    times = _times(run)
-    if all(map(operator.le, times, times[1:])):
-        return run
-    return [run[position] for position in sorted(range(len(run)), key=times.__getitem__)]
-
-
-def _on_trust(runs: Iterable[list[Message]], remarks: Remarks) -> Iterator[list[Message]]:
-    reached = 0.0
-    for run in runs:
-        middle = run[len(run) // 2].ts if run else None
-        if middle is not None and middle < reached - _DAY:
-            remarks.general.append("a later part goes back in time; sort the file by date for better stories")
-        reached = middle or reached
+        characters += _characters(batch)
+        if _is_full(len(run), characters):
+            yield run
+            run, characters = [], 0
+    if run:
         yield run
 
 
-def _merged(runs: Iterable[list[Message]], *, backwards: bool) -> Iterator[Message]:
-    with tempfile.TemporaryFile() as spool:
-        spooled = [_read_back(spool, _spool(spool, run)) for run in runs]
-        for _, message in heapq.merge(*(spooled[::-1] if backwards else spooled), key=operator.itemgetter(0)):
-            yield message
+def _with_near(runs: Iterator[Run], *, waits: bool) -> Iterator[Run]:
+    """Give each undated message the last time before it, and those at the top the first time there is."""
+    last = None
+    if waits:
+        last, runs = _look_ahead(runs)
+    for run in runs:
+        if last is None:
+            last = _first_time(run)
+        for message in run:
+            if message.ts is None:
+                if message.near is None:
+                    message.near = last
+            elif not message.deleted:  # a delete may repeat the time of a post far away
+                last = message.ts
+        yield run
 
 
-def _spool(spool: IO[bytes], run: list[Message]) -> list[tuple[int, int]]:
-    """Write a run, and return the offset and size of each of its chunks."""
-    timed = zip(_times(run), run, strict=True)
-    extents = []
-    while chunk := list(islice(timed, _CHUNK)):
-        extents.append((spool.tell(), spool.write(msgspec.msgpack.encode(chunk))))
-    return extents
+def _first_time(run: Run) -> float | None:
+    return next((message.ts for message in run if message.ts is not None), None)
 
 
-def _read_back(spool: IO[bytes], extents: list[tuple[int, int]]) -> Iterator[_Timed]:
-    for offset, size in extents:
-        spool.seek(offset)
-        yield from msgspec.msgpack.decode(spool.read(size), type=list[_Timed])
+def _look_ahead(runs: Iterator[Run]) -> tuple[float | None, Iterator[Run]]:
+    """The first time in any run, and all the runs."""
+    spool = Spool(Message)
+    undated: list[Extents] = []
+    time, dated = None, []
+    for run in runs:
+        if (time := _first_time(run)) is not None:
+            dated.append(run)
+            break
+        undated.append(spool.write(run))
+    return time, chain((list(spool.read(extents)) for extents in undated), dated, runs)
+
+
+def _streamed(runs: Iterable[Run], remarks: Remarks) -> Iterator[Message]:
+    reached = 0.0
+    for run in filter(None, runs):
+        middle = _time(run[len(run) // 2])
+        if 0 < middle < reached - _DAY:
+            remarks.general.append("a later part goes back in time; give it as a file, which is sorted whole")
+        reached = middle or reached
+        yield from after_their_posts(run.copy) if _has_changes(run) else run
+
+
+def _merged(runs: Iterable[Run], *, backwards: bool) -> Iterator[Message]:
+    spool = Spool(Message)
+    spooled: list[tuple[Extents, float, float]] = []
+    has_changes = False
+    for run in runs:
+        spooled.append((spool.write(run), _time(run[0]), _time(run[-1])))
+        has_changes = has_changes or _has_changes(run)
+    parts, starts, ends = zip(*(spooled[::-1] if backwards else spooled), strict=True)
+
+    def read() -> Iterator[Message]:
+        if all(map(operator.le, ends, starts[1:])):
+            return chain.from_iterable(map(spool.read, parts))
+        return iter(heapq.merge(*map(spool.read, parts), key=_time))
+
+    return after_their_posts(read) if has_changes else read()

@@ -15,6 +15,7 @@ class Remarks:
         self.sheet: str | None = None
         self.skipped: Counter[str] = Counter()
         self.undated = 0
+        self.cut = 0
         self.general: list[str] = []  # about the file as a whole
         self._places: defaultdict[str, list[str]] = defaultdict(list)
 
@@ -30,6 +31,10 @@ class Remarks:
         self.undated += 1
         self._mark("date")
 
+    def cut_extra(self) -> None:
+        self.cut += 1
+        self._mark("cut")
+
     def notes(self) -> list[str]:
         notes = [
             f"skipped {_rows(count)}: {REASONS[reason]} ({self._where(reason)})"
@@ -38,6 +43,10 @@ class Remarks:
         if self.undated:
             notes.append(
                 f"kept {_rows(self.undated)} without a time: unreadable date ({self._where('date')})"
+            )
+        if self.cut:
+            notes.append(
+                f"cut the other columns of {_rows(self.cut)}: too long or too many ({self._where('cut')})"
             )
         return notes + list(dict.fromkeys(self.general))
 

@@ -10,11 +10,15 @@ from datetime import datetime, timedelta
 from itertools import chain, islice
 from typing import Any, NamedTuple
 
+import msgspec
+
 from streamclust.errors import UserError
 from streamclust.files.lines import RowBatch, kept, whole_lines
 from streamclust.files.ordering import BATCH
 from streamclust.files.remarks import Remarks
-from streamclust.formats.fields import Rejected, Stamp, bare, find_fields, to_message
+from streamclust.formats import exported
+from streamclust.formats.extras import READERS, as_extra, take_fields
+from streamclust.formats.fields import FieldValues, Rejected, Stamp, bare, encodable, find_fields, to_message
 from streamclust.message import Message
 
 MAX_WORKBOOK = 1 << 30  # bytes, unpacked; a sheet is read into memory whole
@@ -34,7 +38,7 @@ class Header(NamedTuple):
 
 
 def find_header(rows: Iterable[list[str]], fields: Mapping[str, str]) -> Header | None:
-    """The first row that names the most fields, if the text is among them."""
+    """The first row that names the most fields, if the text is among them, or it is a list of deletes."""
     headers = []
     for number, names in enumerate(rows):
         spelled = {bare(name): name for name in reversed(names)}
@@ -49,7 +53,8 @@ def find_header(rows: Iterable[list[str]], fields: Mapping[str, str]) -> Header 
         return Header(-1, [], {field: int(number) - 1 for field, number in fields.items()})
     # A row below a header that lacks the text may hold a word such as "Comment", and is no header for that.
     best = max(headers, key=lambda header: len(header.columns), default=None)
-    return best if best and best.columns.keys() & {"text", "title"} else None
+    named_fields = best.columns.keys() if best else set()
+    return best if named_fields & {"text", "title"} or named_fields >= {"id", "deleted"} else None
 
 
 def is_table(head: bytes, fields: Mapping[str, str]) -> bool:
@@ -122,10 +127,20 @@ def read_workbook(
 class _Table:
     def __init__(self, header: Header, stamp: Stamp, remarks: Remarks, delimiter: str | None = None) -> None:
         self._header, self._stamp, self._remarks, self._delimiter = header, stamp, remarks, delimiter
-        self._text = header.columns.get("text", header.columns.get("title", 0))
+        self._text = header.columns.get("text", header.columns.get("title"))
         self._width = len(header.names)
         date = bare(header.names[header.columns["ts"]]) if "ts" in header.columns and header.names else ""
         self._has_dates = "date" in date or "дата" in date
+        self._is_export = exported.EXPORT_MARK in header.names
+        self._own = {field: at for field, at in header.columns.items() if field not in READERS}
+        self._other_names: dict[int, str] = {}
+        self._named = 0  # columns that have been looked at for `_other_names`
+        self._name_columns(max(self._width, max(header.columns.values()) + 1))
+        self._field_names = {
+            field: self._other_names[at]
+            for field, at in header.columns.items()
+            if field in READERS and at in self._other_names
+        }
 
     def read(
         self, rows: Iterable[list[str]], has_more: Callable[[], bool] = lambda: True
@@ -145,23 +160,73 @@ class _Table:
             if self._text != self._width - 1:
                 return Rejected("extra_cells")
             cells[self._text :] = [self._delimiter.join(cells[self._text :])]  # nobody quoted the text
-        row = {
-            field: cell
-            for field, column in self._header.columns.items()
-            if column < len(cells) and (cell := cells[column].strip()) not in _NOTHING
-        }
-        if _ROUNDED_ID.fullmatch(row.get("id", "")):
-            del row["id"]
-        if self._has_dates and _DAY_NUMBER.fullmatch(row.get("ts", "")):
-            days = float(row["ts"].replace(",", "."))
-            row["ts"] = str(_DAY_ZERO + timedelta(seconds=round(days * 86_400))).removesuffix(" 00:00:00")
         try:
-            "".join(row.values()).encode()
-            return to_message(row, self._stamp)
+            "".join(cells).encode()
         except UnicodeEncodeError:
-            return Rejected("not_utf8")
+            if any(encodable(cells[at]) != cells[at] for at in self._own.values() if at < len(cells)):
+                return Rejected("not_utf8")
+            cells = list(map(encodable, cells))
+            self._remarks.general.append("other columns hold bytes that are not UTF-8; try --encoding")
+        try:
+            values = self._exported_values(cells) if self._is_export else self._values(cells)
+            if _ROUNDED_ID.fullmatch(values.get("id", "")):
+                del values["id"]
+            if self._has_dates and _DAY_NUMBER.fullmatch(values.get("ts", "")):
+                moment = _DAY_ZERO + timedelta(seconds=round(float(values["ts"].replace(",", ".")) * 86_400))
+                values["ts"] = str(moment).removesuffix(" 00:00:00")
+            return to_message(values, self._stamp)
         except Rejected as rejected:
             return rejected
+
+    def _values(self, cells: list[str]) -> FieldValues:
+        width = len(cells)
+        if width > self._named:
+            self._name_columns(width)
+        values = {
+            field: cell
+            for field, at in self._own.items()
+            if at < width and (cell := cells[at].strip()) not in _NOTHING
+        }
+        if self._other_names:
+            others = {name: cells[at].strip() for at, name in self._other_names.items() if at < width}
+            for name in self._field_names.values():
+                if others.get(name) in _NOTHING:
+                    del others[name]
+            values |= take_fields(others, self._field_names) | as_extra(others, self._remarks.cut_extra)
+        return values
+
+    def _exported_values(self, cells: list[str]) -> FieldValues:
+        """An export's cells mean just what they say, once the guards against formulas are off."""
+        filled = {
+            at: exported.unguarded(cell) if self._delimiter else cell for at, cell in enumerate(cells) if cell
+        }
+        others = {name: filled[at] for at, name in self._other_names.items() if at in filled}
+        with suppress(KeyError, msgspec.DecodeError):
+            overflow = msgspec.json.decode(others[exported.OVERFLOW_COLUMN], type=dict[str, str])
+            del others[exported.OVERFLOW_COLUMN]
+            others |= {exported.column_name(key): text for key, text in overflow.items()}
+        values = take_fields(others, self._field_names)
+        extra = {exported.extra_key(name): text for name, text in others.items()}
+        own = {field: filled[at] for field, at in self._own.items() if at in filled}
+        return own | values | as_extra(extra, self._remarks.cut_extra)
+
+    def _name_columns(self, width: int) -> None:
+        """Give each column that is not a post's own a name that no other has."""
+        names, used = self._header.names, set(self._other_names.values())
+        for at in range(self._named, width):
+            name = names[at] if at < len(names) else ""
+            if self._is_export:
+                name = exported.unguarded(name) if self._delimiter else name
+            else:
+                name = name.strip()
+            if at in self._own.values() or (self._is_export and name in exported.STORY_COLUMNS):
+                continue
+            name = encodable(name) or f"column {at + 1}"
+            while name in used:
+                name = f"{name} (column {at + 1})"
+            used.add(name)
+            self._other_names[at] = name
+        self._named = width
 
 
 def _lines(block: bytes) -> Iterable[str]:

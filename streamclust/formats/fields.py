@@ -14,7 +14,7 @@ MAX_TEXT = 100_000  # characters
 MAX_NAME = 256  # of an id, author, source, place or label
 MAX_URL = 2048
 
-FieldValues = dict[str, Any]  # field -> its value, as found
+FieldValues = dict[str, Any]  # field -> its value as found; those that `extras` gives are already read
 Stamp = Callable[[Message, Any], None]  # sets a message's time from the value found
 
 # Best first. `title` is put before the text, and `clock` is a time of day that completes a date.
@@ -36,6 +36,13 @@ _USUAL_NAMES = {
     "url": "url, link, permalink, ссылка, ссылка_на_сообщение, url_сообщения",
     "geo": "geo, location, place, city, гео, место, местоположение, город, регион",
     "label": "label, метка",
+    "tone": "tone, sentiment, tonality, sentiment_label, тональность, тональность_сообщения, тон",
+    "reach": "reach, potential_reach, estimated_reach, audience, impressions, views, view_count, views_count,"
+    "followers, followers_count, follower_count, user_followers, subscribers, охват, потенциальный_охват,"
+    "аудитория, просмотры, просмотров, количество_просмотров, подписчики, подписчиков",
+    "edited": "edited, is_edited, edited_at, edit_date, edit_time, отредактировано, изменено,"
+    "дата_редактирования",
+    "deleted": "deleted, is_deleted, deleted_at, удалено, удалён, удален",
 }
 _NOISE = re.compile(r"\([^()]*\)|[\W_]")
 _SURROGATE = re.compile("[\ud800-\udfff]")
@@ -56,6 +63,8 @@ REASONS = {
     "no_text": "no text",
     "too_large": "too large",
     "too_deep": "nested too deeply",
+    "no_id": "a delete without an id",
+    "unknown_post": "a delete of a Mastodon status that was not seen",
     "extra_cells": "more cells than the header has",
 }
 
@@ -92,20 +101,38 @@ def stamp_if_readable(message: Message, value: Any) -> None:
         message.ts = read_time(value)
 
 
-def to_message(row: FieldValues, stamp: Stamp) -> Message:
-    """Make a message whose fields are bounded and can be encoded. Only a fault of the text rejects it."""
-    get = row.get
-    url = get("url")
-    message = Message(
-        _text(get("title"), get("text")),
-        _key(get("id")),
-        None,
-        _name(get("author")),
-        _name(get("source")),
-        _whole(url.strip()) or None if isinstance(url, str) and len(url) <= MAX_URL else None,
-        _place(get("geo")),
-        _key(get("label")),
-    )
+def to_message(values: FieldValues, stamp: Stamp) -> Message:
+    """Make a message whose fields are bounded and can be encoded.
+
+    Raises:
+        Rejected: A post's text is missing or too long, or a delete has no id.
+    """
+    get = values.get
+    text, id, source = _text(get("title"), get("text")), _key(get("id")), _name(get("source"))
+    if get("deleted"):
+        if id is None:
+            raise Rejected("no_id")
+        text = text if len(text) <= MAX_TEXT else ""
+        message = Message(text, id, source=source, deleted=True, near=get("near"))
+    elif not text or len(text) > MAX_TEXT:
+        raise Rejected("too_large" if text else "no_text")
+    else:
+        url = get("url")
+        message = Message(
+            text,
+            id,
+            None,
+            _name(get("author")),
+            source,
+            encodable(url.strip()) or None if isinstance(url, str) and len(url) <= MAX_URL else None,
+            _place(get("geo")),
+            _key(get("label")),
+            get("tone"),
+            get("reach"),
+            get("extra"),
+            bool(get("edited")),
+            near=get("near"),
+        )
     when, clock = get("ts"), get("clock")
     if when is not None and when != "":
         is_day = isinstance(when, str) and ":" not in when and not when.isdigit()
@@ -119,14 +146,10 @@ def _text(title: Any, body: Any) -> str:
     text = body if isinstance(body, str) else ""
     if isinstance(title, str) and not text.startswith(title.rstrip(".… ")):
         text = f"{title}\n{text}".strip()
-    if len(text) > MAX_TEXT:
-        raise Rejected("too_large")
-    if not text or text.isspace():
-        raise Rejected("no_text")
-    return _whole(text)
+    return "" if text.isspace() else encodable(text)
 
 
-def _whole(text: str) -> str:
+def encodable(text: str) -> str:
     """Mend what is left of an emoji that was cut in half, which no encoder takes."""
     try:
         text.encode()
@@ -147,7 +170,7 @@ def _key(value: Any) -> str | int | None:
     if type(value) not in (str, int, float) or value != value:
         return None
     text = str(value)
-    if len(text) > MAX_NAME or _whole(text) is not text:
+    if len(text) > MAX_NAME or encodable(text) is not text:
         return blake2b(text.encode(errors="surrogatepass"), digest_size=16).hexdigest()
     return text or None
 
@@ -160,7 +183,7 @@ def _name(value: Any) -> str | None:
         value = next(filter(None, map(value.get, keys)), None)
     if type(value) is int:
         value = str(value)
-    return _whole(value[:MAX_NAME]) or None if isinstance(value, str) else None
+    return encodable(value[:MAX_NAME]) or None if isinstance(value, str) else None
 
 
 def _place(value: Any) -> str | None:

@@ -1,11 +1,12 @@
 """The JSON that social platforms write, recognised by its shape."""
 
-import html
 import re
 from collections.abc import Iterator
 from typing import Any
 
+from streamclust.entities import unescape
 from streamclust.formats.fields import MAX_NAME, MAX_TEXT, FieldValues
+from streamclust.formats.spellings import read_count, read_flag
 
 JsonObject = dict[str, Any]
 
@@ -20,7 +21,13 @@ MARKS = frozenset(
     {"id_str", "author_id", "edit_history_tweet_ids", "owner_id", "account", "did", "subreddit", "date"}
 )
 
-_ENTITY = re.compile(r"&#?\w{1,8};")
+# The only key of a notice in X's streams.
+_X_NOTICES = frozenset({
+    "delete", "limit", "scrub_geo", "status_withheld", "user_withheld", "withheld", "drop", "undrop",
+    "tweet_edit",
+})  # fmt: skip
+_REDDIT_GONE = ("[deleted]", "[removed]", "[deleted by user]")
+
 _BREAK = re.compile(r"<br ?/?>|</p>")
 _TAG = re.compile(r"<[^<>]*>")
 _VK_LINK = re.compile(r"\[(?:id|club|public)\d+(?::[\w-]+)?\|([^\[\]]*)\]")
@@ -54,15 +61,17 @@ def dig(value: Any, *path: str) -> Any:
 
 
 def read_post(record: JsonObject, page: Page) -> list[FieldValues] | None:
-    """A platform's post as one row, and a like or a notice as none. None if the record is no platform's."""
+    """One item for a platform's post or delete, and none for a like or a notice. None for other records."""
     if "ts" in record:
         return None
     if "id_str" in record and ("text" in record or "full_text" in record):
         return [_tweet_v1(record)]
     if "edit_history_tweet_ids" in record or ("author_id" in record and _is_tweet_v2(record, page)):
         return [_tweet_v2(record, page)]
-    if record.keys() & {"delete", "limit", "scrub_geo"} and len(record) == 1:
-        return []
+    if len(record) == 1 and record.keys() <= _X_NOTICES:
+        return _x_notice(record)
+    if record.get("action") == "delete" and "redacted_at" in record and "text" not in record:
+        return [_deleted_tweet(_word(record, "id"), record["redacted_at"])]  # from a batch compliance job
     if "date" in record and record.get("type") in ("message", "service") and "id" in record:
         return [_telegram(record, page)] if record["type"] == "message" else []
     if "owner_id" in record and "date" in record and "from_id" in record:
@@ -87,8 +96,13 @@ def _tweet_v1(tweet: JsonObject) -> FieldValues:
     if isinstance(original, dict):
         text = _retweet(text, full_text(original))
     author = _word(tweet, "user", "screen_name")
-    geo = tweet.get("coordinates") or _word(tweet, "place", "full_name")
-    return _tweet(_word(tweet, "id_str"), text, tweet.get("created_at"), author, geo)
+    history = tweet.get("edit_history")
+    first_id = _word(history, "initial_tweet_id") or _word(history, "edit_tweet_ids", "0")
+    return _tweet(_word(tweet, "id_str"), first_id, text, author) | {
+        "ts": tweet.get("created_at"),
+        "geo": tweet.get("coordinates") or _word(tweet, "place", "full_name"),
+        "reach": _count(dig(tweet, "user", "followers_count")),
+    }
 
 
 def _is_tweet_v2(record: JsonObject, page: Page) -> bool:
@@ -108,10 +122,14 @@ def _tweet_v2(tweet: JsonObject, page: Page) -> FieldValues:
             break
     user = page.find(_word(tweet, "author_id"), "includes", "users") or tweet.get("author")
     place = page.find(_word(tweet, "geo", "place_id"), "includes", "places")
-    geo = dig(tweet, "geo", "coordinates") or _word(place, "full_name")
-    row = _tweet(_word(tweet, "id"), text, tweet.get("created_at"), _word(user, "username"), geo)
-    row["author"] = row["author"] or _word(tweet, "author_id")
-    return row
+    author, first_id = _word(user, "username"), _word(tweet, "edit_history_tweet_ids", "0")
+    views = dig(tweet, "public_metrics", "impression_count")
+    return _tweet(_word(tweet, "id"), first_id, text, author) | {
+        "ts": tweet.get("created_at"),
+        "author": author or _word(tweet, "author_id"),
+        "geo": dig(tweet, "geo", "coordinates") or _word(place, "full_name"),
+        "reach": _count(views, dig(user, "public_metrics", "followers_count")),
+    }
 
 
 def _retweet(cut: str, original: str) -> str:
@@ -120,10 +138,28 @@ def _retweet(cut: str, original: str) -> str:
     return lead + colon + original if original and lead.startswith("RT @") else original or cut
 
 
-def _tweet(id: str, text: str, ts: Any, author: str, geo: Any) -> FieldValues:
-    url = id and f"https://x.com/{author or 'i'}/status/{id}"
-    text = _unescape(text)
-    return {"id": id, "text": text, "ts": ts, "author": author, "source": "x.com", "url": url, "geo": geo}
+def _tweet(id: str, first_id: str, text: str, author: str) -> FieldValues:
+    """X gives each version of a post a new id. Here they all go by the first."""
+    return {
+        "id": first_id or id,
+        "text": unescape(text, layers=1),
+        "author": author,
+        "source": "x.com",
+        "url": id and f"https://x.com/{author or 'i'}/status/{id}",
+        "edited": first_id not in ("", id),
+    }
+
+
+def _x_notice(notice: JsonObject) -> list[FieldValues]:
+    delete = notice.get("delete")
+    if post := dig(delete, "status") or dig(delete, "tweet"):
+        when = dig(delete, "timestamp_ms") or dig(delete, "event_at")
+        return [_deleted_tweet(_word(post, "id_str") or _word(post, "id"), when)]
+    return []
+
+
+def _deleted_tweet(id: str, ts: Any) -> FieldValues:
+    return {"id": id, "ts": ts, "source": "x.com", "deleted": True}
 
 
 def _telegram(post: JsonObject, page: Page) -> FieldValues:
@@ -138,25 +174,33 @@ def _telegram(post: JsonObject, page: Page) -> FieldValues:
         "ts": post.get("date_unixtime") or post["date"],
         "author": _word(post, "from") or _word(post, "from_id"),
         "source": _word(page.envelope, "name") or "Telegram",
+        "reach": _count(post.get("views")),
+        "edited": read_flag(post.get("edited_unixtime") or post.get("edited")),
     }
 
 
 def _vk(post: JsonObject, page: Page) -> FieldValues:
     id, sender = f"{_word(post, 'owner_id')}_{_word(post, 'id')}", _word(post, "from_id")
     if sender.startswith("-"):
-        author = _word(page.find(sender[1:], "groups"), "name") or f"club{sender[1:]}"
+        group = page.find(sender[1:], "groups")
+        author, followers = _word(group, "name") or f"club{sender[1:]}", group.get("members_count")
     else:
         person = page.find(sender, "profiles")
         author = f"{_word(person, 'first_name')} {_word(person, 'last_name')}".strip() or f"id{sender}"
+        followers = person.get("followers_count")
+    is_deleted = read_flag(post.get("is_deleted") or post.get("deleted"))
     text = "\n".join(_prose(part, "text") for part in (post, *_each(post.get("copy_history"))))
     return {
         "id": id if "id" in post else None,
-        "text": _VK_LINK.sub(r"\1", text).strip(),
+        "text": "" if is_deleted else _VK_LINK.sub(r"\1", text).strip(),
         "ts": post["date"],
         "author": author,
         "source": "vk.com",
         "url": f"https://vk.com/wall{id}",
         "geo": _word(post, "geo", "place", "title"),
+        "reach": _count(dig(post, "views", "count"), followers),
+        "edited": read_flag(post.get("edited")),
+        "deleted": is_deleted,
     }
 
 
@@ -166,43 +210,54 @@ def _mastodon(status: JsonObject) -> FieldValues:
     return {
         "id": status.get("uri") or status.get("id"),  # `id` is unique only on one server
         "title": _prose(original, "spoiler_text"),
-        "text": _unescape(_TAG.sub("", _BREAK.sub("\n", _prose(original, "content")))).strip(),
+        "text": unescape(_TAG.sub("", _BREAK.sub("\n", _prose(original, "content"))), layers=1).strip(),
         "ts": status.get("created_at"),
         "author": _word(status, "account", "acct"),
         "source": _word(status, "account", "url").removeprefix("https://").partition("/")[0] or "Mastodon",
         "url": url,
+        "reach": _count(dig(status, "account", "followers_count")),
+        "edited": bool(status.get("edited_at")),
+        "local_id": _word(status, "id"),
     }
 
 
 def _bluesky(event: JsonObject) -> list[FieldValues]:
     commit = event.get("commit")
-    if (dig(commit, "collection"), dig(commit, "operation")) != ("app.bsky.feed.post", "create"):
+    operation = dig(commit, "operation")
+    if dig(commit, "collection") != "app.bsky.feed.post" or operation not in ("create", "update", "delete"):
         return []
     author, key = _word(event, "did"), _word(commit, "rkey")
-    row = {
+    values = {
         "id": f"at://{author}/app.bsky.feed.post/{key}",
         "text": _prose(commit, "record", "text") or _prose(commit, "record", "embed", "external", "title"),
         "ts": dig(commit, "record", "createdAt") or event["time_us"],
         "author": author,
         "source": "bsky.app",
         "url": f"https://bsky.app/profile/{author}/post/{key}",
+        "edited": operation == "update",
+        "deleted": operation == "delete",
     }
-    return [row]
+    return [values]
 
 
 def _reddit(post: JsonObject) -> FieldValues:
     def unless_gone(text: str) -> str:
-        return "" if text in ("[deleted]", "[removed]") else _unescape(text)
+        return "" if text in _REDDIT_GONE else unescape(text, layers=1)
 
     id, permalink = _word(post, "id"), _prose(post, "permalink")
+    title, body = _prose(post, "title"), _prose(post, "body") or _prose(post, "selftext")
     return {
         "id": id and ("t1_" if "body" in post else "t3_") + id,  # comments and links are numbered apart
-        "title": _unescape(_prose(post, "title")),
-        "text": unless_gone(_prose(post, "body") or _prose(post, "selftext")),
+        "title": unless_gone(title),
+        "text": unless_gone(body),
         "ts": post["created_utc"],
         "author": unless_gone(_word(post, "author")),
         "source": f"r/{_word(post, 'subreddit')}",
         "url": f"https://www.reddit.com{permalink}" if permalink.startswith("/") else None,
+        "reach": _count(post.get("view_count"), post.get("subreddit_subscribers")),
+        # A link that lost its body still shows its title, which is then all of its text.
+        "edited": body in _REDDIT_GONE or read_flag(post.get("edited")),
+        "deleted": (title or body) in _REDDIT_GONE,
     }
 
 
@@ -222,5 +277,6 @@ def _prose(value: Any, *path: str) -> str:
     return found[: 2 * MAX_TEXT] if isinstance(found, str) else ""
 
 
-def _unescape(text: str) -> str:
-    return _ENTITY.sub(lambda entity: html.unescape(entity[0]), text)
+def _count(*values: Any) -> int | None:
+    """The first that is above zero, since platforms give 0 for views that they did not count."""
+    return next(filter(None, map(read_count, values)), None)

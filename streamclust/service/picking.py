@@ -54,11 +54,11 @@ class Picker:
         """Each gets an id and a believable time, from its record if need be."""
         offsets, messages, now = [], [], time.time()
         for record in batch.records:
-            try:
-                decoded = self._decode(record.value)
-            except Rejected as rejected:
-                self.reject(rejected.reason, self._settings.topic, batch.partition, record)
-                continue
+            outcomes = self._decode(record.value)
+            decoded = [outcome for outcome in outcomes if isinstance(outcome, Message)]
+            for outcome in outcomes:
+                if isinstance(outcome, Rejected):
+                    self.reject(outcome.reason, self._settings.topic, batch.partition, record)
             written = record.timestamp / 1000
             if not _EARLIEST <= written <= now + _AHEAD:
                 written = now

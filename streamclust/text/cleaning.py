@@ -4,7 +4,7 @@ import re
 import textwrap
 from collections.abc import Iterator
 
-from streamclust.text.tokens import unescape
+from streamclust.entities import unescape
 
 MOST_CHARACTERS = 1500  # of a text are read: a long post says what it is about in its first lines
 LONGEST_SENTENCE = 180  # characters

@@ -1,6 +1,5 @@
 """Texts to tokens, a batch at a time. Each distinct spelling is folded and stemmed only once."""
 
-import html
 import re
 import unicodedata
 from collections.abc import Sequence
@@ -11,19 +10,13 @@ import numpy as np
 import Stemmer
 from numpy.typing import NDArray
 
+from streamclust.entities import unescape
 from streamclust.numbering import Numbering
 from streamclust.text.scan import CHARACTER_TYPES, HANDLE, LINK, gather, hash_spans, scan
 
 LEXICON_LIMIT = 300_000  # spellings; past this the tokenizer starts a new lexicon, which keeps memory flat
 
 _HAN = re.compile("[\u3400-\u9fff][\u3400-\u9fff]*")  # searches twice as fast as with "+"
-# Only with the semicolon, or "&copy=1" in a link would turn into "©=1".
-_ENTITY = re.compile(r"&(?:amp;)*#?\w{1,8};")
-
-
-def unescape(text: str) -> str:
-    """Decode HTML entities, also those escaped twice."""
-    return _ENTITY.sub(lambda found: html.unescape(html.unescape(found[0])), text) if "&" in text else text
 
 
 def fold(spellings: Sequence[str]) -> list[str]:

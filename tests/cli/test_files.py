@@ -156,13 +156,13 @@ def test_feed_sends_oldest_first_to_one_partition(posts, kafka):
     assert consume(kafka, topic, 5) == RECORDS
 
 
-def test_made_up_ids_differ_between_files_and_repeat_for_the_same_file(tmp_path, kafka, topic):
-    for text in ("thanks\nfirst", "thanks\nsecond", "thanks\nfirst"):
+def test_made_up_ids_differ_between_files_and_repeat_when_a_file_grows(tmp_path, kafka, topic):
+    for text in ("first\nthanks", "second\nthanks", "first\nthanks\nagain"):
         (tmp_path / "a.txt").write_text(text)
         run("feed", tmp_path / "a.txt", "--kafka", kafka, "--topic", topic)
-    ids = [record["id"] for record in consume(kafka, topic, 6)]
-    assert len(set(ids[:4])) == 4
-    assert ids[4:] == ids[:2]
+    ids = [record["id"] for record in consume(kafka, topic, 7)]
+    assert len(set(ids)) == 5
+    assert ids[4:6] == ids[:2]
 
 
 @pytest.mark.parametrize(("header", "line"), [("", '{"text": "hello"}'), ("id,text\n", "7,hello")])

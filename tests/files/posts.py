@@ -1,5 +1,9 @@
 """Invented posts, in the shapes that the platforms write, each with the messages that it should give."""
 
+import json
+
+from msgspec.structs import replace
+
 from streamclust.message import Message
 
 NOON = 1709294400.0  # 2024-03-01 12:00 UTC
@@ -7,8 +11,12 @@ ISO = "2024-03-01T12:00:00.000Z"
 FULL = "Badger & Co opens forty branches in the north"
 
 
-def tweet(id, text, author, geo=None):
-    return Message(text, id, NOON, author, "x.com", f"https://x.com/{author}/status/{id}", geo)
+def tweet(id, text, author, geo=None, **more):
+    return Message(text, id, NOON, author, "x.com", f"https://x.com/{author}/status/{id}", geo, **more)
+
+
+def deleted(id, source, ts=None):
+    return Message("", id, ts, source=source, deleted=True)
 
 
 TWEET_V1 = {
@@ -125,7 +133,7 @@ SKEETED = (NOON, "did:plc:a", "bsky.app", "https://bsky.app/profile/did:plc:a/po
 POSTS = {
     "tweet v1": (TWEET_V1, [tweet("11", FULL, "wire", "55.7,37.6")]),
     "search v1": ({"statuses": [RETWEET_V1]}, [tweet("12", f"RT @wire: {FULL}", "fan", "Kazan, Russia")]),
-    "deletion v1": ({"delete": {"status": {"id": 11}}}, []),
+    "deletion v1": ({"delete": {"status": {"id": 11}}}, [deleted("11", "x.com")]),
     "page v2": (PAGE_V2, [tweet("22", f"RT @wire: {FULL}", "fan", "Kazan")]),
     "stream v2": (STREAMED_V2, [tweet("23", FULL, "wire")]),
     "telegram chat": (CHAT, [TELEGRAM]),
@@ -137,6 +145,82 @@ POSTS = {
     "reddit comment": (COMMENT, [Message("A > B", "t1_c1", NOON, "u", "r/banks")]),
     "reddit listing": (
         {"kind": "Listing", "data": {"children": [{"kind": "t3", "data": LINK}]}},
-        [Message(FULL, "t3_c1", NOON, None, "r/banks", "https://www.reddit.com/r/banks/c1")],
+        [Message(FULL, "t3_c1", NOON, None, "r/banks", "https://www.reddit.com/r/banks/c1", edited=True)],
     ),
+}
+
+
+def changed(name, **fields):
+    return [replace(POSTS[name][1][0], **fields)]
+
+
+def event(name, payload):
+    return {"stream": ["public"], "event": name, "payload": payload}
+
+
+def wall(**post):
+    return WALL["response"] | {"items": [WALL["response"]["items"][0] | post]}
+
+
+def chat(**post):
+    return CHAT | {"messages": [CHAT["messages"][1] | post]}
+
+
+def streamed(**post):
+    return STREAMED_V2 | {"data": STREAMED_V2["data"] | post}
+
+
+POSTS |= {
+    "followers v1": (
+        TWEET_V1 | {"user": {"screen_name": "wire", "followers_count": 70}},
+        changed("tweet v1", reach=70),
+    ),
+    "edit v1": (
+        TWEET_V1 | {"edit_history": {"initial_tweet_id": "10", "edit_tweet_ids": ["10", "11"]}},
+        changed("tweet v1", id="10", edited=True),
+    ),
+    "timed deletion v1": (
+        {"delete": {"status": {"id": 11, "id_str": "11"}, "timestamp_ms": "1709294400000"}},
+        [deleted("11", "x.com", NOON)],
+    ),
+    "unlike v1": ({"delete": {"favorite": {"tweet_id": 11}}}, []),
+    "views v2": (streamed(public_metrics={"impression_count": 900}), changed("stream v2", reach=900)),
+    "first version v2": (streamed(edit_history_tweet_ids=["23", "24"]), changed("stream v2")),
+    "edit v2": (streamed(edit_history_tweet_ids=["20", "23"]), changed("stream v2", id="20", edited=True)),
+    "deletion v2": (
+        {"data": {"delete": {"tweet": {"id": "23", "author_id": "1"}, "event_at": ISO}}},
+        [deleted("23", "x.com", NOON)],
+    ),
+    "compliance job v2": (
+        {"id": "23", "action": "delete", "redacted_at": ISO, "reason": "deleted"},
+        [deleted("23", "x.com", NOON)],
+    ),
+    "telegram edit": (chat(edited="2024-03-01T16:00:00"), changed("telegram chat", edited=True)),
+    "telegram never edited": (chat(edited="1970-01-01T03:00:00"), [TELEGRAM]),
+    "vk edit": (wall(edited=1709298000, views={"count": 41}), changed("vk", edited=True, reach=41)),
+    "vk deletion": (wall(is_deleted=True, text="Запись удалена"), [deleted("-9_5", "vk.com", NOON)]),
+    "mastodon edit": (
+        TOOT | {"edited_at": ISO, "account": TOOT["account"] | {"followers_count": 8}},
+        changed("mastodon", edited=True, reach=8),
+    ),
+    "mastodon events": (
+        [
+            event("update", json.dumps(TOOT)),
+            event("notification", "{}"),
+            event("status.update", json.dumps(TOOT)),
+            event("delete", "3"),
+        ],
+        [*changed("mastodon"), *changed("mastodon", edited=True), deleted(TOOT["uri"], "toot.example")],
+    ),
+    "bluesky edit": (
+        SKEET | {"commit": SKEET["commit"] | {"operation": "update"}},
+        changed("bluesky post", edited=True),
+    ),
+    "bluesky deletion": (
+        SKEET | {"commit": {"operation": "delete", "collection": "app.bsky.feed.post", "rkey": "k"}},
+        [deleted("at://did:plc:a/app.bsky.feed.post/k", "bsky.app", NOON + 1)],
+    ),
+    "reddit edit": (COMMENT | {"edited": NOON + 60}, changed("reddit comment", edited=True)),
+    "reddit escapes once": (COMMENT | {"body": "&amp;gt;"}, changed("reddit comment", text="&gt;")),
+    "reddit deletion": (COMMENT | {"body": "[removed]"}, [deleted("t1_c1", "r/banks", NOON)]),
 }

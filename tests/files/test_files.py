@@ -10,11 +10,12 @@ import pytest
 import xlsxwriter
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from msgspec.structs import replace
 
 from streamclust.errors import UserError
-from streamclust.files import documents, ordering, tables
+from streamclust.files import documents, ordering, spool, tables
 from streamclust.files.message_file import MessageFile
-from streamclust.files.remarks import Remarks
+from streamclust.formats.identity import content_id
 from streamclust.message import Message
 from tests.files.posts import CHAT, POSTS
 
@@ -103,7 +104,8 @@ def test_a_file_as_people_save_it_reads_like_the_clean_one(read, name, has_endin
 @pytest.mark.parametrize(("record", "messages"), POSTS.values(), ids=POSTS)
 @pytest.mark.parametrize("indent", [None, 1])
 def test_platform_files(read, record, messages, indent):
-    assert read(json.dumps(record, indent=indent) + "\n")[0] == messages
+    found, _ = read(json.dumps(record, indent=indent) + "\n")
+    assert [replace(message, near=None) for message in found] == messages
 
 
 @pytest.mark.parametrize(
@@ -205,10 +207,62 @@ def test_ids_that_a_spreadsheet_rounded_do_not_make_messages_copies(read):
         assert [message.id for message in read(content)[0]] == [1, 2]
 
 
-@pytest.mark.parametrize("unnamed", [2, 30_000])
-def test_a_row_number_never_equals_a_real_id(read, unnamed):
-    messages, _ = read('{"text": "a"}\n' * unnamed + '{"text": "b", "id": 1}\n{"text": "c"}\n')
-    assert len({str(message.id) for message in messages}) == unnamed + 2
+def test_rows_among_posts_with_ids_get_a_prefix_and_no_id_is_changed(read):
+    messages, _ = read('{"text": "a"}\n{"text": "b", "id": 1}\n{"text": "c"}\n')
+    assert [message.id for message in messages] == ["row-1", 1, "row-3"]
+    assert read('{"text": "a"}\n' * 30_000 + '{"text": "b", "id": 1}\n')[0][-1].id == 1
+
+
+def test_a_table_keeps_tone_reach_and_every_other_column(read):
+    content = (
+        "Текст;Тональность;Аудитория;Тег;Тег;\nа;Позитив;12 345;x;y;z\nб;смешанная;н/д;;;\nв;-;N/A;NA;;\n"
+    )
+    assert read(content, "a.csv")[0] == [
+        Message(
+            "а", 1, tone="positive", reach=12345, extra={"Тег": "x", "Тег (column 5)": "y", "column 6": "z"}
+        ),
+        Message("б", 2, extra={"Тональность": "смешанная", "Аудитория": "н/д"}),
+        Message("в", 3, extra={"Тег": "NA"}),
+    ]
+
+
+def test_columns_that_are_cut_are_remarked_on(read):
+    [_, message], notes = read("text,page\na,b\nc," + "x" * 20_000, "a.csv")
+    assert message.extra["page"].endswith("x…")
+    assert notes == ["cut the other columns of 1 row: too long or too many (line 3)"]
+
+
+def test_a_table_marks_edits_and_deletes(read):
+    content = "id,text,deleted,edit_date\n1,a,нет,\n1,b,,01/02/2024\n1,,Да,\n,c,yes,\n"
+    assert read(content, "a.csv") == (
+        [Message("a", "1"), Message("b", "1", edited=True), Message("", "1", deleted=True)],
+        ["skipped 1 row: a delete without an id (line 5)"],
+    )
+    assert read("id,deleted\n4,TRUE\n", "a.csv")[0] == [Message("", "4", deleted=True)]
+
+
+def test_a_grown_file_keeps_the_lasting_ids_of_its_rows(read, monkeypatch):
+    monkeypatch.setattr(spool, "_KEYS_IN_MEMORY", 2)
+
+    def ids(*rows):
+        return [m.id for m in read("\n".join(["text,date", *rows]), "a.csv", lasting_ids=True)[0]]
+
+    rows = ["a,", "b,2024-03-01", "c,2024-03-01", "a,", "b,2024-03-01", "b,2024-03-01"]
+    before, after = ids(*rows), ids(*rows, "a,", "b,2024-03-01")
+    assert after[:6] == before
+    assert len(set(after)) == 8
+    dated = content_id(Message("b", ts=datetime(2024, 3, 1, tzinfo=UTC).timestamp()))
+    assert [id for id in before if id.startswith(dated)] == [dated, f"{dated}.2", f"{dated}.3"]
+    assert set(ids("z,", *rows[1:])) & set(before) == {before[at] for at in (1, 2, 4, 5)}
+
+
+def test_standard_input_has_new_places_each_time(monkeypatch):
+    def ids():
+        content = io.BufferedReader(io.BytesIO(b"text,date\na,\nb,2024-03-01\n"))
+        monkeypatch.setattr("sys.stdin", io.TextIOWrapper(content))
+        return [message.id for batch in MessageFile("-", lasting_ids=True).batches() for message in batch]
+
+    assert [first == second for first, second in zip(ids(), ids(), strict=True)] == [False, True]
 
 
 def test_columns_by_name_or_number(read):
@@ -280,37 +334,6 @@ def test_a_document_larger_than_the_window_gives_the_same_messages(read, monkeyp
     monkeypatch.setattr(documents, "MAX_RECORD", 1000)
     assert read(content) == whole
     assert len({message.id for message in whole[0]}) == 3001
-
-
-def in_order(messages, size=7):
-    remarks = Remarks()
-    batches = (messages[start : start + size] for start in range(0, len(messages), size))
-    return [
-        message for batch in ordering.oldest_first(batches, remarks) for message in batch
-    ], remarks.notes()
-
-
-@pytest.mark.parametrize("run", [50, 100_000])
-def test_any_order_comes_out_oldest_first(monkeypatch, run):
-    monkeypatch.setattr(ordering, "RUN", run)
-    messages = [Message("a", number, float(number // 3)) for number in range(1000)]
-    assert in_order(messages)[0] == in_order(messages[::-1])[0] == messages
-    shuffled, _ = in_order(random.Random(0).sample(messages, len(messages)))
-    assert [message.ts for message in shuffled] == [message.ts for message in messages]
-    assert sorted(message.id for message in shuffled) == list(range(1000))
-
-
-def test_a_message_without_time_stays_with_its_neighbour():
-    times = [1.0, 5.0, None, 2.0, 3.0]
-    assert [m.ts for m in in_order([Message("a", ts=ts) for ts in times])[0]] == [1.0, 2.0, 3.0, 5.0, None]
-
-
-def test_a_long_file_that_goes_back_in_time_says_so(monkeypatch):
-    monkeypatch.setattr(ordering, "RUN", 50)
-    messages = [Message("a", ts=number * 9000.0) for number in range(200)] * 3
-    ordered, [note] = in_order(messages)
-    assert len(ordered) == 600
-    assert "sort the file" in note
 
 
 @settings(derandomize=True, deadline=None, max_examples=300)

@@ -1,0 +1,75 @@
+"""The columns and keys beside a post's own: tone, reach, the marks of edits and deletes, and all the rest."""
+
+import json
+from collections.abc import Callable, Mapping
+from typing import Any
+
+from streamclust.formats.fields import MAX_NAME, FieldValues, encodable
+from streamclust.formats.spellings import read_count, read_flag, read_tone
+
+MAX_COLUMNS = 300  # of one message's `extra`
+MAX_VALUE = 8_000  # characters
+MAX_TOTAL = 32_000  # of all its names and values
+
+OnCut = Callable[[], None]
+
+# The fields whose value stays in `extra` when it cannot be read.
+READERS: dict[str, Callable[[Any], Any]] = {
+    "tone": read_tone,
+    "reach": read_count,
+    "edited": read_flag,
+    "deleted": read_flag,
+}
+
+_to_json = json.JSONEncoder(ensure_ascii=False, separators=(",", ":")).encode
+
+
+def take_fields(others: dict[str, Any], names: Mapping[str, str]) -> FieldValues:
+    """Move the fields of `READERS` out of `others`, where they go by `names`."""
+    values: FieldValues = {}
+    for field, name in names.items():
+        if name in others and (value := READERS[field](others[name])) is not None:
+            values[field] = value
+            del others[name]
+    return values
+
+
+def as_extra(others: Mapping[str, Any], on_cut: OnCut) -> FieldValues:
+    """The field `extra`: the values that are not empty, as text and within the limits."""
+    extra = {}
+    size = 0
+    for name, value in others.items():
+        if text := value if type(value) is str else str(value) if type(value) is int else _as_text(value):
+            extra[name] = text
+            size += len(name) + len(text)
+    if size > MAX_NAME:  # or else it is within every limit
+        extra = _bounded(extra, size, on_cut)
+    return {"extra": extra} if extra else {}
+
+
+def mended(extra: dict[str, str]) -> dict[str, str]:
+    """Without halves of emoji, which only JSON that was parsed leniently can hold."""
+    return {encodable(name): encodable(text) for name, text in extra.items()}
+
+
+def _as_text(value: Any) -> str:
+    return "" if value is None or value != value else _to_json(value)
+
+
+def _bounded(extra: dict[str, str], size: int, on_cut: OnCut) -> dict[str, str]:
+    is_short = size <= MAX_VALUE or (size <= MAX_TOTAL and max(map(len, extra.values())) <= MAX_VALUE)
+    if is_short and len(extra) <= MAX_COLUMNS and max(map(len, extra)) <= MAX_NAME:
+        return extra
+    on_cut()
+    kept: dict[str, str] = {}
+    room = MAX_TOTAL
+    for name, text in extra.items():
+        name = _cut(name, MAX_NAME)
+        if len(kept) < MAX_COLUMNS and room > len(name):
+            kept[name] = _cut(text, min(MAX_VALUE, room - len(name)))
+            room -= len(name) + len(kept[name])
+    return kept
+
+
+def _cut(text: str, length: int) -> str:
+    return text if len(text) <= length else text[: length - 1] + "…"

@@ -1,0 +1,81 @@
+"""Tables of exported messages, and reading them back."""
+
+import csv
+import io
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from streamclust.export import rows, sheets
+from streamclust.export.rows import MessageRow, message_table
+from streamclust.files.message_file import read_messages
+from streamclust.formats.exported import guarded, unguarded
+from streamclust.message import Message
+
+WRITERS = {"csv": sheets.write_csv, "xlsx": sheets.write_xlsx}
+NAMES = [
+    "Text",
+    "title",
+    "timestamp",
+    "time",
+    "story",
+    "Tone",
+    "deleted",
+    "extra",
+    "extra.a",
+    "a",
+    "=1+1",
+    "@b",
+]
+AWKWARD = st.text("'=+-@;\n\r\t \"a(", max_size=8)
+
+
+def saved(messages, format="csv"):
+    out = io.BytesIO()
+    WRITERS[format](out, message_table(MessageRow(message, 3, 4, "A headline") for message in messages))
+    return out.getvalue()
+
+
+def read_back(messages, format, folder):
+    path = folder / f"messages.{format}"
+    path.write_bytes(saved(messages, format))
+    return [message for batch in read_messages(path) for message in batch]
+
+
+def test_tone_reach_and_other_columns_follow_the_story():
+    messages = [
+        Message("a", tone="negative", reach=5),
+        Message("b", extra={"=x": "1", "Text": "c", "lang": "en"}),
+    ]
+    header, first, second = csv.reader(io.StringIO(saved(messages).decode("utf-8-sig")))
+    assert header[9:] == ["story_headline", "tone", "reach", "'=x", "extra.Text", "lang"]
+    assert (first[10:], second[10:]) == (["negative", "5", "", "", ""], ["", "", "1", "c", "en"])
+
+
+@pytest.mark.parametrize("format", WRITERS)
+@pytest.mark.parametrize("columns", [3, 1000])
+def test_an_export_reads_back_the_same(tmp_path, monkeypatch, format, columns):
+    monkeypatch.setattr(rows, "MAX_EXTRA_COLUMNS", columns)
+    messages = [
+        Message("@united no ", "-9_5", 1e9, "NA", label="7", tone="neutral", reach=0),
+        Message("-", "2", 1e9, extra={name: f"={name}" for name in NAMES}),
+        Message("'=1", "3", 1e9, extra={"tone": "mixed", "Sentiment": "positive", "views": "5"}),
+    ]
+    assert read_back(messages, format, tmp_path) == messages
+
+
+@settings(derandomize=True, deadline=None, max_examples=500)
+@given(AWKWARD)
+def test_a_guard_can_be_taken_off(text):
+    assert unguarded(guarded(text)) == text
+    assert not guarded(text).lstrip().startswith(tuple("=+-@"))
+
+
+@settings(derandomize=True, deadline=None, max_examples=100)
+@given(
+    st.lists(st.dictionaries(st.sampled_from(NAMES) | AWKWARD, AWKWARD.filter(bool), max_size=3), max_size=3)
+)
+def test_any_other_columns_read_back_the_same(tmp_path_factory, extras):
+    messages = [Message("a", str(id), extra=extra or None) for id, extra in enumerate(extras)]
+    assert read_back(messages, "csv", tmp_path_factory.getbasetemp()) == messages
