@@ -35,7 +35,8 @@ def oldest_first(
     rises, falls = sum(map(operator.lt, times, times[1:])), sum(map(operator.gt, times, times[1:]))
     is_all, backwards = not _is_full(len(first), _characters(first)), falls > rises
     is_streamed = is_all or (may_not_end and falls * 3 <= rises and times[:1] <= times[-1:])
-    runs = _with_near(chain([first], runs), waits=not is_streamed)
+    # A spent iterator lets go of its list, so the first run is not held to the end.
+    runs = _with_near(chain(iter([first]), runs), waits=not is_streamed)
     del first, times
     runs = (sorted(run[::-1] if backwards else run, key=_time) for run in runs)
     messages = _streamed(runs, remarks) if is_streamed else _merged(runs, backwards=backwards)
@@ -107,7 +108,7 @@ def _look_ahead(runs: Iterator[Run]) -> tuple[float | None, Iterator[Run]]:
             dated.append(run)
             break
         undated.append(spool.write(run))
-    return time, chain((list(spool.read(extents)) for extents in undated), dated, runs)
+    return time, chain((list(spool.read(extents)) for extents in undated), iter(dated), runs)
 
 
 def _streamed(runs: Iterable[Run], remarks: Remarks) -> Iterator[Message]:

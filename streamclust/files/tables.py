@@ -182,7 +182,7 @@ class _Table:
         width = len(cells)
         if width > self._named:
             self._name_columns(width)
-        values = {
+        values: FieldValues = {
             field: cell
             for field, at in self._own.items()
             if at < width and (cell := cells[at].strip()) not in _NOTHING
@@ -192,7 +192,8 @@ class _Table:
             for name in self._field_names.values():
                 if others.get(name) in _NOTHING:
                     del others[name]
-            values |= take_fields(others, self._field_names) | as_extra(others, self._remarks.cut_extra)
+            values |= take_fields(others, self._field_names)
+            values["extra"] = as_extra(others.items(), self._remarks.cut_extra)
         return values
 
     def _exported_values(self, cells: list[str]) -> FieldValues:
@@ -206,9 +207,9 @@ class _Table:
             del others[exported.OVERFLOW_COLUMN]
             others |= {exported.column_name(key): text for key, text in overflow.items()}
         values = take_fields(others, self._field_names)
-        extra = {exported.extra_key(name): text for name, text in others.items()}
-        own = {field: filled[at] for field, at in self._own.items() if at in filled}
-        return own | values | as_extra(extra, self._remarks.cut_extra)
+        extra = zip(map(exported.extra_key, others), others.values(), strict=True)
+        values["extra"] = as_extra(extra, self._remarks.cut_extra)
+        return values | {field: filled[at] for field, at in self._own.items() if at in filled}
 
     def _name_columns(self, width: int) -> None:
         """Give each column that is not a post's own a name that no other has."""

@@ -1,7 +1,7 @@
 """The columns and keys beside a post's own: tone, reach, the marks of edits and deletes, and all the rest."""
 
 import json
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
 from streamclust.formats.fields import MAX_NAME, FieldValues, encodable
@@ -34,17 +34,18 @@ def take_fields(others: dict[str, Any], names: Mapping[str, str]) -> FieldValues
     return values
 
 
-def as_extra(others: Mapping[str, Any], on_cut: OnCut) -> FieldValues:
-    """The field `extra`: the values that are not empty, as text and within the limits."""
+def as_extra(others: Iterable[tuple[str, Any]], on_cut: OnCut) -> dict[str, str] | None:
+    """The named values that are not empty, as text and within the limits."""
     extra = {}
     size = 0
-    for name, value in others.items():
+    for name, value in others:
+        if value is None:
+            continue
         if text := value if type(value) is str else str(value) if type(value) is int else _as_text(value):
             extra[name] = text
             size += len(name) + len(text)
-    if size > MAX_NAME:  # or else it is within every limit
-        extra = _bounded(extra, size, on_cut)
-    return {"extra": extra} if extra else {}
+    # So few characters are within every limit.
+    return extra or None if size <= MAX_NAME else _bounded(extra, size, on_cut)
 
 
 def mended(extra: dict[str, str]) -> dict[str, str]:
@@ -53,7 +54,11 @@ def mended(extra: dict[str, str]) -> dict[str, str]:
 
 
 def _as_text(value: Any) -> str:
-    return "" if value is None or value != value else _to_json(value)
+    if type(value) is bool:
+        return "true" if value else "false"
+    if type(value) is float:
+        return "" if value != value else repr(value)
+    return _to_json(value)
 
 
 def _bounded(extra: dict[str, str], size: int, on_cut: OnCut) -> dict[str, str]:

@@ -40,8 +40,7 @@ _USUAL_NAMES = {
     "reach": "reach, potential_reach, estimated_reach, audience, impressions, views, view_count, views_count,"
     "followers, followers_count, follower_count, user_followers, subscribers, охват, потенциальный_охват,"
     "аудитория, просмотры, просмотров, количество_просмотров, подписчики, подписчиков",
-    "edited": "edited, is_edited, edited_at, edit_date, edit_time, отредактировано, изменено,"
-    "дата_редактирования",
+    "edited": "edited, is_edited, edited_at, edit_date, edit_time, отредактировано,дата_редактирования",
     "deleted": "deleted, is_deleted, deleted_at, удалено, удалён, удален",
 }
 _NOISE = re.compile(r"\([^()]*\)|[\W_]")

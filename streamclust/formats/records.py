@@ -90,6 +90,7 @@ class Decoder:
         self._unmapped = Decoder(None, stamp, on_cut) if fields else None
         self._mastodon = MastodonEvents()
         self._other_keys: tuple[str, ...] = ()  # those that the fast way takes beside `_Plain`'s
+        self._are_all_extra = True  # none of them stands for a field
         self._plain = msgspec.json.Decoder(_Plain)
 
     def decode(self, value: bytes | None) -> list[Message | Rejected]:
@@ -205,6 +206,7 @@ class Decoder:
         new = tuple(key for key in keys if key not in self._other_keys)
         if new and len(self._other_keys + new) <= _MAX_KEYS:
             self._other_keys += new
+            self._are_all_extra &= not _field_keys(new) and "near" not in new and "extra" not in new
             names = {f"other{number}": key for number, key in enumerate(self._other_keys)}
             fields = [(name, Any, None) for name in names]
             self._plain = msgspec.json.Decoder(
@@ -224,8 +226,10 @@ class Decoder:
             plain.text, plain.id, ts, plain.author, plain.source, plain.url, plain.geo, plain.label
         )
         if self._other_keys:
-            found = zip(self._other_keys, astuple(plain)[_PLAIN_FIELDS:], strict=False)
-            if others := {key: value for key, value in found if value is not None}:
+            found = zip(self._other_keys, astuple(plain)[_PLAIN_FIELDS:])  # noqa: B905, as `strict` doubles its cost
+            if self._are_all_extra:
+                message.extra = as_extra(found, _give_up)
+            elif others := {key: value for key, value in found if value is not None}:
                 for field, value in _read_other_keys(others, _field_keys(tuple(others)), _give_up).items():
                     setattr(message, field, value)
                 if message.deleted:
@@ -260,10 +264,13 @@ def _read_other_keys(others: JsonObject, names: Mapping[str, str], on_cut: OnCut
     if type(others.get("extra")) is dict:
         inner = others.pop("extra")
         others = {f"extra.{key}" if key in others else key: value for key, value in inner.items()} | others
-    return values | as_extra(others, on_cut)
+    if extra := as_extra(others.items(), on_cut):
+        values["extra"] = extra
+    return values
 
 
 def _give_up() -> None:
+    """The general way reports a cut, and knows the line."""
     raise ValueError
 
 
