@@ -1,85 +1,50 @@
-"""Agglomerative clustering by average cosine.
-
-It follows chains of nearest neighbours (Murtagh, 1983), as SciPy does, but in place on 32-bit
-similarities. On 10,000 messages that takes 1.4 s; SciPy's linkage, behind scikit-learn's, takes 3.6 s
-and 400 MB more, which with reading and start-up is past the 4 s that such a run may take.
-"""
+"""Agglomerative clustering by average cosine."""
 
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
+from scipy.cluster.hierarchy import linkage
 from scipy.sparse.csgraph import connected_components
 
-from streamclust.compiled import compiled
-from streamclust.lab.geometry import Matrix, cosines
+from streamclust.lab.geometry import Matrix, cosine_blocks, require_room
 from streamclust.lab.scores import Labels
 
 
 class Hierarchy(NamedTuple):
-    """The merges, closest first: one message from each side, and the cosine distance between the sides."""
+    """The merges, closest first, and the cosine distance between the two sides of each.
+
+    As in SciPy, the sides are numbered after the messages: merge `i` of `n` messages makes side `n + i`.
+    """
 
     pairs: NDArray[np.int64]
     distances: NDArray[np.float32]
 
     @classmethod
     def of(cls, vectors: Matrix) -> "Hierarchy":
-        pairs, similarities = _merge_all(cosines(vectors))
-        order = np.argsort(-similarities, kind="stable")
-        return cls(pairs[order], 1 - similarities[order])
+        merges = linkage(_distances(vectors), "average") if vectors.shape[0] > 1 else np.empty((0, 4))
+        return cls(merges[:, :2].astype(np.int64), merges[:, 2].astype(np.float32))
 
     def cut(self, *, k: int = 1, cutoff: float = np.inf) -> Labels:
-        """Merge the closest pair until `k` clusters remain or the pair is further apart than `cutoff`."""
+        """Merge the closest pair until `k` clusters remain or the pair is further apart than `cutoff`.
+
+        SciPy's `fcluster` gives fewer than `k` where distances tie, as those of copies do.
+        """
         size = len(self.pairs) + 1
         merges = min(max(size - k, 0), int(np.searchsorted(self.distances, cutoff, side="right")))
-        links = sparse.coo_array((np.ones(merges), tuple(self.pairs[:merges].T)), shape=(size, size))
-        return connected_components(links, directed=False)[1].astype(np.int64)
+        ends = (self.pairs[:merges].ravel(), np.arange(size, size + merges).repeat(2))
+        links = sparse.coo_array((np.ones(2 * merges), ends), shape=(size + merges, size + merges))
+        return connected_components(links, directed=False)[1][:size].astype(np.int64)
 
 
-@compiled
-def _merge_all(similarity: NDArray[np.float32]) -> tuple[NDArray[np.int64], NDArray[np.float32]]:
-    """A merged cluster lives on in one side's row.
-
-    Writing its column too would miss the cache at every step, so a row catches up when it is next read.
-    """
-    size = len(similarity)
-    pairs, heights = np.empty((size - 1, 2), np.int64), np.empty(size - 1, np.float32)
-    weights = np.ones(size, np.float32)
-    merges_seen, chain = np.zeros(size, np.int64), np.zeros(size, np.int64)
-    merges = depth = 0
-    while merges < size - 1:
-        if depth == 0:
-            chain[0], depth = weights.argmax(), 1
-        top = chain[depth - 1]
-        row = _caught_up(similarity, top, pairs[merges_seen[top] : merges], weights)
-        merges_seen[top] = merges
-        nearest, before = row.argmax(), chain[max(depth - 2, 0)]
-        if row[nearest] > row[before]:
-            chain[depth] = nearest
-            depth += 1
-            continue
-        pairs[merges, 0], pairs[merges, 1], heights[merges] = top, before, row[before]
-        other = _caught_up(similarity, before, pairs[merges_seen[before] : merges], weights)
-        total = weights[top] + weights[before]
-        for i in range(size):
-            mean = (weights[top] * row[i] + weights[before] * other[i]) / total
-            row[i] = min(mean, max(row[i], other[i]))  # rounding up could lead the chain in a circle
-        weights[top], weights[before] = total, 0
-        merges += 1
-        merges_seen[top] = merges
-        depth -= 2
-    return pairs, heights
-
-
-@compiled
-def _caught_up(
-    similarity: NDArray[np.float32], own: int, missed: NDArray[np.int64], weights: NDArray[np.float32]
-) -> NDArray[np.float32]:
-    row = similarity[own]
-    row[own] = -np.inf
-    for kept, gone in missed:
-        row[gone] = -np.inf
-        if weights[kept]:
-            row[kept] = similarity[kept, own]
-    return row
+def _distances(vectors: Matrix) -> NDArray[np.float64]:
+    """Each pair's cosine distance, in the order of `pdist`, which takes no sparse vectors."""
+    size = vectors.shape[0]
+    require_room(size**2, f"all pairs of {size:,} messages", "give it fewer, or use stream or kmeans")
+    distances, end = np.empty(size * (size - 1) // 2), 0
+    rows = (row for _, block in cosine_blocks(vectors, vectors) for row in block)
+    for later, row in enumerate(rows, 1):
+        start, end = end, end + size - later
+        distances[start:end] = np.maximum(1 - row[later:], 0)
+    return distances
