@@ -2,13 +2,12 @@
 
 import codecs
 import gzip
-import math
 import re
 import select
 import sys
 import time
 from collections.abc import Iterator
-from contextlib import nullcontext
+from contextlib import nullcontext, suppress
 from io import BufferedReader
 from itertools import chain
 from pathlib import Path
@@ -16,8 +15,7 @@ from typing import cast
 
 _BLOCK = 1 << 17
 _PATIENCE = 0.5  # seconds to wait for a pipe to fill a block
-_ENCODINGS = ["utf_8", "utf_16", "cp1251", "cp1252"]  # where several fit, the first wins
-_MOST_CHAOS = 0.2  # the detector's own limit, which a short post with emoji exceeds even in sound UTF-8
+_ENCODINGS = ["utf_16", "cp1251", "cp1252"]
 _WHOLE_LETTERS = re.compile(rb"(?:..)*(?=[\0-\x7f])", re.DOTALL)  # in any of those encodings
 
 
@@ -63,15 +61,22 @@ def peek(blocks: Iterator[bytes]) -> tuple[bytes, Iterator[bytes]]:
 
 
 def guess_encoding(head: bytes) -> str:
+    """Sound UTF-8 needs no guess, and the detector would take a short post with emoji for something else."""
+    with suppress(UnicodeDecodeError):
+        codecs.getincrementaldecoder("utf-8")().decode(head, final=len(head) < _BLOCK)
+        return "utf_8"
+
     from charset_normalizer import from_bytes
 
     sample = _WHOLE_LETTERS.match(head) if len(head) >= _BLOCK else None
-    fits = from_bytes(
-        sample[0] if sample else head, threshold=math.inf, cp_isolation=_ENCODINGS, preemptive_behaviour=False
-    )
-    chaos = {name: fit.chaos for fit in fits for name in fit.could_be_from_charset}
-    names = [name for name in chaos if name.startswith("utf") or chaos[name] < _MOST_CHAOS]
-    return min(names, key=_ENCODINGS.index, default="utf_8")
+    fit = from_bytes(
+        sample[0] if sample else head,
+        steps=1,  # all of it: a few short samples can miss the only Russian rows
+        chunk_size=len(head),
+        cp_isolation=_ENCODINGS,
+        preemptive_behaviour=False,
+    ).best()
+    return fit.encoding if fit else "utf_8"
 
 
 def in_utf8(blocks: Iterator[bytes], encoding: str) -> Iterator[bytes]:

@@ -1,4 +1,7 @@
-"""JSON that spans lines: an array, an API page, or an export too large to hold in memory."""
+"""JSON that spans lines: an array, an API page, or an export too large to hold in memory.
+
+ijson would refuse a whole file for one NaN or one tab inside a string, and it tells no line numbers.
+"""
 
 import codecs
 import json

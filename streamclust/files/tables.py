@@ -235,7 +235,10 @@ def _lines(block: bytes) -> Iterable[str]:
 
 
 def _split(lines: Iterable[str], delimiter: str, remarks: Remarks) -> Iterator[list[str]]:
-    """Lines to cells. A quote that is never closed, or not meant as one, spoils no row but its own."""
+    """Lines to cells. A quote that is never closed, or not meant as one, spoils no row but its own.
+
+    The lenient modes of `csv` and CleverCSV let such a quote swallow the rows after it.
+    """
     source = iter(lines)
     again: list[str] = []
     taken: list[str] = []

@@ -155,6 +155,12 @@ def test_line_numbers_are_those_of_an_editor(read, content, name, place):
     assert read(content, name)[1] == [f"skipped 1 row: no text ({place})"]
 
 
+def test_a_json_document_may_be_as_lax_as_programs_write_it(read):
+    content = '[{"text": "a\tb", "author": NaN},\n{"text": "cut \\ud83d", "id": 123456789012345678901234},\n]'
+    messages, _ = read(content, "a.json")
+    assert messages == [Message("a\tb", "row-1"), Message("cut \ufffd", "123456789012345678901234")]
+
+
 def test_a_stray_quote_spoils_no_other_row(read):
     content = 'id\ttext\n1\t"Bank" fails\n2\t"never closed\n3\tplain\n4\t"two\nlines"\n5\t"open\n6\tnul\0'
     texts = ['"Bank" fails', '"never closed', "plain", "two\nlines", '"open', "nul\0"]
@@ -170,11 +176,17 @@ def test_quotes_that_never_end_do_not_swallow_the_file(read):
     [
         *((text, "cp1251") for text in ("Да", "Сбой", "ВТБ упал", "Ёж", "СБОЙ!!!", "ok, да", "Сбербанк")),
         ("Le café est fermé à Zürich", "cp1252"),
+        ("I’ve waited for two hours… “soon”, they say. It cost £90 — a café is cheaper", "cp1252"),
     ],
 )
 def test_a_guessed_encoding_is_reported(read, text, encoding):
     note = f"read as {encoding}; if the letters look wrong, give --encoding"
     assert read(text.encode(encoding)) == ([Message(text, 1)], [note])
+
+
+def test_one_russian_row_among_many_english_ones_decides_the_encoding(read):
+    texts = [TEXTS[3]] * 100 + [TEXTS[0]] + [TEXTS[3]] * 2000
+    assert [message.text for message in read("\n".join(texts).encode("cp1251"))[0]] == texts
 
 
 @pytest.mark.parametrize("text", ["@united 😡😡😡", "ok 👍✈️✈️", "❤️❤️❤️!", "я", "→→ ©®™ ←←"])
