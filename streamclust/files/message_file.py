@@ -104,7 +104,9 @@ class MessageFile:
         if suffix in (".json", ".jsonl", ".ndjson") or _JSON_START.match(head):
             read = read_json_lines if _is_json_lines(head, suffix) else read_document
             yield from read(blocks, self._decoder, remarks)
-            remarks.general += [f"no record has {fields[field]!r}" for field in sorted(self._decoder.unseen)]
+            remarks.general += [
+                f"no record has {fields[field]!r}" for field in sorted(self._decoder.mapping.unseen)
+            ]
         elif (suffix in (".csv", ".tsv") and head.strip()) or tables.is_table(head, fields):
             yield from tables.read_csv(head, blocks, fields, stamp, remarks)
         elif _ONE_A_LINE.search(head):

@@ -4,8 +4,9 @@ import json
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
-from streamclust.formats.fields import MAX_NAME, FieldValues, encodable
+from streamclust.formats.fields import MAX_NAME, FieldValues, find_record_fields
 from streamclust.formats.spellings import read_count, read_flag, read_tone
+from streamclust.formats.times import SECONDS_END
 
 MAX_COLUMNS = 300  # of one message's `extra`
 MAX_VALUE = 8_000  # characters
@@ -22,6 +23,24 @@ READERS: dict[str, Callable[[Any], Any]] = {
 }
 
 _to_json = json.JSONEncoder(ensure_ascii=False, separators=(",", ":")).encode
+
+
+def read_other_keys(others: dict[str, Any], names: Mapping[str, str], on_cut: OnCut) -> FieldValues:
+    """The fields among a JSON record's keys, and the rest as `extra`. `names` outrank the usual ones."""
+    values = take_fields(others, {**reader_names(tuple(others)), **names})
+    if type(others.get("near")) in (int, float) and 0 <= others["near"] < SECONDS_END:
+        values["near"] = float(others.pop("near"))
+    if type(others.get("extra")) is dict:
+        inner = others.pop("extra")
+        others = {f"extra.{key}" if key in others else key: value for key, value in inner.items()} | others
+    if extra := as_extra(others.items(), on_cut):
+        values["extra"] = extra
+    return values
+
+
+def reader_names(keys: tuple[str, ...]) -> dict[str, str]:
+    """The keys that the fields of `READERS` usually go by."""
+    return {field: key for field, key in find_record_fields(keys).items() if field in READERS}
 
 
 def take_fields(others: dict[str, Any], names: Mapping[str, str]) -> FieldValues:
@@ -46,11 +65,6 @@ def as_extra(others: Iterable[tuple[str, Any]], on_cut: OnCut) -> dict[str, str]
             size += len(name) + len(text)
     # So few characters are within every limit.
     return extra or None if size <= MAX_NAME else _bounded(extra, size, on_cut)
-
-
-def mended(extra: dict[str, str]) -> dict[str, str]:
-    """Without halves of emoji, which only JSON that was parsed leniently can hold."""
-    return {encodable(name): encodable(text) for name, text in extra.items()}
 
 
 def _as_text(value: Any) -> str:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
+from functools import lru_cache
 from hashlib import blake2b
 from typing import Any
 
@@ -13,6 +14,7 @@ from streamclust.message import Message
 MAX_TEXT = 100_000  # characters
 MAX_NAME = 256  # of an id, author, source, place or label
 MAX_URL = 2048
+MAX_KEYS = 64  # of a record whose shape is remembered
 
 FieldValues = dict[str, Any]  # field -> its value as found; those that `extras` gives are already read
 Stamp = Callable[[Message, Any], None]  # sets a message's time from the value found
@@ -86,6 +88,18 @@ def find_fields(names: Iterable[str]) -> dict[str, str]:
         if best := next(filter(spelled.__contains__, usual), None):
             found[field] = spelled[best]
     return found
+
+
+_remembered_fields = lru_cache(256)(find_fields)
+
+
+def find_record_fields(keys: tuple[str, ...]) -> dict[str, str]:
+    """For records, which mostly have the keys of those before them."""
+    return _remembered_fields(keys) if is_small(keys) else find_fields(keys)
+
+
+def is_small(keys: tuple[str, ...]) -> bool:
+    return len(keys) <= MAX_KEYS and len("".join(keys)) <= MAX_KEYS * MAX_KEYS
 
 
 def check_mapping(fields: Mapping[str, str]) -> None:

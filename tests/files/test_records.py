@@ -131,6 +131,10 @@ def test_what_a_mapping_does_not_name_is_kept():
     assert decode({"id": 4, "gone": 1}, fields) == [Message("", 4, deleted=True)]
 
 
+def test_a_page_that_counts_its_deletes_is_still_a_page():
+    assert decode({"id": 1, "deleted": 1, "items": [{"text": "a"}]}) == [Message("a")]
+
+
 def test_a_delete_needs_no_text():
     assert decode({"id": 7, "source": "s", "deleted": True}) == [Message("", 7, source="s", deleted=True)]
 
