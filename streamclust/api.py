@@ -6,13 +6,16 @@ from typing import NamedTuple
 from streamclust.config import Settings
 from streamclust.errors import UserError
 from streamclust.history import History
-from streamclust.message import Message
+from streamclust.message import Message, version
 from streamclust.story import Story
 from streamclust.text.analyzer import Analyzer
 
 
 class Clustering(NamedTuple):
-    """`labels` and `macros` have an id for each text, in order. `stories` are the best ones, best first."""
+    """`labels` and `macros` have an id for each text, in order: -1 for one that was edited or deleted.
+
+    `stories` are the best ones, best first.
+    """
 
     stories: list[Story]
     labels: list[int]
@@ -49,14 +52,14 @@ def cluster(
     settings = Settings(granularity=granularity, capacity=max(Settings().capacity, len(messages) // 8))
     history = History(Analyzer.load(tuple(models)), settings)
     history.add(messages)
-    taken, by_id = history.assignments(), {}
+    places = list(history.assignments())
+    named = {version(message): place for message, *place in places if message.id is not None}
+    unnamed = iter(place for message, *place in places if message.id in (None, ""))
     labels, macros = [], []
     for message in messages:
-        # A repeated id was not taken, and gets the story of its first message.
-        key = None if message.id is None else str(message.id)
-        if key is None or key not in by_id:
-            by_id[key] = next(taken)
-        _, story, macro = by_id[key]
+        # A repeat was not taken, and gets the story of its first message.
+        is_unnamed = message.id in (None, "") and not message.deleted
+        story, macro = next(unnamed) if is_unnamed else named.get(version(message), (-1, -1))
         labels.append(story)
         macros.append(macro)
     return Clustering(history.top(top), labels, macros)

@@ -11,7 +11,8 @@ from msgspec import Meta
 
 from streamclust.errors import UserError
 
-_UNIT_SECONDS = {"s": 1, "m": 60, "h": 3600, "d": 86400, "w": 604800}
+HOUR, DAY = 3600, 86_400  # seconds
+_UNIT_SECONDS = {"s": 1, "m": 60, "h": HOUR, "d": DAY, "w": 7 * DAY}
 
 Topic = Annotated[str, Meta(pattern=r"^[A-Za-z0-9._-]{1,249}$")]
 Version = Annotated[str, Meta(pattern=r"^\d+(\.\d+){1,2}$")]
@@ -30,6 +31,7 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=
     granularity: Annotated[float, Meta(ge=0, le=1)] = 0.5  # 0 is near-duplicates, 1 is broad topics
     retention: str = "30d"  # how long a message is kept, by the stream's own time
     capacity: Annotated[int, Meta(ge=100)] = 150_000  # messages kept for one subscription, at most
+    history: str = "400d"  # how long counts and front-page stories outlive their messages
     models: tuple[str, ...] = ("ru", "en")  # bundled names or files; the first that knows a word wins
 
     # Input
@@ -57,13 +59,14 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=
     # The page and the API
     listen: str = "127.0.0.1:8080"
     token: str | None = None  # required unless `listen` is a loopback address
+    view_megabytes: Annotated[int, Meta(ge=1)] = 4096  # of subscriptions held in memory for readers, at most
 
     # Alerts
     webhooks: tuple[str, ...] = ()  # URLs that get each spike as plain JSON
     slack_webhooks: tuple[str, ...] = ()  # URLs that get it in Slack's shape
 
     def __post_init__(self) -> None:
-        for name in ("retention", "failover"):
+        for name in ("retention", "history", "failover"):
             try:
                 seconds(getattr(self, name))
             except UserError as error:

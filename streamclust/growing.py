@@ -16,6 +16,12 @@ class Growing:
         self.room: Structs = np.zeros(4, dtype)
         self.count = 0
 
+    @classmethod
+    def of(cls, rows: Structs) -> "Growing":
+        growing = cls(rows.dtype)
+        growing.extend(rows)
+        return growing
+
     def __len__(self) -> int:
         return self.count
 
@@ -39,12 +45,6 @@ class Growing:
         """Have at least this many rows, and count the spare ones in."""
         self.reserve(count - self.count)
         self.count = len(self.room)
-
-    def drop(self, count: int) -> None:
-        """Forget the first rows. The rest move to a new array, so views of the old one stay as they were."""
-        rest = self.all[count:]
-        self.room, self.count = np.zeros(4, rest.dtype), 0
-        self.extend(rest)
 
     def extend(self, rows: Structs) -> None:
         # As bytes, since NumPy copies named fields one by one.

@@ -9,7 +9,8 @@ import numpy as np
 from msgspec import msgpack
 
 from streamclust.config import Settings
-from streamclust.engine import Engine, StoryView
+from streamclust.engine import Engine, Stats, StoryView
+from streamclust.engine.intake.retention import Rotation
 from streamclust.message import Message
 from streamclust.story import Story
 from streamclust.text.analyzer import Analyzer
@@ -30,26 +31,29 @@ class History:
     """
 
     def __init__(self, analyzer: Analyzer | None = None, settings: Settings | None = None) -> None:
-        # Retention bounds what a service stores; a file ends by itself.
-        settings = msgspec.structs.replace(settings or Settings(), retention="100000w")
+        settings = settings or Settings()
         self._engine = Engine(
-            analyzer or Analyzer.load(settings.models), settings, before_expiry=self._set_aside
+            analyzer or Analyzer.load(settings.models),
+            settings,
+            retention=Rotation(settings.capacity),
+            before_expiry=self._set_aside,
         )
-        self._digest: StoryView | None = None
+        self._view: StoryView | None = None
         self._spool = tempfile.SpooledTemporaryFile(max_size=1)  # noqa: SIM115
         weakref.finalize(self, self._spool.close)
         self._blocks: list[tuple[int, int]] = []
         self._past: dict[int, Story] = {}  # the best stories that lost messages, as they were then
         self._straddling: set[int] = set()  # live stories that have messages in the file
         self._merged: dict[int, int] = {}  # those of them that were later merged, and into what
-        self.matched = 0
+
+    @property
+    def stats(self) -> Stats:
+        return self._engine.stats()
 
     def add(self, messages: Sequence[Message]) -> int:
-        """Take messages, oldest first, and return how many were not repeats of an id."""
-        self._digest = None
-        taken = self._engine.add(messages)
-        self.matched += taken
-        return taken
+        """Take messages, oldest first, and return how many were new: no repeat, edit or deletion is."""
+        self._view = None
+        return self._engine.add(messages)
 
     def top(self, n: int = 20) -> list[Story]:
         """The stories with the most voices."""
@@ -71,15 +75,15 @@ class History:
                 *msgpack.decode(self._spool.read(length), type=_Block), strict=True
             ):
                 story = self._follow(story)
-                macro = view.macros.get(story, story) if story in self._straddling else self._follow(macro)
+                macro = view.macro(story) if story in self._straddling else self._follow(macro)
                 yield message, story, macro
         yield from zip(view.messages, view.story_ids.tolist(), view.macro_ids.tolist(), strict=True)
 
     def _story_view(self) -> StoryView:
-        if self._digest is None:
-            self._digest = self._engine.view()
-            self._note_merges(self._digest)
-        return self._digest
+        if self._view is None:
+            self._view = self._engine.view()
+            self._note_merges(self._view)
+        return self._view
 
     def _set_aside(self, count: int) -> None:
         view = self._engine.view()

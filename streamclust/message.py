@@ -1,5 +1,7 @@
 """A post, as every source delivers it."""
 
+import zlib
+from collections.abc import Sequence
 from typing import Literal
 
 import msgspec
@@ -36,3 +38,33 @@ class Message(msgspec.Struct, gc=False, omit_defaults=True):
     edited: bool = False
     deleted: bool = False
     near: float | None = None
+
+
+def text_sum(text: str) -> int:
+    """A checksum that is the same in every process and release."""
+    return zlib.crc32(text.strip().encode(errors="surrogatepass"))
+
+
+def version(message: Message) -> str:
+    """What a message and its repeats share."""
+    return f"{text_sum(message.text)} {message.id}"
+
+
+def withdrawals(messages: Sequence[Message]) -> dict[int, Message]:
+    """What a query that does not match must hear all the same, by position.
+
+    That is each deletion, and each edit as word that the post no longer matches: both edited and deleted.
+    """
+    return {
+        at: msgspec.structs.replace(one, edited=not one.deleted, deleted=True)
+        for at, one in enumerate(messages)
+        if one.edited or one.deleted
+    }
+
+
+def concerning(
+    messages: Sequence[Message], matches: list[int], withdrawn: dict[int, Message]
+) -> list[tuple[int, Message]]:
+    """The messages that a query matches and the other `withdrawals`, in order, with their positions."""
+    found = {at: messages[at] for at in matches if not messages[at].deleted}
+    return sorted((withdrawn | found).items()) if withdrawn else list(found.items())

@@ -12,6 +12,12 @@ class Numbering:
         self._slots = np.full(16, -1, np.int32)
         self._count = 0
 
+    @classmethod
+    def of(cls, keys: NDArray[np.int64]) -> "Numbering":
+        numbering = cls()
+        numbering.add(keys)
+        return numbering
+
     def __len__(self) -> int:
         return self._count
 
@@ -21,13 +27,18 @@ class Numbering:
 
     def add(self, keys: NDArray[np.int64]) -> tuple[NDArray[np.int32], NDArray[np.int64]]:
         """Return each key's number, and the positions in `keys` at which a new one first stands."""
-        numbers, firsts, self._keys, self._slots = _add(keys, self._keys, self._slots, self._count)
+        numbers, firsts, self._keys, self._slots = _add(_plain(keys), self._keys, self._slots, self._count)
         self._count += len(firsts)
         return numbers, firsts
 
     def find(self, keys: NDArray[np.int64]) -> NDArray[np.int32]:
         """Return each key's number, or -1."""
-        return _find(keys, self._keys, self._slots)
+        return _find(_plain(keys), self._keys, self._slots)
+
+
+def _plain(keys: NDArray[np.int64]) -> NDArray[np.int64]:
+    """Numba would compile anew for a column of a table, or for an array that cannot be written to."""
+    return keys if keys.flags.carray else keys.copy()
 
 
 @inner
@@ -74,3 +85,16 @@ def _add(
             numbers[i] = slots[slot]
             i += 1
     return numbers, firsts[:new], known, slots
+
+
+@compiled
+def renumber(keys: NDArray[np.int32], bound: int) -> tuple[NDArray[np.int32], NDArray[np.int32]]:
+    """What `Numbering.add` gives, sooner, for keys from 0 up to `bound`."""
+    known, firsts = np.full(bound, -1, np.int32), np.empty(min(bound, len(keys)), np.int32)
+    numbers, count = np.empty(len(keys), np.int32), 0
+    for at, key in enumerate(keys):
+        if known[key] < 0:
+            known[key], firsts[count] = count, at
+            count += 1
+        numbers[at] = known[key]
+    return numbers, firsts[:count]

@@ -1,5 +1,6 @@
 """What the engine reports about stories, and what an analyst may ask of it. Times are Unix seconds."""
 
+import time
 from typing import Literal
 
 import msgspec
@@ -11,7 +12,7 @@ class Story(msgspec.Struct, kw_only=True):
     """A row of the front page.
 
     Attributes:
-        size: Messages, copies included.
+        size: Messages, copies included. `expired` of them are only counted, and no longer kept.
         texts: Distinct texts; reposts and near-copies count as one.
         authors: Distinct authors, 0 where the source names none.
         macro: The id of the leading story of its macro-cluster; its own id if it stands alone.
@@ -36,6 +37,42 @@ class Story(msgspec.Struct, kw_only=True):
     rising: bool = False
     pinned: bool = False
     hidden: Literal["muted", "spam", "chatter"] | None = None
+    expired: int = 0
+    not_spam: bool = False
+
+
+class Incomplete(msgspec.Struct):
+    """Some messages of a view are missing, all of them from `until` or before.
+
+    Attributes:
+        expired: Those that are no longer kept. Counts and charts still have them.
+        too_old: Those that came too late to be kept, in any range. No count has them.
+        earlier_query: The expired ones were counted before the query was changed.
+    """
+
+    until: float
+    expired: int
+    too_old: int
+    earlier_query: bool
+
+    def __str__(self) -> str:
+        until = time.strftime("%Y-%m-%d %H:%M UTC", time.gmtime(self.until))
+        parts = {
+            f"{self.expired:,} have expired and are only counted": self.expired,
+            f"{self.too_old:,} came too late to be kept or counted": self.too_old,
+            "some counts were made under an earlier query": self.earlier_query,
+        }
+        reasons = "; ".join(part for part, applies in parts.items() if applies)
+        return f"Messages up to {until} are incomplete: {reasons or 'they have expired'}."
+
+
+class Skipped(msgspec.Struct):
+    """Messages that were not taken, by reason. A `rejected` one could not be read, so it may not have matched."""
+
+    duplicates: int = 0
+    too_old: int = 0
+    erased: int = 0
+    rejected: int = 0
 
 
 class FrontPage(msgspec.Struct, kw_only=True):
@@ -45,6 +82,7 @@ class FrontPage(msgspec.Struct, kw_only=True):
     updated: float
     matched: int
     stories: list[Story]
+    incomplete: Incomplete | None = None
 
 
 class Event(msgspec.Struct, kw_only=True, omit_defaults=True):
@@ -70,6 +108,13 @@ class Copies(msgspec.Struct):
     count: int
 
 
+class Erased(msgspec.Struct):
+    """The kept messages that an erasure removed from each subscription, and the rejected records that it emptied."""
+
+    removed: dict[str, int]
+    dead_letters: int
+
+
 class Mute(msgspec.Struct, tag="mute"):
     """Keep a story off the front page, or let it back."""
 
@@ -78,10 +123,23 @@ class Mute(msgspec.Struct, tag="mute"):
 
 
 class Merge(msgspec.Struct, tag="merge"):
-    """Join two stories for good: upkeep will not part them again."""
+    """Join two stories. Upkeep will not part them again."""
 
     story: int
     into: int
+
+
+class Unmerge(msgspec.Struct, tag="unmerge"):
+    """Undo a `Merge`: that of this story, or else the latest one into it."""
+
+    story: int
+
+
+class NotSpam(msgspec.Struct, tag="not_spam"):
+    """Show a story although it looks like spam or chatter, or leave that to the engine again."""
+
+    story: int
+    not_spam: bool = True
 
 
 class Pin(msgspec.Struct, tag="pin"):
@@ -91,4 +149,4 @@ class Pin(msgspec.Struct, tag="pin"):
     headline: str | None
 
 
-Edit = Mute | Merge | Pin
+Edit = Mute | Merge | Unmerge | NotSpam | Pin

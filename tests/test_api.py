@@ -8,10 +8,12 @@ from streamclust.errors import UserError
 from tests.engine.streams import about, noise, stream
 
 
-def test_every_text_gets_a_label_and_a_repeated_id_counts_once():
+def test_every_text_gets_a_label_and_a_repeat_counts_once():
     ferry = Message("Ferry runs aground near Tallinn", id=7)
-    found = streamclust.cluster([ferry, "Tea prices soar in Kenya", Message("Anything", id="7"), ferry.text])
-    assert found.labels == found.macros == [1, 2, 1, 1]
+    namesake, deleted = Message("Tea prices soar in Kenya", id="7"), Message("Snow closes the pass", id=8)
+    gone = [deleted, Message("", id=8, deleted=True)]
+    found = streamclust.cluster([ferry, namesake, Message(ferry.text, id="7"), *gone, ferry.text])
+    assert found.labels == found.macros == [1, 2, 1, -1, -1, 1]
     assert [story.size for story in found.stories] == [2, 1]
     assert streamclust.cluster([]) == ([], [], [])
 

@@ -94,8 +94,8 @@ def cluster(
                 export.write_messages(files[path], formats[path], page, rows)
         if assignments:
             export.write_lines(files[assignments], run.assignments(order))
-    if run.repeated:
-        print(f"left out {run.repeated:,} with a repeated id: each id counts once", file=sys.stderr)
+    for remark in run.remarks:
+        print(remark, file=sys.stderr)
     page.stories = page.stories[: top or TOP_SHOWN]
     if STDOUT in files:
         return
@@ -150,11 +150,10 @@ def export(
 ) -> None:
     """Save a subscription's stories or messages. With no file named, print its stories as CSV."""
     from streamclust.config import load_settings
-    from streamclust.export import message_rows, write_messages, write_stories
+    from streamclust.export import message_rows, page_of, report, write_messages, write_stories
     from streamclust.formats.times import read_moment
     from streamclust.store.connection import connected
-    from streamclust.store.replica import Replica
-    from streamclust.story import FrontPage
+    from streamclust.store.mirror import Mirror
     from streamclust.text.analyzer import Analyzer
 
     settings = load_settings(config, redis=redis)
@@ -163,17 +162,21 @@ def export(
     formats = {path: format_of(path, format) for path in output + messages}
     with outputs(output + messages) as files:
         with connected(settings) as client:
-            digest = Replica(client, name, Analyzer.load(settings.models), settings).engine().view()
+            view = Mirror(client, name, Analyzer.load(settings.models), settings).view()
         if story is None:
-            stories = digest.top(top, since=start, until=end)
-        elif found := digest.story(story):
+            stories = view.top(top, since=start, until=end) if output else []
+        elif found := view.story(story):
             stories = [found]
         else:
             raise UserError(f"{name} has no story {story}; it may have expired")
-        page = FrontPage(subscription=name, updated=time.time(), matched=digest.matched, stories=stories)
+        page = page_of(view, name, stories, start, end)
         for path in output:
-            write_stories(files[path], formats[path], page, digest.copies)
+            write_stories(
+                files[path], formats[path], page, lambda id: view.copies(id, start, end, report.QUOTES)
+            )
         for path in messages:
-            rows = message_rows(digest, story, since=start, until=end)
-            with progress(f"Writing {path}", len(digest.messages)) as advance:
-                write_messages(files[path], formats[path], page, counted(rows, advance))
+            chosen = view.select(start, end, story=story)
+            with progress(f"Writing {path}", len(chosen)) as advance:
+                write_messages(files[path], formats[path], page, counted(message_rows(view, chosen), advance))
+    if page.incomplete:
+        print(page.incomplete, file=sys.stderr)

@@ -43,9 +43,13 @@ class Inputs:
         return Analyzer.load(self.settings.models)
 
     def messages(self, file: Path) -> list["Message"]:
-        from streamclust.lab.corpus import distinct
+        """Those that count: no repeat, no deleted one, and of an edited one its last version."""
+        from streamclust.history import History
 
-        if not (messages := distinct(reading.read_file(self.open(file)))):
+        history = History(self.analyzer, self.settings)
+        for batch in reading.read_file(self.open(file)):
+            history.add(batch)
+        if not (messages := [message for message, _, _ in history.assignments()]):
             raise UserError(f"{file} holds no messages")
         return messages
 
@@ -60,22 +64,22 @@ class Inputs:
     def view(self, source: str, redis: str | None) -> "StoryView":
         """The stories of a file, or those that a subscription keeps."""
         if is_file(source):
-            from streamclust.engine import StoryView
+            from streamclust.engine import view_of
             from streamclust.lab.methods import stream
 
             corpus = self.corpus(Path(source))
-            return StoryView.of(self.analyzer, corpus.messages, stream(corpus)[0])
+            return view_of(self.analyzer, corpus.messages, stream(corpus)[0])
 
         from streamclust.config import load_settings
         from streamclust.store.connection import connected
-        from streamclust.store.replica import Replica
+        from streamclust.store.mirror import Mirror
 
         try:
             with connected(load_settings(self.config, redis=redis)) as client:
-                view = Replica(client, source, self.analyzer, self.settings).engine(0).view()
+                view = Mirror(client, source, self.analyzer, self.settings).view()
         except UserError as error:
             raise UserError(f"there is no file {source}, and as a subscription: {error}") from None
-        if not view.messages:
+        if not len(view):
             raise UserError(f"the subscription {source} has no messages yet")
         return view
 

@@ -1,4 +1,4 @@
-"""Commands on subscriptions: subscribe, unsubscribe, headlines and status."""
+"""Commands on subscriptions: subscribe, unsubscribe, erase, headlines and status."""
 
 import sys
 import time
@@ -19,7 +19,10 @@ commands = typer.Typer()
 
 Name = Annotated[str, typer.Argument(metavar="NAME", help="The subscription's name.")]
 
-_NO_WORKER = "No worker is updating this page; `streamclust run` starts one."
+_WARNINGS = {
+    "no worker": "No worker is updating this page; `streamclust run` starts one.",
+    "no broker": "Nothing can arrive: the worker cannot read from Kafka. Its log says why.",
+}
 
 
 @commands.command()
@@ -38,7 +41,7 @@ def subscribe(
     config: options.Config = None,
     redis: options.Redis = None,
 ) -> None:
-    """Follow a topic. Giving an existing subscription a new query keeps its stories."""
+    """Follow a topic. Under a new query, a subscription keeps the stories that still match."""
     from streamclust.store import subscriptions
     from streamclust.store.connection import connected
 
@@ -48,7 +51,8 @@ def subscribe(
     if not old:
         print(f"Subscribed {name} to {new.query!r}.")
     elif old.query != new.query:
-        print(f"Changed the query of {name} to {new.query!r}. It keeps its stories.")
+        print(f"Changed the query of {name} to {new.query!r}.")
+        print("Its worker drops what no longer matches, and reads the topic again for what now does.")
     else:
         print(f"{name} is already subscribed to {new.query!r}.")
     if old and since:
@@ -67,6 +71,36 @@ def unsubscribe(name: Name, config: options.Config = None, redis: options.Redis 
 
 
 @commands.command()
+def erase(
+    id: Annotated[
+        str | None, typer.Option("--id", metavar="ID", help="The post's id, as exports show it.")
+    ] = None,
+    source: Annotated[
+        str | None, typer.Option(metavar="S", help="Only the post with that id from this source.")
+    ] = None,
+    author: Annotated[
+        str | None, typer.Option(metavar="A", help="All the posts of this author so far.")
+    ] = None,
+    config: options.Config = None,
+    redis: options.Redis = None,
+) -> None:
+    """Remove posts from every subscription for good, with all that was quoted from them."""
+    from streamclust.store import erasing
+    from streamclust.store.connection import connected
+
+    settings = load_settings(config, redis=redis)
+    with connected(settings) as client:
+        erased = erasing.erase(client, settings, id=id, source=source, author=author)
+    for name, count in erased.removed.items():
+        print(f"Erased {count:,} from {name}.")
+    if not erased.removed:
+        print("No subscription kept such a post.")
+    print(
+        "Any trace in headlines, history and rejected records is gone, and a replay will bring nothing back."
+    )
+
+
+@commands.command()
 def headlines(
     name: Name,
     top: Annotated[
@@ -82,8 +116,8 @@ def headlines(
     from streamclust.store.connection import connected
 
     with connected(load_settings(config, redis=redis)) as client:
-        if reader.status(client, name).state == "no worker" and not json:
-            print(_NO_WORKER, file=sys.stderr)
+        if (warning := _WARNINGS.get(reader.status(client, name).state)) and not json:
+            print(warning, file=sys.stderr)
         pages = _pages(client, name, top or (None if json else 10), follow)
         if json:
             for page in pages:
@@ -105,11 +139,13 @@ def status(json: options.Json = False, config: options.Config = None, redis: opt
         return
     from rich.console import Console
 
-    from streamclust.cli.tables import status_table
+    from streamclust.cli.tables import skipped_table, status_table
 
     Console().print(
         status_table(found) if found else "No subscriptions; `streamclust subscribe NAME` adds one."
     )
+    if skipped := skipped_table(found):
+        Console().print(skipped)
     if rejects:
         counts = ", ".join(f"{count:,} {reason}" for reason, count in rejects.items())
         print(f"Rejected records in the Redis stream streamclust:dead-letters: {counts}")

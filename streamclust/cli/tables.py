@@ -44,6 +44,8 @@ def stories_table(page: FrontPage) -> Table:
         rows.add_row(str(story.id), f"{story.size:,}", cell, *seen)
     if not page.stories:
         rows.caption, rows.caption_justify = "No stories.", "left"
+    elif page.incomplete:
+        rows.caption, rows.caption_justify = str(page.incomplete), "left"
     return rows
 
 
@@ -56,6 +58,16 @@ def status_table(statuses: Iterable["Status"]) -> Table:
         lag = "?" if one.lag is None or one.state == "no worker" else f"{one.lag:,}"
         rows.add_row(plain(one.name, "bold"), plain(one.query), state, *counts, lag)
     return rows
+
+
+def skipped_table(statuses: Iterable["Status"]) -> Table | None:
+    """For the subscriptions that have not taken everything."""
+    reasons = map(number, ("Duplicate", "Too old", "Erased", "Rejected"))
+    rows = table(Column("Subscription", overflow="fold"), *reasons, title=Text("Skipped messages", "bold"))
+    for one in statuses:
+        if any(counts := (one.duplicates, one.too_old, one.erased, one.rejected)):
+            rows.add_row(plain(one.name, "bold"), *(f"{count:,}" for count in counts))
+    return rows if rows.row_count else None
 
 
 def _moment(ts: float | None) -> str:

@@ -1,7 +1,7 @@
-"""Messages in, stories out. Nothing here does I/O or reads a clock."""
+"""Messages, removals and edits in, stories out. Nothing here does I/O or reads a clock."""
 
-from streamclust.engine.engine import Engine, Stats
-from streamclust.engine.facts.stored import Changes
+from streamclust.engine.engine import Changes, Engine, Stats
+from streamclust.engine.labelled import view_of
 from streamclust.engine.view.story_view import StoryView
 
-__all__ = ["Changes", "Engine", "Stats", "StoryView"]
+__all__ = ["Changes", "Engine", "Stats", "StoryView", "view_of"]

@@ -1,36 +1,53 @@
 """One subscription's stories. This file decides what happens when; its neighbours know how."""
 
-from collections.abc import Callable, Mapping, Sequence
+import copy
+from bisect import bisect_right
+from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike
 
 from streamclust.config import Settings, seconds
-from streamclust.engine.clustering.clusterer import LONGEST_STEP, Clusterer
-from streamclust.engine.clustering.upkeep import MERGED
-from streamclust.engine.facts.stored import Archive, Changes
-from streamclust.engine.facts.story_log import earliest
-from streamclust.engine.facts.window import Window
-from streamclust.engine.intake.admission import Intake
+from streamclust.engine import editing
+from streamclust.engine.expiry import expire
+from streamclust.engine.facts.marks import Erasure, Erasures, Retraction, marks_of
+from streamclust.engine.facts.rows import REMOVED
+from streamclust.engine.facts.stored import (
+    AppendedTable,
+    Fields,
+    Reader,
+    Writer,
+    damage_explained,
+    read_table,
+)
+from streamclust.engine.facts.story_log import MarkedEvent
+from streamclust.engine.indexed import IndexedFacts
+from streamclust.engine.intake.admission import Admission, Offer
+from streamclust.engine.intake.known import ERASED, Known, kept_keys
+from streamclust.engine.intake.retention import SLACK, Retention
 from streamclust.engine.publisher import Publisher
+from streamclust.engine.requery import requery
+from streamclust.engine.retraction import Retractor
+from streamclust.engine.view.past import Past
 from streamclust.engine.view.story_view import StoryView
-from streamclust.errors import UserError
-from streamclust.growing import Structs
 from streamclust.message import Message
-from streamclust.story import Edit, Merge, Mute, Story
+from streamclust.story import Edit, Incomplete, Skipped, Story
 from streamclust.text.analyzer import Analyzer
 
 _CHUNK = 4096  # messages analysed at once: enough to hide the cost of a call, few enough to stay in cache
 IDS_PER_MESSAGE = 10  # ids remembered for each message of capacity
+_MOST_REMOVED = 0.01  # the share of removed rows at which the window is closed up
 
 
 class Stats(NamedTuple):
     """The counts of what has happened run from the start of the subscription."""
 
     matched: int
-    duplicates: int
+    skipped: Skipped
+    removed: int
+    edited: int
     live_messages: int
     live_stories: int
     merges: int
@@ -38,191 +55,215 @@ class Stats(NamedTuple):
     largest_share: float
 
 
+class Changes(NamedTuple):
+    """What must be stored."""
+
+    fields: Fields
+    events: list[MarkedEvent]
+
+
 class Engine:
-    """Clusters a stream. The result depends on the messages and their order, never on how they were batched.
+    """Clusters a stream. The result depends on what it is given and in what order, never on how that was batched.
 
     Args:
+        stored: The hash that `changes` has filled, to carry on from. It is emptied.
+        retention: In place of the one that the settings describe.
         upkeep_timer: Entered around each upkeep, for whoever wants to time it.
-        before_expiry: Told how many of the oldest messages are about to go, while they are still there.
+        before_expiry: Told how many messages are about to expire, while they are still there.
     """
 
     def __init__(
         self,
         analyzer: Analyzer,
         settings: Settings,
+        stored: Fields | None = None,
+        *,
+        retention: Retention | None = None,
         upkeep_timer: Callable[[], AbstractContextManager[object]] = nullcontext,
         before_expiry: Callable[[int], None] = lambda count: None,
     ) -> None:
-        self._analyzer, self._settings, self._retention = analyzer, settings, seconds(settings.retention)
         self._upkeep_timer, self._before_expiry = upkeep_timer, before_expiry
-        self._open({}, {})
+        limits = (seconds(settings.retention), settings.capacity, seconds(settings.history))
+        self._retention, stored = retention or Retention(*limits), stored or {}
+        with damage_explained():
+            known = Known(IDS_PER_MESSAGE * settings.capacity, read_table("known", stored, np.dtype("<i8")))
+            self._stored_waiting = np.frombuffer(stored.get("waiting") or b"", "<i8").tolist()
+        reader, fields = Reader(analyzer), list(stored)
+        reader.apply(stored)
+        self._facts = facts = reader.facts
+        self._window, self._progress = facts.window, facts.progress
+        self._writer, self._known_pages = Writer(facts, fields), AppendedTable("known", known.entries)
+        self._indexed = IndexedFacts(facts, settings.granularity)
+        self._admission = Admission(facts, known, self._stored_waiting, self._retention.history)
+        self._publisher, self._retractor = Publisher(facts), Retractor(facts)
+        self._retention.reset(self._window.rows.all)
 
-    @classmethod
-    def restore(
-        cls,
-        analyzer: Analyzer,
-        settings: Settings,
-        messages: Mapping[str, bytes],
-        stories: Mapping[str, bytes],
-        upkeep_timer: Callable[[], AbstractContextManager[object]] = nullcontext,
-    ) -> "Engine":
-        """Carry on from the two hashes that `changes` has filled."""
-        engine = cls(analyzer, settings, upkeep_timer)
-        try:
-            engine._open(messages, stories)
-        except (KeyError, ValueError) as error:
-            raise UserError(
-                f"the stored stories are damaged ({error}); restore Redis from a backup"
-            ) from error
-        return engine
+    @property
+    def query(self) -> str | None:
+        return self._progress.query
 
-    def add(self, messages: Sequence[Message]) -> int:
-        """Take messages in, and return how many: one whose id was seen before is skipped."""
-        count = stop = 0
+    @property
+    def ungrouped(self) -> float:
+        return self._publisher.ungrouped
+
+    @property
+    def is_empty(self) -> bool:
+        """It has never taken a message."""
+        return not self._progress.next_serial
+
+    @property
+    def retraction(self) -> Retraction | None:
+        """What must also go from the headlines that were stored before the last `changes`."""
+        return self._retractor.done
+
+    def add(
+        self, messages: Sequence[Message], arrived: ArrayLike | None = None, *, again: bool = False
+    ) -> int:
+        """Take messages, edits and deletions, and return how many new messages there were.
+
+        Args:
+            arrived: When each one's record was written. It stands in for a missing time, and caps a wrong one.
+            again: They are read a second time, for a new query, so the repeats among them are not counted.
+        """
+        times, progress = None if arrived is None else np.asarray(arrived, np.float64), self._progress
+        before, stop = progress.next_serial - progress.edited, 0
         while stop < len(messages):
             # A young window is weighed often, and that would include all that was analysed ahead.
-            start, stop = stop, stop + min(256 + len(self._window), _CHUNK)
-            taken, clocks = self._intake.admit(messages[start:stop])
-            self._window.append(taken, clocks)
-            while self._clusterer.count < len(self._window):
-                self._step()
-            self._intake.forget()
-            count += len(taken)
-        self._progress.duplicates += len(messages) - count
-        return count
+            part = slice(stop, stop := stop + min(256 + len(self._window), _CHUNK))
+            self._take(self._admission.offer(messages[part], None if times is None else times[part], again))
+        strays, self._admission.strays = self._admission.strays, []
+        self._retractor.note(map(Erasure, strays if progress.expired else ()))
+        if self._retractor.retract():
+            self._indexed.apply_notes()
+        return progress.next_serial - progress.edited - before
+
+    def count_skipped(self, *, erased: int = 0, rejected: int = 0) -> None:
+        """Count what was turned away before it got here."""
+        self._progress.skipped.erased += erased
+        self._progress.skipped.rejected += rejected
+
+    def erase(self, erasures: Erasures) -> None:
+        """Remove these posts, and all that was quoted from them."""
+        rows = np.flatnonzero(erasures.cover(marks_of(self._window.rows.all)))
+        self._admission.known.remember(kept_keys(self._window, rows), ERASED)
+        for row in rows.tolist():
+            self._retractor.note_row(row)
+            self._indexed.remove(row)
+        self._progress.removed += len(rows)
+        self._retractor.note(erasures)
+        if self._retractor.retract(everywhere=True):
+            self._rebuild()
+
+    def change_query(self, query: str, *, can_recount: bool = False) -> None:
+        """Remove what does not match. The topic is then to be read `again`; `can_recount` if it still has it all."""
+        if self.query is not None:
+            requery(self._indexed, self._admission.known, query, can_recount, SLACK * self._retention.seconds)
+            self._rebuild()
+        self._progress.query = query
 
     def edit(self, edit: Edit) -> None:
         """Do what an analyst asks."""
-        story, slot = self._find(edit.story)
-        if isinstance(edit, Merge):
-            survivor, into = self._find(edit.into)
-            if survivor != story:
-                self._record(self._clusterer.merge(slot, into))
-            story, slot = survivor, into
-            self._ledger.edit(story).joined = True
-        elif isinstance(edit, Mute):
-            self._ledger.edit(story).muted = edit.muted
-        else:
-            note = self._ledger.edit(story)
-            note.pinned, note.settled = edit.headline, False
-        self._clusterer.stories["locked"][slot] = self._ledger[story].locked
+        if self._indexed.removed:
+            self._rebuild()
+        editing.apply(edit, self._indexed)
 
-    def publish(self, top: int = 50) -> list[Story]:
+    def publish(self, top: int = 50, *, regroup: bool = False) -> list[Story]:
         """The front page as of now. What changed on it becomes events."""
-        return self._publisher.publish(self.view(), top)
+        return self._publisher.publish(self.view(), top, regroup)
+
+    def incomplete(self) -> Incomplete | None:
+        return Past(self._facts, None, None).incomplete()
 
     def changes(self) -> Changes:
         """What must be stored since the last call."""
-        self._progress.next_id = self._clusterer.next_id
-        story_ids = self._clusterer.story_ids()
-        return self._archive.write(self._progress, self._window, story_ids, self._intake, self._ledger)
+        log = self._indexed.synced().log
+        fields = self._writer.changes() | self._known_pages.changes(self._admission.known.entries)
+        if (waiting := list(self._admission.waiting)) != self._stored_waiting:
+            fields["waiting"], self._stored_waiting = np.array(waiting, "<i8").tobytes() or None, waiting
+        events, log.events = log.events, []
+        self._retractor.forget()
+        return Changes(fields, events)
 
     def view(self) -> StoryView:
-        """A view of the stories, good until the engine next changes."""
-        ids, slots = self._clusterer.stories["id"].copy(), self._clusterer.slots()
-        return StoryView(self._window, slots, ids, self._ledger, self._progress.first, self._progress.clock)
+        """Good until the engine next changes."""
+        return StoryView(self._indexed.synced())
 
     def stats(self) -> Stats:
-        progress, live, sizes = self._progress, len(self._window), np.bincount(self._clusterer.slots())
-        share = float(sizes.max() / live) if live else 0.0
-        counts = (live, int(np.count_nonzero(sizes)), progress.merges, progress.splits)
-        return Stats(progress.first + live, progress.duplicates, *counts, share)
-
-    def _open(self, messages: Mapping[str, bytes], stories: Mapping[str, bytes]) -> None:
-        self._archive = Archive(messages)
-        stored = self._archive.read(messages, stories)
-        self._progress, self._ledger = stored.progress, stored.ledger
-        most_ids = IDS_PER_MESSAGE * self._settings.capacity
-        self._intake = Intake(
-            self._retention, most_ids, stored.progress.clock, stored.arrivals, stored.first_arrival
+        progress, slots, removed = self._progress, self._indexed.clusterer.slots(), self._indexed.removed
+        sizes = np.bincount(slots[self._window.rows.all["story"] != REMOVED] if removed else slots)
+        live = len(self._window) - removed
+        return Stats(
+            matched=progress.expired + live,
+            skipped=copy.copy(progress.skipped),
+            removed=progress.removed,
+            edited=progress.edited,
+            live_messages=live,
+            live_stories=int(np.count_nonzero(sizes)),
+            merges=progress.merges,
+            splits=progress.splits,
+            largest_share=float(sizes.max() / live) if live else 0.0,
         )
-        self._publisher = Publisher(self._ledger)
-        self._window = Window(self._analyzer)
-        for start in range(0, len(stored.messages), _CHUNK):
-            self._window.append(
-                stored.messages[start : start + _CHUNK], stored.clocks[start : start + _CHUNK]
+
+    def _take(self, offer: Offer) -> None:
+        at, count = 0, len(offer.messages)
+        while at < count:
+            following = bisect_right(offer.special, at)
+            if following and offer.special[following - 1] == at and self._revise(offer, at):
+                at += 1
+                continue
+            stop, horizon, most = (
+                offer.special[following] if following < len(offer.special) else count,
+                -np.inf,
+                count,
             )
-        self._clusterer = Clusterer(self._window, self._settings.granularity)
-        self._build(stored.story_ids)
+            # No message may be let in ahead of an upkeep that could change its fate.
+            if is_at_stake := self._retention.is_at_stake(offer.rows[at:stop]):
+                horizon = self._retention.horizon(self._window.rows.all[: self._progress.followed_up])
+                most = self._indexed.due - len(self._window)
+            taken, at = self._admission.admit(offer, at, stop, horizon, most)
+            self._cluster(offer, taken, is_at_stake)
 
-    def _step(self) -> None:
-        """Assign messages up to the next upkeep, and do the upkeep if they reach it."""
-        progress, clusterer = self._progress, self._clusterer
-        start = progress.followed_up - progress.first
-        due = start + min(max(start // 8, 2), LONGEST_STEP)
-        clusterer.assign(min(due, len(self._window)))
-        if clusterer.count < due:
+    def _revise(self, offer: Offer, at: int) -> bool:
+        """Let a message delete or replace a kept one. False if it turns out to be an ordinary message."""
+        if (verdict := self._admission.judge(offer, at)) is None:
+            return False
+        if verdict.goes is not None:
+            if offer.messages[at].deleted and not offer.messages[at].edited:
+                self._retractor.note_row(verdict.goes)
+            self._indexed.remove(verdict.goes)
+            self._progress.edited += verdict.is_taken
+            self._progress.removed += not verdict.is_taken
+            # The old text is still in the index, so it leads the new one to their story.
+            self._cluster(offer, [at] * verdict.is_taken, may_expire=True)
+            if self._indexed.removed > _MOST_REMOVED * len(self._window):
+                self._rebuild()
+        return True
+
+    def _cluster(self, offer: Offer, taken: list[int], may_expire: bool) -> None:
+        if not taken:
             return
-        with self._upkeep_timer():
-            self._record(clusterer.upkeep(start))
-            progress.followed_up = progress.first + due
-            expired = self._expired()
-            # Weighing and rebuilding cost as much as the window is long, so they wait for it to grow.
-            # A young stream waits less, since its counts still change fast.
-            growth = 1.5 if due < 3000 else 3
-            if expired or due >= growth * (progress.weighed - progress.first) + 16:
-                self._renew(expired)
+        indexed, rows = self._indexed, offer.rows.take(taken)
+        indexed.append([offer.messages[at] for at in taken], rows)
+        self._retention.add(rows)
+        while indexed.clusterer.count < len(self._window) and indexed.assign():
+            with self._upkeep_timer():
+                indexed.upkeep()
+                if not (may_expire and self._expire()):
+                    indexed.weigh_if_grown()
 
-    def _expired(self) -> int:
-        """How many of the oldest messages to drop. They go in bulk, as each drop means a rebuild."""
-        count, capacity = self._clusterer.count, self._settings.capacity
-        clocks, started = self._window.rows.all["clock"][:count], self._progress.clock.started
-        over = count - capacity * 2 // 3 if count >= capacity else 0
-        if clocks[-1] and clocks[-1] - max(clocks[0], started) > 1.25 * self._retention:
-            return max(over, int(clocks.searchsorted(clocks[-1] - self._retention)))
-        return over
+    def _expire(self) -> bool:
+        """True if it was time for some messages to go."""
+        rows = self._window.rows.all
+        if not (self._retention.is_at_stake(rows[:0]) and (leaving := self._retention.expiring(rows)).any()):
+            return False
+        leaving &= rows["story"] != REMOVED
+        self._before_expiry(int(np.count_nonzero(leaving)))
+        expire(self._indexed.synced(), leaving, self._retention.history)
+        rows["story"][leaving] = REMOVED
+        self._rebuild()
+        return True
 
-    def _renew(self, expired: int) -> None:
-        progress, story_ids = self._progress, self._clusterer.story_ids()
-        progress.next_id = self._clusterer.next_id
-        progress.weighed = progress.followed_up
-        if expired:
-            self._before_expiry(expired)
-            self._retire(story_ids, expired)
-            self._window.drop(expired)
-            progress.first += expired
-            self._ledger.forget_changes(progress.first)
-        self._build(story_ids[expired:])
-
-    def _retire(self, story_ids: NDArray[np.int64], count: int) -> None:
-        """Let stories that live on, or have a note, remember the messages that they lose."""
-        leaving = story_ids[:count]
-        rows = np.flatnonzero(np.isin(leaving, np.append(story_ids[count:], list(self._ledger.notes))))
-        rows = rows[self._window.rows.all["time"][rows].argsort(kind="stable")]
-        stories, firsts, counts = np.unique(leaving[rows], return_index=True, return_counts=True)
-        for story, first, lost in zip(stories.tolist(), rows[firsts].tolist(), counts.tolist(), strict=True):
-            note = self._ledger.edit(story)
-            note.retired += lost
-            note.first_message = earliest(note.first_message, self._window.messages[first])
-
-    def _build(self, story_ids: NDArray[np.int64]) -> None:
-        progress, notes = self._progress, self._ledger.notes
-        self._window.weigh(progress.weighed - progress.first)
-        self._clusterer.rebuild(story_ids, progress.next_id)
-        stories, noted = self._clusterer.stories, np.array(sorted(notes), np.int64)
-        alive = np.isin(noted, stories["id"])
-        for story in noted[~alive].tolist():
-            self._ledger.expire(story, notes[story].retired, self._now())
-        slots, living = stories["id"].searchsorted(noted[alive]), [notes[s] for s in noted[alive].tolist()]
-        stories["retired"][slots] = [note.retired for note in living]
-        stories["locked"][slots] = [note.locked for note in living]
-
-    def _record(self, changes: Structs) -> None:
-        if not len(changes):
-            return
-        progress, merges = self._progress, int(np.count_nonzero(changes["kind"] == MERGED))
-        changes["example"] += progress.first
-        changes["serial"] = progress.first + self._clusterer.count - 1
-        progress.merges += merges
-        progress.splits += len(changes) - merges
-        self._ledger.record(changes, self._now())
-
-    def _now(self) -> float | None:
-        count = self._clusterer.count
-        return float(self._window.rows.room["clock"][count - 1]) or None if count else None
-
-    def _find(self, story: int) -> tuple[int, int]:
-        current = self._ledger.follow(story)
-        if (slot := self._clusterer.slot(current)) is None:
-            raise UserError(f"there is no story {story}; it may have expired")
-        return current, slot
+    def _rebuild(self) -> None:
+        self._indexed.rebuild()
+        self._admission.reset()
+        self._retention.reset(self._window.rows.all)

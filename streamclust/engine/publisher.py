@@ -1,9 +1,10 @@
-"""The live front page: it keeps headlines steady, and says what is new, renamed or spiking."""
+"""The live front page. It writes down what it showed, so that other views show the same, and says what changed."""
 
-from streamclust.engine.facts.story_log import StoryLog
+import numpy as np
+
+from streamclust.engine.facts.facts import Facts
 from streamclust.engine.view.ranking import spike_level
 from streamclust.engine.view.story_view import StoryView
-from streamclust.engine.view.summary import Summary
 from streamclust.story import Story
 
 # A look at the whole window is paid off over several pages: each one earns this many messages' worth.
@@ -11,39 +12,39 @@ _SURVEY_CREDIT = 1000
 
 
 class Publisher:
-    def __init__(self, ledger: StoryLog) -> None:
-        self._ledger = ledger
-        self._credit = 0
-        self._macros: dict[int, int] | None = None
-        self._spike_level = float("inf")
-        self._portraits: dict[int, Summary] = {}
+    def __init__(self, facts: Facts) -> None:
+        self._facts, self._log = facts, facts.log
+        self._credit = self._spike_level = np.inf
+        self._surveyed = 0  # the serial number that the next message had then
 
-    def publish(self, view: StoryView, top: int) -> list[Story]:
+    @property
+    def ungrouped(self) -> float:
+        """The share of the window that came after the macro-clusters were last found."""
+        return (self._facts.progress.next_serial - self._surveyed) / max(len(self._facts.window), 1)
+
+    def publish(self, view: StoryView, top: int, regroup: bool) -> list[Story]:
         self._credit += _SURVEY_CREDIT
-        if self._macros is None or self._credit >= len(view.messages):
-            self._credit, self._macros = 0, view.macros
-            self._spike_level = spike_level(view.timeline)
-        view.macros, view.known_portraits = self._macros, self._portraits
-        stories = view.top(top, recent=True)
-        self._portraits = view.portraits
-        latest = view.latest_counts()
+        if regroup or self._credit >= len(view):
+            self._credit, self._surveyed = 0, self._facts.progress.next_serial
+            self._facts.macros, self._spike_level = view.group(), spike_level(view.timeline)
+        stories, latest = view.top(top, recent=True), view.latest_counts()
+        for story_id, summary in view.summaries.items():
+            note = self._log.edit(story_id)
+            note.summary, note.settled = summary, True
         # A story must calm down to half the level before it can spike again, so one spike is one event.
-        for story_id, note in self._ledger.notes.items():
+        for story_id, note in self._log.notes.items():
             if note.spiking and latest.get(story_id, 0) < self._spike_level / 2:
-                self._ledger.edit(story_id).spiking = False
+                self._log.edit(story_id).spiking = False
         for story in stories:
-            self._compare(story, latest.get(story.id, 0), view.timeline.now or None)
+            self._compare(story, latest.get(story.id, 0), view.timeline.now)
         return stories
 
-    def _compare(self, story: Story, latest: int, now: float | None) -> None:
-        ledger, note = self._ledger, self._ledger[story.id]
-        if story.headline != note.headline:
-            ledger.announce(
-                "published" if note.headline is None else "renamed", story.id, story.headline, story.size, now
-            )
-        if story.headline != note.headline or not note.settled:
-            note = ledger.edit(story.id)
-            note.headline, note.settled = story.headline, True
+    def _compare(self, story: Story, latest: int, now: float) -> None:
+        log, note = self._log, self._log[story.id]
+        if story.headline != note.headline and note.summary:
+            kind = "published" if note.headline is None else "renamed"
+            log.edit(story.id).headline, note.marks = note.shown(note.summary)
+            log.announce(kind, story.id, story.size, now)
         if latest >= self._spike_level and not note.spiking:
-            ledger.edit(story.id).spiking = True
-            ledger.announce("spiked", story.id, story.headline, story.size, now)
+            log.edit(story.id).spiking = True
+            log.announce("spiked", story.id, story.size, now)

@@ -1,6 +1,8 @@
 """Stories or messages as CSV, xlsx, JSON, JSON Lines or an HTML report."""
 
+import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import cache
 from itertools import islice
 from typing import TYPE_CHECKING, Any, BinaryIO
 
@@ -8,12 +10,15 @@ import msgspec
 
 from streamclust.export import report, sheets
 from streamclust.export.rows import MessageRow, message_table, story_table
-from streamclust.story import Copies, FrontPage
+from streamclust.story import Copies, FrontPage, Story
 
 if TYPE_CHECKING:
+    import numpy as np
+    from numpy.typing import NDArray
+
     from streamclust.engine import StoryView
 
-__all__ = ["MEDIA_TYPES", "MessageRow", "message_rows", "write_messages", "write_stories"]
+__all__ = ["MEDIA_TYPES", "MessageRow", "message_rows", "page_of", "write_messages", "write_stories"]
 
 MEDIA_TYPES = {
     "csv": "text/csv; charset=utf-8",
@@ -22,6 +27,7 @@ MEDIA_TYPES = {
     "jsonl": "application/x-ndjson",
     "html": "text/html; charset=utf-8",
 }
+Pace = Callable[[Iterable[Any]], Iterable[Any]]
 _SHEETS = {"csv": sheets.write_csv, "xlsx": sheets.write_xlsx}
 
 
@@ -36,10 +42,14 @@ def write_stories(
     elif format == "html":
         out.writelines(part.encode() for part in report.of_stories(page, copies))
     else:
-        _SHEETS[format](out, story_table(page))
+        _SHEETS[format](out, story_table(page), page.incomplete)
 
 
-def write_messages(out: BinaryIO, format: str, page: FrontPage, rows: Iterable[MessageRow]) -> None:
+def write_messages(
+    out: BinaryIO, format: str, page: FrontPage, rows: Iterable[MessageRow], pace: Pace = iter
+) -> None:
+    """`pace` is put around each pass over the rows, for whoever wants to pause or stop it."""
+    rows = pace(rows)
     if format == "json":
         out.write(b"[")
         for number, row in enumerate(rows):
@@ -50,7 +60,8 @@ def write_messages(out: BinaryIO, format: str, page: FrontPage, rows: Iterable[M
     elif format == "html":
         out.writelines(part.encode() for part in report.of_messages(page, rows))
     else:
-        _SHEETS[format](out, message_table(rows))
+        table = message_table(rows)
+        _SHEETS[format](out, table._replace(rows=pace(table.rows)), page.incomplete)
 
 
 def write_lines(out: BinaryIO, records: Iterable[Any]) -> None:
@@ -59,29 +70,21 @@ def write_lines(out: BinaryIO, records: Iterable[Any]) -> None:
         out.write(encoder.encode_lines(batch))
 
 
-def message_rows(
-    view: "StoryView", story: int | None = None, *, since: float | None = None, until: float | None = None
-) -> Iterator[MessageRow]:
-    """All the messages that a digest holds, or those of one story, within a time range."""
-    for row in _all_rows(view, story):
-        ts = row.message.ts
-        if ts is None or ((since is None or since <= ts) and (until is None or ts <= until)):
-            yield row
+def page_of(
+    view: "StoryView", name: str, stories: list[Story], since: float | None = None, until: float | None = None
+) -> FrontPage:
+    """These stories of a range, with word of any of its messages that are missing."""
+    incomplete = view.incomplete(since, until)
+    return FrontPage(
+        subscription=name, updated=time.time(), matched=view.matched, stories=stories, incomplete=incomplete
+    )
 
 
-def _all_rows(view: "StoryView", story: int | None) -> Iterator[MessageRow]:
-    if story is not None:
-        if found := view.story(story):
-            for message in view.members(found.id):
-                yield MessageRow(message, found.id, found.macro, found.headline)
-        return
-    headlines: dict[int, str | None] = {}
-    places = zip(view.messages, view.story_ids.tolist(), view.macro_ids.tolist(), strict=True)
-    for message, id, macro in places:
-        if id not in headlines:
-            found = view.story(id)
-            headlines[id] = found.headline if found else None
-        yield MessageRow(message, id, macro, headlines[id]) if id >= 0 else MessageRow(message)
+def message_rows(view: "StoryView", positions: "NDArray[np.int64]") -> Iterator[MessageRow]:
+    """These messages of a view, each with its story."""
+    headline, stories, macros = cache(view.headline), view.story_ids[positions], view.macro_ids[positions]
+    for message, story, macro in zip(view.members(positions), stories.tolist(), macros.tolist(), strict=True):
+        yield MessageRow(message, story, macro, headline(story))
 
 
 def _record(row: MessageRow) -> dict[str, Any]:

@@ -9,7 +9,7 @@ from streamclust.export.rows import MessageRow, moment
 from streamclust.message import Message
 from streamclust.story import Copies, FrontPage, Story
 
-_QUOTES = 5  # for each story
+QUOTES = 5  # for each story
 _QUOTE_LENGTH = 600
 _WEB_LINK = re.compile(r"https?://\S+", re.IGNORECASE)
 
@@ -42,7 +42,7 @@ def of_stories(page: FrontPage, copies: Callable[[int], Sequence[Copies]] | None
     )
     for story in page.stories:
         distinct = copies(story.id) if copies else [Copies(story.first_message, 1)]
-        yield _story(story, heapq.nlargest(_QUOTES, distinct, key=lambda quote: quote.count))
+        yield _story(story, heapq.nlargest(QUOTES, distinct, key=lambda quote: quote.count))
 
 
 def of_messages(page: FrontPage, rows: Iterable[MessageRow]) -> Iterator[str]:
@@ -62,20 +62,26 @@ def _top(page: FrontPage, summary: str) -> str:
 <meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'">
 <title>{title} · streamclust</title>
 <style>{_STYLE}</style>
-<header><h1>{title}</h1>{_facts(summary, f"made {_time(page.updated)}", "all times are UTC")}</header>
+<header><h1>{title}</h1>{_facts(summary, f"made {_time(page.updated)}", "all times are UTC")}
+{_facts(str(page.incomplete or ""))}</header>
 """
 
 
 def _story(story: Story, quotes: list[Copies]) -> str:
     seen = " to ".join(dict.fromkeys(filter(None, map(_time, (story.first_seen, story.last_seen)))))
     authors = _count(story.authors, "author") if story.authors else ""
+    texts = _count(story.texts, "distinct text") if story.texts else ""
+    expired = f"{story.expired:,} no longer kept" if story.expired else ""
+    examples = (
+        f"<details><summary>Examples</summary>{''.join(map(_quote, quotes))}</details>" if quotes else ""
+    )
     affair = f"Part of: {story.macro_headline}" if story.macro_headline not in ("", story.headline) else ""
     return (
         f"<article><aside>{_count(story.size, 'message')}{_sparkline(story.activity)}</aside>"
         f'<h2 dir="auto">{escape(story.headline)}</h2>'
-        f"{_facts(seen, _count(story.texts, 'distinct text'), authors, ', '.join(story.keywords))}"
+        f"{_facts(seen, texts, authors, expired, ', '.join(story.keywords))}"
         f"{_facts(affair)}"
-        f"<details><summary>Examples</summary>{''.join(map(_quote, quotes))}</details></article>\n"
+        f"{examples}</article>\n"
     )
 
 

@@ -8,19 +8,21 @@ from typing import BinaryIO
 
 from streamclust.export.rows import Table
 from streamclust.formats.exported import guarded
+from streamclust.story import Incomplete
 
 SHEET_ROWS = 1_048_575  # Excel's limit, less the header
 _CELL_LENGTH = 32_767
 
 
-def write_csv(out: BinaryIO, table: Table) -> None:
+def write_csv(out: BinaryIO, table: Table, incomplete: Incomplete | None = None) -> None:
+    """It has no room for word of what is missing, so whoever asked for it must be told."""
     # Excel needs the byte-order mark to see that the file is UTF-8.
     writer = csv.writer(codecs.getwriter("utf-8-sig")(out))
     writer.writerow(map(guarded, table.widths))
     writer.writerows([guarded(cell) if type(cell) is str else cell for cell in row] for row in table.rows)
 
 
-def write_xlsx(out: BinaryIO, table: Table) -> None:
+def write_xlsx(out: BinaryIO, table: Table, incomplete: Incomplete | None = None) -> None:
     from xlsxwriter import Workbook
 
     with Workbook(out, {"constant_memory": True, "use_zip64": True}) as book:
@@ -46,3 +48,5 @@ def write_xlsx(out: BinaryIO, table: Table) -> None:
             sheet.autofilter(0, 0, line, len(table.widths) - 1)
             if not (following := list(islice(rows, 1))):
                 break
+        if incomplete:
+            book.add_worksheet("Incomplete").write_string(0, 0, str(incomplete), bold)

@@ -4,13 +4,15 @@ import threading
 import time
 from bisect import bisect_left
 from collections.abc import Collection, Mapping, Sequence
+from itertools import accumulate
 from typing import Literal, NamedTuple, Protocol
 
 from streamclust.errors import UserError
 
 BATCH_RECORDS = 4000
+_BATCH_BYTES = 1 << 20  # as Kafka gives for one partition
 
-Lane = Literal["live", "backfill"]
+Lane = Literal["live", "catch-up", "backfill"]
 
 
 class Unavailable(UserError):
@@ -107,4 +109,6 @@ class MemoryTopic:
         with self._appended:
             self._appended.wait_for(lambda: len(self._records) > start, wait)
         records = self._records[start : start + BATCH_RECORDS]
+        sizes = list(accumulate(len(record.value or b"") for record in records))
+        del records[bisect_left(sizes, _BATCH_BYTES) + 1 :]
         return [Batch(0, start, start + len(records), records)] if records else []

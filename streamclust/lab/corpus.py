@@ -1,6 +1,6 @@
 """Messages held in memory, with what every method needs to know about them."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -12,15 +12,6 @@ from streamclust.lab.geometry import Matrix
 from streamclust.lab.plan import Space
 from streamclust.message import Message
 from streamclust.text.analyzer import Analyzer
-
-
-def distinct(batches: Iterable[list[Message]]) -> list[Message]:
-    """Of several messages with one id the first counts, as in the engine."""
-    first: dict[str, Message] = {}
-    for batch in batches:
-        for message in batch:
-            first.setdefault(str(message.id), message)
-    return list(first.values())
 
 
 @dataclass

@@ -59,7 +59,9 @@ def stream(
 
     settings = corpus.settings if granularity is None else replace(corpus.settings, granularity=granularity)
     history = History(corpus.analyzer, settings)
-    messages = [replace(message, id=row, label=None) for row, message in enumerate(corpus.messages)]
+    messages = [
+        replace(message, id=row, label=None, edited=False) for row, message in enumerate(corpus.messages)
+    ]
     for start in range(0, len(messages), _BATCH):
         history.add(batch := messages[start : start + _BATCH])
         advance(len(batch))

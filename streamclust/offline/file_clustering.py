@@ -5,9 +5,10 @@ from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
 from streamclust.config import Settings
+from streamclust.engine import view_of
 from streamclust.history import History
 from streamclust.lab.plan import Plan
-from streamclust.message import Message
+from streamclust.message import Message, concerning, version, withdrawals
 from streamclust.offline.file_order import Assignment, FileOrder
 from streamclust.story import Copies, FrontPage, Story
 from streamclust.text.analyzer import Analyzer
@@ -21,19 +22,25 @@ class FileClustering:
     def __init__(self, query: str, plan: Plan, settings: Settings) -> None:
         self._query, self._plan, self._settings = query, plan, settings
         self._analyzer = Analyzer.load(settings.models)
-        self._offered = 0
         self._places: Callable[[], Iterable[Assignment]] = list
         self._memberships: dict[str, dict[int, float]] = {}
         self._top: Callable[[int], list[Story]] = lambda n: []
-        self.matched = 0
+        self.matched, self.remarks = 0, list[str]()
 
     def cluster(self, batches: Batches) -> None:
-        method = self._stream if self._plan.method == "stream" else self._batch
-        method(self._matching(batches))
-
-    @property
-    def repeated(self) -> int:
-        return self._offered - self.matched
+        history = History(self._analyzer, self._settings)
+        for batch in self._matching(batches):
+            history.add(batch)
+        stats = history.stats
+        self.matched, self._top, self._places = stats.matched, history.top, history.assignments
+        counts = {
+            "left out {:,} with the id and the text of an earlier one": stats.skipped.duplicates,
+            "left out {:,} that had been deleted": stats.removed + stats.skipped.erased,
+            "took {:,} as edits of earlier ones with the same id": stats.edited,
+        }
+        self.remarks = [remark.format(count) for remark, count in counts.items() if count]
+        if self._plan.method != "stream" and stats.matched:
+            self._batch([message for message, _, _ in history.assignments()])
 
     def page(self, title: str, top: int) -> FrontPage:
         return FrontPage(
@@ -41,9 +48,9 @@ class FileClustering:
         )
 
     def assignments(self, order: FileOrder) -> Iterator[dict[str, Any]]:
-        for id, story, macro in order.joined(self._places()):
+        for key, id, story, macro in order.joined(self._places()):
             line = {"id": id, "story": story, "macro": macro}
-            yield line | {"memberships": self._memberships.get(str(id))} if self._memberships else line
+            yield line | {"memberships": self._memberships.get(key)} if self._memberships else line
 
     def rows(self, headed: int) -> Iterator[tuple[Message, int | None, int | None, str | None]]:
         """Each message with its story; the `headed` best stories come with their headlines."""
@@ -60,34 +67,29 @@ class FileClustering:
                 known.setdefault(message.text, Copies(message, 0)).count += 1
         return lambda story: list(texts[story].values())
 
-    def _matching(self, batches: Batches) -> Iterator[list[Message]]:
-        if self._query.strip() != "*":
-            from streamclust.text.matcher import Matcher
+    def _matching(self, batches: Batches) -> Batches:
+        if self._query.strip() == "*":
+            return batches
+        from streamclust.text.matcher import Matcher
 
-            matcher = Matcher({"": self._query}, self._analyzer.tokenizer)
-            batches = ([batch[at] for at in matcher.match(batch).get("", ())] for batch in batches)
-        for batch in filter(None, batches):
-            self._offered += len(batch)
-            yield batch
+        matcher = Matcher({"": self._query}, self._analyzer.tokenizer)
+        return (
+            [
+                message
+                for _, message in concerning(batch, matcher.match(batch).get("", []), withdrawals(batch))
+            ]
+            for batch in batches
+        )
 
-    def _stream(self, batches: Batches) -> None:
-        history = History(self._analyzer, self._settings)
-        for batch in batches:
-            history.add(batch)
-        self.matched, self._top, self._places = history.matched, history.top, history.assignments
-
-    def _batch(self, batches: Batches) -> None:
-        from streamclust.engine import StoryView
-        from streamclust.lab.corpus import Corpus, distinct
+    def _batch(self, messages: list[Message]) -> None:
+        from streamclust.lab.corpus import Corpus
         from streamclust.lab.methods import cluster
 
-        if not (messages := distinct(batches)):
-            return
         found = cluster(Corpus(messages, self._analyzer, self._settings), self._plan)
-        view = StoryView.of(self._analyzer, messages, found.labels)
+        view = view_of(self._analyzer, messages, found.labels)
         if found.memberships:
-            self._memberships = dict(zip((str(one.id) for one in messages), found.memberships, strict=True))
+            self._memberships = dict(zip(map(version, messages), found.memberships, strict=True))
         levels = (view.story_ids.tolist(), view.macro_ids.tolist())
         stories, macros = ([None if id < 0 else id for id in level] for level in levels)
         self._places = lambda: zip(view.messages, stories, macros, strict=True)
-        self.matched, self._top = len(messages), view.top
+        self._top = view.top

@@ -1,44 +1,84 @@
 """What differs between the workers of `run` and of `route`. The loop that drives them is the same."""
 
+import logging
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Mapping
 from typing import Generic, TypeVar
 
+import numpy as np
+from msgspec.structs import replace
+from numpy.typing import NDArray
+
 from streamclust.config import Settings
 from streamclust.kafka.topic import Batch, Share, Topic
-from streamclust.service.lanes import Follower, Picked
 from streamclust.service.metrics import Metrics
 from streamclust.service.picking import Picker
+from streamclust.service.position import Holding
+from streamclust.service.rejects import Rejects
+from streamclust.service.time_merge import Delivery
+from streamclust.store.commits import Cursor
 from streamclust.store.connection import Client
+from streamclust.store.erasures import ErasureList
 from streamclust.store.subscriptions import Subscription
 from streamclust.text.analyzer import Analyzer
 
-Held = TypeVar("Held", bound=Follower)
+log = logging.getLogger(__name__)
+
+Held = TypeVar("Held", bound=Holding)
 
 
 class Job(ABC, Generic[Held]):
+    merges_by_time = True  # whether the partitions that it reads are parts of one stream
+
     def __init__(self, client: Client, settings: Settings) -> None:
         self.client, self.settings = client, settings
-        self.metrics = Metrics()
-        self.analyzer = Analyzer.load(settings.models)
-        self.intake = Picker(settings, self.analyzer.tokenizer, self.metrics)
+        self.metrics, self.analyzer, self.erased = Metrics(), Analyzer.load(settings.models), ErasureList()
+        self.rejects = Rejects(settings, self.metrics, self.erased)
+        self.picker = Picker(settings, self.analyzer.tokenizer, self.rejects)
 
     @abstractmethod
     def partitions(self, name: str, share: Share) -> Collection[int]:
         """Those that this worker reads for a subscription: none if it is another worker's."""
 
     @abstractmethod
-    def adopt(self, subscription: Subscription) -> Held | None:
-        """Take a subscription up where its last commit left it. None if it is gone."""
+    def adopt(self, subscription: Subscription, topic: Topic, share: Share) -> Held:
+        """Take a subscription up where its last commit left it.
+
+        Raises:
+            UnknownSubscription: It is gone.
+        """
 
     @abstractmethod
-    def flush(self, followers: Mapping[str, Held], topic: Topic, last: bool) -> None:
+    def flush(self, held: Mapping[str, Held], topic: Topic, last: bool, stalled: bool) -> None:
         """Empty the inboxes into something durable. After a failure it is called again, before any read."""
 
-    def since(self, subscription: Subscription) -> float:
-        """The time to start from in a partition that the subscription has not read."""
-        return subscription.since
+    def decode(self, batch: Batch) -> tuple[list[Delivery], NDArray[np.float64]]:
+        return self.picker.decode(batch)
 
-    def pick(self, batch: Batch) -> dict[str, Picked]:
-        """What a batch holds for each subscription, by name."""
-        return self.intake.pick(batch)
+    def pick(self, deliveries: list[Delivery]) -> dict[str, list[Delivery]]:
+        """Those that concern each subscription, by name."""
+        return self.picker.pick(deliveries)
+
+    def keep_rejects(self) -> None:
+        """Catch up with the erasures first, as they go for these records too."""
+        self.erased.refresh(self.client)
+        self.rejects.keep(self.client)
+
+    def start(
+        self, subscription: Subscription, saved: Cursor | None, topic: Topic, share: Share, since: float
+    ) -> Cursor:
+        """At its saved offsets where it has any in this very topic, else at the records of that time."""
+        partitions, cursor = self.partitions(subscription.name, share), saved or Cursor(share.topic_id, {})
+        if cursor.topic_id and share.topic_id and cursor.topic_id != share.topic_id:
+            offsets = topic.offsets_at(partitions, 0)
+            self.metrics.lost_offsets.inc()
+            log.error(
+                "The topic was made again. What was unread is lost; going on from the start of the new one.",
+                extra={"subscription": subscription.name, "topic": topic.name},
+            )
+            return Cursor(share.topic_id, offsets, began=dict.fromkeys(offsets, -1))
+        unread = [one for one in partitions if one not in cursor.offsets]
+        starts = topic.offsets_at(unread, since) if unread else {}
+        offsets = {one: cursor.offsets[one] for one in partitions if one in cursor.offsets} | starts
+        began = {one: start for one, start in starts.items() if one not in cursor.reread} | cursor.began
+        return replace(cursor, topic_id=share.topic_id, offsets=offsets, began=began)

@@ -1,99 +1,132 @@
-"""Many subscriptions, each at its own offsets, served by two reads of one topic."""
+"""Many subscriptions, each at its own offsets, served by a few reads of one topic."""
 
-from bisect import bisect_left
-from collections.abc import Collection, Mapping
-from typing import Any, NamedTuple
+from collections.abc import Callable, Collection, Iterator, Mapping
 
-from streamclust.kafka.topic import Batch, Topic
-from streamclust.store.commits import Checkpoint
-from streamclust.store.reader import Report
-from streamclust.store.subscriptions import Subscription
+import numpy as np
+from numpy.typing import NDArray
+
+from streamclust.kafka.topic import BATCH_RECORDS, Batch, Lane, Topic
+from streamclust.service.position import Position, Run
+from streamclust.service.time_merge import LOOK_AHEAD, Delivery, TimeMerge
 
 _WAIT = 0.05  # seconds that a read waits for records
+_MOST_HELD, _MOST_HELD_BYTES = 20_000, 4 << 20  # of one partition, while it waits for the others
+
+Decode = Callable[[Batch], tuple[list[Delivery], NDArray[np.float64]]]  # each with the time to merge it by
 
 
-class Picked(NamedTuple):
-    """What a batch holds for one subscription, with the offset of each item."""
+class _LaneReader:
+    """Reads ahead in each partition as far as it must to merge them."""
 
-    offsets: list[int]
-    items: list[Any]
+    def __init__(self, topic: Topic, lane: Lane, decode: Decode, by_time: bool) -> None:
+        self._topic, self._lane, self._decode, self._by_time = topic, lane, decode, by_time
+        self._merge = TimeMerge()
+        self._read: dict[int, int] = {}  # the next offset to read
+        self._bytes: dict[int, float] = {}  # of a delivery, lately
+        self.is_drained = False
 
+    def read(self, starts: Mapping[int, int], wait: float) -> Run:
+        """The next run from these offsets."""
+        for partition in self._read.keys() | starts.keys():
+            if self._passed(partition) != starts.get(partition):
+                self._merge.clear(partition)
+                self._read.pop(partition, None)
+        self._read = dict(starts) | self._read
+        wanted = {partition: offset for partition, offset in self._read.items() if self._has_room(partition)}
+        batches = self._topic.read(self._lane, wanted, wait) if wanted else []
+        for batch in batches:
+            if not batch.lost:
+                self._put(batch)
+        gaps = {batch.partition: batch for batch in batches if batch.lost}
+        # What was read before a gap comes first, and the gap will be met again.
+        if lost := {one: (gap.start, gap.end) for one, gap in gaps.items() if not self._merge.held(one)}:
+            return Run(lost, [], self._lane == "live", lost=True)
 
-class Follower:
-    """A subscription while this worker holds it.
+        ends = self._topic.ends()
+        unread = [one for one, offset in self._read.items() if offset < ends.get(one, 0) and one not in gaps]
+        self.is_drained = not unread and sum(len(batch.records) for batch in batches) < BATCH_RECORDS
+        # A lane that is behind lets go of everything at the end, or it would never reach the live one.
+        settle = self._lane == "live" or not self.is_drained
+        deliveries = self._merge.take(len(starts) if self._by_time else 1, unread, settle=settle)
+        spans = {
+            one: (start, end) for one, start in starts.items() if (end := self._passed(one) or 0) > start
+        }
+        return Run(spans, deliveries, self._lane == "live")
 
-    Attributes:
-        offsets: The next offset that it needs of each partition that is read for it.
-        inbox: What it has been given since the last flush, by partition.
-        catching_up: Whether it has been behind the live lane since the last flush.
-        unranked: Since when its front page has been behind its stories, in Unix seconds.
-        report: The last that Redis took, and `deposed` whether Redis will take no more.
-    """
+    def _put(self, batch: Batch) -> None:
+        deliveries, times = self._decode(batch)
+        self._merge.put(batch.partition, deliveries, times)
+        self._read[batch.partition] = batch.end
+        if len(self._read) > 1 and deliveries:
+            self._bytes[batch.partition] = sum([len(one.value or b"") for one in batch.records]) / len(
+                deliveries
+            )
 
-    def __init__(self, subscription: Subscription, place: Checkpoint) -> None:
-        self.subscription = subscription
-        self.cursors, self.catching_up = place
-        self.offsets: dict[int, int] = {}
-        self.inbox: dict[int, Picked] = {}
-        self.unranked: float | None = None
-        self.report: Report | None = None
-        self.deposed = False
+    def _passed(self, partition: int) -> int | None:
+        """The offset up to which all has been given out."""
+        return held[0].offset if (held := self._merge.held(partition)) else self._read.get(partition)
 
-    def offer(self, batch: Batch, picked: Picked | None) -> None:
-        """Take the part of a batch that comes next. This rule is why no record is skipped or taken twice."""
-        offset = self.offsets.get(batch.partition, -1)
-        if batch.start <= offset < batch.end:
-            self.offsets[batch.partition] = batch.end
-            if picked:
-                seen = bisect_left(picked.offsets, offset)
-                held = self.inbox.setdefault(batch.partition, Picked([], []))
-                held.offsets.extend(picked.offsets[seen:])
-                held.items.extend(picked.items[seen:])
-        elif batch.end < batch.start <= offset:  # the partition has become shorter
-            self.offsets[batch.partition] = batch.end
-
-    def lag(self, ends: Mapping[int, int]) -> int:
-        return sum(max(ends.get(partition, 0) - offset, 0) for partition, offset in self.offsets.items())
+    def _has_room(self, partition: int) -> bool:
+        held = len(self._merge.held(partition))
+        return held <= LOOK_AHEAD or (
+            held < _MOST_HELD and held * self._bytes.get(partition, 0) < _MOST_HELD_BYTES
+        )
 
 
 class Lanes:
-    """The live lane reads at the front of each partition. The backfill lane reads for those behind it.
+    """The live lane reads at the front of each partition, and the other two for those behind it.
 
-    They take turns, a batch each, so nobody waits for a backfill to end. Nobody is moved between lanes:
-    a follower takes any batch that holds its next offset, and is live once that is at the front.
+    They take turns, a run each, so nobody waits for a backfill to end. Nobody is moved between lanes:
+    a subscription is live once its offsets are at the front, and until then goes with those nearest to it.
     """
 
-    def __init__(self, topic: Topic) -> None:
-        self._topic = topic
+    def __init__(self, topic: Topic, decode: Decode, *, by_time: bool = True) -> None:
+        self._topic, self._open = topic, lambda lane: _LaneReader(topic, lane, decode, by_time)
+        self._readers: dict[Lane, _LaneReader] = {}
         self._fronts: dict[int, int] = {}
 
-    def arrange(self, followers: Collection[Follower]) -> None:
+    def arrange(self, positions: Collection[Position]) -> None:
         """Give each new partition a front: the lowest offset of those who were live, else its end."""
-        ends = self._topic.ends()
-        fronts = {}
-        for partition in {partition for follower in followers for partition in follower.offsets}:
-            live = (
-                one.offsets[partition]
-                for one in followers
-                if partition in one.offsets and not one.catching_up
-            )
-            fronts[partition] = self._fronts.get(partition, min(live, default=ends.get(partition, 0)))
-        self._fronts = fronts
+        ends, live = self._topic.ends(), _lowest([one for one in positions if not one.inbox.catching_up])
+        self._fronts = {
+            one: self._fronts.get(one, live.get(one, ends.get(one, 0))) for one in _lowest(positions)
+        }
+        if not positions:
+            self._readers = {}
 
-    def read(self, followers: Collection[Follower]) -> list[Batch]:
-        live: dict[int, int] = {}
-        behind: dict[int, int] = {}
-        for follower in followers:
-            for partition, offset in follower.offsets.items():
-                lane = live if offset >= self._fronts[partition] else behind
-                follower.catching_up |= lane is behind
-                if offset <= lane.get(partition, offset):
-                    lane[partition] = offset
+    def read(self, positions: Collection[Position]) -> Iterator[tuple[Run, list[Position]]]:
+        """A run for each lane in use, with those to offer it to before the next is read."""
+        lanes, is_idle = self._sort(positions), True
+        self._readers = {lane: self._readers.get(lane) or self._open(lane) for lane in lanes}
+        for number, (lane, riders) in enumerate(lanes.items(), 1):
+            reader = self._readers[lane]
+            run = reader.read(starts := _lowest(riders), _WAIT if is_idle and number == len(lanes) else 0)
+            is_idle &= not run.spans
+            yield run, riders
+            reached = starts | {partition: end for partition, (_, end) in run.spans.items()}
+            if lane == "live":
+                self._fronts |= reached
+            else:  # where nobody is live, the front is the end
+                unheld = reached.keys() - _lowest(lanes.get("live", [])).keys()
+                ends = reached if reader.is_drained else self._topic.ends()
+                self._fronts |= {partition: ends.get(partition, 0) for partition in unheld}
+                if reader.is_drained and "live" not in lanes:
+                    return
 
-        batches = self._topic.read("live", live, 0 if behind else _WAIT) if live else []
-        self._fronts |= {batch.partition: batch.end for batch in batches}
-        if behind:
-            batches += self._topic.read("backfill", behind, 0 if batches else _WAIT)
-            ends = self._topic.ends()
-            self._fronts |= {partition: ends.get(partition, 0) for partition in behind.keys() - live.keys()}
-        return batches
+    def _sort(self, positions: Collection[Position]) -> dict[Lane, list[Position]]:
+        lags = {position: position.lag(self._fronts) for position in positions}
+        near = 2 * min(filter(None, lags.values()), default=0) + BATCH_RECORDS
+        near = near if max(lags.values(), default=0) > near else 0
+        lanes: dict[Lane, list[Position]] = {"live": [], "catch-up": [], "backfill": []}
+        for position, lag in lags.items():
+            lanes["live" if not lag else "catch-up" if lag <= near else "backfill"].append(position)
+        return {lane: riders for lane, riders in lanes.items() if riders}
+
+
+def _lowest(positions: Collection[Position]) -> dict[int, int]:
+    lowest: dict[int, int] = {}
+    for position in positions:
+        for partition, offset in position.offsets.items():
+            if offset <= lowest.get(partition, offset):
+                lowest[partition] = offset
+    return lowest

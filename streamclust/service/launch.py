@@ -8,8 +8,9 @@ from streamclust.errors import UserError
 from streamclust.kafka.client import Producer
 from streamclust.kafka.consumer import KafkaTopic
 from streamclust.service.alerts import alerting
+from streamclust.service.behind_routers import RoutedClusteringJob
 from streamclust.service.clustering import ClusteringJob
-from streamclust.service.routing import NEW_PARTITIONS, RoutedClusteringJob, RoutingJob
+from streamclust.service.routing import NEW_PARTITIONS, RoutingJob
 from streamclust.service.worker import Worker
 from streamclust.store.connection import connected, require_safe
 

@@ -17,7 +17,7 @@ from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metri
 from prometheus_client.registry import Collector
 
 from streamclust.formats.fields import REASONS
-from streamclust.service.lanes import Follower
+from streamclust.service.position import Holding
 
 disable_created_metrics()
 
@@ -25,8 +25,14 @@ _SECONDS = (0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 10)
 
 # Name, type, field of the last committed `Report`, and help.
 _REPORTED = (
-    ("matched", CounterMetricFamily, "matched", "Distinct messages that matched."),
-    ("duplicates", CounterMetricFamily, "duplicates", "Messages skipped because their id was known."),
+    (
+        "removed",
+        CounterMetricFamily,
+        "removed",
+        "Matched messages that were erased, deleted or ceased to match.",
+    ),
+    ("edited", CounterMetricFamily, "edited", "Edits that replaced a message."),
+    ("duplicates", CounterMetricFamily, "duplicates", "Messages skipped as repeats."),
     ("merges", CounterMetricFamily, "merges", "Stories merged."),
     ("splits", CounterMetricFamily, "splits", "Stories split."),
     ("live_messages", GaugeMetricFamily, "live_messages", "Messages kept."),
@@ -38,6 +44,7 @@ _REPORTED = (
         "The largest story's share of messages kept.",
     ),
 )
+_SKIPPED = {"duplicate": "duplicates", "too_old": "too_old", "erased": "erased", "rejected": "rejected"}
 
 
 class Metrics:
@@ -52,13 +59,13 @@ class Metrics:
             return Histogram(f"streamclust_{name}_seconds", meaning, buckets=_SECONDS, registry=registry)
 
         self.consumed = counter("consumed", "Records read; a backfill reads some again.")
-        self.rejected = counter("rejected", "Records that gave no message.", "reason")
+        self.rejected = counter("rejected", "Posts that could not be read.", "reason")
         self.routed = counter("routed", "Matches that this router sent on.")
         self.lost_offsets = counter("lost_offsets", "Times that Kafka no longer had a stored offset.")
         self.lost_records = counter("lost_records", "Offsets skipped for that reason, where it is known.")
         self.fenced = counter("fenced", "Commits that Redis refused as out of date.")
         self.errors = counter("errors", "Spells of trouble with a server.", "server")
-        self.batch = timer("batch", "Time to decode and match a batch.")
+        self.batch = timer("batch", "Time to decode a batch, or to match one.")
         self.flush = timer(
             "flush", "Time to cluster, rank and commit all that was read since the last flush."
         )
@@ -74,12 +81,12 @@ class Metrics:
 
     def watch(
         self,
-        followers: Callable[[], list[Follower]],
+        held: Callable[[], list[Holding]],
         ends: Callable[[], Mapping[int, int]],
         progress: Callable[[], float],
     ) -> None:
         """Read these at each scrape, so that they cost the worker nothing and stay true while it is stuck."""
-        self._registry.register(_State(followers, ends, progress))
+        self._registry.register(_State(held, ends, progress))
 
     def render(self) -> bytes:
         return generate_latest(self._registry)
@@ -87,29 +94,39 @@ class Metrics:
 
 @dataclass(eq=False)
 class _State(Collector):
-    followers: Callable[[], list[Follower]]
+    held: Callable[[], list[Holding]]
     ends: Callable[[], Mapping[int, int]]
     progress: Callable[[], float]
 
     def collect(self) -> Iterator[Metric]:
-        followers, ends, now = self.followers(), self.ends(), time.time()
-        yield GaugeMetricFamily("streamclust_subscriptions", "Subscriptions held.", len(followers))
+        held, ends, now = self.held(), self.ends(), time.time()
+        yield GaugeMetricFamily("streamclust_subscriptions", "Subscriptions held.", len(held))
         meaning = "When the worker last read records, or found that there were none."
         yield GaugeMetricFamily("streamclust_last_progress_timestamp_seconds", meaning, self.progress())
 
-        lags = {one.subscription.name: one.lag(ends) for one in followers}
+        lags = {one.subscription.name: one.position.lag(ends) for one in held}
         yield _family("lag", GaugeMetricFamily, "Records not read yet.", lags)
-        behind = {one.subscription.name: (one.report or one).catching_up for one in followers}
+        behind = {one.subscription.name: (one.report or one.position.inbox).catching_up for one in held}
         yield _family("catching_up", GaugeMetricFamily, "1 during a backfill.", behind)
-        reports = {one.subscription.name: one.report for one in followers if one.report}
+        reports = {one.subscription.name: one.report for one in held if one.report}
         ages = {
             one.subscription.name: now - (one.unranked or one.report.committed or now)
-            for one in followers
+            for one in held
             if one.report
         }
         yield _family("front_page_age_seconds", GaugeMetricFamily, "Time since it was last up to date.", ages)
         for name, kind, field, meaning in _REPORTED:
-            yield _family(name, kind, meaning, {held: getattr(one, field) for held, one in reports.items()})
+            yield _family(name, kind, meaning, {whose: getattr(one, field) for whose, one in reports.items()})
+        # A counter must not fall, so this one keeps those that were removed.
+        matched = {name: one.matched + one.removed for name, one in reports.items()}
+        yield _family("matched", CounterMetricFamily, "Distinct messages that matched.", matched)
+        skipped = CounterMetricFamily(
+            "streamclust_skipped", "Messages not taken.", labels=["subscription", "reason"]
+        )
+        for name, one in reports.items():
+            for reason, field in _SKIPPED.items():
+                skipped.add_metric([name, reason], getattr(one, field))
+        yield skipped
 
 
 def _family(

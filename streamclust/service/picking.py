@@ -1,73 +1,108 @@
-"""From records to the messages that each query matches."""
+"""From records to messages, and from those to the ones that concern each query."""
 
+import logging
 import time
 from collections.abc import Mapping
+from functools import cache
 
-from streamclust.config import Settings, seconds
-from streamclust.formats.records import Decoder, Rejected
-from streamclust.kafka.topic import Batch, Record
-from streamclust.message import Message
-from streamclust.service.lanes import Picked
-from streamclust.service.metrics import Metrics
-from streamclust.store import dead_letters
-from streamclust.store.connection import Client
-from streamclust.store.dead_letters import KEPT_BYTES, DeadLetter
+import numpy as np
+from numpy.typing import NDArray
+
+from streamclust.config import DAY, Settings
+from streamclust.engine.facts.rows import in_pieces
+from streamclust.engine.intake.times import EARLIEST, own_times
+from streamclust.formats.identity import content_id
+from streamclust.formats.records import Decoder
+from streamclust.kafka.topic import Batch
+from streamclust.message import Message, concerning, withdrawals
+from streamclust.service.rejects import Rejects
+from streamclust.service.time_merge import Delivery
 from streamclust.text.matcher import Matcher
 from streamclust.text.tokens import Tokenizer
 
-_EARLIEST = 631_152_000  # 1990: an earlier time is a zero or a wrong unit
-_AHEAD = 86_400  # seconds that a message's time may be ahead of its record's, as a wrong time zone makes it
+log = logging.getLogger(__name__)
+
+_REJECTED = Message("")  # stands in for a rejected post while the others are matched
 
 
 class Picker:
-    def __init__(self, settings: Settings, tokenizer: Tokenizer, metrics: Metrics) -> None:
-        self._settings, self._tokenizer, self._metrics = settings, tokenizer, metrics
-        self._decode = Decoder(settings.fields).decode
+    def __init__(self, settings: Settings, tokenizer: Tokenizer, rejects: Rejects) -> None:
+        self._topic, self._tokenizer, self._rejects = settings.topic, tokenizer, rejects
+        self._decode = Decoder(settings.fields, on_cut=cache(_warn_of_cut)).decode
         self._queries: Mapping[str, str] = {}
         self._matcher: Matcher | None = None
-        self._rejects: list[DeadLetter] = []
 
     def watch(self, queries: Mapping[str, str]) -> None:
         if queries != self._queries:
             self._queries, self._matcher = queries, None
 
-    def pick(self, batch: Batch) -> dict[str, Picked]:
-        self._matcher = self._matcher or Matcher(self._queries, self._tokenizer)
-        offsets, messages = self._messages(batch)
-        return {
-            name: Picked([offsets[at] for at in positions], [messages[at] for at in positions])
-            for name, positions in self._matcher.match(messages).items()
+    def decode(self, batch: Batch) -> tuple[list[Delivery], NDArray[np.float64]]:
+        """Each message gets an id, from its record if need be."""
+        deliveries, partition, now = list[Delivery](), batch.partition, time.time()
+        for record in batch.records:
+            arrived, reasons = record.timestamp / 1000, []
+            if not EARLIEST <= arrived <= now + DAY:
+                arrived = now
+            for number, outcome in enumerate(outcomes := self._decode(record.value)):
+                if not isinstance(outcome, Message):
+                    reasons.append(outcome.reason)
+                    deliveries.append(Delivery(partition, record.offset, arrived, None))
+                    continue
+                if outcome.id is None and outcome.ts:
+                    outcome.id = content_id(outcome)
+                elif outcome.id is None:  # with the time, because a topic that is made again repeats offsets
+                    outcome.id = (
+                        f"{partition}:{record.offset}@{record.timestamp}{f'/{number}' if number else ''}"
+                    )
+                deliveries.append(Delivery(partition, record.offset, min(arrived, now), outcome))
+            if reasons:
+                self._rejects.add(
+                    reasons, self._topic, partition, record, is_partial=len(reasons) < len(outcomes)
+                )
+        return deliveries, merge_times(deliveries)
+
+    def pick(self, deliveries: list[Delivery]) -> dict[str, list[Delivery]]:
+        """For each query, its matches. All hear of the deletions, the edits and the rejected posts too."""
+        messages = [one.content or _REJECTED for one in deliveries]
+        matches, withdrawn = self._match(messages), withdrawals(messages)
+        rejected = [at for at, message in enumerate(messages) if message is _REJECTED]
+        if not (withdrawn or rejected):
+            return {name: [deliveries[at] for at in positions] for name, positions in matches.items()}
+        withdrawn |= dict.fromkeys(rejected, _REJECTED)
+
+        def picked(positions: list[int]) -> list[Delivery]:
+            pairs = ((deliveries[at], message) for at, message in concerning(messages, positions, withdrawn))
+            return [
+                one
+                if message is (one.content or _REJECTED)
+                else Delivery(one.partition, one.offset, one.arrived, message)
+                for one, message in pairs
+            ]
+
+        return dict.fromkeys(self._queries, picked([])) | {
+            name: picked(found) for name, found in matches.items()
         }
 
-    def reject(self, reason: str, topic: str, partition: int, record: Record) -> None:
-        value = record.value or b""
-        place = (topic, partition, record.offset, record.timestamp)
-        self._rejects.append(DeadLetter(reason, *place, len(value), value[:KEPT_BYTES]))
+    def _match(self, messages: list[Message]) -> dict[str, list[int]]:
+        self._matcher = self._matcher or Matcher(self._queries, self._tokenizer)
+        matches: dict[str, list[int]] = {}
+        for piece in in_pieces(np.array([len(message.text) for message in messages], np.int64)):
+            for name, found in self._matcher.match(messages[piece]).items():
+                matches.setdefault(name, []).extend(
+                    [at + piece.start for at in found] if piece.start else found
+                )
+        return matches
 
-    def keep_rejects(self, client: Client) -> None:
-        if self._rejects:
-            for letter in dead_letters.keep(client, self._rejects, seconds(self._settings.retention)):
-                self._metrics.rejected.labels(letter.reason).inc()
-            self._rejects = []
 
-    def _messages(self, batch: Batch) -> tuple[list[int], list[Message]]:
-        """Each gets an id and a believable time, from its record if need be."""
-        offsets, messages, now = [], [], time.time()
-        for record in batch.records:
-            outcomes = self._decode(record.value)
-            decoded = [outcome for outcome in outcomes if isinstance(outcome, Message)]
-            for outcome in outcomes:
-                if isinstance(outcome, Rejected):
-                    self.reject(outcome.reason, self._settings.topic, batch.partition, record)
-            written = record.timestamp / 1000
-            if not _EARLIEST <= written <= now + _AHEAD:
-                written = now
-            for number, message in enumerate(decoded):
-                if message.ts is None or not _EARLIEST <= message.ts <= written + _AHEAD:
-                    message.ts = written
-                if message.id is None:  # with the time, because a topic that is made again repeats offsets
-                    place = f"{batch.partition}:{record.offset}@{record.timestamp}"
-                    message.id = f"{place}/{number}" if number else place
-                offsets.append(record.offset)
-                messages.append(message)
-        return offsets, messages
+def merge_times(deliveries: list[Delivery]) -> NDArray[np.float64]:
+    """Each message's place in time. A rejected post has none."""
+    messages = [one.content or _REJECTED for one in deliveries]
+    arrived = np.array([one.arrived for one in deliveries], np.float64)
+    times = own_times(messages, arrived)
+    for at in np.flatnonzero(np.isnan(times)).tolist():
+        times[at] = np.nan if messages[at] is _REJECTED else messages[at].near or arrived[at]
+    return np.minimum(times, arrived)
+
+
+def _warn_of_cut() -> None:
+    log.warning("Some records have more in their other keys than a message keeps. The rest is cut.")

@@ -2,11 +2,18 @@
 
 import logging
 import time
+from contextlib import nullcontext
 from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
 
 from streamclust.kafka.topic import BATCH_RECORDS, Batch, Topic, Unavailable
 from streamclust.service.held import HeldSubscriptions
 from streamclust.service.job import Job
+from streamclust.service.lanes import Lanes
+from streamclust.service.position import Position, Run
+from streamclust.service.time_merge import Delivery
 from streamclust.store.connection import FAILURES, hang_up
 
 log = logging.getLogger(__name__)
@@ -17,19 +24,21 @@ FLUSH_EVERY = 0.2
 FLUSH_COST = 0.001  # of one subscription, roughly and without its ranking
 LONGEST_BACKOFF = 5.0
 STALLED_AFTER = 60.0
+MOST_UNFLUSHED = 8 << 20  # bytes of records
 
 
 class Worker:
     def __init__(self, topic: Topic, job: Job[Any]) -> None:
         self._topic, self._job, self._metrics = topic, job, job.metrics
-        self._roster = HeldSubscriptions(topic, job)
-        self._followers = self._roster.followers
+        self._lanes = Lanes(topic, self._decode, by_time=job.merges_by_time)
+        self._held = HeldSubscriptions(topic, job, self._lanes)
         self._followed = self._flush_began = self._flush_ended = 0.0
-        self._lag = 0
+        self._lag = self._records = self._bytes = 0  # the last two as read since the last step and flush
         self._progress = time.time()
         self._trouble: str | None = "starting"
+        self._is_stalled = False  # Kafka is the trouble
         self._stopping = False  # not an Event, whose lock a signal handler could find taken
-        self._metrics.watch(lambda: [*self._followers.values()], topic.ends, lambda: self._progress)
+        self._metrics.watch(lambda: [*self._held.by_name.values()], topic.ends, lambda: self._progress)
 
     def run(self) -> None:
         """Work until `stop`, then flush what has been read. A server that fails is tried again for ever."""
@@ -56,17 +65,21 @@ class Worker:
         self._stopping = True
 
     def step(self) -> None:
-        if time.monotonic() - self._followed >= FOLLOW_EVERY:
-            self._roster.update()
-            self._followed = time.monotonic()
-        if time.monotonic() >= self._flush_due():
+        try:
+            if time.monotonic() - self._followed >= FOLLOW_EVERY:
+                self._held.update()
+                self._followed = time.monotonic()
+        except Unavailable:
+            self._flush()  # so that Redis hears of the trouble
+            raise
+        if time.monotonic() >= self._flush_due() or self._bytes > MOST_UNFLUSHED:
             self._flush()
-        batches = self._read()
+        self._read()
 
         self._note_trouble(self._topic.trouble(), "kafka")
         ends = self._topic.ends()
-        self._lag = max((follower.lag(ends) for follower in self._followers.values()), default=0)
-        if not self._trouble and (batches or not self._lag):
+        self._lag = max((one.position.lag(ends) for one in self._held.by_name.values()), default=0)
+        if not self._trouble and (self._records or not self._lag):
             self._progress = time.time()
 
     def probe(self, name: str) -> tuple[int, bytes]:
@@ -78,51 +91,53 @@ class Worker:
             return 503, f"no progress for {idle:.0f} s\n".encode()
         return (503, b"not ready; see the log\n") if name == "readyz" and self._trouble else (200, b"ok\n")
 
-    def _read(self) -> list[Batch]:
-        if not self._followers:
+    def _read(self) -> None:
+        held, self._records = self._held.by_name, 0
+        if not held:
             self._pause(0.1)
-        batches = self._roster.lanes.read(self._followers.values())
-        for batch in batches:
-            if batch.lost:
-                self._skip(batch)
+        names = {one.position: name for name, one in held.items()}
+        for run, positions in self._lanes.read(names):
+            if run.lost:
+                self._skip(run, positions)
                 continue
-            with self._metrics.batch.time():
-                picked = self._job.pick(batch)
-                for name, follower in self._followers.items():
-                    follower.offer(batch, picked.get(name))
-            self._metrics.consumed.inc(len(batch.records))
-        return batches
+            with self._metrics.batch.time() if run.deliveries else nullcontext():
+                picked = self._job.pick(run.deliveries) if run.deliveries else {}
+            for position in positions:
+                position.offer(run, picked.get(names[position], []))
 
-    def _skip(self, gap: Batch) -> None:
+    def _decode(self, batch: Batch) -> tuple[list[Delivery], NDArray[np.float64]]:
+        self._metrics.consumed.inc(len(batch.records))
+        self._records += batch.end - batch.start
+        self._bytes += sum([len(record.value or b"") for record in batch.records])
+        with self._metrics.batch.time():
+            return self._job.decode(batch)
+
+    def _skip(self, gap: Run, positions: list[Position]) -> None:
         self._flush()  # so that no inbox holds offsets from both sides of the gap
-        self._metrics.lost_offsets.inc()
-        self._metrics.lost_records.inc(max(gap.end - gap.start, 0))
-        log.error(
-            "Kafka no longer has offset %d; going on from %d.",
-            *(gap.start, gap.end),
-            extra={"topic": self._topic.name, "partition": gap.partition},
-        )
-        for follower in self._followers.values():
-            follower.offer(gap, None)
+        for partition, (start, end) in gap.spans.items():
+            self._metrics.lost_offsets.inc()
+            self._metrics.lost_records.inc(max(end - start, 0))
+            about = {"topic": self._topic.name, "partition": partition}
+            log.error("Kafka no longer has offset %d; going on from %d.", start, end, extra=about)
+        for position in positions:
+            position.offer(gap, [])
         self._flush()
 
     def _flush_due(self) -> float:
         """Promptly when all is read. Under a backlog, reading gets about as long as flushing takes."""
         if self._lag < BATCH_RECORDS / 4:
             return self._flush_began + FLUSH_EVERY
-        busy = sum(bool(follower.inbox) for follower in self._followers.values())
+        busy = sum(bool(one.position.inbox.deliveries) for one in self._held.by_name.values())
         return self._flush_ended + FLUSH_EVERY + FLUSH_COST * busy
 
     def _flush(self, last: bool = False) -> None:
         began = time.monotonic()
         try:
             with self._metrics.flush.time():
-                self._job.flush(self._followers, self._topic, last)
+                self._job.flush(self._held.by_name, self._topic, last, self._is_stalled)
         finally:
-            self._roster.drop_deposed()
-        for follower in self._followers.values():
-            follower.catching_up = False
-        self._flush_began, self._flush_ended = began, time.monotonic()
+            self._held.drop_deposed()
+        self._flush_began, self._flush_ended, self._bytes = began, time.monotonic(), 0
 
     def _pause(self, seconds: float) -> None:
         until = time.monotonic() + seconds
@@ -135,4 +150,4 @@ class Worker:
             self._metrics.errors.labels(server).inc()
         elif self._trouble and not trouble:
             log.info("Working.")
-        self._trouble = trouble
+        self._trouble, self._is_stalled = trouble, bool(trouble) and server == "kafka"

@@ -4,6 +4,8 @@ import hashlib
 
 import msgspec
 
+from streamclust.engine.facts.marks import ERASED
+from streamclust.store import keys
 from streamclust.store.connection import Client
 
 LIFETIME = 86400  # seconds for which an alert is tried, and for which an unused outbox is kept
@@ -32,6 +34,14 @@ _POSTPONE = """#!lua
 redis.call('ZADD', KEYS[1], 'XX', redis.call('TIME')[1] + ARGV[1], ARGV[2])
 """
 
+# KEYS: due. ARGV: an alert, and the one to take its place if it still waits.
+_REPLACE = """#!lua
+local due = redis.call('ZSCORE', KEYS[1], ARGV[1])
+if not due then return end
+redis.call('ZREM', KEYS[1], ARGV[1])
+redis.call('ZADD', KEYS[1], due, ARGV[2])
+"""
+
 
 class Alert(msgspec.Struct, kw_only=True):
     """A spike, as a plain webhook gets it. `ts` is the stream's time, and `at` is when it was noticed."""
@@ -46,12 +56,22 @@ class Alert(msgspec.Struct, kw_only=True):
     at: float
 
 
+def retract(client: Client, name: str, headlines: set[str]) -> None:
+    """Blot these headlines out of a subscription's waiting alerts, in every outbox."""
+    for tag in client.smembers(keys.OUTBOXES) if headlines else ():
+        due = keys.outbox(tag.decode()).due
+        for stored in client.zrange(due, 0, -1):
+            if (
+                alert := msgspec.json.decode(stored, type=Alert)
+            ).subscription == name and alert.headline in headlines:
+                alert.headline = ERASED
+                client.eval(_REPLACE, 1, due, stored, msgspec.json.encode(alert))
+
+
 class Outbox:
     def __init__(self, client: Client, url: str) -> None:
-        tag = hashlib.sha256(url.encode()).hexdigest()[:16]  # a webhook's URL is a secret
-        self._client = client
-        self._cursors = f"streamclust:alerts:{{{tag}}}:cursors"  # hash: subscription -> last event read
-        self._due = f"streamclust:alerts:{{{tag}}}:due"  # sorted set of alerts, by when to try next
+        self._tag = hashlib.sha256(url.encode()).hexdigest()[:16]  # a webhook's URL is a secret
+        self._client, (self._cursors, self._due) = client, keys.outbox(self._tag)
 
     def cursors(self, names: list[str]) -> dict[str, str]:
         """The last event read of each subscription. Any other subscription is forgotten."""
@@ -67,7 +87,8 @@ class Outbox:
 
     def keep(self) -> None:
         """Renew the keys, which vanish once no worker has this webhook in its settings."""
-        for key in (self._cursors, self._due):
+        self._client.sadd(keys.OUTBOXES, self._tag)
+        for key in (self._cursors, self._due, keys.OUTBOXES):
             self._client.expire(key, LIFETIME)
 
     def take(self, seconds: int) -> Alert | None:

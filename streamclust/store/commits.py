@@ -8,20 +8,22 @@ from typing import Any, Literal, NamedTuple
 
 import msgspec
 
-from streamclust.errors import UserError
-from streamclust.store import keys
+from streamclust.engine.facts.story_log import MarkedEvent
+from streamclust.store import erasures, keys
 from streamclust.store.connection import Client
+from streamclust.store.facts import ENGINES_OWN, MOST_CHANGED
 from streamclust.store.reader import Report
-from streamclust.store.subscriptions import FORMAT, Subscription
-from streamclust.story import Event, FrontPage
+from streamclust.store.subscriptions import FORMAT, Subscription, check_format
+from streamclust.story import FrontPage
 
 MAX_EVENTS = 1000
 _FIELDS_AT_ONCE = 1000  # Lua cannot unpack 8,000 values
 
-# KEYS: state. ARGV: the subscription's `created`, a token. Returns 1, or 0 if that subscription is gone.
+# KEYS: state, changed. ARGV: the subscription's `created`, a token. Returns 1, or 0 if that subscription is gone.
 _CLAIM = """#!lua
 if redis.call('HGET', KEYS[1], 'created') ~= ARGV[1] then return 0 end
 redis.call('HSET', KEYS[1], 'token', ARGV[2])
+redis.call('DEL', KEYS[2])
 return 1
 """
 
@@ -53,29 +55,35 @@ class Cursor(msgspec.Struct, omit_defaults=True):
     """How far a subscription has come in one topic: the next offset of each partition.
 
     Attributes:
+        began: The offsets that it started from, which tell whether the topic still has all that it read.
+        reread: After a change of query, the offsets up to which the records are being read a second time.
         resend: When the worker last found routed records missing, and so asked the routers to go back.
     """
 
     topic_id: str
     offsets: dict[int, int]
     resend: float = 0.0
+    began: dict[int, int] = {}
+    reread: dict[int, int] = {}
 
 
 class Checkpoint(NamedTuple):
     """Where the last commit left a subscription. `cursors` is by topic name."""
 
     cursors: dict[str, Cursor]
-    catching_up: bool
+    report: Report
+    erased_until: str  # the last erasure applied
 
 
 class Commit(NamedTuple):
-    """All that one commit writes."""
+    """All that one commit writes. `rewritten` takes the place of the whole stream of events."""
 
     cursors: Mapping[str, Cursor]
     report: Report
-    messages: Mapping[str, bytes | None] = {}
-    stories: Mapping[str, bytes | None] = {}
-    events: Sequence[Event] = ()
+    erased_until: str = erasures.NONE
+    fields: Mapping[str, bytes | None] = {}
+    events: Sequence[MarkedEvent] = ()
+    rewritten: Sequence[tuple[bytes, dict[bytes, bytes]]] = ()
     page: FrontPage | None = None
     edits_applied: int = 0
 
@@ -88,24 +96,31 @@ class Claim:
         self._keys = keys.of(subscription.name)
         self._owner, self._commits = uuid.uuid4().hex, 0
 
-    def take(self, client: Client) -> tuple[Checkpoint, dict[str, bytes], dict[str, bytes]] | None:
-        """Shut out the former owner, then read the place and the engine's two hashes as of one commit."""
-        own = self._keys
-        if not client.eval(_CLAIM, 1, own.state, repr(self._subscription.created), self._token()):
+    def take(self, client: Client) -> Checkpoint | None:
+        """Shut out the former owner, and say where it stopped. None if the subscription is gone."""
+        own, listed = self._keys, [self._subscription]
+        checkpoints(client, listed)  # a format that cannot be read is no reason to disturb a worker that can
+        if not client.eval(
+            _CLAIM, 2, own.state, own.changed, repr(self._subscription.created), self._token()
+        ):
             return None
-        with client.pipeline(transaction=True) as step:
-            step.hmget(own.state, _PLACE_FIELDS).hgetall(own.messages).hgetall(own.stories)
-            state, *hashes = step.execute()
-        messages, stories = ({field.decode(): value for field, value in one.items()} for one in hashes)
-        place = _place(self._subscription, *state)
-        return place and (place, messages, stories)
+        return checkpoints(client, listed)[0]
 
     def seal(self, commit: Commit) -> list[Any]:
         """The request that makes the next commit. Sending it twice does no more than sending it once."""
+        return self._request(self._commands(commit))
+
+    def seal_upgrade(self, fields: Mapping[str, bytes | None]) -> list[Any]:
+        """The request that puts these facts in the place of those in format 1."""
+        own = self._keys
+        ending = [("UNLINK", own.messages), ("UNLINK", own.stories), ("HSET", own.state, "format", FORMAT)]
+        return self._request(chain(self._write(fields), ending))
+
+    def _request(self, commands: Iterator[tuple[Any, ...]]) -> list[Any]:
         expected = self._token()
         self._commits += 1
         request: list[Any] = ["EVAL", _COMMIT, len(self._keys), *self._keys, expected, self._token()]
-        for command, key, *arguments in self._commands(commit):
+        for command, key, *arguments in commands:
             request += (command, self._keys.index(key) + 1, len(arguments), *arguments)
         return request
 
@@ -114,23 +129,36 @@ class Claim:
 
     def _commands(self, commit: Commit) -> Iterator[tuple[Any, ...]]:
         own, encode, now = self._keys, msgspec.json.encode, time.time()
-        for key, changes in ((own.messages, commit.messages), (own.stories, commit.stories)):
-            written = [(field, value) for field, value in changes.items() if value is not None]
-            deleted = [field for field, value in changes.items() if value is None]
-            for start in range(0, len(deleted), _FIELDS_AT_ONCE):
-                yield "HDEL", key, *deleted[start : start + _FIELDS_AT_ONCE]
-            for start in range(0, len(written), _FIELDS_AT_ONCE):
-                yield "HSET", key, *chain.from_iterable(written[start : start + _FIELDS_AT_ONCE])
+        yield from self._write(commit.fields)
         if commit.page:
             yield "SET", own.headlines, encode(commit.page)
-            yield "HSET", own.state, "revision", self._token()
-        for event in commit.events[-MAX_EVENTS:]:
+        if commit.rewritten:  # an entry cannot be changed, and XDEL would leave its bytes in memory
+            yield "DEL", own.events
+        for id, entry in commit.rewritten:
+            yield "XADD", own.events, id, *chain.from_iterable(entry.items())
+        for event, marks in commit.events[-MAX_EVENTS:]:
             fields = ("event", encode(event), "at", now, "catching_up", int(commit.report.catching_up))
-            yield "XADD", own.events, "MAXLEN", MAX_EVENTS, "*", *fields
+            yield "XADD", own.events, "MAXLEN", MAX_EVENTS, "*", *fields, "marks", encode(marks)
         yield "XTRIM", own.events, "MINID", max(int((now - self._retention) * 1000), 0)
         if commit.edits_applied:
             yield "LTRIM", own.edits, commit.edits_applied, -1
-        yield "HSET", own.state, "cursors", encode(commit.cursors), "report", encode(commit.report)
+        state = ("cursors", encode(commit.cursors), "report", encode(commit.report))
+        yield "HSET", own.state, *state, "erased_until", commit.erased_until
+
+    def _write(self, fields: Mapping[str, bytes | None]) -> Iterator[tuple[Any, ...]]:
+        own = self._keys
+        deleted = [(field,) for field, value in fields.items() if value is None]
+        written = [(field, value) for field, value in fields.items() if value is not None]
+        noted = [(self._commits, field) for field in fields if not field.startswith(ENGINES_OWN)]
+        for command, key, items in (
+            ("HDEL", own.facts, deleted),
+            ("HSET", own.facts, written),
+            ("ZADD", own.changed, noted),
+        ):
+            for start in range(0, len(items), _FIELDS_AT_ONCE):
+                yield command, key, *chain.from_iterable(items[start : start + _FIELDS_AT_ONCE])
+        if noted:
+            yield "ZREMRANGEBYRANK", own.changed, 0, -MOST_CHANGED - 1
 
 
 def send(client: Client, requests: Sequence[list[Any]]) -> list[Outcome]:
@@ -145,28 +173,23 @@ def send(client: Client, requests: Sequence[list[Any]]) -> list[Outcome]:
     return [reply.decode() for reply in replies]
 
 
-def places(client: Client, subscriptions: Sequence[Subscription]) -> list[Checkpoint | None]:
+def checkpoints(client: Client, subscriptions: Sequence[Subscription]) -> list[Checkpoint | None]:
     """Where each stands, without claiming it; None for one that is gone."""
     states = client.pipeline(transaction=False)
     for subscription in subscriptions:
-        states.hmget(keys.of(subscription.name).state, _PLACE_FIELDS)
-    return [_place(one, *state) for one, state in zip(subscriptions, states.execute(), strict=True)]
+        states.hmget(
+            keys.of(subscription.name).state, "created", "format", "cursors", "report", "erased_until"
+        )
+    return [_checkpoint(one, *state) for one, state in zip(subscriptions, states.execute(), strict=True)]
 
 
-_PLACE_FIELDS = ("created", "format", "cursors", "report")
-
-
-def _place(
-    subscription: Subscription, created: bytes | None, format: bytes, cursors: bytes | None, report: bytes
-) -> Checkpoint | None:
+def _checkpoint(subscription: Subscription, *state: Any) -> Checkpoint | None:
+    created, format, cursors, report, erased_until = state
     if created is None or float(created) != subscription.created:
         return None
-    if int(format) != FORMAT:
-        raise UserError(
-            f"it is stored in format {int(format)}, and this version reads {FORMAT}; "
-            "run the version that wrote it, or unsubscribe and subscribe again"
-        )
-    if cursors is None:
-        return Checkpoint({}, catching_up=True)
-    catching_up = msgspec.json.decode(report, type=Report).catching_up
-    return Checkpoint(msgspec.json.decode(cursors, type=dict[str, Cursor]), catching_up)
+    check_format(format)
+    return Checkpoint(
+        msgspec.json.decode(cursors or b"{}", type=dict[str, Cursor]),
+        msgspec.json.decode(report, type=Report) if report else Report(catching_up=True),
+        erased_until.decode() if erased_until else erasures.NONE,
+    )

@@ -3,11 +3,14 @@
 import time
 from collections import Counter
 from collections.abc import Sequence
-from itertools import chain, compress
-from typing import NamedTuple
+from itertools import chain
+from typing import TYPE_CHECKING, NamedTuple
 
 from streamclust.store import keys
 from streamclust.store.connection import Client
+
+if TYPE_CHECKING:
+    from streamclust.engine.facts.marks import Erasures
 
 MAX_LETTERS = 1000
 KEPT_BYTES = 1024
@@ -32,6 +35,18 @@ for _, key in ipairs(KEYS) do redis.call('PEXPIRE', key, ARGV[3]) end
 return added
 """
 
+# KEYS: the stream. ARGV: ids. An entry cannot be changed, and XDEL would leave its bytes in memory.
+_BLANK = """#!lua
+local entries, lifetime, blank = redis.call('XRANGE', KEYS[1], '-', '+'), redis.call('PTTL', KEYS[1]), {}
+for _, id in ipairs(ARGV) do blank[id] = true end
+redis.call('DEL', KEYS[1])
+for _, entry in ipairs(entries) do
+  if blank[entry[1]] then entry[2][#entry[2]] = '' end
+  redis.call('XADD', KEYS[1], entry[1], unpack(entry[2]))
+end
+if lifetime > 0 then redis.call('PEXPIRE', KEYS[1], lifetime) end
+"""
+
 
 class DeadLetter(NamedTuple):
     reason: str
@@ -43,11 +58,23 @@ class DeadLetter(NamedTuple):
     value: bytes  # its first KEPT_BYTES
 
 
-def keep(client: Client, letters: Sequence[DeadLetter], retention: float) -> list[DeadLetter]:
-    """Add them to the capped stream, and return those that were not seen lately."""
+def keep(client: Client, letters: Sequence[DeadLetter], retention: float) -> list[bool]:
+    """Add them to the capped stream, and say of each whether it is new, not one seen lately."""
     limits = (MAX_LETTERS, int(time.time() * 1000), int(retention * 1000))
     added = client.eval(_KEEP, 2, keys.DEAD_LETTERS, keys.DEAD_LETTER_PLACES, *limits, *chain(*letters))
-    return list(compress(letters, added))
+    return list(map(bool, added))
+
+
+def blank(client: Client, erased: "Erasures") -> int:
+    """Empty the values that may hold an erased post, and say how many. Of one that was cut, nobody can tell."""
+    ids = [
+        id
+        for id, letter in client.xrange(keys.DEAD_LETTERS)
+        if (value := letter[b"value"]) and (int(letter[b"size"]) > len(value) or erased.may_be_in(value))
+    ]
+    if ids:
+        client.eval(_BLANK, 1, keys.DEAD_LETTERS, *ids)
+    return len(ids)
 
 
 def reasons(client: Client) -> dict[str, int]:

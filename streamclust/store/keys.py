@@ -9,6 +9,8 @@ from streamclust.errors import UserError
 SUBSCRIPTIONS = "streamclust:subscriptions"  # hash: name -> Subscription
 DEAD_LETTERS = "streamclust:dead-letters"  # capped stream of rejected records
 DEAD_LETTER_PLACES = "streamclust:places:{streamclust:dead-letters}"  # sorted set, on that stream's node
+ERASURES = "streamclust:erasures"  # stream of hashes
+OUTBOXES = "streamclust:alerts:outboxes"  # set of the tags that `outbox` takes
 
 # No brace, colon or wildcard, so no name can spell another's key or a pattern that matches it.
 _NAME = re.compile(r"\w(?:[\w .&+'-]{0,62}[\w.+])?")
@@ -17,12 +19,23 @@ _NAME = re.compile(r"\w(?:[\w .&+'-]{0,62}[\w.+])?")
 class Keys(NamedTuple):
     """The keys of one subscription, in the order that the Lua scripts take them."""
 
-    state: str  # hash: format, created, token, revision, cursors, report
-    messages: str  # hash written by the engine
-    stories: str  # hash written by the engine
+    state: str  # hash: format, created, token, cursors, report, erased_until
+    facts: str  # hash written by the engine
+    changed: str  # sorted set of the fields of `facts` that changed lately, by commit
     headlines: str  # the front page, as JSON
     events: str  # capped stream
     edits: str  # list of analysts' edits that wait for the worker
+    messages: str  # the facts in format 1, until they are upgraded
+    stories: str
+
+
+class OutboxKeys(NamedTuple):
+    cursors: str  # hash: subscription -> last event read
+    due: str  # sorted set of alerts, by when to try next
+
+
+def outbox(tag: str) -> OutboxKeys:
+    return OutboxKeys(*(f"streamclust:alerts:{{{tag}}}:{part}" for part in OutboxKeys._fields))
 
 
 @lru_cache(maxsize=20_000)

@@ -1,7 +1,7 @@
 """What commands, the page and alerts read: front pages, events and the state of each subscription."""
 
 import time
-from typing import Literal
+from typing import Any, Literal
 
 import msgspec
 
@@ -17,13 +17,22 @@ class Report(msgspec.Struct, kw_only=True):
     """What the worker says of a subscription in each commit.
 
     Attributes:
+        duplicates: Messages skipped as repeats; `too_old`, `erased` and `rejected` are the other reasons.
+        removed: Messages that `matched` once counted and no longer does: erased, deleted or not matching.
+        edited: Edits that replaced a message.
         lag: Records that Kafka has and the subscription has not seen, matching or not.
         worker: Its host and process id.
+        topic: The one whose messages it reads. `stalled` while its broker lets nothing arrive.
         committed: When, in Unix seconds.
     """
 
     matched: int = 0
     duplicates: int = 0
+    too_old: int = 0
+    erased: int = 0
+    rejected: int = 0
+    removed: int = 0
+    edited: int = 0
     live_messages: int = 0
     live_stories: int = 0
     merges: int = 0
@@ -32,7 +41,13 @@ class Report(msgspec.Struct, kw_only=True):
     lag: int | None = None
     catching_up: bool = False
     worker: str | None = None
+    topic: str | None = None
+    stalled: bool = False
     committed: float | None = None
+
+    @property
+    def is_attended(self) -> bool:
+        return bool(self.worker) and time.time() - (self.committed or 0) < 4 * HEARTBEAT
 
 
 class Status(Report, kw_only=True):
@@ -40,7 +55,7 @@ class Status(Report, kw_only=True):
 
     name: str
     query: str
-    state: Literal["live", "catching up", "no worker"]
+    state: Literal["live", "catching up", "no broker", "no worker"]
 
 
 class StoredEvent(msgspec.Struct):
@@ -102,11 +117,11 @@ def status(client: Client, name: str) -> Status:
 
 def _status(subscription: subscriptions.Subscription, stored: bytes | None) -> Status:
     report = msgspec.json.decode(stored or b"{}", type=Report)
-    attended = report.worker and time.time() - (report.committed or 0) < 4 * HEARTBEAT
+    working: Any = "no broker" if report.stalled else "catching up" if report.catching_up else "live"
     return Status(
         name=subscription.name,
         query=subscription.query,
-        state="no worker" if not attended else "catching up" if report.catching_up else "live",
+        state=working if report.is_attended else "no worker",
         **msgspec.structs.asdict(report),
     )
 

@@ -10,7 +10,7 @@ from streamclust.store import keys
 from streamclust.store.connection import Client
 from streamclust.story import FrontPage
 
-FORMAT = 1  # of the keys and of the state hash; the engine versions its own two hashes
+FORMAT = 2  # of the keys and of the state hash; the engine's facts carry their own number
 MAX_SUBSCRIPTIONS = 10_000
 
 
@@ -36,8 +36,17 @@ class Subscription(msgspec.Struct, frozen=True):
 _decode = msgspec.json.Decoder(Subscription).decode
 
 
+def check_format(stored: bytes) -> int:
+    if not 1 <= (format := int(stored)) <= FORMAT:
+        raise UserError(
+            f"it is stored in format {format}, and this version reads up to {FORMAT}; "
+            "run the version that wrote it, or unsubscribe and subscribe again"
+        )
+    return format
+
+
 def add(client: Client, name: str, query: str | None = None, since: str | None = None) -> Subscription:
-    """Subscribe, or change the query of a subscription that exists, which keeps its stories and its place.
+    """Subscribe, or change the query of a subscription that exists, which its worker then makes true.
 
     A new one's query defaults to its name, and `since` (earliest, latest or a duration) to earliest.
     """

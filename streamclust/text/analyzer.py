@@ -21,9 +21,12 @@ EVERYDAY_RARITY = 7.7  # the few hundred most common words of a language are bel
 
 # `group` is a row of `Analyzer.centres`; row 0, all zeros, is for words in no class.
 WORD = np.dtype([("key", "i8"), ("rarity", "f4"), ("group", "i4")])
-# Counts of tokens, the hash of the first link, and whether the text opens by addressing someone.
+# Counts of tokens, the hash of the first link, and whether the text opens by addressing someone or in lower case.
 SHAPE = np.dtype(
-    [("link", "i8"), *((name, "i2") for name in ("words", "repeats", "hashtags", "links", "reply"))]
+    [
+        ("link", "i8"),
+        *((name, "i2") for name in ("words", "repeats", "hashtags", "links", "reply", "lower_case")),
+    ]
 )
 
 _bundled = cache(ClassModel.load)
@@ -59,6 +62,7 @@ class Analyzer:
         tokens = self.tokenizer([body(text) if "\n" in text else text[:MOST_CHARACTERS] for text in texts])
         words = np.empty(len(tokens.words), WORD)
         shapes = np.zeros(len(texts), SHAPE)
+        shapes["lower_case"] = [text[:1].islower() for text in texts]
         known = self._look_up(tokens.lexicon)
         offsets, sources = _extract(
             tokens.offsets, tokens.kinds, tokens.words, tokens.hashes, known, words, shapes

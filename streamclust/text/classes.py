@@ -59,9 +59,7 @@ class ClassModel:
 
     @cached_property
     def _numbering(self) -> Numbering:
-        numbering = Numbering()
-        numbering.add(np.array(self.keys, np.int64))
-        return numbering
+        return Numbering.of(np.array(self.keys, np.int64))
 
     def save(self, path: Path | BinaryIO) -> None:
         """Write a zip of a JSON header, plain little-endian arrays and the words. There is no pickle."""

@@ -13,10 +13,9 @@ from streamclust.config import Settings
 from streamclust.errors import UserError
 from streamclust.store.connection import FAILURES, hang_up
 from streamclust.store.subscriptions import UnknownSubscription
-from streamclust.web.api import downloads, edits, events, schema, stories, subscriptions
+from streamclust.web.api import downloads, edits, erasures, events, schema, stories, subscriptions
 from streamclust.web.api.common import json
 from streamclust.web.backend import Backend
-from streamclust.web.express import Express
 from streamclust.web.guards import Guards, problem, start_session
 from streamclust.web.probes import probe_routes
 from streamclust.web.server import Probes
@@ -33,7 +32,7 @@ def create_app(settings: Settings, probes: Probes | None = None) -> FastAPI:
         generate_unique_id_function=lambda route: route.name,
     )
     app.state.backend = Backend(settings)
-    for routes in (stories, subscriptions, edits, events, downloads):
+    for routes in (stories, subscriptions, edits, erasures, events, downloads):
         app.include_router(routes.router, prefix="/api")
     if probes:
         app.include_router(probe_routes(probes))
@@ -51,8 +50,7 @@ def create_app(settings: Settings, probes: Probes | None = None) -> FastAPI:
 
     for kind in (UserError, RequestValidationError, *FAILURES):
         app.add_exception_handler(kind, _explain)
-    app.add_middleware(Express, backend=app.state.backend)
-    app.add_middleware(  # the last added runs first
+    app.add_middleware(
         Guards, token=settings.token, sign_in=HTMLResponse((PAGE / "sign-in.html").read_bytes(), 401)
     )
     return app

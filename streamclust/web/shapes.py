@@ -2,14 +2,15 @@
 
 import msgspec
 
-from streamclust.story import Copies, Event, Story
+from streamclust.story import Copies, Event, Incomplete, Story
 
 
 class Span(msgspec.Struct):
-    """The times of the oldest and the newest message kept."""
+    """The times of the oldest and the newest message kept, and of the oldest that history still counts."""
 
     first: float
     last: float
+    counted_since: float
 
 
 class Series(msgspec.Struct):
@@ -26,6 +27,7 @@ class Volume(msgspec.Struct):
     until: float
     stories: list[Series]
     others: list[int]
+    incomplete: Incomplete | None
 
 
 class NameCount(msgspec.Struct):
@@ -36,19 +38,24 @@ class NameCount(msgspec.Struct):
 
 
 class Detail(msgspec.Struct):
-    """A story with its top sources and authors, and its merges and splits."""
+    """A story with its top sources and authors, and its merges and splits.
+
+    `undoable` are the stories that analysts have merged into it, the latest last.
+    """
 
     story: Story
     sources: list[NameCount]
     authors: list[NameCount]
     lineage: list[Event]
+    undoable: list[int]
 
 
 class MessagePage(msgspec.Struct):
-    """Some of a story's messages. `total` counts the entries of all pages."""
+    """Some of a story's messages. `total` counts the entries of all pages; `expired` ones are gone."""
 
     total: int
     messages: list[Copies]
+    expired: int
 
 
 class Receipt(msgspec.Struct):

@@ -1,24 +1,21 @@
 """The questions that the API asks of a subscription's kept messages."""
 
-import time
-from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from streamclust.errors import UserError
-from streamclust.export import MessageRow, message_rows
+from streamclust.export import MessageRow, message_rows, page_of
+from streamclust.export.report import QUOTES
 from streamclust.formats.times import read_moment
 from streamclust.story import Copies, FrontPage, Story
 from streamclust.web.shapes import Detail, MessagePage, NameCount, Series, Span, Volume
 
 if TYPE_CHECKING:
     from streamclust.engine import StoryView
-    from streamclust.text.tokens import Tokenizer
 
 Order = Literal["oldest", "newest", "copies"]
 
-TOP_TALLIES = 5
-SEARCH_BATCH = 5000  # messages; it bounds the memory that their tokens take
+TOP_NAMES = 5
 
 
 class UnknownStory(UserError):
@@ -44,88 +41,72 @@ class Selection(NamedTuple):
 class Snapshot:
     """A subscription as of one commit."""
 
-    def __init__(self, name: str, view: "StoryView", tokenizer: "Tokenizer") -> None:
-        self._name, self._digest, self._tokenizer = name, view, tokenizer
-        self._taken = time.time()
+    def __init__(self, name: str, view: "StoryView") -> None:
+        self._name, self._view = name, view
 
     def span(self) -> Span | None:
-        return Span(*self._digest.span) if self._digest.span else None
+        if not (counted := self._view.counted_span):
+            return None
+        return Span(*(self._view.span or counted), counted_since=counted[0])
 
     def stories(self, selection: Selection) -> FrontPage:
         period, query, recent, hidden, top = selection
         since, until = self._ends(period)
         if query:
-            return self._page(self._digest.search(self._matching(query), top, since=since, until=until))
-        return self._page(self._digest.top(top, since=since, until=until, recent=recent, hidden=hidden))
+            stories = self._view.search(query, top, since=since, until=until)
+        else:
+            stories = self._view.top(top, since=since, until=until, recent=recent, hidden=hidden)
+        return page_of(self._view, self._name, stories, since, until)
 
     def volume(self, ids: tuple[int, ...], period: Period, steps: int) -> Volume:
         since, until = self._ends(period)
-        first, last = self._digest.span or (0.0, 0.0)
+        first, last = self._view.counted_span or (0.0, 0.0)
         since = min(first, until or first) if since is None else since
         until = max(last, since + 1) if until is None else until
-        survivors = [story.id if (story := self._digest.story(id)) else id for id in ids]
-        *rows, others = self._digest.volume(survivors, since, until, steps).tolist()
-        return Volume(since, until, list(map(Series, survivors, rows)), others)
+        *rows, others = self._view.volume(ids, since, until, steps).tolist()
+        series = list(map(Series, map(self._view.survivor, ids), rows))
+        return Volume(since, until, series, others, self._view.incomplete(since, until))
 
     def story(self, id: int) -> Story:
-        if story := self._digest.story(id):
+        if story := self._view.story(id):
             return story
         raise UnknownStory(self._name, id)
 
     def detail(self, id: int) -> Detail:
-        story = self.story(id)
-        members = self._digest.members(story.id)
-        sources, authors = _top(one.source for one in members), _top(one.author for one in members)
-        return Detail(story, sources, authors, self._digest.lineage(story.id))
+        story, view = self.story(id), self._view
+        sources = [NameCount(*pair) for pair in view.commonest("source", story.id, TOP_NAMES)]
+        authors = [NameCount(*pair) for pair in view.commonest("author", story.id, TOP_NAMES)]
+        return Detail(story, sources, authors, view.lineage(story.id), view.undoable(story.id))
 
     def messages(self, id: int, fold: bool, order: Order, offset: int, limit: int) -> MessagePage:
-        id = self.story(id).id
-        entries = self._digest.copies(id) if fold else [Copies(one, 1) for one in self._digest.members(id)]
-        if order == "newest":
-            entries = entries[::-1]
-        elif order == "copies":
-            entries = sorted(entries, key=lambda entry: -entry.count)
-        return MessagePage(len(entries), entries[offset : offset + limit])
+        story = self.story(id)
+        firsts, counts = self._view.fold(self._view.select(story=story.id), copies=fold)
+        entries = (-counts).argsort(kind="stable").tolist() if order == "copies" else range(len(counts))
+        shown = list(entries[:: -1 if order == "newest" else 1][offset : offset + limit])
+        copies = list(map(Copies, self._view.members(firsts[shown]), counts[shown].tolist()))
+        return MessagePage(len(entries), copies, story.expired)
 
-    def quotes(self, selection: Selection) -> tuple[FrontPage, dict[int, list[Copies]]]:
-        """The selected stories, and the distinct messages of each."""
-        page = self.stories(selection)
-        return page, {story.id: self._digest.copies(story.id) for story in page.stories}
+    def quotes(self, selection: Selection) -> tuple[FrontPage, Callable[[int], list[Copies]]]:
+        """The selected stories, and what gives the most copied messages of each."""
+        since, until = self._ends(selection.period)
+        return self.stories(selection), lambda id: self._view.copies(id, since, until, QUOTES)
 
-    def rows(self, selection: Selection) -> tuple[FrontPage, list[MessageRow]]:
+    def rows(self, selection: Selection) -> tuple[FrontPage, Iterator[MessageRow]]:
         """The messages of the period that match the query."""
         since, until = self._ends(selection.period)
-        rows = list(message_rows(self._digest, since=since, until=until))
-        if selection.query:
-            found = {id(self._digest.messages[position]) for position in self._matching(selection.query)}
-            rows = [row for row in rows if id(row.message) in found]
-        return self._page([]), rows
+        chosen = self._view.select(since, until, query=selection.query)
+        return page_of(self._view, self._name, [], since, until), message_rows(self._view, chosen)
 
-    def story_rows(self, id: int) -> tuple[FrontPage, list[MessageRow]]:
-        return self._page([self.story(id)]), list(message_rows(self._digest, id))
-
-    def _page(self, stories: list[Story]) -> FrontPage:
-        return FrontPage(
-            subscription=self._name, updated=self._taken, matched=self._digest.matched, stories=stories
-        )
-
-    def _matching(self, query: str) -> list[int]:
-        from streamclust.text.matcher import Matcher
-
-        matcher, messages = Matcher({"search": query}, self._tokenizer), self._digest.messages
-        return [
-            start + position
-            for start in range(0, len(messages), SEARCH_BATCH)
-            for position in matcher.match(messages[start : start + SEARCH_BATCH]).get("search", ())
-        ]
+    def story_rows(self, id: int) -> tuple[FrontPage, Iterator[MessageRow]]:
+        story = self.story(id)
+        page = page_of(self._view, self._name, [story], story.first_seen, story.last_seen)
+        if page.incomplete:
+            page.incomplete.expired = story.expired
+        return page, message_rows(self._view, self._view.select(story=story.id))
 
     def _ends(self, period: Period) -> tuple[float | None, float | None]:
-        newest = (self._digest.span or (0, 0))[1]
+        newest = (self._view.counted_span or (0, 0))[1]
         since, until = (read_moment(end, newest) for end in period)
         if since is not None and until is not None and since >= until:
             raise UserError("since must be earlier than until")
         return since, until
-
-
-def _top(names: Iterable[str | None]) -> list[NameCount]:
-    return [NameCount(*pair) for pair in Counter(filter(None, names)).most_common(TOP_TALLIES)]

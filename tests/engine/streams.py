@@ -3,8 +3,12 @@
 import random
 from functools import cache
 
+from msgspec.structs import replace
+
 from streamclust.config import Settings
-from streamclust.engine import Engine
+from streamclust.engine import Engine, StoryView
+from streamclust.engine.facts.marks import ERASED, UNMARKED
+from streamclust.engine.facts.stored import Reader
 from streamclust.message import Message
 from streamclust.text.analyzer import Analyzer
 
@@ -42,6 +46,32 @@ def stream(seed, count, step=600):
     return messages
 
 
+def revised(messages, seed):
+    """The same with replays, edits and deletions of earlier ones."""
+    rng, mixed = random.Random(seed), []
+    for n, message in enumerate(messages):
+        mixed.append(message)
+        old, chance = messages[rng.randrange(max(n - 200, 0), n + 1)], rng.random()
+        if old.id is None or chance > 0.12:
+            continue
+        longer = f"{old.text} {word(rng.randrange(50))}"
+        changes = [{}, {"text": longer}, {"text": longer, "edited": True}, {"text": "", "deleted": True}]
+        mixed.append(replace(old, **rng.choice(changes)))
+    return mixed
+
+
+def timed(messages, start, step):
+    for n, message in enumerate(messages):
+        message.ts = start + n * step
+    return messages
+
+
+def numbered(messages, first=1):
+    for n, message in enumerate(messages, first):
+        message.id = n
+    return messages
+
+
 def engine_of(messages=(), **settings):
     engine = Engine(analyzer(), Settings(**settings))
     engine.add(messages)
@@ -53,26 +83,32 @@ def story_ids(engine):
 
 
 class Store:
+    """`mirror` follows the commits by their differences."""
+
     def __init__(self):
-        self.messages, self.stories, self.events = {}, {}, []
+        self.fields, self.events, self.mirror = {}, [], Reader(analyzer())
 
     def save(self, engine):
-        changes = engine.changes()
-        for stored, fields in ((self.messages, changes.messages), (self.stories, changes.stories)):
-            for name, value in fields.items():
-                assert value is None or stored is self.stories or name not in stored, "a block was rewritten"
-                if value is None:
-                    stored.pop(name, None)
-                else:
-                    stored[name] = value
-        self.events += changes.events
+        if retraction := engine.retraction:
+            for at in retraction.among([(event.headline, marks) for event, marks in self.events]):
+                self.events[at] = (replace(self.events[at][0], headline=ERASED), UNMARKED)
+        fields, events = engine.changes()
+        self.fields = {name: value for name, value in (self.fields | fields).items() if value is not None}
+        self.events += events
+        self.mirror.apply(fields)
         return self
 
     def open(self, with_analyzer=None, **settings):
-        return Engine.restore(with_analyzer or analyzer(), Settings(**settings), self.messages, self.stories)
+        return Engine(with_analyzer or analyzer(), Settings(**settings), dict(self.fields))
+
+    def view(self):
+        return StoryView(self.mirror.facts)
 
     def size(self):
-        return sum(map(len, [*self.messages.values(), *self.stories.values()]))
+        return sum(map(len, self.fields.values()))
+
+    def of_type(self, kind):
+        return [event for event, _ in self.events if event.type == kind]
 
     def types(self, story):
-        return [event.type for event in self.events if event.story == story]
+        return [event.type for event, _ in self.events if event.story == story]

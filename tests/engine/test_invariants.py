@@ -6,15 +6,17 @@ from itertools import pairwise
 import numpy as np
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from msgspec.structs import astuple
 
 from streamclust.engine.clustering import sums
 from streamclust.engine.clustering.clusterer import Clusterer
 from streamclust.engine.clustering.index import NOBODY
 from streamclust.message import Message
-from tests.engine.streams import Store, engine_of, story_ids, stream
+from tests.engine.streams import Store, engine_of, revised, story_ids, stream
 
 quick = settings(max_examples=25, deadline=None, derandomize=True)
 streams = st.builds(stream, st.integers(0, 10**6), st.integers(0, 1500))
+revised_streams = st.builds(revised, streams, st.integers(0, 10**6))
 limits = st.fixed_dictionaries(
     {"capacity": st.sampled_from([100, 700, 150_000]), "retention": st.sampled_from(["1d", "30d"])}
 )
@@ -28,15 +30,39 @@ def batches(messages, cuts):
 @quick
 @given(streams)
 def test_sizes_add_up_to_the_messages_taken(messages):
-    engine = engine_of(messages)
-    view, ids = engine.view(), [message.id for message in messages]
-    distinct = len(set(ids) - {None}) + ids.count(None)
-    assert sum(view.story(story).size for story in set(story_ids(engine))) == distinct
-    assert engine.stats()[:2] == (distinct, len(messages) - distinct)
+    engine = engine_of(messages, retention="9999w")
+    view, stats = engine.view(), engine.stats()
+    distinct = len({n if one.id is None else (one.id, one.text) for n, one in enumerate(messages)})
+    assert sum(view.story(story).size for story in set(story_ids(engine))) == stats.matched
+    assert (stats.matched + stats.edited, stats.skipped.duplicates) == (distinct, len(messages) - distinct)
 
 
 @quick
-@given(streams, limits, cuts)
+@given(revised_streams, limits)
+def test_every_message_is_counted_somewhere(messages, limits):
+    stats = engine_of(messages, **limits).stats()
+    counted = stats.matched + stats.removed + stats.edited + sum(astuple(stats.skipped))
+    assert counted == sum(not message.deleted for message in messages)
+
+
+@quick
+@given(revised_streams, limits, cuts)
+def test_a_mirror_that_follows_the_commits_shows_what_the_engine_does(messages, limits, cuts):
+    engine, store = engine_of(**limits), Store()
+    for batch in batches(messages, cuts):
+        engine.add(batch)
+        page = engine.publish(10)
+        mirrored, own = store.save(engine).view(), engine.view()
+        assert mirrored.top(10, recent=True) == page
+        assert (mirrored.messages, mirrored.story_ids.tolist()) == (own.messages, own.story_ids.tolist())
+        assert mirrored.matched == engine.stats().matched
+    reopened = store.open(**limits)
+    assert (reopened.stats(), reopened.view().messages) == (engine.stats(), engine.view().messages)
+    assert story_ids(reopened) == story_ids(engine)
+
+
+@quick
+@given(streams | revised_streams, limits, cuts)
 def test_the_result_does_not_depend_on_batches(messages, limits, cuts):
     whole, pieces = engine_of(messages, **limits), engine_of(**limits)
     for batch in batches(messages, cuts):
@@ -79,7 +105,7 @@ def contents(clusterer):
 @quick
 @given(streams, limits)
 def test_the_index_equals_one_built_afresh_from_the_stories(messages, limits):
-    used = engine_of(messages, **limits)._clusterer
+    used = engine_of(messages, **limits)._indexed.clusterer
     fresh = Clusterer(used.window, 0.5)
     fresh.rebuild(used.story_ids(), used.next_id)
     assert contents(used) == contents(fresh)
@@ -88,7 +114,7 @@ def test_the_index_equals_one_built_afresh_from_the_stories(messages, limits):
 @quick
 @given(streams, cuts)
 def test_an_id_is_never_reused_and_a_merged_one_leads_to_its_survivor(messages, cuts):
-    engine, seen, gone = engine_of(), set(), set()
+    engine, seen, gone = engine_of(retention="9999w"), set(), set()
     for batch in batches(messages, cuts):
         engine.add(batch)
         live = set(story_ids(engine))

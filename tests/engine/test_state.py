@@ -5,9 +5,10 @@ from pathlib import Path
 import msgspec
 import pytest
 
+from streamclust.engine.upgrade import from_format_1
 from streamclust.errors import UserError
 from streamclust.text.analyzer import Analyzer
-from tests.engine.streams import Store, engine_of, noise, story_ids, stream
+from tests.engine.streams import DAY, Store, analyzer, engine_of, noise, story_ids, stream
 
 # Written by the release that brought in each format. Never write one again: add the next format's beside it.
 RELEASED = sorted(Path(__file__).with_name("released").glob("state-*.msgpack"))
@@ -16,7 +17,10 @@ RELEASED = sorted(Path(__file__).with_name("released").glob("state-*.msgpack"))
 @pytest.mark.parametrize("file", RELEASED, ids=lambda file: file.stem)
 def test_state_that_a_release_stored_opens_whole(file):
     saved, store = msgspec.msgpack.decode(file.read_bytes()), Store()
-    store.messages, store.stories = saved["messages"], saved["stories"]
+    store.fields = saved.get("fields") or from_format_1(
+        analyzer(), saved["messages"], saved["stories"], 400 * DAY
+    )
+    store.mirror.apply(dict(store.fields))
     engine = store.open(capacity=300)
     view = engine.view()
     assert (story_ids(engine), view.matched) == (saved["story_ids"], saved["matched"])
@@ -35,15 +39,15 @@ def test_another_class_model_keeps_the_stories():
 
 def test_a_newer_format_is_refused():
     store = Store().save(engine_of(stream(1, 50)))
-    store.stories["progress"] = store.stories["progress"].replace(b'"format":1', b'"format":2')
-    with pytest.raises(UserError, match="format 2"):
+    store.fields["progress"] = store.fields["progress"].replace(b'"format":2', b'"format":3')
+    with pytest.raises(UserError, match="format 3"):
         store.open()
 
 
-@pytest.mark.parametrize("field", ["messages:0-512", "messages:512-1024", "stories:1", "progress"])
+@pytest.mark.parametrize("field", ["messages:0", "messages:512", "rows:1", "rows:2", "progress"])
 def test_a_missing_field_is_reported_and_not_worked_around(field):
-    store = Store().save(engine_of(stream(1, 1200)))
-    del (store.messages if field in store.messages else store.stories)[field]
+    store = Store().save(engine_of(noise(1200)))
+    del store.fields[field]
     with pytest.raises(UserError, match="damaged"):
         store.open()
 
@@ -53,5 +57,5 @@ def test_a_slow_stream_does_not_leave_a_field_for_each_message():
     for message in noise(1030):
         engine.add([message])
         store.save(engine)
-    assert len(store.messages) == 2 * (2 + 6)  # two pages and six single rows, of messages and of arrivals
+    assert sum(field.startswith("messages:") for field in store.fields) == 2 + 6  # two pages, and single ones
     assert story_ids(store.open()) == story_ids(engine)

@@ -7,7 +7,7 @@ import pytest
 
 from streamclust.errors import UserError
 from streamclust.message import Message
-from streamclust.story import Merge, Mute, Pin
+from streamclust.story import Merge, Mute, NotSpam, Pin, Unmerge
 from streamclust.text.analyzer import Analyzer
 from tests.engine.streams import (
     DAY,
@@ -20,6 +20,7 @@ from tests.engine.streams import (
     noise,
     story_ids,
     stream,
+    timed,
     word,
 )
 
@@ -99,7 +100,7 @@ def test_a_story_that_grows_two_subjects_is_split_and_the_larger_part_keeps_its_
     where = dict(zip(map(id, engine.view().messages), story_ids(engine), strict=True))
     (part,) = {where[id(message)] for message in rights}
     assert {where[id(message)] for message in lefts} == {story.id} != {part}
-    assert [event.other for event in store.save(engine).events if event.type == "split"] == [part]
+    assert [event.other for event in store.save(engine).of_type("split")] == [part]
 
 
 def test_copies_count_toward_size_but_cannot_drag_a_story():
@@ -158,6 +159,57 @@ def test_stories_merged_by_an_analyst_stay_together():
     assert set(story_ids(engine)[200:242]) == {large}
     with pytest.raises(UserError, match="no story 99999"):
         engine.edit(Mute(99999))
+
+
+def test_a_merge_can_be_undone_and_later_messages_go_to_their_own_side():
+    engine, store, large, small = two_published_stories()
+    before = story_ids(engine)
+    engine.edit(Pin(small, "Mine"))
+    engine.edit(Merge(small, large))
+    engine.add(about(RIGHT, 5, seed=3) + about(LEFT, 5, seed=3))
+    engine = store.save(engine).open()
+    assert engine.view().undoable(large) == [small]
+    engine.edit(Unmerge(large))
+    assert story_ids(engine) == before + [small] * 5 + [large] * 5
+    assert [(story.id, story.pinned) for story in engine.publish(2)] == [(large, False), (small, True)]
+    engine = store.save(engine).open()
+    assert store.types(small) == ["published", "merged", "published"]
+    engine.add(bridge())
+    assert [engine.view().story(story).id for story in (large, small)] == [large, small]
+    with pytest.raises(UserError, match="no merge by an analyst"):
+        engine.edit(Unmerge(small))
+
+
+def test_merges_are_undone_in_any_order():
+    engine = engine_of(about(LEFT, 9) + about(RIGHT, 8) + about(range(16, 24), 7))
+    before = story_ids(engine)
+    a, b, c = (story.id for story in engine.publish(3))
+    for edit in (Merge(a, b), Merge(b, c), Unmerge(a)):
+        engine.edit(edit)
+    assert [engine.view().story(story).size for story in (a, b, c)] == [9, 15, 15]
+    engine.edit(Unmerge(b))
+    assert story_ids(engine) == before
+
+
+def test_a_story_marked_as_not_spam_is_shown():
+    engine = engine_of([Message("Win #money #cash #crypto #free #bonus")] * 9)
+    assert engine.publish() == []
+    engine.edit(NotSpam(1))
+    engine = Store().save(engine).open()
+    assert [(story.id, story.not_spam) for story in engine.publish()] == [(1, True)]
+    engine.edit(NotSpam(1, not_spam=False))
+    assert engine.publish() == []
+
+
+def test_a_link_to_a_merged_story_works_for_as_long_as_its_survivor():
+    engine = engine_of(timed(about(LEFT, 9) + about(RIGHT, 8), START, 1), capacity=100)
+    large, small = (story.id for story in engine.publish(2))
+    engine.edit(Merge(small, large))
+    for seed in range(1, 20):
+        engine.add(timed(noise(20, seed) + about(LEFT, 3, seed), START + 100 * seed, 1))
+    assert Store().save(engine).view().story(small).size == 17 + 3 * 19
+    engine.add(timed(noise(200), START + DAY, 1))
+    assert (engine.view().story(small).id, engine.view().story(small).expired) == (large, 17 + 3 * 19)
 
 
 def test_the_stories_of_one_affair_form_a_macro_cluster_under_the_largest():

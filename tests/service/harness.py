@@ -20,7 +20,7 @@ from prometheus_client.parser import text_string_to_metric_families
 from streamclust.kafka.client import Producer
 from streamclust.store import reader, subscriptions
 from streamclust.store.connection import connect
-from streamclust.store.replica import Replica
+from streamclust.store.mirror import Mirror
 from streamclust.text.analyzer import Analyzer
 from tests.servers import free_port, until
 
@@ -57,7 +57,7 @@ def value(post):
 
 
 def stories_by_message(client, name, settings):
-    view = Replica(client, name, analyzer(), settings).engine().view()
+    view = Mirror(client, name, analyzer(), settings).view()
     return {int(one.id): int(story) for one, story in zip(view.messages, view.story_ids, strict=True)}
 
 

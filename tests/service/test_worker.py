@@ -2,74 +2,28 @@
 
 import json
 import logging
+import random
 import time
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
 from functools import partial
 
 import msgspec
 import pytest
 
 from streamclust.config import Settings
-from streamclust.kafka.topic import MemoryTopic, Share
+from streamclust.engine import Engine
+from streamclust.kafka.topic import MemoryTopic
+from streamclust.message import Message
 from streamclust.service import worker as loop
+from streamclust.service.behind_routers import RoutedClusteringJob
 from streamclust.service.clustering import ClusteringJob
 from streamclust.service.logs import JsonLines
-from streamclust.service.routing import RoutedClusteringJob, RoutingJob
+from streamclust.service.routing import RoutingJob
 from streamclust.store import dead_letters, edits, keys, reader, subscriptions
 from streamclust.store.connection import connect
-from streamclust.store.replica import Replica
 from streamclust.story import Merge, Mute, Pin
 from tests.servers import RedisServer, Relay, until
-from tests.service.harness import BRANDS, START, analyzer, posts, samples, stories_by_message, value
-
-
-class Bench:
-    def __init__(self, client, settings):
-        self.client, self.settings, self.topic = client, settings, MemoryTopic()
-
-    def subscribe(self, name="all", query="*", since=None):
-        subscriptions.add(self.client, name, query, since)
-
-    def send(self, records):
-        for record in records:
-            self.topic.append(value(record))
-
-    @contextmanager
-    def working(self, topic=None, job=ClusteringJob, **changes):
-        settings = msgspec.structs.replace(self.settings, **changes)
-        worker = loop.Worker(topic or self.topic, job(self.client, settings))
-        with ThreadPoolExecutor() as pool:
-            self.running = running = pool.submit(worker.run)
-            try:
-                yield worker
-            finally:
-                worker.stop()
-                running.result()
-
-    def counts(self, count, name="all"):
-        until(lambda: self.running.done() or self.page(name)["matched"] >= count, 200)
-        assert self.page(name)["matched"] == reader.status(self.client, name).matched == count
-
-    def page(self, name="all"):
-        return json.loads(reader.front_page(self.client, name))
-
-    def view(self):
-        return Replica(self.client, "all", analyzer(), self.settings).engine().view()
-
-    def stored_bytes(self):
-        return sum(self.client.memory_usage(key, samples=0) for key in self.client.scan_iter())
-
-
-@pytest.fixture
-def bench(redis_client, redis_settings):
-    bench = Bench(redis_client, redis_settings)
-    bench.subscribe()
-    return bench
-
-
-def metrics(worker):
-    return samples(worker.probe("metrics")[1].decode())
+from tests.service.bench import Bench, Partitions, metrics
+from tests.service.harness import BRANDS, START, analyzer, posts, stories_by_message
 
 
 def test_subscriptions_come_and_go_while_it_runs(bench):
@@ -100,19 +54,79 @@ def test_a_name_used_again_starts_afresh(bench):
         bench.counts(100)
 
 
-def test_a_new_query_keeps_the_stories(bench):
-    bench.subscribe(query="acme")
+def test_a_changed_query_becomes_true(bench):
+    bench.subscribe(query="acem")
     bench.send(posts(1200))
     with bench.working():
-        bench.counts(200)
-        before = {story["id"] for story in bench.page()["stories"]}
+        bench.settled(matched=0)
+        bench.subscribe(query="acme")
+        bench.settled(matched=200)
+        first, second, *others = (story["id"] for story in bench.page()["stories"])
+        edits.queue(bench.client, "all", Pin(first, "Chosen"))
         bench.subscribe(query="acme OR globex")
-        time.sleep(3 * loop.FOLLOW_EVERY)
         bench.send(posts(60, 1200))
-        bench.counts(220)
+        bench.settled(matched=420, duplicates=0)
+        bench.subscribe(query="acme")
+        bench.settled(matched=210, duplicates=0, removed=210)
     view = bench.view()
-    assert before
-    assert all(view.story(story) for story in before)
+    assert {message.text.split()[0] for message in view.messages} == {"acme"}
+    assert all(view.story(story) for story in (second, *others))
+    assert view.story(first).headline == "Chosen"
+
+
+def test_a_narrowed_query_counts_the_expired_messages_again(bench):
+    bench.send(posts(1200))
+    with bench.working(capacity=100):
+        bench.settled(matched=1200)
+        bench.subscribe(query="acme")
+        bench.settled(matched=200, too_old=0)
+    assert bench.view().volume([], START, START + 1200, 1).sum() == 200
+
+
+def test_a_query_that_cannot_be_parsed_stops_only_its_own_subscription(bench, caplog):
+    bench.subscribe("acme", "acme")
+    stored = bench.client.hget(keys.SUBSCRIPTIONS, "acme")
+    bench.client.hset(keys.SUBSCRIPTIONS, "acme", stored.replace(b'"query":"acme"', b'"query":"(acme"'))
+    bench.send(posts(60))
+    with bench.working():
+        bench.counts(60)
+        assert "Cannot take up" in caplog.text
+        bench.subscribe("acme", "acme OR globex")
+        bench.counts(20, "acme")
+
+
+def test_a_worker_of_another_topic_is_told_so_and_fences_nobody(bench, caplog):
+    with bench.working() as worker:
+        bench.settled(matched=0)
+        other = Bench(bench.client, msgspec.structs.replace(bench.settings, topic="other"))
+        with other.working():
+            until(lambda: "a Redis database of its own" in caplog.text)
+        assert metrics(worker)["fenced_total"] == 0
+
+
+def test_status_says_when_nothing_can_arrive(bench, monkeypatch):
+    with bench.working():
+        until(lambda: bench.status().state == "live")
+        monkeypatch.setattr(bench.topic, "trouble", lambda: "Kafka does not answer")
+        until(lambda: (bench.status().state, bench.status().lag) == ("no broker", None))
+        monkeypatch.undo()
+        until(lambda: bench.status().state == "live")
+
+
+def test_each_skipped_message_is_counted_by_its_reason(bench):
+    unnamed, undated = {"text": "No id here", "ts": START, "author": "kim"}, {"text": "Nor a time"}
+    page = json.dumps([{"id": "a", "text": "A good post", "ts": START}, {"id": "b"}, {"id": "c"}]).encode()
+    bench.send([*posts(300), unnamed, unnamed, undated, undated, page, b"{oops", {"text": "Old", "ts": 1e9}])
+    with bench.working() as worker:
+        bench.settled(matched=304, duplicates=1, too_old=1, erased=0, rejected=3)
+        found = metrics(worker)
+    assert [found[f"skipped_total {reason} all"] for reason in ("duplicate", "too_old", "rejected")] == [
+        1,
+        1,
+        3,
+    ]
+    assert found["rejected_total no_text"] == 2
+    assert bench.page()["incomplete"]["too_old"] == 1
 
 
 def test_bad_records_are_counted_and_kept_once_however_often_they_are_read(bench):
@@ -140,7 +154,7 @@ def test_an_id_sent_twice_counts_once_also_across_a_restart(bench):
     bench.send(posts(100))
     with bench.working():
         bench.counts(100)
-    bench.send([*posts(100), {"id": "7", "text": "the same id as text"}, *posts(1, 100)])
+    bench.send([*posts(100), posts(1, 7)[0] | {"id": "7"}, *posts(1, 100)])
     with bench.working():
         bench.counts(101)
     assert reader.status(bench.client, "all").duplicates == 101
@@ -162,40 +176,12 @@ def test_wild_times_neither_expire_nor_freeze_the_stories(bench):
         stream[number]["ts"] = ts
     bench.send(stream)
     with bench.working(retention="1h"):
-        bench.counts(900)
+        bench.counts(899)
     view = bench.view()
-    assert len(view.messages) == 900
-    assert all(now - 4e7 <= message.ts <= time.time() for message in view.messages)
+    assert (len(view.messages), bench.status().too_old) == (899, 1)
+    assert all(now - 900 <= message.ts <= time.time() for message in view.messages)
     assert view.messages[520].ts == pytest.approx(now - 380, abs=1)
     assert bench.page()["stories"][0]["last_seen"] > now - 200
-
-
-class Partitions(MemoryTopic):
-    """Several topics in memory as the partitions of one. No test broker can add a partition to a topic."""
-
-    def __init__(self):
-        self.name, self.parts = "parts", []
-
-    def add(self, records):
-        self.parts.append(MemoryTopic())
-        for record in records:
-            self.parts[-1].append(value(record))
-
-    def share(self):
-        return Share("", len(self.parts), frozenset(range(len(self.parts))))
-
-    def ends(self):
-        return {number: part.ends()[0] for number, part in enumerate(self.parts)}
-
-    def offsets_at(self, partitions, since):
-        return {number: self.parts[number].offsets_at([0], since)[0] for number in partitions}
-
-    def read(self, lane, offsets, wait):
-        return [
-            batch._replace(partition=number)
-            for number, start in offsets.items()
-            for batch in self.parts[number].read(lane, {0: start}, wait / len(offsets))
-        ]
 
 
 def test_a_partition_is_added_and_replays_older_messages(bench):
@@ -210,13 +196,22 @@ def test_a_partition_is_added_and_replays_older_messages(bench):
     assert bench.page()["stories"][0]["last_seen"] > START + 1500
 
 
-def test_partitions_read_together_are_merged_by_time(bench):
-    topic, stream = Partitions(), posts(300)
-    for start in range(3):
-        topic.add(stream[start::3])
-    with bench.working(topic):
-        bench.counts(300)
-    assert [message.id for message in bench.view().messages] == list(range(300))
+def test_partitions_give_the_stories_of_one_to_every_subscription(bench):
+    topic, stream, rng = Partitions(), posts(9000), random.Random(0)
+    homes = rng.choices(range(7), [50, 20, 10, 5, 2, 1, 0.1], k=len(stream))
+    for partition in range(7):
+        topic.add(post for post, home in zip(stream, homes, strict=True) if home == partition)
+    with bench.working(topic, capacity=3000):
+        bench.counts(9000)
+        bench.subscribe("late")
+        bench.counts(9000, "late")
+    engine = Engine(analyzer(), Settings(capacity=3000))
+    engine.add([Message(**post) for post in stream])
+    for view in (bench.view(), bench.view("late")):
+        assert (view.messages, view.story_ids.tolist()) == (
+            engine.view().messages,
+            engine.view().story_ids.tolist(),
+        )
 
 
 def test_a_partition_that_has_become_shorter_is_read_from_its_start(bench):
@@ -265,6 +260,22 @@ def test_parcels_that_are_split_lost_or_doubled_give_each_message_once(bench, mo
     assert [message.id for message in bench.view().messages] == list(range(450))
     assert reader.status(bench.client, "all").duplicates == 0
     assert dead_letters.reasons(bench.client) == {"too_large": 1, "not_routed": 1}
+
+
+def test_behind_routers_partitions_are_merged_and_a_changed_query_becomes_true(bench):
+    topic, routed, stream = Partitions(), Unreliable("routed"), posts(900)
+    routed.send, topic.name = lambda value, *_: routed.append(value), bench.settings.topic
+    for partition in range(3):
+        topic.add(stream[partition::3])
+    with (
+        bench.working(topic, partial(RoutingJob, producer=routed)),
+        bench.working(routed, RoutedClusteringJob, routed_topic="routed"),
+    ):
+        bench.settled(matched=900)
+        assert [message.id for message in bench.view().messages] == list(range(900))
+        for query, matched in (("acme", 150), ("acme OR globex", 300)):
+            bench.subscribe(query=query)
+            bench.settled(matched=matched, duplicates=0)
 
 
 def test_edits_wait_for_a_worker_and_survive_it(bench):
@@ -378,7 +389,7 @@ def test_health_follows_progress(bench, monkeypatch):
         until(lambda: worker.probe("healthz")[0] == 200)
 
 
-@pytest.mark.parametrize("bound", [{"retention": "30m"}, {"capacity": 2000}])
+@pytest.mark.parametrize("bound", [{"retention": "20m", "capacity": 2100}, {"capacity": 2000}])
 def test_redis_memory_is_flat(bench, bound, long):
     sizes, step = [], 1500
     with bench.working(**bound):

@@ -1,13 +1,15 @@
 import pytest
 import redis
 
-from streamclust.store import commits, dead_letters, edits, keys, reader, subscriptions
+from streamclust.config import Settings
+from streamclust.store import commits, dead_letters, edits, facts, keys, reader, subscriptions
 from streamclust.store.commits import Claim, Commit, Cursor
 from streamclust.store.dead_letters import DeadLetter
 from streamclust.store.reader import Report
 from streamclust.story import Event, Mute
 
 EVENT = Event(type="published", story=1, headline="Hello", size=3, ts=None)
+MARKED = (EVENT, (1, 2, 3))
 
 
 @pytest.fixture
@@ -32,19 +34,43 @@ def everything(client):
 def test_the_next_owner_finds_what_was_committed(redis_client, subscription):
     claim, fields = claimed(redis_client, subscription), {str(one): b"\xff%d" % one for one in range(20_000)}
     requests = [
-        claim.seal(commit(1, messages=fields, stories={"a": b"1"})),
-        claim.seal(commit(2**62 + 1, messages=dict.fromkeys(list(fields)[2:]))),
+        claim.seal(commit(1, fields=fields)),
+        claim.seal(commit(2**62 + 1, fields=dict.fromkeys(list(fields)[2:]))),
     ]
     assert commits.send(redis_client, requests) == ["done", "done"]
-    place, messages, stories = Claim(subscription, 3600).take(redis_client)
-    assert place.cursors["messages"].offsets == {0: 2**62 + 1}
-    assert (messages, stories) == ({"0": b"\xff0", "1": b"\xff1"}, {"a": b"1"})
+    assert Claim(subscription, 3600).take(redis_client).cursors["messages"].offsets == {0: 2**62 + 1}
+    assert read(redis_client).fields == {"0": b"\xff0", "1": b"\xff1"}
+
+
+def read(client, after=""):
+    return facts.read(client, "bank", None, Settings(), after)
+
+
+def test_a_reader_gets_only_what_changed_unless_it_is_too_far_behind(redis_client, subscription):
+    claim, large = claimed(redis_client, subscription), {str(one): b"x" * 3_000_000 for one in range(4)}
+    commits.send(redis_client, [claim.seal(commit(1, fields=large))])
+    first = read(redis_client)
+    commits.send(
+        redis_client, [claim.seal(commit(2, fields={"0": None})), claim.seal(commit(3, fields={"a": b"1"}))]
+    )
+    second = read(redis_client, first.token)
+    assert (first.fields, first.is_whole) == (large, True)
+    assert (second.fields, second.is_whole) == ({"0": None, "a": b"1"}, False)
+    assert read(redis_client, second.token).fields == {}
+
+    many = {f"many{one}": b"1" for one in range(facts.MOST_CHANGED + 1)}
+    commits.send(redis_client, [claim.seal(commit(4, fields=many))])
+    third = read(redis_client, second.token)
+    assert third.is_whole
+    assert third.fields.keys() == {"1", "2", "3", "a", *many}
+    claimed(redis_client, subscription)
+    assert read(redis_client, third.token).is_whole
 
 
 def test_a_commit_sent_twice_is_made_once(redis_client, subscription):
     for story in (1, 2):
         edits.queue(redis_client, "bank", Mute(story))
-    request = claimed(redis_client, subscription).seal(commit(1, events=[EVENT], edits_applied=1))
+    request = claimed(redis_client, subscription).seal(commit(1, events=[MARKED], edits_applied=1))
     assert commits.send(redis_client, [request, request]) == ["done", "done"]
     assert [entry.event for entry in reader.events(redis_client, "bank")] == [EVENT]
     assert edits.waiting(redis_client, ["bank"]) == {"bank": [Mute(2)]}
@@ -54,7 +80,7 @@ def test_a_former_owner_or_a_commit_out_of_turn_writes_nothing(redis_client, sub
     former, owner = claimed(redis_client, subscription), claimed(redis_client, subscription)
     owner.seal(commit(1))  # Redis never gets this one
     before = everything(redis_client)
-    requests = [claim.seal(commit(2, messages={"a": b"1"}, events=[EVENT])) for claim in (former, owner)]
+    requests = [claim.seal(commit(2, fields={"a": b"1"}, events=[MARKED])) for claim in (former, owner)]
     assert commits.send(redis_client, requests) == ["fenced", "fenced"]
     assert everything(redis_client) == before
 
@@ -62,7 +88,7 @@ def test_a_former_owner_or_a_commit_out_of_turn_writes_nothing(redis_client, sub
 def test_nothing_comes_back_after_unsubscribing(redis_client, subscription):
     claim = claimed(redis_client, subscription)
     edits.queue(redis_client, "bank", Mute(1))
-    full = commit(1, messages={"a": b"1"}, stories={"a": b"1"}, events=[EVENT])
+    full = commit(1, fields={"a": b"1"}, events=[MARKED])
     commits.send(redis_client, [claim.seal(full)])
     subscriptions.remove(redis_client, "bank")
     assert commits.send(redis_client, [claim.seal(full)]) == ["gone"]
@@ -74,12 +100,13 @@ def test_nothing_comes_back_after_unsubscribing(redis_client, subscription):
 
 def test_a_full_redis_refuses_the_whole_commit(redis_client, subscription):
     claim = claimed(redis_client, subscription)
-    commits.send(redis_client, [claim.seal(commit(1, messages={"old": b"1"}))])
-    before, request = everything(redis_client), claim.seal(commit(2, messages={"old": None, "new": b"2"}))
+    commits.send(redis_client, [claim.seal(commit(1, fields={"old": b"1"}))])
+    before, request = everything(redis_client), claim.seal(commit(2, fields={"old": None, "new": b"2"}))
     redis_client.config_set("maxmemory", 1)
     try:
         with pytest.raises(redis.OutOfMemoryError):
             commits.send(redis_client, [request])
+        assert read(redis_client).fields == {"old": b"1"}
     finally:
         redis_client.config_set("maxmemory", 0)
     assert everything(redis_client) == before
@@ -91,13 +118,13 @@ def test_events_are_bounded_in_number_and_in_age(redis_client, subscription):
     redis_client.xadd(stream, {"event": "of 1970"}, id="1-1")
     commits.send(redis_client, [claim.seal(commit(1))])
     assert redis_client.xlen(stream) == 0
-    commits.send(redis_client, [claim.seal(commit(2, events=[EVENT] * 700)) for _ in range(2)])
+    commits.send(redis_client, [claim.seal(commit(2, events=[MARKED] * 700)) for _ in range(2)])
     assert redis_client.xlen(stream) == commits.MAX_EVENTS
 
 
 def test_dead_letters_are_capped_and_expire(redis_client):
     letters = [DeadLetter("empty", "messages", 0, offset, 0, 0, b"") for offset in range(12_000)]
-    assert len(dead_letters.keep(redis_client, letters, 60)) == 12_000
+    assert sum(dead_letters.keep(redis_client, letters, 60)) == 12_000
     assert dead_letters.reasons(redis_client) == {"empty": dead_letters.MAX_LETTERS}
     assert redis_client.zcard(keys.DEAD_LETTER_PLACES) == 10_000
     assert [0 < redis_client.ttl(key) <= 60 for key in redis_client.scan_iter()] == [True, True]

@@ -7,12 +7,13 @@ from streamclust.engine.clustering import assignment, sums, upkeep
 from streamclust.engine.clustering.affinity import weights_at
 from streamclust.engine.clustering.assignment import BALLOT, COUNTERS, Scratch
 from streamclust.engine.clustering.index import MEMBER, NOBODY, POSTINGS, RECENT, STORY, Index, fill
+from streamclust.engine.facts.story_log import CHANGE
 from streamclust.engine.facts.window import Window
 from streamclust.growing import Growing, Structs
 from streamclust.text.analyzer import MOST_TERMS
 
 LONGEST_STEP = 256  # messages between two upkeeps
-_MOST_CHANGES = LONGEST_STEP * (len(upkeep.DELAYS) + 3)  # in one step; it bounds the new stories too
+_CHANGES_EACH = len(upkeep.DELAYS) + 3  # that a step's message can cause; it bounds the new stories too
 
 
 class Clusterer:
@@ -23,20 +24,20 @@ class Clusterer:
         self._counters = np.zeros(1, COUNTERS)
         self._members, self._stories, self._ballots = Growing(MEMBER), Growing(STORY), Growing(BALLOT)
         self._postings, self._cells = Growing(POSTINGS), np.zeros(0, sums.CELL)
-        self._changes, self._parts = np.zeros(_MOST_CHANGES, upkeep.CHANGE), np.zeros(2, STORY)
+        self._changes, self._parts = Growing(CHANGE), np.zeros(2, STORY)
         self._voted = np.zeros(MOST_TERMS * RECENT + 1, np.int32)
 
     def rebuild(self, story_ids: NDArray[np.int64], next_id: int) -> None:
-        """Start again from each message's story, as the window now is. A copy follows its original."""
+        """Start again from each message's story, as the window now is."""
         # Clearing the arrays costs less than having the system hand out new ones.
         for used in (self._members.room[: self.count], self._postings.room, self.stories, self._cells):
             used.view(np.uint8).fill(0)
         self.count = len(story_ids)
-        ids, slots = np.unique(story_ids[self.window.rows.all["original"][: self.count]], return_inverse=True)
+        ids, slots = np.unique(story_ids, return_inverse=True)
         self._counters[0] = (len(ids), next_id, 0)
         self._weights = weights_at(self._granularity, self.window.texts)
         self._fitted = (-1, -1)
-        self._make_room()
+        self._make_room(0)
         self.stories["id"], self.stories["newest"] = ids, NOBODY
         fill(self.index, slots, self._parts[0])
 
@@ -56,37 +57,45 @@ class Clusterer:
     def story_ids(self) -> NDArray[np.int64]:
         return self.stories["id"][self.slots()]
 
-    def slot(self, story_id: int) -> int | None:
-        ids = self.stories["id"]
-        slot = int(ids.searchsorted(story_id))
-        return slot if slot < len(ids) and ids[slot] == story_id and self.stories["texts"][slot] else None
+    def story_id(self, row: int) -> int:
+        return int(self.stories["id"][self._members.room["story"][self.window.rows.all["original"][row]]])
+
+    def slot(self, story_id: int) -> int:
+        return int(self.stories["id"].searchsorted(story_id))
 
     def assign(self, stop: int) -> None:
         """Give stories to the next messages, `LONGEST_STEP` at the most."""
-        self._make_room()
+        self._make_room(stop - self.count)
         assignment.assign(self.index, self._scratch, self.count, stop)
         self.count = stop
 
     def upkeep(self, start: int) -> Structs:
         """Follow up the messages since `start`, and return the merges and splits."""
-        self._make_room()
+        self._make_room(self.count - start)
         upkeep.upkeep(self.index, self._scratch, start, self.count)
         return self._take_changes()
 
     def merge(self, slot: int, survivor: int) -> Structs:
+        self._make_room(1)
         upkeep.merge(self.index, self._scratch, slot, survivor)
         return self._take_changes()
 
+    def deal(self, a: int, b: int, count: int) -> None:
+        """Let each of two stories' newest texts go to the nearer one."""
+        upkeep.deal(self.index, self._scratch, a, b, count)
+
     def _take_changes(self) -> Structs:
-        changes = self._changes[: self._counters["changes"][0]].copy()
+        changes = self._changes.room[: self._counters["changes"][0]].copy()
         self._counters["changes"] = 0
         return changes
 
-    def _make_room(self) -> None:
-        """Compiled code allocates nothing, so all that the next step may need is set aside here."""
-        window, slots = self.window, int(self._counters["slots"][0]) + _MOST_CHANGES
-        if self._fitted[0] == len(window) and slots <= self._fitted[1]:
+    def _make_room(self, messages: int) -> None:
+        """Compiled code allocates nothing, so all that a step of this many may need is set aside here."""
+        window, changes = self.window, messages * _CHANGES_EACH
+        slots = int(self._counters["slots"][0]) + changes
+        if self._fitted[0] == len(window) and slots <= self._fitted[1] and changes <= len(self._changes):
             return
+        self._changes.fit(changes)
         self._members.fit(len(window))
         self._postings.fit(len(window.terms))
         self._stories.fit(slots)
@@ -95,5 +104,5 @@ class Clusterer:
         self._fitted = (len(window), len(self._stories))
         arrays = (self._members.room, self._postings.room, self._stories.room, self._cells)
         self.index = Index(window.vectors, *arrays)
-        scratch = (self._changes, self._parts, self._ballots.room, self._voted)
+        scratch = (self._changes.room, self._parts, self._ballots.room, self._voted)
         self._scratch = Scratch(self._weights, self._counters, *scratch)

@@ -4,6 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from streamclust.compiled import compiled, inner
+from streamclust.engine.facts.rows import UNLINKED
 from streamclust.growing import Growing, Structs
 from streamclust.numbering import Numbering
 
@@ -18,7 +19,7 @@ class CopyFinder:
         self._holders = Growing(np.int32)  # for each signature, one more than the latest original that has it
 
     def link(self, rows: Structs, entries: Structs, keys: NDArray[np.int64], start: int) -> None:
-        """Set `original` in the rows from `start` on."""
+        """Take in the rows from `start` on, and set `original` in those where it is `UNLINKED`."""
         numbers, firsts = self._signatures.add(_signatures(rows[start:], entries, keys))
         self._holders.grow(len(firsts))
         _link(rows, entries, start, numbers, self._holders.room)
@@ -48,8 +49,9 @@ def _link(
 ) -> None:
     for message in range(start, len(rows)):
         first = _SIGNATURES * (message - start)
-        original = message
-        for at in range(first, first + _SIGNATURES):
+        is_new = rows[message].original == UNLINKED
+        original = message if is_new else rows[message].original
+        for at in range(first, first + _SIGNATURES * is_new):
             earlier = holders[numbers[at]] - 1
             if earlier >= 0 and _is_copy(rows, entries, message, earlier):
                 original = earlier

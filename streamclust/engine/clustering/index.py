@@ -23,7 +23,7 @@ STORY = np.dtype(
     [
         ("id", "i8"),
         ("size", "i8"),  # messages kept, copies included
-        ("retired", "i8"),  # and those no longer kept
+        ("expired", "i8"),  # and those no longer kept
         ("square", "i8"),  # of the length of its sum
         ("ticks", "i8"),  # the sum of its texts' times
         ("square_ticks", "i8"),
@@ -86,8 +86,8 @@ def outline(index: Index, message: int, alone: Struct) -> None:
             alone.meaning[axis] += np.int32(weight >> 4) * np.int32(centres[group, axis])
     for axis in range(DIMENSIONS):
         alone.meaning[axis] >>= 5
-    time = row.clock if np.isnan(row.time) else row.time
-    alone.ticks, alone.timed = int(time / TICK), time > 0
+    alone.timed = row.time > 0
+    alone.ticks = int(row.time / TICK) if alone.timed else 0
     alone.square_ticks = alone.ticks**2
     alone.texts, alone.size = 1, index.members[message].size
 

@@ -6,17 +6,13 @@ from streamclust.compiled import inner
 from streamclust.engine.clustering.affinity import Overlap, affinity, overlap
 from streamclust.engine.clustering.assignment import Scratch, affinity_to_own, closest, new_story
 from streamclust.engine.clustering.index import NOBODY, Index, absorb, move, outline
+from streamclust.engine.facts.story_log import MERGED, SPLIT
 
 # A text is looked at again this many messages after it came, when its story has taken shape.
 DELAYS = (0, 500)
 SAMPLE = 16  # newest texts that stand for a large story in a comparison
 SPLIT_SAMPLE = 64  # newest texts in which a second story is looked for
 SMALLEST_SPLIT = 8  # texts
-
-MERGED, SPLIT = range(2)
-# `story` was merged into `other`, or `other` was split from it.
-# `size` and `example`, one of its messages, describe the part that moved.
-CHANGE = np.dtype([(name, "<i8") for name in ("kind", "story", "other", "size", "example", "serial")])
 
 
 @inner
@@ -36,14 +32,14 @@ def upkeep(index: Index, scratch: Scratch, start: int, stop: int) -> None:
 def merge(index: Index, scratch: Scratch, story: int, survivor: int) -> None:
     _note(index, scratch, MERGED, story, survivor, story)
     absorb(index, survivor, story)
-    index.stories[survivor].retired += index.stories[story].retired
+    index.stories[survivor].expired += index.stories[story].expired
 
 
 @inner
 def _note(index: Index, scratch: Scratch, kind: int, story: int, other: int, moved: int) -> None:
     change, stories = scratch.changes[scratch.counters[0].changes], index.stories
     change.kind, change.story, change.other = kind, stories[story].id, stories[other].id
-    change.size, change.example = stories[moved].size + stories[moved].retired, stories[moved].newest
+    change.size, change.example = stories[moved].size + stories[moved].expired, stories[moved].newest
     scratch.counters[0].changes += 1
 
 
@@ -94,7 +90,7 @@ def _between(index: Index, scratch: Scratch, a: int, b: int) -> float:
 def _merge_smaller(index: Index, scratch: Scratch, a: int, b: int) -> None:
     """The larger keeps its id, or the older if they are equal, unless the other is locked."""
     first, second = index.stories[a], index.stories[b]
-    if (first.locked, first.size + first.retired, b) > (second.locked, second.size + second.retired, a):
+    if (first.locked, first.size + first.expired, b) > (second.locked, second.size + second.expired, a):
         a, b = b, a
     if not index.stories[a].locked:
         merge(index, scratch, a, b)
@@ -118,15 +114,15 @@ def _try_split(index: Index, scratch: Scratch, story: int) -> None:
     outline(index, seed, scratch.parts[0])
     move(index, seed, scratch.parts[0], part, NOBODY, NOBODY)
     for _ in range(2):
-        _deal(index, scratch, story, part, SPLIT_SAMPLE)
+        deal(index, scratch, story, part, SPLIT_SAMPLE)
     smaller = min(stories[story].texts, stories[part].texts)
     if smaller < 2 or _between(index, scratch, story, part) > scratch.weights[0].split:
         absorb(index, story, part)
         scratch.counters[0].slots -= 1  # nobody has seen its id
         scratch.counters[0].next_id -= 1
         return
-    _deal(index, scratch, story, part, stories[story].texts + stories[part].texts)
-    if stories[part].size > stories[story].size + stories[story].retired:
+    deal(index, scratch, story, part, stories[story].texts + stories[part].texts)
+    if stories[part].size > stories[story].size + stories[story].expired:
         larger, part = part, new_story(index, scratch)
         absorb(index, part, story)
         absorb(index, story, larger)
@@ -147,7 +143,7 @@ def _untypical(index: Index, story: int) -> int:
 
 
 @inner
-def _deal(index: Index, scratch: Scratch, a: int, b: int, count: int) -> None:
+def deal(index: Index, scratch: Scratch, a: int, b: int, count: int) -> None:
     """Let each of two stories' newest texts go to the one whose other texts it is nearer to, on average."""
     stories, alone = index.stories, scratch.parts[0]
     next_a, next_b, newer_a, newer_b = stories[a].newest, stories[b].newest, NOBODY, NOBODY

@@ -1,185 +1,203 @@
-"""An engine's state as the fields of two hashes. docs/clustering.md describes the format.
+"""Facts as the fields of one hash. docs/redis.md describes the format.
 
-Only facts are stored: the messages, each one's story, and notes. Vectors and the index are derived
-from them on opening, so stored state outlives a change of class model or of the engine itself.
+Vectors and the index are derived on opening, so what is stored outlives a change of class model or engine.
 """
 
-from collections import deque
-from collections.abc import Callable, Mapping
-from itertools import pairwise
-from typing import Any, NamedTuple
+from collections import defaultdict
+from collections.abc import Collection, Iterator, Mapping
+from contextlib import contextmanager
 
 import msgspec
 import numpy as np
+import zstandard
 from msgspec import msgpack
 from numpy.typing import NDArray
 
-from streamclust.engine.clustering.upkeep import CHANGE
-from streamclust.engine.facts.story_log import Note, StoryLog
+from streamclust.engine.facts.archive import ArchivedDay
+from streamclust.engine.facts.facts import FORMAT, Facts, Progress
+from streamclust.engine.facts.message_list import unpack
+from streamclust.engine.facts.rows import REMOVED, rows_of
+from streamclust.engine.facts.story_log import CHANGE, Note, Undo
 from streamclust.engine.facts.window import Window
-from streamclust.engine.intake.admission import ARRIVAL, Clock, Intake
 from streamclust.errors import UserError
-from streamclust.growing import Structs
-from streamclust.message import Message
-from streamclust.story import Event
+from streamclust.growing import Growing, Structs
+from streamclust.text.analyzer import Analyzer
 
-FORMAT = 1
 PAGE = 512  # rows in a field, at the most
+STORED_ROW = np.dtype(
+    [("serial", "<i8"), ("story", "<i8"), ("time", "<f8"), ("original", "<i4"), ("dating", "i1")]
+)
+_COLUMNS = list(STORED_ROW.names or ())
+
+Fields = dict[str, bytes | None]  # to write, or to delete where the value is None
+
+_decode_block = msgpack.Decoder(dict[int, bytes]).decode
+_decode_note, _decode_undo = msgpack.Decoder(Note).decode, msgpack.Decoder(Undo).decode
 
 
-class Progress(msgspec.Struct):
-    """Messages are numbered from 0 as they are taken; these serial numbers never start again."""
-
-    format: int = FORMAT
-    clock: Clock = msgspec.field(default_factory=Clock)
-    first: int = 0  # the oldest message kept
-    weighed: int = 0  # terms are weighed by the messages before this one
-    followed_up: int = 0  # upkeep has seen the messages before this one
-    next_id: int = 1
-    duplicates: int = 0
-    merges: int = 0
-    splits: int = 0
+@contextmanager
+def damage_explained() -> Iterator[None]:
+    try:
+        yield
+    except (KeyError, ValueError, IndexError, zstandard.ZstdError) as error:
+        raise UserError(f"the stored stories are damaged ({error}); restore Redis from a backup") from error
 
 
-class Changes(NamedTuple):
-    """Fields to write, or to delete where the value is None. A field of `messages` is never rewritten."""
-
-    messages: dict[str, bytes | None]
-    stories: dict[str, bytes | None]
-    events: list[Event]
+def read_table(name: str, fields: Mapping[str, bytes | None], dtype: np.dtype) -> Structs:
+    count = sum(field.startswith(f"{name}:") for field, value in fields.items() if value)
+    return np.frombuffer(b"".join(fields[f"{name}:{page}"] or b"" for page in range(count)), dtype)
 
 
-class _Log:
-    """A sequence that grows at one end and is cut at the other, stored in blocks named by their rows."""
+def _pages(start: int, stop: int) -> range:
+    """Those that hold these rows."""
+    return range(start // PAGE, -(-stop // PAGE) if start < stop else 0)
 
-    def __init__(self, name: str, fields: Mapping[str, bytes]) -> None:
-        self._name = name
-        spans = (key.partition(":")[2].partition("-") for key in fields if key.startswith(f"{name}:"))
-        self._blocks = deque(sorted((int(start), int(stop)) for start, _, stop in spans))
-        self.first = self._blocks[0][0] if self._blocks else 0
 
-    def read(self, fields: Mapping[str, bytes], decode: Callable[[bytes], Any]) -> list[Any]:
-        for (_, stop), (start, _) in pairwise(self._blocks):
-            if stop != start:
-                raise KeyError(self._field(stop, start))
-        return [decode(fields[self._field(*block)]) for block in self._blocks]
+def _page(table: Structs, number: int) -> Structs:
+    return table[number * PAGE : (number + 1) * PAGE]
 
-    def read_array(self, fields: Mapping[str, bytes], dtype: np.dtype) -> Structs:
-        return np.frombuffer(b"".join(self.read(fields, lambda block: np.frombuffer(block, dtype))), dtype)
 
-    def write(self, first: int, stop: int, encode: Callable[[slice], bytes]) -> dict[str, bytes | None]:
-        """Store the rows from `first` to `stop`; `encode` takes positions counted from `first`."""
-        blocks, fields = self._blocks, dict[str, bytes | None]()
-        while blocks and blocks[0][1] <= first:
-            fields[self._field(*blocks.popleft())] = None
-        written = blocks[-1][1] if blocks else first
-        # A slow stream writes a row at a time. Once such blocks complete a page, one takes their place.
-        while blocks and blocks[-1][0] >= written // PAGE * PAGE and stop // PAGE > written // PAGE:
-            fields[self._field(*blocks.pop())] = None
-        start = blocks[-1][1] if blocks else first
-        while start < stop:
-            end = min((start // PAGE + 1) * PAGE, stop)
-            fields[self._field(start, end)] = encode(slice(start - first, end - first))
-            blocks.append((start, end))
-            start = end
+class AppendedTable:
+    """Stores a table that is appended to, or else replaced by another object."""
+
+    def __init__(self, name: str, stored: Growing) -> None:
+        self._name, self._stored, self._count = name, stored, len(stored)
+
+    def changes(self, table: Growing) -> Fields:
+        pages = _pages(self._count if table is self._stored else 0, max(len(table), self._count))
+        self._stored, self._count = table, len(table)
+        return {f"{self._name}:{page}": _page(table.all, page).tobytes() or None for page in pages}
+
+
+class Reader:
+    """Keeps `facts` in step with the hash, at a cost that follows what has changed."""
+
+    def __init__(self, analyzer: Analyzer) -> None:
+        self.facts = Facts(Window(analyzer))
+        self._pages: Fields = {}  # of the two tables
+
+    def apply(self, fields: Fields) -> None:
+        """Take the fields that have changed, as of one commit. It empties them, so that none is held twice."""
+        facts, packed = self.facts, dict[int, bytes]()
+        if not fields:
+            return
+        with damage_explained():
+            facts.progress = _read_progress(fields["progress"] or b"")
+            while fields:
+                field, value = fields.popitem()
+                kind, _, number = field.partition(":")
+                if kind == "messages":
+                    packed |= _decode_block(value) if value else {}
+                elif kind in ("rows", "changes"):
+                    _put(self._pages, field, value)
+                elif kind == "note":
+                    _put(facts.log.notes, int(number), value and _decode_note(value))
+                elif kind == "undo":
+                    _put(facts.log.undos, int(number), value and _decode_undo(value))
+                elif kind == "archive":
+                    _put(facts.archive.days, int(number), value and ArchivedDay.read(value))
+                elif kind == "macros":
+                    facts.macros = np.frombuffer(value or b"", "<i8").reshape(-1, 2)
+            facts.log.changes = Growing.of(read_table("changes", self._pages, CHANGE))
+            self._follow(read_table("rows", self._pages, STORED_ROW), packed)
+
+    def _follow(self, stored: Structs, packed: dict[int, bytes]) -> None:
+        window, progress = self.facts.window, self.facts.progress
+        if len(stored) != progress.rows:
+            raise ValueError("some rows are missing")
+        serials = window.rows.all["serial"]
+        if closed_up := not np.array_equal(serials, stored["serial"][: len(serials)]):
+            window.keep(np.isin(serials, stored["serial"], assume_unique=True))
+        rows, known = window.rows.all, stored[: len(window)]
+        for row in np.flatnonzero((known["story"] == REMOVED) & (rows["story"] != REMOVED)).tolist():
+            window.remove(row)
+        rows["story"], rows["original"] = known["story"], known["original"]
+        for start in range(len(window), len(stored), PAGE):
+            new = stored[start : start + PAGE]
+            items = [
+                b"" if story == REMOVED else packed.pop(n) for n, story in new[["serial", "story"]].tolist()
+            ]
+            messages = list(map(unpack, items))
+            rows = rows_of(messages)
+            rows[_COLUMNS] = new
+            window.append(messages, rows, items)
+        if closed_up or window.weighed != progress.weighed:
+            window.weigh(progress.weighed)
+
+
+class Writer:
+    """Knows what the hash holds of these facts, and so what has to be written next."""
+
+    def __init__(self, facts: Facts, fields: Collection[str]) -> None:
+        """`fields` are the names of those that the facts were read from: none if they are new."""
+        self._facts, self._macros = facts, facts.macros if fields else None
+        self._changes = AppendedTable("changes", facts.log.changes if fields else Growing(CHANGE))
+        self._blocks: defaultdict[int, list[str]] = defaultdict(list)  # of messages, by page of serials
+        for field in fields:
+            if field.startswith("messages:"):
+                self._blocks[int(field.partition(":")[2]) // PAGE].append(field)
+        self._note_written(facts.window.rows.all[: None if fields else 0])
+
+    def changes(self) -> Fields:
+        facts, log, archive = self._facts, self._facts.log, self._facts.archive
+        facts.progress.rows = len(facts.window)
+        fields = self._window() | self._changes.changes(log.changes)
+        fields["progress"] = msgspec.json.encode(facts.progress)
+        for story in log.touched:
+            fields[f"note:{story}"] = msgpack.encode(log.notes[story]) if story in log.notes else None
+        for story in log.touched & (log.undos.keys() | self._undos):
+            fields[f"undo:{story}"] = msgpack.encode(log.undos[story]) if story in log.undos else None
+        for number in archive.touched:
+            fields[f"archive:{number}"] = archive.days[number].stored if number in archive.days else None
+        if facts.macros is not None and not np.array_equal(facts.macros, self._macros):  # type: ignore[arg-type]
+            fields["macros"], self._macros = facts.macros.astype("<i8").tobytes(), facts.macros
+        log.touched, archive.touched = set(), set()
+        self._note_written(facts.window.rows.all)
         return fields
 
-    def _field(self, start: int, stop: int) -> str:
-        return f"{self._name}:{start}-{stop}"
+    def _note_written(self, rows: Structs) -> None:
+        self._serials, self._stories = rows["serial"].copy(), rows["story"].copy()
+        self._undos = set(self._facts.log.undos)
 
-
-class Stored(NamedTuple):
-    progress: Progress
-    messages: list[Message]
-    clocks: NDArray[np.float64]
-    story_ids: NDArray[np.int64]
-    first_arrival: int
-    arrivals: Structs
-    ledger: StoryLog
-
-
-class Archive:
-    """Knows what the two hashes hold, and so what has to be written next."""
-
-    def __init__(self, messages: Mapping[str, bytes]) -> None:
-        self._messages, self._arrivals, self._changes = (
-            _Log(name, messages) for name in ("messages", "arrivals", "changes")
-        )
-        self._first, self._story_ids = 0, np.zeros(0, np.int64)
-
-    def read(self, messages: Mapping[str, bytes], stories: Mapping[str, bytes]) -> Stored:
-        progress = _read_progress(stories) if messages or stories else Progress()
-        blocks = self._messages.read(messages, msgpack.Decoder(list[tuple[float, Message]]).decode)
-        rows = [row for block in blocks for row in block][progress.first - self._messages.first :]
-        pages = b"".join(stories[f"stories:{page}"] for page in _pages(progress.first, len(rows)))
-        self._first, self._story_ids = progress.first, np.frombuffer(pages, "<i8")
-        if len(self._story_ids) != len(rows) or self._messages.first > progress.first:
-            raise ValueError("its messages and their stories differ in number")
-        ledger, decode = StoryLog(), msgpack.Decoder(Note).decode
-        ledger.notes = {
-            int(key[5:]): decode(note) for key, note in stories.items() if key.startswith("note:")
+    def _window(self) -> Fields:
+        rows, count = self._facts.window.rows.all, len(self._serials)
+        serials = rows["serial"].copy()
+        if np.array_equal(serials[:count], self._serials):
+            moved, start = np.flatnonzero(rows["story"][:count] != self._stories), count
+            gone = serials[moved[rows["story"][moved] == REMOVED]]
+        else:
+            moved, start = np.zeros(0, np.int64), 0
+            gone = np.setdiff1d(self._serials, serials[rows["story"] != REMOVED], assume_unique=True)
+        pages = {*(moved // PAGE).tolist(), *_pages(start, max(len(rows), count))}
+        fields: Fields = {
+            f"rows:{page}": _page(rows, page)[_COLUMNS].astype(STORED_ROW).tobytes() or None for page in pages
         }
-        ledger.changes.extend(self._changes.read_array(messages, CHANGE))
-        ledger.first_change = progress.merges + progress.splits - len(ledger.changes)
-        ledger.forget_changes(progress.first)
-        kept, clocks = [message for _, message in rows], np.array([clock for clock, _ in rows])
-        arrivals = self._arrivals.read_array(messages, ARRIVAL)
-        first_arrival = progress.first + len(rows) - len(arrivals)
-        return Stored(progress, kept, clocks, self._story_ids, first_arrival, arrivals, ledger)
+        return fields | self._messages(serials, set((gone // PAGE).tolist()))
 
-    def write(
-        self,
-        progress: Progress,
-        window: Window,
-        story_ids: NDArray[np.int64],
-        intake: Intake,
-        ledger: StoryLog,
-    ) -> Changes:
-        def block(rows: slice) -> bytes:
-            clocks = window.rows.all["clock"][rows].tolist()
-            return msgpack.encode(list(zip(clocks, window.messages[rows], strict=True)))
-
-        messages = self._messages.write(progress.first, progress.first + len(window), block)
-        for log, first, array in (
-            (self._arrivals, intake.first, intake.arrivals.all),
-            (self._changes, ledger.first_change, ledger.changes.all),
-        ):
-            messages |= log.write(first, first + len(array), lambda rows, array=array: array[rows].tobytes())  # type: ignore[misc]
-        stories = self._write_story_ids(progress.first, story_ids)
-        stories["progress"] = msgspec.json.encode(progress)
-        for story in ledger.touched:
-            stories[f"note:{story}"] = msgpack.encode(ledger.notes[story]) if story in ledger.notes else None
-        changes = Changes(messages, stories, ledger.events)
-        ledger.touched, ledger.events = set(), []
-        return changes
-
-    def _write_story_ids(self, first: int, story_ids: NDArray[np.int64]) -> dict[str, bytes | None]:
-        saved = self._story_ids[first - self._first :]
-        moved = np.flatnonzero(saved != story_ids[: len(saved)])
-        pages = {
-            *np.unique((first + moved) // PAGE).tolist(),
-            *_pages(first + len(saved), len(story_ids) - len(saved)),
-        }
-        fields: dict[str, bytes | None] = {}
-        if first != self._first:
-            fields = {
-                f"stories:{page}": None
-                for page in _pages(self._first, len(self._story_ids))
-                if page <= first // PAGE
-            }
-            pages.add(first // PAGE)
-        for page in pages:
-            rows = slice(max(page * PAGE - first, 0), (page + 1) * PAGE - first)
-            fields[f"stories:{page}"] = story_ids[rows].astype("<i8").tobytes() or None
-        self._first, self._story_ids = first, story_ids
+    def _messages(self, serials: NDArray[np.int64], rewritten: set[int]) -> Fields:
+        """A slow stream writes a message at a time. Once such blocks complete a page, one takes their place."""
+        window, written = self._facts.window, int(self._serials[-1]) + 1 if len(self._serials) else 0
+        pages = np.unique(serials[serials.searchsorted(written) :] // PAGE).tolist()
+        rewritten |= {page for page in pages if (page + 1) * PAGE <= self._facts.progress.next_serial}
+        starts = dict.fromkeys(pages, written) | dict.fromkeys(rewritten, 0)
+        fields: Fields = {field: None for page in rewritten for field in self._blocks.pop(page, ())}
+        for page, start in starts.items():
+            first, last = serials.searchsorted([max(start, page * PAGE), (page + 1) * PAGE]).tolist()
+            pairs = zip(serials[first:last].tolist(), window.messages.packed(first, last), strict=True)
+            if block := {serial: packed for serial, packed in pairs if packed}:
+                self._blocks[page].append(field := f"messages:{min(block)}")
+                fields[field] = msgpack.encode(block)
         return fields
 
 
-def _pages(first: int, count: int) -> range:
-    return range(first // PAGE, (first + count - 1) // PAGE + 1) if count else range(0)
+def _put(table: dict, key: object, value: object) -> None:
+    if value:
+        table[key] = value
+    else:
+        table.pop(key, None)
 
 
-def _read_progress(stories: Mapping[str, bytes]) -> Progress:
-    if (found := msgspec.json.decode(stories["progress"])["format"]) != FORMAT:
+def _read_progress(stored: bytes) -> Progress:
+    if (found := msgspec.json.decode(stored)["format"]) != FORMAT:
         raise UserError(f"the stored stories have format {found}, and this release reads {FORMAT}; upgrade")
-    return msgspec.json.decode(stories["progress"], type=Progress)
+    return msgspec.json.decode(stored, type=Progress)

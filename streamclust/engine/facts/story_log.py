@@ -1,37 +1,90 @@
 """What is known of stories that their kept messages do not tell: their past, and what analysts asked."""
 
 from collections.abc import Iterator
+from typing import Literal, NamedTuple
 
 import msgspec
 import numpy as np
+from numpy.typing import NDArray
 
-from streamclust.engine.clustering.upkeep import CHANGE, MERGED
+from streamclust.engine.facts.marks import UNMARKED, Marks
 from streamclust.growing import Growing, Structs
 from streamclust.message import Message
+from streamclust.numbering import Numbering
 from streamclust.story import Event
+
+MERGED, SPLIT = range(2)
+# `story` was merged into `other`, or `other` was split from it.
+# `size` and `example`, the serial number of one of its messages, describe the part that moved.
+CHANGE = np.dtype(
+    [*((name, "<i8") for name in ("kind", "story", "other", "size", "example")), ("time", "<f8")]
+)
+
+Junk = Literal["spam", "chatter"]
+
+
+class Summary(msgspec.Struct, array_like=True, frozen=True):
+    """A story in words, drawn when it had `size` messages. `marks` are those of the headline's post."""
+
+    headline: str
+    marks: Marks
+    keywords: list[str] = []
+    junk: Junk | None = None
+    size: int = 0
 
 
 class Note(msgspec.Struct, omit_defaults=True):
     """Most stories have none.
 
     Attributes:
-        retired: Its messages that are no longer kept, and `first_message` the earliest of them.
-        headline: As last published; None if it has never been on the front page.
-        settled: The headline gives way only to a clearly better one. A merge or a split unsettles it.
+        expired: Its messages that are no longer kept, and `first_message` the earliest of them.
+        headline: As last published, with its post's `marks`; None if it has never been on the front page.
+        summary: The last one drawn for the front page, which every view shows for as long as it fits.
+        settled: Its headline gives way only to a clearly better one. A merge or a split unsettles it.
+        joined: An analyst merged another story into it; `parted` if one undid a merge of it.
     """
 
-    retired: int = 0
+    expired: int = 0
     first_message: Message | None = None
     headline: str | None = None
+    marks: Marks = UNMARKED
+    summary: Summary | None = None
     settled: bool = False
     pinned: str | None = None
+    pinned_marks: Marks = UNMARKED
     muted: bool = False
-    joined: bool = False  # by an analyst
+    not_spam: bool = False
+    joined: bool = False
+    parted: bool = False
     spiking: bool = False
 
     @property
     def locked(self) -> bool:
-        return self.muted or self.joined or self.pinned is not None
+        """Upkeep may add to it, but take nothing away."""
+        return self.muted or self.not_spam or self.joined or self.parted or self.pinned is not None
+
+    def shown(self, summary: Summary) -> tuple[str, Marks]:
+        """Its headline, with the marks of the post that gave it."""
+        return (self.pinned, self.pinned_marks) if self.pinned else (summary.headline, summary.marks)
+
+
+class Undo(msgspec.Struct):
+    """A story as it was when an analyst merged it away.
+
+    Attributes:
+        serials: Of its messages, and `next_serial` of the first message after the merge.
+        expired: The subscription's count at the time. Once that moves, its expired part stays merged.
+    """
+
+    note: Note
+    serials: list[int]
+    next_serial: int
+    expired: int
+
+
+class MarkedEvent(NamedTuple):
+    event: Event
+    marks: Marks
 
 
 _BLANK = Note()
@@ -44,10 +97,10 @@ def earliest(*messages: Message | None) -> Message | None:
 class StoryLog:
     def __init__(self) -> None:
         self.notes: dict[int, Note] = {}
-        self.changes = Growing(CHANGE)  # merges and splits since the oldest message kept
-        self.first_change = 0  # how many came before those
-        self.events: list[Event] = []  # since the last save
-        self.touched: set[int] = set()  # the notes changed since then
+        self.undos: dict[int, Undo] = {}
+        self.changes = Growing(CHANGE)  # the merges and splits of living stories
+        self.events: list[MarkedEvent] = []  # since the last save
+        self.touched: set[int] = set()  # the stories whose note or undo has changed since then
 
     def __getitem__(self, story: int) -> Note:
         """For reading only."""
@@ -57,53 +110,84 @@ class StoryLog:
         self.touched.add(story)
         return self.notes.setdefault(story, Note())
 
-    def follow(self, story: int) -> int:
-        """The id that a story has now, after any merges."""
-        changes = self.changes.all
-        while len(found := np.flatnonzero((changes["story"] == story) & (changes["kind"] == MERGED))):
-            story = int(changes["other"][found[0]])
-        return story
+    def survivors(self, stories: NDArray[np.int64]) -> NDArray[np.int64]:
+        """The ids that these stories have now, after any merges."""
+        merges, stories = self.changes.all[self.changes.all["kind"] == MERGED], np.array(stories, np.int64)
+        merged, moving = Numbering.of(merges["story"]), np.arange(len(stories))
+        while len(moving):
+            found = merged.find(stories[moving])
+            moving = moving[found >= 0]
+            stories[moving] = merges["other"][found[found >= 0]]
+        return stories
+
+    def survivor(self, story: int) -> int:
+        return int(self.survivors(np.array([story]))[0])
+
+    def undoable(self, survivor: int) -> list[int]:
+        """The stories that analysts have merged into this one, the latest last."""
+        merged = self.changes.all["story"][self.changes.all["kind"] == MERGED]
+        merged = merged[np.isin(merged, list(self.undos))]
+        return merged[self.survivors(merged) == survivor].tolist()
 
     def lineage(self, story: int) -> Iterator[np.void]:
         changes = self.changes.all
         yield from changes[(changes["story"] == story) | (changes["other"] == story)]
 
-    def record(self, changes: Structs, now: float | None) -> None:
+    def record(self, changes: Structs) -> None:
         self.changes.extend(changes)
-        for kind, story, other, size, *_ in changes.tolist():
+        for kind, story, other, size, _, time in changes.tolist():
             # A lone text taken in is no more than a new message would be.
             if size > 1 and self[remaining := other if kind == MERGED else story].settled:
                 self.edit(remaining).settled = False
-            if story not in self.notes:
-                continue
-            note = self._remove(story) if kind == MERGED else self.notes[story]
-            if note.headline is not None:
-                self.announce("merged" if kind == MERGED else "split", story, note.headline, size, now, other)
-            if kind == MERGED:
-                self._inherit(self.edit(other), note)
+            if story in self.notes:
+                self.announce("merged" if kind == MERGED else "split", story, size, time, other)
+                if kind == MERGED:
+                    _inherit(self.edit(other), self._remove(story))
 
-    def announce(
-        self, kind: str, story: int, headline: str, size: int, now: float | None, other: int | None = None
-    ) -> None:
-        fields = {"type": kind, "story": story, "headline": headline, "size": size, "ts": now, "other": other}
-        self.events.append(msgspec.convert(fields, Event))
+    def unmerge(self, story: int, expired: int) -> None:
+        """Give a story its id and its note back. `expired` is the subscription's count."""
+        survivor, undo, changes = self.edit(self.survivor(story)), self.undos.pop(story), self.changes.all
+        self.changes = Growing.of(changes[(changes["story"] != story) | (changes["kind"] != MERGED)])
+        self.touched.add(story)
+        note = self.notes[story] = undo.note
+        if undo.expired != expired:
+            note.expired, note.first_message = 0, None
+        survivor.expired = max(survivor.expired - note.expired, 0)
+        if survivor.first_message == note.first_message:
+            survivor.first_message = None
+        if survivor.pinned == note.pinned:
+            survivor.pinned, survivor.pinned_marks = None, UNMARKED
+        note.headline = None  # its followers were told that it was merged, so it is published anew
+        note.parted = survivor.parted = True
 
-    def expire(self, story: int, size: int, now: float | None) -> None:
-        if (headline := self._remove(story).headline) is not None:
-            self.announce("expired", story, headline, size, now)
+    def announce(self, kind: str, story: int, size: int, time: float, other: int | None = None) -> None:
+        """Only a story that has been on the front page has events."""
+        if (note := self[story]).headline is not None:
+            fields = {"type": kind, "story": story, "headline": note.headline, "size": size, "other": other}
+            event = msgspec.convert(fields | {"ts": time if time > 0 else None}, Event)
+            self.events.append(MarkedEvent(event, note.marks))
 
-    def forget_changes(self, before: int) -> None:
-        stale = int(self.changes.all["serial"].searchsorted(before))
-        self.changes.drop(stale)
-        self.first_change += stale
+    def keep(self, living: NDArray[np.int64], time: float) -> None:
+        """Forget all other stories."""
+        noted, changes = np.array(sorted(self.notes), np.int64), self.changes.all
+        for story in noted[~np.isin(noted, living)].tolist():
+            self.announce("expired", story, self[story].expired, time)
+            self._remove(story)
+        ends = (self.survivors(changes[end]) for end in ("story", "other"))
+        lasting = np.isin(next(ends), living) | np.isin(next(ends), living)
+        self.changes = Growing.of(changes[lasting])
+        for story in self.undos.keys() & set(changes["story"][~lasting].tolist()):
+            self.touched.add(story)
+            del self.undos[story]
 
     def _remove(self, story: int) -> Note:
         self.touched.add(story)
         return self.notes.pop(story)
 
-    @staticmethod
-    def _inherit(survivor: Note, note: Note) -> None:
-        survivor.retired += note.retired
-        survivor.first_message = earliest(survivor.first_message, note.first_message)
-        survivor.spiking |= note.spiking  # or one spike would be announced twice
-        survivor.pinned = survivor.pinned or note.pinned
+
+def _inherit(survivor: Note, note: Note) -> None:
+    survivor.expired += note.expired
+    survivor.first_message = earliest(survivor.first_message, note.first_message)
+    survivor.spiking |= note.spiking  # or one spike would be announced twice
+    if not survivor.pinned:
+        survivor.pinned, survivor.pinned_marks = note.pinned, note.pinned_marks

@@ -1,20 +1,20 @@
-"""The messages that are kept, oldest first, each as a vector of weighted terms."""
+"""The messages that are kept, in the order that they came, each as a vector of weighted terms."""
 
+import copy
 from collections.abc import Sequence
-from operator import attrgetter
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from streamclust.compiled import inner
-from streamclust.engine.clustering.copies import CopyFinder
-from streamclust.engine.intake.admission import times_of
+from streamclust.engine.facts.message_list import MessageList
+from streamclust.engine.facts.rows import REMOVED, ROW, in_pieces
 from streamclust.growing import Growing, Struct, Structs
 from streamclust.message import Message
-from streamclust.numbering import Numbering
+from streamclust.numbering import Numbering, renumber
 from streamclust.text.analyzer import EVERYDAY_RARITY, SHAPE, Analyzer
-from streamclust.text.tokens import hash_strings
+from streamclust.text.cleaning import MOST_CHARACTERS
 
 # A vector's length. Whole numbers make a story's sum the same in whatever order it was added up,
 # which is why an engine restored from storage carries on exactly as the original would have.
@@ -23,19 +23,6 @@ UBIQUITOUS = 0.1  # the share of texts at which a term loses half its weight
 # This many such words in one text are no brand's name, but an event that fills the stream. They keep a floor.
 CHORUS = 4
 
-ROW = np.dtype(
-    [
-        ("time", "f8"),  # the message's own, or NaN
-        ("clock", "f8"),  # the stream's when it came
-        ("author", "i8"),  # hashes, or 0
-        ("source", "i8"),
-        ("geo", "i8"),
-        ("start", "i4"),  # its entries
-        ("stop", "i4"),
-        ("original", "i4"),  # the earliest row with nearly this text; itself if it is no copy
-    ],
-    align=True,
-)
 ENTRY = np.dtype([("term", "i4"), ("weight", "i4")])
 TERM = np.dtype([("rarity", "f4"), ("group", "i4"), ("texts", "i4"), ("weight", "i4"), ("floor", "i4")])
 
@@ -54,38 +41,33 @@ class Window:
 
     def __init__(self, analyzer: Analyzer) -> None:
         self.analyzer = analyzer
-        self.messages: list[Message] = []
+        self.messages = MessageList()
         self.rows, self.shapes = Growing(ROW), Growing(SHAPE)
         self.entries, self.terms = Growing(ENTRY), Growing(TERM)
         self.vocabulary = Numbering()
-        self._copies = CopyFinder()
         self.weighed = self.texts = 0  # the messages that terms were last weighed by, and the distinct ones
 
     def __len__(self) -> int:
-        return len(self.messages)
+        return len(self.rows)
 
     @property
     def vectors(self) -> Vectors:
         return Vectors(self.rows.all, self.entries.all, self.terms.all, self.analyzer.centres)
 
-    def append(self, messages: Sequence[Message], clocks: NDArray[np.float64]) -> None:
-        features = self.analyzer([message.text for message in messages])
-        start, first_entry = len(self), len(self.entries)
-        terms, firsts = self.vocabulary.add(features.words["key"].copy())
-        new_terms, words = self.terms.grow(len(firsts)), features.words[firsts]
-        new_terms["rarity"], new_terms["group"] = words["rarity"], words["group"]
-        self.entries.grow(len(terms))["term"] = terms
-        rows = self.rows.grow(len(messages))
-        rows["start"], rows["stop"] = first_entry + features.offsets[:-1], first_entry + features.offsets[1:]
-        rows["time"], rows["clock"] = times_of(messages), clocks
-        for field in ("author", "source", "geo"):
-            if any(map(attrgetter(field), messages)):
-                values = [value or "" for value in map(attrgetter(field), messages)]
-                rows[field] = hash_strings(values) * np.array(list(map(bool, values)))
-        self.shapes.extend(features.shapes)
-        self.messages += messages
-        self._copies.link(self.rows.all, self.entries.all, self.vocabulary.keys, start)
-        _weigh(self.vectors, self.texts, len(self.terms) - len(firsts), start)
+    @property
+    def size(self) -> int:
+        """The bytes of memory that a window of stored messages takes."""
+        arrays = (self.rows.all, self.shapes.all, self.entries.all, self.terms.all)
+        return self.messages.stored_bytes + sum(array.nbytes for array in arrays) + 32 * len(self.vocabulary)
+
+    def append(self, messages: Sequence[Message], rows: Structs, packed: list[bytes] | None = None) -> None:
+        """`rows` are those of `rows_of`. Where the messages' stored form is at hand, that is what is held."""
+        start, first_term = len(self), len(self.terms)
+        self.rows.extend(rows)
+        self.messages.extend(packed or list(messages))
+        for piece in in_pieces(np.minimum(rows["length"], MOST_CHARACTERS)):
+            self._analyse([message.text for message in messages[piece]], self.rows.all[start:][piece])
+        _weigh(self.vectors, self.texts, first_term, start)
 
     def weigh(self, count: int) -> None:
         """Weigh every term by how the first `count` messages use it."""
@@ -93,21 +75,42 @@ class Window:
         self.weighed, self.texts = count, _count_texts(self.vectors, count)
         _weigh(self.vectors, self.texts, 0, 0)
 
-    def drop(self, count: int) -> None:
-        """Forget the oldest messages, and the terms that only they used. `weigh` must follow."""
-        terms, keys = self.terms.all, self.vocabulary.keys
-        first_entry = self.rows.all["stop"][count - 1]
-        used = self.entries.all["term"][first_entry:]
-        self.entries, self.terms = Growing(ENTRY), Growing(TERM)
-        self.vocabulary, self._copies = Numbering(), CopyFinder()
-        self.entries.grow(len(used))["term"], firsts = self.vocabulary.add(keys[used])
-        self.terms.extend(terms.take(used[firsts]))
-        self.shapes.drop(count)
-        self.rows.drop(count)
-        self.rows.all["start"] -= first_entry
-        self.rows.all["stop"] -= first_entry
-        self.messages = self.messages[count:]
-        self._copies.link(self.rows.all, self.entries.all, self.vocabulary.keys, 0)
+    def remove(self, row: int) -> None:
+        """Forget a message at once. Its row and its vector stay until `keep` leaves them out."""
+        self.messages.blank(row)
+        self.rows.all[["story", "post", "author", "source", "geo"]][row] = (REMOVED, 0, 0, 0, 0)
+
+    def keep(self, kept: NDArray[np.bool_]) -> None:
+        """Forget all other rows, and the terms that only they used. `weigh` must follow."""
+        at, lengths = np.flatnonzero(kept), self.rows.all["stop"] - self.rows.all["start"]
+        used = self.entries.all["term"][np.repeat(kept, lengths)]
+        terms, firsts = renumber(used, len(self.terms))
+        self.entries = Growing(ENTRY)
+        self.entries.grow(len(used))["term"] = terms
+        self.terms = Growing.of(self.terms.all.take(used[firsts]))
+        self.vocabulary = Numbering.of(self.vocabulary.keys[used[firsts]])
+        self.rows, self.shapes = Growing.of(self.rows.all.take(at)), Growing.of(self.shapes.all.take(at))
+        self.messages = self.messages.take(at.tolist())
+        rows = self.rows.all
+        rows["stop"] = lengths[at].cumsum()
+        rows["start"] = rows["stop"] - lengths[at]
+        # Where an original has gone, the first of its copies takes its place.
+        texts, firsts = renumber(rows["original"].copy(), len(kept))
+        rows["original"] = firsts[texts]
+
+    def copy(self, analyzer: Analyzer) -> "Window":
+        """One that shares nothing that can change, for another thread."""
+        messages = self.messages.take(range(len(self)))
+        return copy.deepcopy(self, {id(self.analyzer): analyzer, id(self.messages): messages})
+
+    def _analyse(self, texts: list[str], rows: Structs) -> None:
+        features, first_entry = self.analyzer(texts), len(self.entries)
+        terms, firsts = self.vocabulary.add(features.words["key"])
+        new_terms, words = self.terms.grow(len(firsts)), features.words[firsts]
+        new_terms["rarity"], new_terms["group"] = words["rarity"], words["group"]
+        self.entries.grow(len(terms))["term"] = terms
+        rows["start"], rows["stop"] = first_entry + features.offsets[:-1], first_entry + features.offsets[1:]
+        self.shapes.extend(features.shapes)
 
 
 @inner

@@ -1,15 +1,13 @@
 """Telling adverts, bots and small talk from stories, by their form and never by particular words."""
 
 from collections import Counter
-from typing import Literal
 
 import numpy as np
 
+from streamclust.config import DAY, HOUR
+from streamclust.engine.facts.story_log import Junk
 from streamclust.engine.facts.window import Window
-from streamclust.engine.view.ranking import DAY, HOUR
 from streamclust.engine.view.term_profile import SAMPLE, TermProfile
-
-Junk = Literal["spam", "chatter"]
 
 
 def judge(window: Window, story: TermProfile) -> Junk | None:
@@ -26,7 +24,7 @@ def judge(window: Window, story: TermProfile) -> Junk | None:
     repeats = shapes["repeats"].sum() * (len(words) > 2 or length > 24)
     stuffed = repeats > 0.35 * words.sum() or (length > 3 and shapes["hashtags"].sum() > 0.6 * words.sum())
     # A search query with a link: no capital, no addressee.
-    bait = np.mean(linked & [window.messages[row].text[:1].islower() for row in story.texts.tolist()]) >= 0.5
+    bait = np.mean(linked & (shapes["lower_case"] > 0)) >= 0.5
     few_voices = 0 < 5 * authors <= len(rows)
     repeating_itself = few_voices and 3 * len(words) <= min(len(rows), 150)
     # A bot fills in a form anew each time, while people repost.

@@ -4,9 +4,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from streamclust.compiled import compiled, inner
+from streamclust.config import DAY
 from streamclust.engine.facts.window import Window
 from streamclust.engine.view.clues import Groups, clues_of
-from streamclust.engine.view.ranking import DAY
 from streamclust.engine.view.story_counts import by_owner
 
 # The similarity needed, and the fewest texts that take part. Clear links come first, so that weak ones
@@ -16,23 +16,29 @@ NEAR = 2 * DAY  # the similarity of two short-lived stories halves when they are
 _LEADERS_PER_CLUE = 16
 
 
-def leaders(window: Window, slots: NDArray[np.int32], count: int) -> NDArray[np.int64]:
-    """For each of `count` stories, the largest story of its macro-cluster."""
-    rows = window.rows.all[: len(slots)]
-    texts = np.flatnonzero(rows["original"] == np.arange(len(rows)))
-    owners = slots[texts].astype(np.int64)
+def leaders(
+    window: Window,
+    texts: NDArray[np.int64],
+    owners: NDArray[np.int64],
+    times: NDArray[np.float64],
+    messages: NDArray[np.int64],
+) -> NDArray[np.int64]:
+    """For each story, the largest story of its macro-cluster.
+
+    `texts` are the rows that are no copies, with their stories and times. `messages` has each story's size.
+    """
+    count, stories = len(messages), owners
     groups, clues = clues_of(window, texts, owners, count)
-    times = np.where(np.isnan(rows["time"]), rows["clock"], rows["time"])[texts]
     macro_of, next_groups = np.arange(count), owners
     for threshold, smallest in ROUNDS:
-        groups, owners = _summed(groups, next_groups, count, clues), macro_of[slots[texts]]
+        groups, owners = _summed(groups, next_groups, count, clues), macro_of[stories]
         sizes = np.bincount(owners, minlength=count)
         means = np.bincount(owners, times, count) / np.maximum(sizes, 1)
         spreads = np.bincount(owners, np.abs(times - means[owners]), count) / np.maximum(sizes, 1)
         order = np.argsort(-sizes, kind="stable")[: np.count_nonzero(sizes >= smallest)]
         next_groups = _follow(groups, order, sizes, means, spreads, threshold, clues)
         macro_of = next_groups[macro_of]
-    by_size = np.argsort(-np.bincount(slots, minlength=count), kind="stable")
+    by_size = np.argsort(-messages, kind="stable")
     largest = np.empty(count, np.int64)
     macros, firsts = np.unique(macro_of[by_size], return_index=True)
     largest[macros] = by_size[firsts]

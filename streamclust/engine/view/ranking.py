@@ -5,14 +5,13 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from streamclust.engine.intake.admission import Clock
-from streamclust.growing import Structs
+from streamclust.config import HOUR
 from streamclust.numbering import Numbering
 
-HOUR, DAY = 3600.0, 86400.0
 COPY_VOICE = 0.4  # what a repost is worth beside a text of one's own
 REPEAT_VOICE = 0.1  # and an author's further message in the same story
-FOLLOWER = 0.5  # and a story whose macro-cluster has a better one on the page
+EXPIRED_VOICE = 0.7  # and one that is only counted, which may have been either
+SECOND_STORY = 0.5  # and a story whose macro-cluster has a better one on the page
 SMALL_STORY = 12  # voices, at which a story counts half: two fresh posts are not yet news
 SMALLEST_SPIKE = 10  # messages in a step
 SPIKE_FACTOR = 3  # times the subscription's usual top story
@@ -28,20 +27,25 @@ class Timeline(NamedTuple):
     step: float
 
     @classmethod
-    def of(cls, rows: Structs, slots: NDArray[np.int32], clock: Clock) -> "Timeline":
-        arrived = np.maximum(rows["clock"], clock.started)
-        now = float(arrived[-1]) if len(rows) else 0.0
-        # A message from the future would stay the latest news for ever.
-        times = np.where(rows["time"] <= now + DAY, rows["time"], arrived)
-        history = now - float(arrived[0]) if len(rows) else 0.0
-        return cls(slots, np.maximum(now - times, 0), now, min(max(history / _HISTORY_STEPS, 60), HOUR))
+    def of(
+        cls, times: NDArray[np.float64], slots: NDArray[np.int32], span: tuple[float, float] | None
+    ) -> "Timeline":
+        first, now = span or (0.0, 0.0)
+        # One with no time, or from the future, is as old as the message before it.
+        if not (usable := times <= now).all():
+            before = np.maximum.accumulate(np.where(usable, np.arange(len(times)), usable.argmax()))
+            times = times[before] if span else np.zeros(len(times))
+        return cls(slots, now - times, now, min(max((now - first) / _HISTORY_STEPS, 60), HOUR))
 
 
-def voices(rows: Structs, slots: NDArray[np.int32]) -> NDArray[np.float64]:
-    """What each message adds to its story's breadth."""
-    voice = np.where(rows["original"] == np.arange(len(rows)), 1.0, COPY_VOICE)
-    signed = np.flatnonzero(rows["author"])[::-1]  # so that an author's latest message is the one that counts
-    _, firsts = Numbering().add(rows["author"][signed] + slots[signed])
+def voices(
+    authors: NDArray[np.int64], slots: NDArray[np.int32], texts: NDArray[np.int32]
+) -> NDArray[np.float64]:
+    """What each message adds to its story's breadth. `texts` are those that are no copies."""
+    voice = np.full(len(slots), COPY_VOICE)
+    voice[texts] = 1
+    signed = np.flatnonzero(authors)[::-1]  # so that an author's latest message is the one that counts
+    _, firsts = Numbering().add(authors[signed] + slots[signed])
     voice[np.delete(signed, firsts)] *= REPEAT_VOICE
     return voice
 

@@ -70,7 +70,7 @@ def count_stories(
     firsts = np.minimum.reduceat(np.where((times == earliest) | np.isnan(earliest), at, len(rows)), starts)
     columns = (
         count(counted),
-        distinct(rows["original"][at] + 1),
+        distinct(rows["original"][at].astype(np.int64) + 1),
         distinct(rows["author"][at]),
         activity.tolist(),
         firsts.tolist(),
@@ -82,11 +82,17 @@ def count_stories(
 
 
 def histogram(
-    lines: NDArray[np.int64], count: int, times: NDArray[np.float64], since: float, until: float, steps: int
+    lines: NDArray[np.integer],
+    count: int,
+    times: NDArray[np.number],
+    since: float,
+    until: float,
+    steps: int,
+    messages: NDArray[np.integer] | None = None,
 ) -> NDArray[np.int64]:
-    """For each of `count` lines, its messages in equal steps of time."""
+    """For each of `count` lines, its messages in equal steps of time. Each time stands for one, or for `messages`."""
     places = np.clip((times - since) * (steps / max(until - since, 1e-3)), 0, steps - 1).astype(np.int64)
-    return np.bincount(lines * steps + places, minlength=count * steps).reshape(count, steps)
+    return np.bincount(lines * steps + places, messages, count * steps).astype(np.int64).reshape(count, steps)
 
 
 @compiled

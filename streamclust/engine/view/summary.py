@@ -2,13 +2,14 @@
 
 import math
 from itertools import islice
-from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from streamclust.engine.facts.marks import Marks, marks_of
+from streamclust.engine.facts.story_log import Summary
 from streamclust.engine.facts.window import UNIT, Window
-from streamclust.engine.view.junk import Junk, judge
+from streamclust.engine.view.junk import judge
 from streamclust.engine.view.term_profile import profile_terms
 from streamclust.text.analyzer import Features
 from streamclust.text.cleaning import LONGEST_SENTENCE, sentences
@@ -19,27 +20,22 @@ CLEARLY_BETTER = 1.2  # times the score of the headline that it would replace
 KEYWORDS = 5
 
 
-class Summary(NamedTuple):
-    headline: str
-    keywords: list[str]
-    junk: Junk | None
-    size: int  # of the story when this was drawn
-
-
-def summarise(window: Window, members: NDArray[np.int64], incumbent: str | None) -> Summary:
+def summarise(window: Window, members: NDArray[np.int64], incumbent: Summary | None) -> Summary:
     story = profile_terms(window, members)
     # Copies stand too: the first to come may be a repost that was cut short.
-    copies = members[window.rows.all["original"][members] == story.texts[0]]
+    originals = window.rows.all["original"]
+    copies = members[originals[members] == originals[story.texts[0]]]
     contenders = [*story.texts[:CONTENDERS].tolist(), *copies[1 :: len(copies) // 3 + 1].tolist()]
-    odds: dict[str, float] = {}
-    for text in dict.fromkeys(window.messages[row].text for row in contenders):
+    odds, rows = dict[str, float](), dict[str, int]()
+    for text, row in {window.messages[row].text: row for row in contenders}.items():
         for position, sentence in enumerate(islice(sentences(text), SENTENCES)):
             odds[sentence] = max(odds.get(sentence, 0), _form(sentence) * 0.75**position)
-    if incumbent:
-        odds[incumbent] = CLEARLY_BETTER * odds.get(incumbent, _form(incumbent))
+            rows.setdefault(sentence, row)
+    if incumbent and (held := incumbent.headline):
+        odds[held] = CLEARLY_BETTER * odds.get(held, _form(held))
     if not odds:
-        as_posted = " ".join(window.messages[members[0]].text[:LONGEST_SENTENCE].split())
-        return Summary(as_posted, [], "chatter", len(members))
+        headline = _as_posted(window.messages[members[0]].text)
+        return Summary(headline, _marks(window, members[0]), [], "chatter", len(members))
     features = window.analyzer(list(odds))
     terms = window.vocabulary.find(features.words["key"].copy())
     places = story.places(terms)
@@ -50,9 +46,22 @@ def summarise(window: Window, members: NDArray[np.int64], incumbent: str | None)
     lengths = np.sqrt(np.bincount(owners, weights**2, len(odds))) + 0.3  # so that a bare name does not win
     scores = (np.bincount(owners, weights * in_story, len(odds)) / lengths + 1e-6) * list(odds.values())
     headline = list(odds)[scores.argmax()]
-    return Summary(
-        headline, _keywords(features, terms, in_story * (telling > 0)), judge(window, story), len(members)
-    )
+    marks = incumbent.marks if incumbent and headline not in rows else _marks(window, rows[headline])
+    keywords = _keywords(features, terms, in_story * (telling > 0))
+    return Summary(headline, marks, keywords, judge(window, story), len(members))
+
+
+def headlines_from(text: str) -> list[str]:
+    """All that a post can give."""
+    return [*islice(sentences(text), SENTENCES), _as_posted(text)]
+
+
+def _as_posted(text: str) -> str:
+    return " ".join(text[:LONGEST_SENTENCE].split())
+
+
+def _marks(window: Window, row: int) -> Marks:
+    return tuple(marks_of(window.rows.all[row : row + 1])[0].tolist())
 
 
 def _form(sentence: str) -> float:

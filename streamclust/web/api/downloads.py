@@ -1,17 +1,18 @@
 """Stories and messages as files."""
 
-import asyncio
-from collections.abc import Callable, Iterator
-from concurrent.futures import ThreadPoolExecutor
-from tempfile import TemporaryFile
+from collections.abc import Iterator
 from typing import Any, BinaryIO, Literal
 from urllib.parse import quote
 
-from fastapi import APIRouter
+from fastapi import APIRouter, Request, Response
 from fastapi.responses import StreamingResponse
 
-from streamclust.export import MEDIA_TYPES, write_messages, write_stories
+from streamclust.export import MEDIA_TYPES, Pace, write_messages, write_stories
+from streamclust.story import FrontPage
+from streamclust.web import exporting
 from streamclust.web.api.common import Selected, Source, StoryId
+from streamclust.web.backend import Backend
+from streamclust.web.exporting import Write
 from streamclust.web.snapshot import Snapshot
 
 Format = Literal["csv", "xlsx", "json", "jsonl", "html"]
@@ -20,45 +21,59 @@ _A_FILE: dict[str, Any] = {
     "response_class": StreamingResponse,
     "responses": {200: {"content": {media_type: {} for media_type in MEDIA_TYPES.values()}}},
 }
-_writer = ThreadPoolExecutor(1, "exports")  # files take turns, and leave the other threads to quick requests
 
 router = APIRouter(prefix="/subscriptions/{name}", tags=["exports"])
 
 
 @router.get("/export", **_A_FILE)
 async def export(
+    request: Request,
     backend: Source,
     name: str,
     selection: Selected,
     what: Literal["stories", "messages"] = "stories",
     format: Format = "csv",
-) -> StreamingResponse:
+) -> Response:
     """The stories that /stories gives, or every message of the time range that matches `q`."""
-    file_name = f"{name}-{what}"
-    if what == "messages":
-        return await _file(
-            file_name, format, write_messages, *await backend.ask(name, Snapshot.rows, selection)
-        )
-    if format == "html":
-        page, quotes = await backend.ask(name, Snapshot.quotes, selection)
-        return await _file(file_name, format, write_stories, page, quotes.get)
-    return await _file(file_name, format, write_stories, await backend.ask(name, Snapshot.stories, selection))
+
+    def write(out: BinaryIO, snapshot: Snapshot, pace: Pace) -> FrontPage:
+        if what == "messages":
+            page, rows = snapshot.rows(selection)
+            write_messages(out, format, page, rows, pace)
+        else:
+            page, copies = snapshot.quotes(selection)
+            write_stories(out, format, page, copies)
+        return page
+
+    return await _file(request, backend, name, f"{name}-{what}", format, write)
 
 
 @router.get("/stories/{id}/export", **_A_FILE)
-async def export_story(backend: Source, name: str, id: StoryId, format: Format = "csv") -> StreamingResponse:
+async def export_story(
+    request: Request, backend: Source, name: str, id: StoryId, format: Format = "csv"
+) -> Response:
     """All the messages of one story."""
-    page, rows = await backend.ask(name, Snapshot.story_rows, id)
-    return await _file(f"{name}-story-{id}", format, write_messages, page, rows)
+
+    def write(out: BinaryIO, snapshot: Snapshot, pace: Pace) -> FrontPage:
+        page, rows = snapshot.story_rows(id)
+        write_messages(out, format, page, rows, pace)
+        return page
+
+    return await _file(request, backend, name, f"{name}-story-{id}", format, write)
 
 
-async def _file(name: str, format: Format, write: Callable[..., None], *content: Any) -> StreamingResponse:
-    file = TemporaryFile()  # noqa: SIM115 - `_chunks` closes it
-    await asyncio.wrap_future(_writer.submit(write, file, format, *content))
+async def _file(
+    request: Request, backend: Backend, name: str, title: str, format: Format, write: Write
+) -> Response:
+    if not (written := await exporting.export(backend.views, name, write, request.is_disconnected)):
+        return Response(status_code=499)  # nobody is there to read it
+    file, page = written
     headers = {
-        "content-disposition": f"attachment; filename*=UTF-8''{quote(name)}.{format}",
+        "content-disposition": f"attachment; filename*=UTF-8''{quote(title)}.{format}",
         "content-length": str(file.seek(0, 2)),
     }
+    if page.incomplete:
+        headers["streamclust-incomplete"] = str(page.incomplete)
     return StreamingResponse(_chunks(file), headers=headers, media_type=MEDIA_TYPES[format])
 
 

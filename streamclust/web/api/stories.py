@@ -23,13 +23,13 @@ async def headlines(backend: Source, name: str) -> Response:
 @router.get("/stories", **answers(FrontPage))
 async def list_stories(backend: Source, name: str, selection: Selected) -> Response:
     """The best stories of a time range, or of a search. Sizes count the messages in that range."""
-    return json(await backend.ask(name, Snapshot.stories, selection))
+    return json(await backend.views.ask(name, Snapshot.stories, selection))
 
 
 @router.get("/stories/{id}", **answers(Detail))
 async def get_story(backend: Source, name: str, id: StoryId) -> Response:
     """One story, with its top sources and authors, and its merges and splits."""
-    return json(await backend.ask(name, Snapshot.detail, id))
+    return json(await backend.views.ask(name, Snapshot.detail, id))
 
 
 @router.get("/stories/{id}/messages", **answers(MessagePage))
@@ -43,13 +43,13 @@ async def list_messages(
     limit: Annotated[int, Query(ge=1, le=1000)] = 50,
 ) -> Response:
     """A page of a story's messages."""
-    return json(await backend.ask(name, Snapshot.messages, id, fold, order, offset, limit))
+    return json(await backend.views.ask(name, Snapshot.messages, id, fold, order, offset, limit))
 
 
 @router.get("/span", **answers(Span | None))
 async def span(backend: Source, name: str) -> Response:
     """The stream's own time. Null until there is a message."""
-    return json(await backend.ask(name, Snapshot.span))
+    return json(await backend.views.ask(name, Snapshot.span))
 
 
 @router.get("/volume", **answers(Volume))
@@ -64,4 +64,4 @@ async def volume(
     steps: Annotated[int, Query(ge=1, le=1000)] = 48,
 ) -> Response:
     """Messages over time, by story."""
-    return json(await backend.ask(name, Snapshot.volume, story, period, steps))
+    return json(await backend.views.ask(name, Snapshot.volume, story, period, steps))

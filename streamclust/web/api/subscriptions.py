@@ -30,7 +30,7 @@ def get_subscription(backend: Source, name: str) -> Response:
 
 @router.put("/{name}", **answers(Status))
 def subscribe(backend: Source, name: str, change: SubscriptionChange | None = None) -> Response:
-    """Add a subscription, or change its query, which keeps its stories."""
+    """Add a subscription, or change its query, which keeps the stories that still match."""
     subscriptions.add(backend.client, name, **dict(change or {}))
     backend.note_change(name)
     return json(reader.status(backend.client, name))

@@ -1,0 +1,67 @@
+"""What expiring messages leave behind: counts, and the stories that were on the front page."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from streamclust.engine.facts.archive import ALIAS, ALL, ENDED
+from streamclust.engine.facts.facts import Facts
+from streamclust.engine.facts.rows import REMOVED
+from streamclust.engine.facts.story_log import MERGED, Summary, earliest
+from streamclust.engine.view.story_view import StoryView
+from streamclust.growing import Structs
+
+
+def expire(facts: Facts, leaving: NDArray[np.bool_], history: float) -> None:
+    """Call it while the `leaving` rows are still in the window."""
+    log, rows = facts.log, facts.window.rows.all
+    stories, times = rows["story"].copy(), rows["time"].copy()
+    living = np.unique(stories[~leaving & (stories != REMOVED)])
+    published = [story for story, note in log.notes.items() if note.headline is not None and not note.muted]
+    ending = np.setdiff1d(np.intersect1d(stories[leaving], published), living)
+    remembered = np.flatnonzero(leaving & np.isin(stories, np.append(living, ending)))
+    remembered = remembered[times[remembered].argsort(kind="stable")]
+
+    ids, firsts, counts = np.unique(stories[remembered], return_index=True, return_counts=True)
+    for story, first, lost in zip(ids.tolist(), remembered[firsts].tolist(), counts.tolist(), strict=True):
+        note = log.edit(story)
+        note.expired += lost
+        note.first_message = earliest(note.first_message, facts.window.messages[first])
+    facts.count_expired(times[leaving], history)
+    if history:
+        start = facts.history_start(history)
+        recent = remembered[times[remembered] >= start]
+        facts.archive.count(times[recent], stories[recent])
+        _archive(facts, recent[np.isin(stories[recent], ending)], living)
+        facts.archive.forget(start)
+    for story in ids.tolist():
+        # Its keywords may be those of a post that could no longer be found to be erased.
+        if summary := log[story].summary:
+            log.edit(story).summary = Summary(summary.headline, summary.marks)
+
+
+def _archive(facts: Facts, last_rows: NDArray[np.int64], living: NDArray[np.int64]) -> None:
+    """`last_rows` are those of the stories that end, oldest first."""
+    log, archive, rows, view = (
+        facts.log,
+        facts.archive,
+        facts.window.rows.all[last_rows[::-1]],
+        StoryView(facts),
+    )
+    ids, lasts = np.unique(rows["story"], return_index=True)
+    ended, headlines = np.zeros(len(ids), ENDED), {}
+    for at, (story, last_seen) in enumerate(zip(ids.tolist(), rows["time"][lasts].tolist(), strict=True)):
+        note = log[story]
+        headlines[story], marks = note.shown(view.summary(story))
+        first_seen = min((note.first_message and note.first_message.ts) or last_seen, last_seen)
+        ended[at] = (story, note.expired, first_seen, last_seen, marks)
+    lasting = np.concatenate([[ALL], living, ids, archive.stories()["story"]])
+    archive.reassign(lambda stories: np.where(np.isin(now := log.survivors(stories), lasting), now, -1))
+    archive.add(ended, headlines, _aliases(facts))
+
+
+def _aliases(facts: Facts) -> Structs:
+    changes = facts.log.changes.all
+    aliases = np.zeros(np.count_nonzero(changes["kind"] == MERGED), ALIAS)
+    aliases["merged"] = changes["story"][changes["kind"] == MERGED]
+    aliases["story"] = facts.log.survivors(aliases["merged"])
+    return aliases

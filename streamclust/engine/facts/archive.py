@@ -1,0 +1,179 @@
+"""What outlives the messages, day by day: how many there were, and the stories that reached the front page."""
+
+from collections.abc import Callable, Iterator
+from functools import cached_property
+
+import numpy as np
+import zstandard
+from msgspec import msgpack
+from numpy.typing import NDArray
+
+from streamclust.config import DAY, HOUR
+from streamclust.growing import Structs
+
+MOST_BYTES = 50_000  # stored for one day, which makes under 20 MB a year. The smallest stories give way
+
+# `count` messages of a story in one hour, or of `ALL` in five minutes. `time` is their mean.
+CELL = np.dtype([("story", "<i8"), ("time", "<u4"), ("count", "<i4")])
+ALL = 0
+# A story that has no messages left, with the marks of its headline's post. It is filed under its last day.
+ENDED = np.dtype(
+    [("story", "<i8"), ("size", "<i4"), ("first_seen", "<u4"), ("last_seen", "<u4"), ("marks", "<i8", 3)]
+)
+ALIAS = np.dtype([("merged", "<i8"), ("story", "<i8")])
+
+
+class ArchivedDay:
+    """Never changed, only replaced. Its headlines stay compressed, as few of them are ever asked for."""
+
+    def __init__(self, cells: Structs, stories: Structs, aliases: Structs, headlines: bytes) -> None:
+        self.cells, self.stories, self.aliases, self._headlines = cells, stories, aliases, headlines
+
+    @classmethod
+    def read(cls, stored: bytes) -> "ArchivedDay":
+        *tables, headlines = msgpack.decode(stored, type=list[bytes])
+        cells, stories, aliases = map(_read_table, tables, (CELL, ENDED, ALIAS))
+        return cls(cells, stories, aliases, headlines)
+
+    @cached_property
+    def stored(self) -> bytes:
+        return msgpack.encode(
+            [*map(_stored_table, (self.cells, self.stories, self.aliases)), self._headlines]
+        )
+
+    @property
+    def headlines(self) -> list[str]:
+        return msgpack.decode(zstandard.decompress(self._headlines)) if self._headlines else []
+
+    @property
+    def size(self) -> int:
+        return self.cells.nbytes + self.stories.nbytes + self.aliases.nbytes + len(self._headlines)
+
+    def with_cells(self, cells: Structs) -> "ArchivedDay":
+        return ArchivedDay(cells, self.stories, self.aliases, self._headlines)
+
+    def with_stories(self, stories: Structs, headlines: list[str], aliases: Structs) -> "ArchivedDay":
+        aliases = aliases[np.isin(aliases["story"], stories["story"])]
+        return ArchivedDay(self.cells, stories, aliases, zstandard.compress(msgpack.encode(headlines), 9))
+
+    def without(self, gone: NDArray[np.bool_]) -> "ArchivedDay":
+        """These of its stories. Their messages stay in the counts of `ALL`."""
+        headlines = [headline for headline, goes in zip(self.headlines, gone, strict=True) if not goes]
+        cells = self.cells[~np.isin(self.cells["story"], self.stories["story"][gone])]
+        return self.with_cells(cells).with_stories(self.stories[~gone], headlines, self.aliases)
+
+
+_EMPTY = ArchivedDay(np.zeros(0, CELL), np.zeros(0, ENDED), np.zeros(0, ALIAS), b"")
+
+
+class Archive:
+    def __init__(self) -> None:
+        self.days: dict[int, ArchivedDay] = {}
+        self.touched: set[int] = set()  # the days changed since the last save
+
+    def cells(self, since: float | None, until: float | None) -> Structs:
+        since, until = since or 0.0, np.inf if until is None else until
+        days = [day.cells for number, day in self.days.items() if since - DAY < number * DAY <= until]
+        cells = _joined(days, CELL)
+        return cells[(cells["time"] >= since) & (cells["time"] <= until)]
+
+    def stories(self) -> Structs:
+        return _joined([day.stories for day in self.days.values()], ENDED)
+
+    def survivor(self, story: int) -> int:
+        """The ended story that this one was merged into, or else itself."""
+        aliases = _joined([day.aliases for day in self.days.values()], ALIAS)
+        return int(next(iter(aliases["story"][aliases["merged"] == story]), story))
+
+    def headlines(self, stories: Structs) -> dict[int, str]:
+        """Of these ended stories, and of others."""
+        days = (self.days[number] for number in set((stories["last_seen"] // DAY).tolist()))
+        pairs = (zip(day.stories["story"].tolist(), day.headlines, strict=True) for day in days)
+        return {story: headline for day in pairs for story, headline in day}
+
+    def count(self, times: NDArray[np.float64], stories: NDArray[np.int64] | int = ALL) -> None:
+        """Count messages for these stories."""
+        cells = np.zeros(len(times), CELL)
+        cells["story"], cells["time"], cells["count"] = stories, np.nan_to_num(times), 1
+        cells = cells[times > 0]
+        for number, day, part in self._by_day(cells, "time"):
+            self.put(number, day.with_cells(_summed(np.concatenate([day.cells, part]))))
+
+    def reassign(self, stories: Callable[[NDArray[np.int64]], NDArray[np.int64]]) -> None:
+        """Move the counts of stories to the ids that `stories` gives, and drop those that get a negative one."""
+        if not self.days:
+            return
+        old = [day.cells["story"] for day in self.days.values()]
+        new = np.split(stories(np.concatenate(old)), np.cumsum([len(ids) for ids in old])[:-1])
+        for (number, day), before, after in zip(list(self.days.items()), old, new, strict=True):
+            if (before != after).any():
+                cells = day.cells.copy()
+                cells["story"] = after
+                self.put(number, day.with_cells(_summed(cells[after >= 0])))
+
+    def add(self, stories: Structs, headlines: dict[int, str], aliases: Structs) -> None:
+        for number, day, part in self._by_day(stories, "last_seen"):
+            day = day.with_stories(
+                np.concatenate([day.stories, part]),
+                day.headlines + [headlines[story] for story in part["story"].tolist()],
+                np.concatenate([day.aliases, aliases]),
+            )
+            while len(day.stored) > MOST_BYTES and len(day.stories):
+                ranks = day.stories["size"].argsort(kind="stable").argsort()
+                day = day.without(ranks <= len(ranks) * max(1 - MOST_BYTES / len(day.stored), 0.02))
+            self.put(number, day)
+
+    def rename(self, stories: Structs, headline: str) -> None:
+        """Give these ended stories a headline that is no post's."""
+        for number, day, part in self._by_day(stories, "last_seen"):
+            found, unmarked = np.isin(day.stories["story"], part["story"]), day.stories.copy()
+            unmarked["marks"][found] = 0
+            headlines = [headline if goes else old for old, goes in zip(day.headlines, found, strict=True)]
+            self.put(number, day.with_stories(unmarked, headlines, day.aliases))
+
+    def drop(self, goes: Callable[[ArchivedDay], NDArray[np.bool_]]) -> None:
+        """Forget some of each day's ended stories."""
+        for number, day in list(self.days.items()):
+            if len(day.stories) and (gone := goes(day)).any():
+                self.put(number, day.without(gone))
+
+    def put(self, number: int, day: ArchivedDay) -> None:
+        self.days[number] = day
+        self.touched.add(number)
+
+    def forget(self, before: float) -> None:
+        for number in [number for number in self.days if (number + 1) * DAY <= before]:
+            del self.days[number]
+            self.touched.add(number)
+
+    def _by_day(self, table: Structs, time: str) -> Iterator[tuple[int, ArchivedDay, Structs]]:
+        table = table[table[time].argsort(kind="stable")]
+        numbers, starts = np.unique(table[time] // DAY, return_index=True)
+        for number, part in zip(numbers.tolist(), np.split(table, starts[1:]), strict=False):
+            yield number, self.days.get(number, _EMPTY), part
+
+
+def _summed(cells: Structs) -> Structs:
+    """One cell for each story and step of time. All are of one day."""
+    steps = cells["time"] % DAY // np.where(cells["story"] == ALL, 300, HOUR)
+    _, firsts, places = np.unique(cells["story"] * 512 + steps, return_index=True, return_inverse=True)
+    sums, counts = cells[firsts], cells["count"].astype(np.float64)
+    sums["count"] = np.bincount(places, counts)
+    sums["time"] = np.bincount(places, cells["time"] * counts) / sums["count"]
+    return sums
+
+
+def _joined(tables: list[Structs], dtype: np.dtype) -> Structs:
+    return np.frombuffer(b"".join(map(np.ndarray.tobytes, tables)), dtype)
+
+
+def _stored_table(table: Structs) -> bytes:
+    """The first bytes of all rows, then the second, and so on: that compresses to half the size."""
+    return zstandard.compress(
+        np.frombuffer(table.tobytes(), np.uint8).reshape(-1, table.itemsize).T.tobytes()
+    )
+
+
+def _read_table(stored: bytes, dtype: np.dtype) -> Structs:
+    planes = np.frombuffer(zstandard.decompress(stored), np.uint8).reshape(dtype.itemsize, -1)
+    return np.frombuffer(planes.T.tobytes(), dtype)

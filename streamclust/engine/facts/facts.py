@@ -1,0 +1,72 @@
+"""All that is known of a subscription. The engine changes it, Redis holds it, and views are drawn from it."""
+
+import copy
+from dataclasses import dataclass, field
+
+import msgspec
+import numpy as np
+from numpy.typing import NDArray
+
+from streamclust.engine.facts.archive import Archive
+from streamclust.engine.facts.story_log import StoryLog
+from streamclust.engine.facts.window import Window
+from streamclust.story import Skipped
+from streamclust.text.analyzer import Analyzer
+
+FORMAT = 2
+
+
+class Progress(msgspec.Struct):
+    """The counts run from the start of the subscription."""
+
+    format: int = FORMAT
+    query: str | None = None  # which all the kept messages match
+    rows: int = 0  # as last stored, so that a lost page shows
+    next_serial: int = 0
+    next_id: int = 1
+    weighed: int = 0  # terms are weighed by this many of the window's rows
+    followed_up: int = 0  # upkeep has seen this many
+    expired: int = 0  # messages that are counted, but no longer kept
+    removed: int = 0  # those that were once counted, and are no longer: erased, deleted or not matching
+    edited: int = 0
+    skipped: Skipped = msgspec.field(default_factory=Skipped)
+    merges: int = 0
+    splits: int = 0
+    expired_until: float | None = None  # the latest time of a message that expired
+    too_old_until: float | None = None  # and of one that was too old
+    earlier_query_until: float | None = None  # counts up to here were made under another query
+    bare_ids_until: float | None = None  # of messages up to here, only the ids may be known, not the texts
+
+
+@dataclass
+class Facts:
+    """`macros` pairs stories with their macro-clusters' leaders, as last published. None if none ever was."""
+
+    window: Window
+    log: StoryLog = field(default_factory=StoryLog)
+    archive: Archive = field(default_factory=Archive)
+    progress: Progress = field(default_factory=Progress)
+    macros: NDArray[np.int64] | None = None
+
+    @property
+    def size(self) -> int:
+        """Bytes of memory, roughly, with those that a view of them takes."""
+        archived = sum(day.size for day in self.archive.days.values())
+        return self.window.size + 64 * len(self.window) + 1000 * len(self.log.notes) + archived
+
+    def history_start(self, history: float) -> float:
+        """By the median time, which no wrong one moves."""
+        times = self.window.rows.all["time"]
+        return float(np.median(times[times > 0])) - history if history and (times > 0).any() else np.inf
+
+    def count_expired(self, times: NDArray[np.float64], history: float) -> None:
+        self.progress.expired += len(times)
+        if (times > 0).any():
+            self.progress.expired_until = max(self.progress.expired_until or 0.0, float(np.nanmax(times)))
+            self.archive.count(times[times >= self.history_start(history)])
+
+    def copy(self, analyzer: Analyzer) -> "Facts":
+        """Of facts that a `Reader` keeps, which replaces notes and days but never changes one."""
+        log, archive = copy.copy(self.log), copy.copy(self.archive)
+        log.notes, log.undos, archive.days = dict(log.notes), dict(log.undos), dict(archive.days)
+        return Facts(self.window.copy(analyzer), log, archive, self.progress, self.macros)

@@ -1,0 +1,58 @@
+"""The kept messages, each in the form that takes least memory."""
+
+from collections.abc import Iterable
+
+import zstandard
+from msgspec import msgpack
+from msgspec.structs import astuple
+
+from streamclust.message import Message
+
+_WORTH_COMPRESSING = 1000  # bytes
+_OVERHEAD = 48  # bytes that Python takes for each
+_encode, _decode = msgpack.Encoder().encode, msgpack.Decoder().decode
+
+
+def pack(message: Message) -> bytes:
+    """The stored form. It lists the fields by position, so `Message` may gain new ones only at its end."""
+    packed = _encode(astuple(message))
+    return packed if len(packed) < _WORTH_COMPRESSING else zstandard.compress(packed, 1)
+
+
+def unpack(packed: bytes) -> Message:
+    """Nothing unpacks to a blank message, which stands in for a removed one."""
+    if packed.startswith(zstandard.FRAME_HEADER):
+        packed = zstandard.decompress(packed)
+    return Message(*_decode(packed)) if packed else Message("")
+
+
+class MessageList:
+    """A message stays an object until it is first stored, and from then on is held as it was stored."""
+
+    def __init__(self, items: Iterable[Message | bytes] = ()) -> None:
+        self._items: list[Message | bytes] = []
+        self.stored_bytes = 0  # of those that came in already packed
+        self.extend(list(items))
+
+    def __len__(self) -> int:
+        return len(self._items)
+
+    def __getitem__(self, row: int) -> Message:
+        item = self._items[row]
+        return unpack(item) if isinstance(item, bytes) else item
+
+    def extend(self, items: list[Message] | list[bytes] | list[Message | bytes]) -> None:
+        self._items += items
+        if items and isinstance(items[-1], bytes):
+            self.stored_bytes += sum([len(item) + _OVERHEAD for item in items if isinstance(item, bytes)])
+
+    def blank(self, row: int) -> None:
+        self._items[row] = b""
+
+    def packed(self, start: int, stop: int) -> list[bytes]:
+        packed = [item if isinstance(item, bytes) else pack(item) for item in self._items[start:stop]]
+        self._items[start:stop] = packed
+        return packed
+
+    def take(self, rows: Iterable[int]) -> "MessageList":
+        return MessageList(map(self._items.__getitem__, rows))

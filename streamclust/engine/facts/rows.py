@@ -1,0 +1,70 @@
+"""What is known of each message apart from its words, as a row of numbers."""
+
+from collections.abc import Sequence
+from operator import attrgetter
+
+import numpy as np
+from numpy.typing import NDArray
+
+from streamclust.growing import Structs
+from streamclust.message import Message
+from streamclust.text.tokens import hash_strings
+
+ROW = np.dtype(
+    [
+        ("serial", "i8"),  # messages are numbered as they are taken, and no number is used again
+        ("story", "i8"),
+        ("time", "f8"),  # its place in the stream, or NaN
+        ("post", "i8"),  # hashes of its id, author, source and place, or 0
+        ("author", "i8"),
+        ("source", "i8"),
+        ("geo", "i4"),
+        ("length", "i4"),  # characters, with those of its other columns
+        ("start", "i4"),  # its entries in the window
+        ("stop", "i4"),
+        ("original", "i4"),  # the earliest row with nearly this text; itself if it is no copy
+        ("dating", "i1"),
+    ],
+    align=True,
+)
+REMOVED = -2  # the `story` of a row whose message is gone. It stays until the window is closed up
+UNLINKED = -1  # the `original` of a row that has not been compared with the earlier ones yet
+# Its `dating`: the time is a stand-in; is its own; is its own, and its arrival bears that out.
+UNDATED, DATED, LIVE = range(3)
+
+_EMPTY = -3750763034362895579  # hash_strings([""])
+
+
+def rows_of(messages: Sequence[Message]) -> Structs:
+    """With the columns that follow from a message alone."""
+    rows = np.zeros(len(messages), ROW)
+    rows["post"] = hash_ids([message.id for message in messages])
+    for field in ("author", "source", "geo"):
+        if any(map(attrgetter(field), messages)):
+            rows[field] = hash_names(list(map(attrgetter(field), messages)))
+    rows["length"] = [
+        len(one.text) + sum(map(len, one.extra.values())) if one.extra else len(one.text) for one in messages
+    ]
+    rows["original"] = UNLINKED
+    return rows
+
+
+def hash_ids(ids: Sequence[str | int | None]) -> NDArray[np.int64]:
+    return _hashes(["" if id is None else str(id) for id in ids])
+
+
+def hash_names(names: Sequence[str | None]) -> NDArray[np.int64]:
+    """`@Kim` and `kim` are one name."""
+    return _hashes([name.strip().lstrip("@").casefold() if name else "" for name in names])
+
+
+def _hashes(strings: Sequence[str]) -> NDArray[np.int64]:
+    hashes = hash_strings(strings)
+    hashes[hashes == _EMPTY] = 0
+    return hashes
+
+
+def in_pieces(lengths: NDArray[np.integer], characters: int = 600_000) -> list[slice]:
+    """Texts take many times their size while they are tokenised, so they go through a few at a time."""
+    starts = np.flatnonzero(np.diff(lengths.cumsum() // characters, prepend=-1)).tolist()
+    return list(map(slice, starts, [*starts[1:], len(lengths)]))

@@ -1,0 +1,74 @@
+"""The versions of posts that have been seen, as hashes, so that each counts once."""
+
+from collections.abc import Iterable
+
+import numpy as np
+from numpy.typing import NDArray
+
+from streamclust.engine.facts.window import Window
+from streamclust.growing import Growing
+from streamclust.message import Message, text_sum
+from streamclust.numbering import Numbering
+
+# What became of a version. An entry has one of these in its two lowest bits, below the version's key.
+UNKNOWN, TAKEN, REPLACED, ERASED = range(4)
+
+_MIX = -7046029254386353131
+
+
+def keys_of(messages: Iterable[Message], posts: NDArray[np.int64]) -> NDArray[np.int64]:
+    """A version is an id with a text. An edit or a deletion is another, even with a text that was seen."""
+    texts = (
+        f"{one.edited:d}{one.deleted:d} {one.source} {one.text}" if one.edited or one.deleted else one.text
+        for one in messages
+    )
+    sums = list(map(text_sum, texts))
+    return (posts + (np.array(sums, np.int64) + 1) * _MIX) >> 2
+
+
+def kept_keys(window: Window, rows: NDArray[np.int64]) -> NDArray[np.int64]:
+    return keys_of(map(window.messages.__getitem__, rows.tolist()), window.rows.all["post"][rows])
+
+
+def bare_keys(posts: NDArray[np.int64]) -> NDArray[np.int64]:
+    """For ids that are known without their texts."""
+    return posts >> 2
+
+
+class Known:
+    """Remembers the `most` latest entries, and a quarter more before it forgets."""
+
+    def __init__(self, most: int, entries: NDArray[np.int64]) -> None:
+        self._most = most
+        self._start(entries)
+
+    @property
+    def room(self) -> int:
+        """The entries that can be made before some are forgotten."""
+        return max(self._most + self._most // 4 - len(self.entries), 1)
+
+    def fates(self, keys: NDArray[np.int64]) -> NDArray[np.int8]:
+        numbers = self._keys.find(keys)
+        return self._fates.room[numbers] * (numbers >= 0)
+
+    def remember(self, keys: NDArray[np.int64], fate: int) -> None:
+        full = len(keys) >= self.room
+        self._enter(keys << 2 | fate)
+        if full:
+            self._start(self.entries.all[-self._most :])
+
+    def forget(self, keys: NDArray[np.int64]) -> None:
+        self._start(self.entries.all[~np.isin(self.entries.all >> 2, keys)])
+
+    def forget_taken(self, but: NDArray[np.int64]) -> None:
+        self.forget(np.setdiff1d(self._keys.keys[self._fates.all == TAKEN], but))
+
+    def _start(self, entries: NDArray[np.int64]) -> None:
+        self.entries, self._keys, self._fates = Growing(np.int64), Numbering(), Growing(np.int8)
+        self._enter(entries)
+
+    def _enter(self, entries: NDArray[np.int64]) -> None:
+        self.entries.extend(entries)
+        numbers, firsts = self._keys.add(entries >> 2)
+        self._fates.grow(len(firsts))
+        self._fates.room[numbers] = entries & 3

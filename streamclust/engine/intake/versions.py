@@ -1,0 +1,45 @@
+"""Whether two messages with one id are versions of one post. Channels and spreadsheets reuse numbers."""
+
+import re
+from collections.abc import Collection
+from typing import Literal
+
+from streamclust.message import Message
+
+_WORD = re.compile(r"\w+")
+_MOSTLY = 0.6  # of the longer text's words
+
+Relation = Literal["same", "newer", "older"]
+
+
+def relation(message: Message, is_dated: bool, kept: Message) -> Relation | None:
+    """What a message is to a kept one with its id and source. None if it is another post."""
+    if message.text.strip() == kept.text.strip():
+        return "same"
+    if is_anothers(message, kept):
+        return None
+    if message.edited:
+        is_older = kept.edited and is_dated and (message.ts or 0) < (kept.ts or 0)
+        return "older" if is_older else "newer"
+    at_once = is_dated and message.ts == kept.ts
+    if kept.edited:
+        return "older" if at_once or _share_words(message, kept) else None
+    return "newer" if at_once and message.author == kept.author and _share_words(message, kept) else None
+
+
+def _share_words(a: Message, b: Message) -> bool:
+    ours, theirs = (set(_WORD.findall(one.text.casefold())) for one in (a, b))
+    return len(ours & theirs) >= _MOSTLY * max(len(ours), len(theirs), 1)
+
+
+def is_anothers(message: Message, kept: Message) -> bool:
+    """Whether it is plainly not about the kept message, whatever it is marked as."""
+    differ = bool(message.author and kept.author and message.author != kept.author)
+    return differ and not _share_words(message, kept)
+
+
+def may_concern(message: Message, namesakes: Collection[Message]) -> bool:
+    """False if it surely is not about any of these earlier messages with its id."""
+    if message.deleted:
+        return bool(namesakes or (message.text and not message.edited))
+    return any(other.deleted or relation(message, message.ts is not None, other) for other in namesakes)

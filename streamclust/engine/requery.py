@@ -1,0 +1,59 @@
+"""Making the facts true to a new query. What newly matches comes when the topic is read again."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from streamclust.engine.facts.archive import ArchivedDay
+from streamclust.engine.facts.facts import Facts
+from streamclust.engine.facts.rows import REMOVED
+from streamclust.engine.indexed import IndexedFacts
+from streamclust.engine.intake.known import Known, kept_keys
+from streamclust.engine.view import search
+from streamclust.engine.view.story_view import StoryView
+from streamclust.message import Message
+
+
+def requery(indexed: IndexedFacts, known: Known, query: str, can_recount: bool, retention: float) -> None:
+    """`can_recount` if the topic still has all that was ever read, so that the counts can be made again."""
+    facts = indexed.synced()
+    window, progress = facts.window, facts.progress
+    kept, found = window.rows.all["story"] != REMOVED, search.matching(window, query)
+    leaving = np.flatnonzero(kept & ~found)
+    _drop_ended(facts, query)
+    if can_recount:
+        progress.skipped.too_old, progress.too_old_until = 0, None
+    if can_recount and len(leaving):
+        _forget_expired(facts, (StoryView(facts).span or (0, 0))[1] - retention)
+        known.forget_taken(but=kept_keys(window, np.flatnonzero(kept & found)))
+    else:
+        progress.earlier_query_until = progress.expired_until
+        known.forget(kept_keys(window, leaving))
+    for row in leaving.tolist():
+        indexed.remove(row)
+    progress.removed += len(leaving)
+
+
+def _drop_ended(facts: Facts, query: str) -> None:
+    """All that is left to judge an ended story by is its headline, which may match neither query."""
+    before, now = (search.matcher(one, facts.window) for one in (facts.progress.query or query, query))
+
+    def no_longer_match(day: ArchivedDay) -> NDArray[np.bool_]:
+        headlines = list(map(Message, day.headlines))
+        return before(headlines) & ~now(headlines)
+
+    facts.archive.drop(no_longer_match)
+
+
+def _forget_expired(facts: Facts, since: float) -> None:
+    """Ended stories stay, but for those `since` this time, which may form again."""
+    progress, archive = facts.progress, facts.archive
+    progress.removed += progress.expired
+    progress.expired = 0
+    for story in [story for story, note in facts.log.notes.items() if note.expired]:
+        note = facts.log.edit(story)
+        note.expired, note.first_message = 0, None
+    archive.drop(lambda day: day.stories["last_seen"] >= since)
+    ended = archive.stories()
+    archive.reassign(lambda stories: np.where(np.isin(stories, ended["story"]), stories, -1))
+    progress.expired_until = float(ended["last_seen"].max()) if len(ended) else None
+    progress.earlier_query_until = progress.expired_until

@@ -1,0 +1,83 @@
+"""Taking back what notes, events and history have quoted from posts that are gone."""
+
+from collections.abc import Iterable
+
+import numpy as np
+from msgspec.structs import replace
+
+from streamclust.engine.facts.facts import Facts
+from streamclust.engine.facts.marks import ERASED, UNMARKED, Erasure, Erasures, Retraction, marks_of
+from streamclust.engine.facts.rows import rows_of
+from streamclust.engine.facts.story_log import MarkedEvent, Note, Summary
+from streamclust.engine.view.summary import headlines_from
+
+
+class Retractor:
+    """Collects what has been deleted or erased, and then blots out all that was quoted from it."""
+
+    def __init__(self, facts: Facts) -> None:
+        self._facts = facts
+        self._pending = Retraction(Erasures(), set())
+        self.done: Retraction | None = None
+
+    def note_row(self, row: int) -> None:
+        """While its message is still there."""
+        window = self._facts.window
+        self._pending.sentences.update(headlines_from(window.messages[row].text))
+        self.note([Erasure(int(marks_of(window.rows.all[row : row + 1])[0, 1]))])
+
+    def note(self, erasures: Iterable[Erasure]) -> None:
+        self._pending.erasures.add(erasures)
+
+    def retract(self, *, everywhere: bool = False) -> bool:
+        """True if it found anything. Unless `everywhere`, events are looked through only if it did."""
+        retraction = self._pending
+        if not (retraction.sentences or len(retraction.erasures)):
+            return False
+        self._pending = Retraction(Erasures(), set())
+        found = _retract(self._facts, retraction) or bool(retraction.sentences)
+        if found or everywhere:
+            if self.done:
+                retraction.add(self.done)
+            self.done = retraction
+        if found and everywhere:
+            # A post may have given keywords to a story that it has since left.
+            for story, note in self._facts.log.notes.items():
+                if note.summary and note.summary.keywords:
+                    self._facts.log.edit(story).summary = Summary(note.summary.headline, note.summary.marks)
+        return found
+
+    def forget(self) -> None:
+        self.done = None
+
+
+def _retract(facts: Facts, retraction: Retraction) -> bool:
+    log = facts.log
+    notes = [*log.notes.items(), *((story, undo.note) for story, undo in log.undos.items())]
+    changed = {notes[at][0] for at in _retract_notes([note for _, note in notes], retraction)}
+    log.touched |= changed
+    for at in retraction.among([(event.headline, marks) for event, marks in log.events]):
+        log.events[at] = MarkedEvent(replace(log.events[at].event, headline=ERASED), UNMARKED)
+    ended = facts.archive.stories()
+    facts.archive.rename(ended := ended[retraction.erasures.cover(ended["marks"])], ERASED)
+    return bool(changed or len(ended))
+
+
+def _retract_notes(notes: list[Note], retraction: Retraction) -> list[int]:
+    firsts = [at for at, note in enumerate(notes) if note.first_message]
+    marks = marks_of(rows_of([note.first_message for note in notes if note.first_message]))
+    quoted = [firsts[at] for at in np.flatnonzero(retraction.erasures.cover(marks))]
+    pinned = retraction.among([(note.pinned, note.pinned_marks) for note in notes])
+    published = retraction.among([(note.headline, note.marks) for note in notes])
+    drawn = retraction.among(
+        [(one.summary.headline, one.summary.marks) if one.summary else (None, UNMARKED) for one in notes]
+    )
+    for at in quoted:
+        notes[at].first_message = None
+    for at in pinned:
+        notes[at].pinned, notes[at].pinned_marks = None, UNMARKED
+    for at in published:
+        notes[at].headline, notes[at].marks = ERASED, UNMARKED
+    for at in (changed := quoted + pinned + published + drawn):
+        notes[at].summary = None
+    return changed

@@ -1,0 +1,154 @@
+"""The job of `run` behind routers: it holds the subscriptions whose partitions the group gave it."""
+
+import logging
+import time
+from collections import deque
+from collections.abc import Collection, Mapping
+
+import msgspec
+import numpy as np
+from msgspec.structs import replace
+from numpy.typing import NDArray
+
+from streamclust.config import Settings
+from streamclust.kafka.topic import Batch, Share, Topic
+from streamclust.message import text_sum
+from streamclust.service.clustering import ClusteredSubscription, ClusteringJob, rewound
+from streamclust.service.parcels import IDLE, Parcel, home
+from streamclust.service.picking import merge_times
+from streamclust.service.position import Inbox
+from streamclust.service.time_merge import Delivery, TimeMerge
+from streamclust.store.claimed import Claimed
+from streamclust.store.commits import Cursor
+from streamclust.store.connection import Client
+from streamclust.store.subscriptions import Subscription
+
+log = logging.getLogger(__name__)
+
+_CLOCK_SKEW = 600.0  # seconds that a router's clock may be behind the one that made a subscription
+
+
+class ParcelledSubscription(ClusteredSubscription):
+    """It opens parcels, and merges the input partitions by time as a lane does."""
+
+    def __init__(
+        self,
+        subscription: Subscription,
+        claimed: Claimed,
+        cursors: dict[str, Cursor],
+        settings: Settings,
+        catching_up: bool,
+    ) -> None:
+        super().__init__(subscription, claimed, cursors, str(settings.routed_topic), catching_up)
+        self._input_topic, self._input = (
+            settings.topic,
+            cursors.get(settings.topic),
+        )  # past all that was opened
+        self._merge, self._partitions = TimeMerge(), 1
+        self._unrouted: dict[int, int] = {}  # the routers' lag in each input partition
+        self._opened: deque[tuple[int, int, int]] = deque()  # each held parcel's offset, partition and end
+        self._catching_up = False
+
+    def take(self) -> Inbox:
+        inbox = self.position.take()
+        self._catching_up = inbox.catching_up or bool(self._opened and self._catching_up)
+        for delivery in inbox.deliveries:
+            parcel, subscription = delivery.content, self.subscription
+            if (parcel.created, parcel.query) == (subscription.created, text_sum(subscription.query)):
+                self._open(parcel, delivery.offset)
+        heard = self._input.offsets if self._input else {}
+        # A live router always lags a little, and a quiet subscription must not wait on that.
+        unread = [
+            one
+            for one in range(self._partitions)
+            if one not in heard or (self._catching_up and self._unrouted.get(one))
+        ]
+        deliveries = self._merge.take(self._partitions, unread) if self._opened else []
+        while self._opened and not self._is_held(*self._opened[0][1:]):
+            self._opened.popleft()
+        return Inbox(deliveries, self._catching_up)
+
+    def cursors(self) -> dict[str, Cursor]:
+        """Short of what the merge still holds, so that the next owner reads those parcels again."""
+        cursors = super().cursors()
+        if self._opened:
+            routed = cursors[self._topic]
+            cursors[self._topic] = replace(routed, offsets=dict.fromkeys(routed.offsets, self._opened[0][0]))
+        if self._input:
+            held = {one: first[0].offset for one in self._input.offsets if (first := self._merge.held(one))}
+            cursors[self._input_topic] = replace(self._input, offsets=self._input.offsets | held)
+        return cursors
+
+    def reread(self) -> Mapping[int, int]:
+        return self._input.reread if self._input else {}
+
+    def lag(self, ends: Mapping[int, int]) -> int:
+        return super().lag(ends) + sum(self._unrouted.values()) + len(self._opened)
+
+    def _is_held(self, partition: int, end: int) -> bool:
+        return bool((held := self._merge.held(partition)) and held[0].offset < end)
+
+    def _open(self, parcel: Parcel, offset: int) -> None:
+        """Keep the posts that come next, if any; the input offset moves past them."""
+        cursor = self._input = self._input or Cursor(parcel.topic_id, {})
+        if parcel.start is None and cursor.topic_id != parcel.topic_id:
+            cursor = self._input = Cursor(parcel.topic_id, {}, cursor.resend)
+        done = cursor.offsets.get(parcel.partition, -1) if cursor.topic_id == parcel.topic_id else -1
+        start = -1 if parcel.start is None else parcel.start
+        if parcel.end < start and done >= 0:
+            cursor.offsets[parcel.partition] = min(done, parcel.end)
+        elif start <= done:
+            cursor.offsets[parcel.partition] = max(done, parcel.end)
+            self._unrouted[parcel.partition], self._partitions = parcel.lag, parcel.partitions
+            self._catching_up |= parcel.catching_up
+            deliveries = [Delivery(parcel.partition, *post) for post in parcel.posts if post[0] >= done]
+            self._merge.put(parcel.partition, deliveries, merge_times(deliveries))
+            if deliveries:
+                self._opened.append((offset, parcel.partition, parcel.end))
+        elif time.time() - cursor.resend > IDLE:
+            cursor.resend = time.time()
+            log.warning(
+                "Routed records are missing; asking again.", extra={"subscription": parcel.subscription}
+            )
+
+
+class RoutedClusteringJob(ClusteringJob):
+    merges_by_time = False
+
+    def __init__(self, client: Client, settings: Settings) -> None:
+        super().__init__(client, settings)
+        self._decode = msgspec.msgpack.Decoder(Parcel).decode
+
+    def partitions(self, name: str, share: Share) -> Collection[int]:
+        return share.partitions & {home(name, share.total)} if share.total else ()
+
+    def adopt(self, subscription: Subscription, topic: Topic, share: Share) -> ParcelledSubscription:
+        claimed = self.claim(subscription)
+        cursors, engine = dict(claimed.checkpoint.cursors), claimed.engine
+        cursors[topic.name] = self.start(
+            subscription, cursors.get(topic.name), topic, share, subscription.created - _CLOCK_SKEW
+        )
+        is_requeried = engine.query not in (None, subscription.query)
+        if is_requeried and (cursor := rewound(cursors.get(self.settings.topic))):
+            cursors[self.settings.topic] = replace(cursor, resend=time.time())
+        if engine.query != subscription.query:
+            engine.change_query(subscription.query)  # only the routers know what the input topic still has
+        catching_up = is_requeried or claimed.checkpoint.report.catching_up
+        return ParcelledSubscription(subscription, claimed, cursors, self.settings, catching_up)
+
+    def decode(self, batch: Batch) -> tuple[list[Delivery], NDArray[np.float64]]:
+        deliveries = []
+        for record in batch.records:
+            try:
+                deliveries.append(
+                    Delivery(batch.partition, record.offset, 0, self._decode(record.value or b""))
+                )
+            except (ValueError, RecursionError):
+                self.rejects.add(["not_routed"], str(self.settings.routed_topic), batch.partition, record)
+        return deliveries, np.zeros(len(deliveries))
+
+    def pick(self, deliveries: list[Delivery]) -> dict[str, list[Delivery]]:
+        picked: dict[str, list[Delivery]] = {}
+        for delivery in deliveries:
+            picked.setdefault(delivery.content.subscription, []).append(delivery)
+        return picked

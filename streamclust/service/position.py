@@ -1,0 +1,80 @@
+"""Where one subscription stands in a topic."""
+
+from collections.abc import Mapping
+from typing import NamedTuple
+
+from streamclust.service.time_merge import Delivery
+from streamclust.store.reader import Report
+from streamclust.store.subscriptions import Subscription
+
+
+class Run(NamedTuple):
+    """All that some partitions hold from one offset up to another, merged by time.
+
+    If `lost`, the topic does not have the first offset, and reading goes on from the second, which may be lower.
+    """
+
+    spans: dict[int, tuple[int, int]]
+    deliveries: list[Delivery]
+    is_live: bool
+    lost: bool = False
+
+
+class Inbox(NamedTuple):
+    """What a subscription was given, and whether it was behind the live lane meanwhile."""
+
+    deliveries: list[Delivery]
+    catching_up: bool
+
+
+class Position:
+    """The next offset that it needs of each partition, and what it has been given since the last `take`."""
+
+    def __init__(self, offsets: Mapping[int, int], catching_up: bool) -> None:
+        self._offsets, self._inbox = dict(offsets), Inbox([], catching_up)
+
+    @property
+    def offsets(self) -> Mapping[int, int]:
+        return self._offsets
+
+    @property
+    def inbox(self) -> Inbox:
+        return self._inbox
+
+    def offer(self, run: Run, picked: list[Delivery]) -> None:
+        """Take the part of a run that comes next. This rule is why no record is skipped or taken twice."""
+        wanted, is_whole = {}, True
+        for partition, (start, end) in run.spans.items():
+            offset = self._offsets.get(partition, -1)
+            if start <= offset < end or end < start <= offset:  # or the partition has become shorter
+                wanted[partition], self._offsets[partition] = offset, end
+            is_whole &= offset == start
+        if not is_whole:
+            picked = [
+                one for one in picked if one.partition in wanted and one.offset >= wanted[one.partition]
+            ]
+        self._inbox.deliveries.extend(picked)
+        if not (run.is_live or self._inbox.catching_up):
+            self._inbox = Inbox(self._inbox.deliveries, catching_up=True)
+
+    def take(self) -> Inbox:
+        inbox, self._inbox = self._inbox, Inbox([], catching_up=False)
+        return inbox
+
+    def lag(self, ends: Mapping[int, int]) -> int:
+        return sum(max(ends.get(partition, 0) - offset, 0) for partition, offset in self._offsets.items())
+
+
+class Holding:
+    """A subscription while a worker holds it. Its `position` keeps itself, and only its job writes the rest.
+
+    Attributes:
+        report: The last that Redis took, and `deposed` whether Redis will take no more.
+        unranked: Since when its front page has been behind its stories, in Unix seconds.
+    """
+
+    def __init__(self, subscription: Subscription, position: Position) -> None:
+        self.subscription, self.position = subscription, position
+        self.report: Report | None = None
+        self.unranked: float | None = None
+        self.deposed = False

@@ -1,0 +1,109 @@
+"""One stream from several partitions, by the messages' own times and not by the luck of the reads."""
+
+import heapq
+import time
+from collections.abc import Collection
+from typing import Any
+
+import msgspec
+import numpy as np
+from numpy.typing import NDArray
+
+LOOK_AHEAD = 128  # a message counts as no later than this many after it, so a wrong time holds nobody up
+SETTLING = 0.25  # seconds that a new message waits for an earlier one to show in a partition that is empty
+PATIENCE = 5.0  # seconds that all wait for a partition that has records, but gives none
+
+
+class Delivery(msgspec.Struct, gc=False):
+    """A message, or None for a post that was rejected, or a router's parcel. `arrived` is its record's time."""
+
+    partition: int
+    offset: int
+    arrived: float
+    content: Any
+
+
+class _Queue:
+    def __init__(self) -> None:
+        self.deliveries: list[Delivery] = []
+        self.times, self.reads = np.zeros(0), np.zeros(0)  # its own, and when it was put here
+        self.waited = 0.0  # since it last got any
+
+    def keys(self) -> list[float]:
+        keys, reach = self.times.copy(), 1
+        while reach < LOOK_AHEAD:
+            keys[:-reach], reach = np.fmin(keys[:-reach], keys[reach:]), 2 * reach
+        return np.nan_to_num(keys, nan=-np.inf).tolist()
+
+    def drop(self, count: int) -> None:
+        self.deliveries, self.times, self.reads = (
+            self.deliveries[count:],
+            self.times[count:],
+            self.reads[count:],
+        )
+
+
+class TimeMerge:
+    """It never reorders a partition, and never parts the messages of one record."""
+
+    def __init__(self) -> None:
+        self._queues: dict[int, _Queue] = {}
+        self._taken = time.monotonic()
+
+    def held(self, partition: int) -> list[Delivery]:
+        return self._queues[partition].deliveries if partition in self._queues else []
+
+    def put(self, partition: int, deliveries: list[Delivery], times: NDArray[np.float64]) -> None:
+        queue = self._queues.setdefault(partition, _Queue())
+        queue.deliveries += deliveries
+        queue.times = np.append(queue.times, times)
+        queue.reads, queue.waited = np.append(queue.reads, np.full(len(times), time.monotonic())), 0.0
+
+    def clear(self, partition: int) -> None:
+        self._queues.pop(partition, None)
+
+    def take(self, partitions: int, unread: Collection[int], *, settle: bool = True) -> list[Delivery]:
+        """All whose turn has surely come. Of all the `partitions`, the `unread` ones have more to give."""
+        now, awaited = time.monotonic(), set()
+        for partition in unread if partitions > 1 else ():
+            queue = self._queues.setdefault(partition, _Queue())
+            if len(queue.deliveries) <= LOOK_AHEAD:
+                queue.waited += min(now - self._taken, SETTLING)  # a worker that was busy was not waiting
+            if queue.waited < PATIENCE:
+                awaited.add(partition)
+        self._taken = now
+        queues = {partition: queue for partition, queue in self._queues.items() if queue.deliveries}
+        if partitions == 1:
+            self._queues = {}
+            return [delivery for queue in queues.values() for delivery in queue.deliveries]
+        if any(len(self.held(partition)) <= LOOK_AHEAD for partition in awaited):
+            return []
+        return _merged(queues, partitions, awaited, now - SETTLING if settle else now)
+
+
+def _merged(queues: dict[int, _Queue], partitions: int, awaited: set[int], ripe: float) -> list[Delivery]:
+    keys = {partition: queue.keys() for partition, queue in queues.items()}
+    settled = {partition: int(queue.reads.searchsorted(ripe, "right")) for partition, queue in queues.items()}
+    # Equal times go by offset, which for a producer that takes the partitions in turn is its own order.
+    heap = sorted(
+        (keys[partition][0], queue.deliveries[0].offset, partition, 0) for partition, queue in queues.items()
+    )
+    merged, taken = list[Delivery](), dict[int, int]()
+    while heap:
+        _, offset, partition, at = heap[0]
+        deliveries = queues[partition].deliveries
+        if len(heap) < partitions and at >= settled[partition]:
+            break
+        while at < len(deliveries) and deliveries[at].offset == offset:
+            merged.append(deliveries[at])
+            at += 1
+        taken[partition] = at
+        if partition in awaited and at + LOOK_AHEAD >= len(deliveries):
+            break
+        if at < len(deliveries):
+            heapq.heapreplace(heap, (keys[partition][at], deliveries[at].offset, partition, at))
+        else:
+            heapq.heappop(heap)
+    for partition, count in taken.items():
+        queues[partition].drop(count)
+    return merged

@@ -1,0 +1,111 @@
+"""A subscription that this process has claimed, with its engine, which is a cache of what Redis holds."""
+
+import logging
+import time
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import AbstractContextManager, nullcontext
+from typing import Any
+
+import msgspec
+
+from streamclust.config import Settings, seconds
+from streamclust.engine import Engine
+from streamclust.errors import UserError
+from streamclust.store import alerts, commits, erasures, events, facts
+from streamclust.store.commits import Claim, Commit, Cursor
+from streamclust.store.connection import Client
+from streamclust.store.erasures import ErasureList
+from streamclust.store.reader import Report
+from streamclust.store.subscriptions import Subscription, UnknownSubscription
+from streamclust.story import Edit, FrontPage
+from streamclust.text.analyzer import Analyzer
+
+log = logging.getLogger(__name__)
+
+
+class Claimed:
+    """Making one shuts out the former owner, and upgrades what an earlier release stored.
+
+    Raises:
+        UnknownSubscription: It is gone.
+    """
+
+    def __init__(
+        self,
+        client: Client,
+        subscription: Subscription,
+        analyzer: Analyzer,
+        settings: Settings,
+        upkeep_timer: Callable[[], AbstractContextManager[object]] = nullcontext,
+    ) -> None:
+        self._client, self._name = client, subscription.name
+        self._claim = Claim(subscription, seconds(settings.retention))
+        if not (checkpoint := self._claim.take(client)):
+            raise UnknownSubscription(self._name)
+        stored = facts.read(client, self._name, analyzer, settings)
+        if stored.is_upgraded:
+            # In one commit, so that a kill leaves the old format whole or the new one.
+            commits.send(client, [self._claim.seal_upgrade(stored.fields)])
+        self.checkpoint, self._erased_until = checkpoint, checkpoint.erased_until
+        self.engine = Engine(analyzer, settings, stored.fields, upkeep_timer=upkeep_timer)
+        self._edits_applied, self._retracted = 0, set[str]()
+
+    def apply(self, edits: Sequence[Edit], erased: ErasureList) -> bool:
+        """Give the engine the waiting edits and the new erasures. True if there were any."""
+        edits, self._edits_applied = edits[self._edits_applied :], len(edits)
+        for edit in edits:
+            try:
+                self.engine.edit(edit)
+            except UserError as error:
+                log.warning("An edit was dropped: %s", error, extra={"subscription": self._name})
+        if erased.last == self._erased_until or erasures.order(erased.last) < erasures.order(
+            self._erased_until
+        ):
+            return bool(edits)
+        if not self.engine.is_empty:
+            self.engine.erase(erased.after(self._erased_until))
+        self._erased_until = erased.last
+        return True
+
+    def page(self, *, regroup: bool = False) -> FrontPage:
+        stories, matched = self.engine.publish(regroup=regroup), self.engine.stats().matched
+        return FrontPage(
+            subscription=self._name,
+            updated=time.time(),
+            matched=matched,
+            stories=stories,
+            incomplete=self.engine.incomplete(),
+        )
+
+    def report(self, **worker: Any) -> Report:
+        stats = self.engine.stats()._asdict()
+        return Report(**msgspec.structs.asdict(stats.pop("skipped")), **stats, **worker)
+
+    def seal(
+        self,
+        cursors: Mapping[str, Cursor],
+        report: Report,
+        page: FrontPage | None,
+        *,
+        with_facts: bool = True,
+    ) -> list[Any]:
+        """The request for the next commit. Call `committed` once Redis has taken it."""
+        commit = Commit(cursors, report, self._erased_until, page=page, edits_applied=self._edits_applied)
+        if with_facts:
+            # First what may fail, since `changes` gives each change only once.
+            if retraction := self.engine.retraction:
+                rewritten, headlines = events.retracted(self._client, self._name, retraction)
+                self._retracted, commit = (
+                    headlines | retraction.sentences,
+                    commit._replace(rewritten=rewritten),
+                )
+                alerts.retract(self._client, self._name, self._retracted)
+            fields, new_events = self.engine.changes()
+            commit = commit._replace(fields=fields, events=new_events)
+        self._edits_applied = 0
+        return self._claim.seal(commit)
+
+    def committed(self) -> None:
+        """Until the commit, an alert could still be made from an event that it has blotted out."""
+        alerts.retract(self._client, self._name, self._retracted)
+        self._retracted = set()

@@ -1,0 +1,71 @@
+"""Writing a file for a reader, on threads that give way to questions and stop when that reader has left."""
+
+import asyncio
+import threading
+from collections.abc import Awaitable, Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from itertools import islice
+from tempfile import TemporaryFile
+from typing import BinaryIO, TypeVar
+
+from streamclust.export import Pace
+from streamclust.story import FrontPage
+from streamclust.web.open_views import OpenViews
+from streamclust.web.snapshot import Snapshot
+
+T = TypeVar("T")
+Write = Callable[[BinaryIO, Snapshot, Pace], FrontPage]
+
+AT_ONCE = 2  # each has a copy of its subscription's arrays
+_ROWS = 20  # between two pauses
+_LONGEST_PAUSE = 0.2  # seconds, so that an export also ends while questions never do
+_LOOK_SECONDS = 0.05
+
+_writers = ThreadPoolExecutor(AT_ONCE, "exports")
+
+
+class _Abandoned(Exception):
+    pass
+
+
+async def export(
+    views: OpenViews, name: str, write: Write, has_left: Callable[[], Awaitable[bool]]
+) -> tuple[BinaryIO, FrontPage] | None:
+    """The file, and the page that `write` gave. None if the reader has left."""
+    abandoned = threading.Event()
+    job = _writers.submit(_write, views, name, write, abandoned)
+    done = asyncio.wrap_future(job)
+    try:
+        while not (await asyncio.wait([done], timeout=_LOOK_SECONDS))[0]:
+            if await has_left():
+                return None
+        return done.result()
+    finally:
+        abandoned.set()
+        done.cancel()
+
+
+def _write(
+    views: OpenViews, name: str, write: Write, abandoned: threading.Event
+) -> tuple[BinaryIO, FrontPage]:
+    from streamclust.text.analyzer import Analyzer
+
+    def pause() -> None:
+        views.idle.wait(_LONGEST_PAUSE)
+        if abandoned.is_set():
+            raise _Abandoned
+
+    def pace(items: Iterable[T]) -> Iterator[T]:
+        rest = iter(items)
+        while some := list(islice(rest, _ROWS)):
+            yield from some
+            pause()
+
+    pause()
+    snapshot, file = views.copy(name, Analyzer.load(views.settings.models)), TemporaryFile()  # noqa: SIM115
+    try:
+        pause()
+        return file, write(file, snapshot, pace)
+    except BaseException:
+        file.close()
+        raise
