@@ -71,7 +71,20 @@ def test_assignments_have_a_line_for_each_message_in_the_files_order(posts, tmp_
     found = read_lines(tmp_path / "out.jsonl")
     assert [line["id"] for line in found] == ["m4", "m3", "m2", "m1", "m0", "m0"]
     assert [line["story"] for line in found] == [story["id"], None, story["id"], None, *[story["id"]] * 2]
-    assert "repeated id" in result.stderr
+    assert "left out 1 with the id and the text" in result.stderr
+
+
+def test_a_file_with_reused_ids_edits_and_deletions(posts, tmp_path):
+    ferry, tea = RECORDS[0], RECORDS[1] | {"id": RECORDS[0]["id"]}
+    fixed = RECORDS[2] | {"text": RECORDS[2]["text"] + " tonight", "edited": True}
+    posts.write_text(
+        lines([ferry, tea, RECORDS[2], RECORDS[3], fixed, {"id": RECORDS[3]["id"], "deleted": True}])
+    )
+    result = run("cluster", posts, "--assignments", tmp_path / "out.jsonl", "--json")
+    assert json.loads(result.stdout)["matched"] == 3
+    assert [line["story"] for line in read_lines(tmp_path / "out.jsonl")] == [1, 2, None, None, 1]
+    assert "left out 1 that had been deleted" in result.stderr
+    assert "took 1 as edits" in result.stderr
 
 
 def test_assignments_keep_each_id_as_it_was_written(posts, tmp_path):

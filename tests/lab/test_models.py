@@ -149,7 +149,7 @@ def test_stories_survive_a_change_of_model(analyzer, model):
     engine.add(old)
     before, saved = engine.view().story_ids.tolist(), engine.changes()
 
-    moved = Engine.restore(Analyzer.load([str(model)]), Settings(), saved.messages, saved.stories)
+    moved = Engine(Analyzer.load([str(model)]), Settings(), saved.fields)
     assert moved.view().story_ids.tolist() == before
     moved.add(new)
     assert set(moved.view().story_ids[80:]) <= set(before)

@@ -13,7 +13,7 @@ from streamclust.kafka.topic import MemoryTopic
 from streamclust.lab.plan import ThemeMethod
 from streamclust.lab.topics import coherence
 from streamclust.message import Message
-from streamclust.service.clustering import Clustering
+from streamclust.service.clustering import ClusteringJob
 from streamclust.service.worker import Worker
 from streamclust.store import reader, subscriptions
 from tests.lab import made
@@ -87,7 +87,7 @@ def test_similar_folds_copies_and_shows_text_as_text(run, ask, tmp_path):
 
 
 def follow(client, topic, settings, matched):
-    worker = Worker(topic, Clustering(client, settings))
+    worker = Worker(topic, ClusteringJob(client, settings))
     until(lambda: worker.step() or reader.status(client, "all").matched == matched)
 
 

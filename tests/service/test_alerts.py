@@ -57,7 +57,13 @@ def commit(redis_client):
     claim.take(redis_client)
 
     def commit(*events, catching_up=False):
-        sealed = claim.seal(Commit({}, Report(catching_up=catching_up, committed=time.time()), events=events))
+        sealed = claim.seal(
+            Commit(
+                {},
+                Report(catching_up=catching_up, committed=time.time()),
+                events=[(event, (0, 0, 0)) for event in events],
+            )
+        )
         assert commits.send(redis_client, [sealed]) == ["done"]
 
     return commit

@@ -2,7 +2,7 @@ import shutil
 
 import pytest
 
-from tests.web.site import running_site
+from tests.web.site import HOUR, MUSEUM, NOON, running_site
 
 
 @pytest.fixture(scope="session")
@@ -21,6 +21,12 @@ def watch(site):
 def shared(site):
     """The same, for tests that only read."""
     return site.watch("Банк & Co").fill()
+
+
+@pytest.fixture(scope="session")
+def aged(site):
+    """Those three stories have ended, and 40 messages came two months later."""
+    return site.watch().fill().post(MUSEUM, 40, NOON + 60 * 24 * HOUR).settle()
 
 
 @pytest.fixture(scope="module")

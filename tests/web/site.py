@@ -65,6 +65,10 @@ class Watch:
     def get(self, path, **parameters):
         return self.http.get(path, params=parameters).raise_for_status().json()
 
+    def story_headed(self, headline):
+        (found,) = (one for one in self.get("stories")["stories"] if one["headline"] == headline)
+        return found
+
     def story(self, text):
         (found,) = (one for one in self.get("stories")["stories"] if text in one["first_message"]["text"])
         return found

@@ -7,7 +7,7 @@ import pytest
 
 from streamclust.store import edits, keys, subscriptions
 from tests.servers import RedisServer, until
-from tests.web.site import DIVIDEND, HOUR, NOON, OUTAGE, ROBBERY, alone
+from tests.web.site import DIVIDEND, HOUR, MUSEUM, NOON, OUTAGE, ROBBERY, alone
 
 
 def sizes(page):
@@ -76,7 +76,11 @@ def test_volume_counts_each_message_once(shared):
     volume = shared.get("volume", story=story, steps=4)
     assert volume["stories"] == [{"id": story, "counts": [0, 0, 0, 8]}]
     assert volume["others"] == [6, 0, 0, 12]
-    assert {"first": volume["since"], "last": volume["until"]} == shared.get("span")
+    assert shared.get("span") == {
+        "first": volume["since"],
+        "last": volume["until"],
+        "counted_since": volume["since"],
+    }
 
 
 def test_a_story_has_its_sources_and_paged_messages(shared):
@@ -136,11 +140,65 @@ def test_edits_show_in_the_very_next_answer(watch):
     assert watch.http.post(f"stories/{outage}/pin", json={"headline": " "}).status_code == 422
 
 
+def test_a_merge_is_undone_and_spam_is_vouched_for(watch):
+    robbery, dividend = (watch.story(text)["id"] for text in (ROBBERY, DIVIDEND))
+    assert watch.http.post(f"stories/{robbery}/unmerge").status_code == 422
+    watch.http.post(f"stories/{robbery}/merge", json={"into": dividend})
+    assert watch.get(f"stories/{dividend}")["undoable"] == [robbery]
+    assert watch.http.post(f"stories/{robbery}/unmerge").json() == {"applied": True}
+    assert sizes(watch.get("headlines")) == sizes(watch.get("stories")) == [12, 8, 6]
+
+    [spam] = (
+        watch.post("Win #money #cash #crypto #free #bonus", 4).settle().get("stories", hidden=True)["stories"]
+    )
+    watch.http.post(f"stories/{spam['id']}/not-spam")
+    assert 4 in sizes(watch.get("headlines"))
+
+
+def test_an_erasure_is_done_when_it_answers(watch, site):
+    watch.post("Thieves take a van from the Quennell depot", 3, author="erasable").settle()
+    erased = httpx.post(f"{site.url}/api/erasures", json={"author": "erasable"}, timeout=60)
+    assert erased.json()["removed"] == {watch.name: 3}
+    for path in ("headlines", "stories", "stories?hidden=true", "export?what=messages"):
+        assert "Quennell" not in watch.http.get(path).text
+    assert watch.get("../" + watch.name)["removed"] == 3
+    assert httpx.post(f"{site.url}/api/erasures", json={}).status_code == 422
+
+
+def test_history_outlives_the_messages_and_each_view_says_so(aged):
+    ended = aged.story_headed(ROBBERY)
+    assert (ended["size"], ended["expired"], aged.get(f"stories/{ended['id']}/messages")["expired"]) == (
+        6,
+        6,
+        6,
+    )
+    assert sum(aged.get("volume")["others"]) == aged.get("stories")["matched"] == 66
+    for path in ("headlines", "stories", "volume"):
+        assert aged.get(path)["incomplete"]["expired"] == 26
+    assert aged.get("stories", since="1d")["incomplete"] is None
+    assert aged.http.post(f"stories/{ended['id']}/mute").status_code == 422
+
+    table, report, book = (
+        aged.http.get(f"export?what=messages&format={one}") for one in ("csv", "html", "xlsx")
+    )
+    assert "26 have expired" in table.headers["streamclust-incomplete"]
+    assert "26 have expired" in report.text
+    assert b"26 have expired" in zipfile.ZipFile(io.BytesIO(book.content)).read("xl/worksheets/sheet2.xml")
+    assert "streamclust-incomplete" not in aged.http.get("export?what=messages&since=1d").headers
+
+
+def test_other_columns_reach_the_exports(watch):
+    watch.post(MUSEUM, 1, Sentiment="Positive", Reach="1,200", campaign="summer").settle()
+    [row] = csv.DictReader(
+        io.StringIO(watch.http.get("export?what=messages&q=museum").content.decode("utf-8-sig"))
+    )
+    assert (row["tone"], row["reach"], row["campaign"]) == ("positive", "1200", "summer")
+
+
 def test_an_edit_waits_in_redis_while_no_worker_runs(shared, site, redis_url, redis_client):
     own = keys.of(shared.name)
     subscriptions.add(redis_client, shared.name, "*")
-    for key in (own.messages, own.stories):
-        redis_client.restore(key, 0, site.redis.client.dump(key))
+    redis_client.restore(own.facts, 0, site.redis.client.dump(own.facts))
     with alone(redis_url) as url:
         address = f"{url}/api/subscriptions/{shared.name}/stories/{shared.story(OUTAGE)['id']}/mute"
         assert httpx.post(address, timeout=120).json() == {"applied": False}

@@ -128,6 +128,31 @@ def test_mute_undo_merge_and_the_old_link(visit, watch):
     expect(again.locator("#story-lineage")).to_contain_text("Took in 6 messages")
     expect(visit(address(watch, "?story=999999")).locator("#story")).to_contain_text("may have expired")
 
+    press(again, "Undo the last merge")
+    expect_sizes(again, 12, 8, 6)
+
+
+def test_a_story_is_marked_as_not_spam(visit, watch):
+    watch.post("Win #money #cash #crypto #free #bonus", 4).settle()
+    page = visit(address(watch, "?hidden=1"))
+    page.locator("#stories .row").click()
+    press(page, "Not spam")
+    expect(page.locator("#not-spam")).to_have_text("Leave it to the spam filter")
+    press(page, "Back to the stories")
+    expect(page.locator("#stories .row")).to_have_count(4)
+
+
+def test_ended_stories_are_listed_and_the_page_says_what_is_missing(visit, aged):
+    page = visit(address(aged, "?range=all"))
+    expect_sizes(page, 40, 12, 8, 6)
+    expect(page.locator("#incomplete")).to_contain_text("no longer kept: 26")
+    expect(page.locator("#volume .plot")).to_have_attribute("aria-label", re.compile("^66 messages"))
+    page.locator("#stories .row").last.click()
+    expect(page.locator("#story")).to_contain_text("This story has ended")
+    expect(page.locator("#mute")).to_be_disabled()
+    press(page, "24h")
+    expect(page.locator("#incomplete")).to_be_hidden()
+
 
 def test_a_split_links_to_the_other_part(visit, shared):
     whole, part = shared.story(OUTAGE)["id"], shared.story(DIVIDEND)["id"]

@@ -38,7 +38,7 @@ export const get = async (address, patience) => (await request(address, {}, pati
 export const send = (method, address, body) =>
   request(address, { method, headers: { "content-type": "application/json" }, body: JSON.stringify(body) });
 
-/** Fetches before it saves, so that a refusal is shown and not saved as the file. */
+/** Fetches before it saves, so that a refusal is shown and not saved as the file. True if the file is whole. */
 export async function download(address) {
   const response = await request(address, {}, 10 * PATIENCE_MS);
   const link = document.createElement("a");
@@ -46,4 +46,5 @@ export async function download(address) {
   link.href = URL.createObjectURL(await response.blob());
   link.click();
   setTimeout(() => URL.revokeObjectURL(link.href), PATIENCE_MS);
+  return !response.headers.has("streamclust-incomplete");
 }

@@ -4,7 +4,7 @@ import { at, get } from "./api.js";
 import { barsThatFit, drawChart, stress } from "./chart.js";
 import { colourLeaders, colourOf, forgetColours } from "./colours.js";
 import { $, redraw } from "./dom.js";
-import { count, duration, period } from "./format.js";
+import { count, duration, moment, number, period } from "./format.js";
 import { showEmpty } from "./notices.js";
 import { RANGES, inSteps, rangeName, rangeOf, recentRange } from "./ranges.js";
 import { go, link, route } from "./route.js";
@@ -43,6 +43,7 @@ export async function refreshBoard(now = false) {
     span = null;
     showStories([], true);
     showEmpty($("#no-stories"), null);
+    showIncomplete(null);
     redraw(chart, null, () => null);
   }
   $("#stories").classList.toggle("loading", keyOf(view) !== keyOf(shown));
@@ -73,12 +74,27 @@ function list(view, page, now = false) {
   showStories(page.stories, now || changed);
   $("#stories").classList.remove("loading");
   $("#volume").hidden = page.matched === 0;
+  showIncomplete(page.incomplete);
   $("#list-title").textContent = view.q
     ? `Stories that mention “${view.q}”`
     : view.hidden
       ? "Muted stories, spam and chatter"
       : RANGES.get(rangeName(view)).title;
   showEmpty($("#no-stories"), shownStories().length ? null : whyEmpty(view, page));
+}
+
+function showIncomplete(missing) {
+  $("#incomplete").hidden = !missing;
+  if (!missing) return;
+  const { until, expired, too_old: tooOld, earlier_query: earlierQuery } = missing;
+  $("#incomplete").textContent = [
+    `Messages up to ${moment(until)} are incomplete.`,
+    expired && `Counted, but no longer kept: ${number(expired)}.`,
+    tooOld && `Too old to be kept or counted: ${number(tooOld)}.`,
+    earlierQuery && "Some counts were made under an earlier query.",
+  ]
+    .filter(Boolean)
+    .join(" ");
 }
 
 function whyEmpty(view, page) {

@@ -1,4 +1,4 @@
-// What an analyst can do to the open story: mute, merge, pin and export it.
+// What an analyst can do to the open story: mute, merge, pin, vouch for and export it.
 
 import { at, get, send } from "./api.js";
 import { ask } from "./dialogs.js";
@@ -23,6 +23,16 @@ function mute(name, id, muted) {
   );
 }
 
+function unmerge(name, id) {
+  edit(name, id, "unmerge", {}, "Merge undone").catch((error) => toast(error.message));
+}
+
+function vouch(name, id, notSpam) {
+  const undo = { label: "Undo", run: () => vouch(name, id, !notSpam) };
+  const done = notSpam ? "Marked as not spam" : "Left to the spam filter";
+  edit(name, id, "not-spam", { not_spam: notSpam }, done, undo).catch((error) => toast(error.message));
+}
+
 function askHeadline() {
   const [{ name }, { id, headline, pinned }, dialog] = [route(), openStory(), $("#pin-dialog")];
   $("#unpin").hidden = !pinned;
@@ -37,7 +47,7 @@ function askMerge() {
   const [{ name }, story, dialog] = [route(), openStory(), $("#merge-dialog")];
   const offer = (stories) => {
     const others = stories
-      .filter(({ id }) => id !== story.id)
+      .filter(({ id, size, expired }) => id !== story.id && size > expired)
       .toSorted((a, b) => (b.macro === story.macro) - (a.macro === story.macro));
     const choice = ({ id, headline, size }) =>
       el(
@@ -57,7 +67,8 @@ function askMerge() {
   offer(shownStories());
   ask(dialog, {}, ({ into }) => {
     if (!into) throw new Error("Choose the story to merge into");
-    return edit(name, story.id, "merge", { into: +into }, "Stories merged");
+    const undo = { label: "Undo", run: () => unmerge(name, story.id) };
+    return edit(name, story.id, "merge", { into: +into }, "Stories merged", undo);
   });
 }
 
@@ -69,4 +80,6 @@ $("#pin-dialog textarea").onkeydown = (event) => {
   event.target.form.requestSubmit();
 };
 $("#merge").onclick = askMerge;
+$("#unmerge").onclick = () => unmerge(route().name, openStory().id);
+$("#not-spam").onclick = () => vouch(route().name, openStory().id, !openStory().not_spam);
 $("#export-story").onclick = () => askExport(openStory().id);

@@ -21,7 +21,7 @@ const STEPS = [
 const [EVENING, MORNING] = [18, 9];
 
 const lasting = (seconds) => (span) => ({ since: span.last - seconds, until: span.last });
-const whole = (span) => ({ since: span.first, until: span.last });
+const whole = (span) => ({ since: span.counted_since, until: span.last });
 
 /** The latest night that has reached midnight. */
 function overnight(span) {
@@ -39,7 +39,7 @@ export const RANGES = new Map([
   ["night", { label: "Overnight", title: "Top stories overnight", of: overnight }],
   ["24h", { label: "24h", title: "Top stories of the latest 24 hours", of: lasting(DAY) }],
   ["7d", { label: "7d", title: "Top stories of the latest 7 days", of: lasting(7 * DAY) }],
-  ["all", { label: "All", title: "Top stories of all that is kept", of: whole }],
+  ["all", { label: "All", title: "Top stories of all time", of: whole }],
   [
     "custom",
     {

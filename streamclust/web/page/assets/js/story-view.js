@@ -59,17 +59,23 @@ function close() {
 
 const showHeadline = (text = "") => redraw($("#story-headline"), text, () => text);
 
+const hasEnded = (story) => story.expired === story.size;
+
 function showBody(story, problem = null) {
   opened.story = story;
   $("#story-body").hidden = !story;
-  for (const button of panel.querySelectorAll(".actions button")) button.disabled = !story;
+  for (const button of panel.querySelectorAll(".actions button")) button.disabled = !story || hasEnded(story);
   showEmpty($("#story-problem"), problem);
 }
 
-function draw({ story, sources, authors, lineage }, volume) {
+function draw({ story, sources, authors, lineage, undoable }, volume) {
   showBody(story);
   showHeadline(story.headline);
   $("#mute span").textContent = story.hidden === "muted" ? "Unmute" : "Mute";
+  $("#unmerge").hidden = !undoable.length;
+  $("#not-spam").hidden = !story.not_spam && !["spam", "chatter"].includes(story.hidden);
+  $("#not-spam").textContent = story.not_spam ? "Leave it to the spam filter" : "Not spam";
+  $("#messages").hidden = $("#story-origin").hidden = $("#story-lineage").hidden = hasEnded(story);
   redraw($("#story-facts"), [story, location.hash], () => facts(story));
   const { counts } = volume.stories[0];
   const label = `Messages per ${duration((volume.until - volume.since) / counts.length)}`;
@@ -110,6 +116,13 @@ function facts(story) {
       figure(story.texts, "distinct text"),
       figure(story.authors, "author"),
     ),
+    story.expired > 0 &&
+      el(
+        "p.remark",
+        hasEnded(story)
+          ? "This story has ended. Only its headline and its counts are kept."
+          : `Counted, but no longer kept: ${count(story.expired, "message")}.`,
+      ),
     el("ul.keywords", { "aria-label": "Keywords" }, story.keywords.map(keyword)),
   ];
 }

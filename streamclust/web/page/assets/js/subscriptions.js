@@ -16,6 +16,7 @@ const STATES = {
     "No worker",
     "Nothing new will appear until `streamclust run` takes this subscription",
   ],
+  "no broker": ["lost", "No broker", "Nothing can arrive, because the worker cannot read from Kafka"],
   lost: ["lost", "Disconnected", "What you see may be out of date"],
 };
 let subscriptions = [];
@@ -95,7 +96,7 @@ function askSubscription(old) {
   fill($("h2", dialog), old ? "Change the subscription" : "Add a subscription");
   $("[name=name]", dialog).readOnly = Boolean(old);
   $("#since").hidden = Boolean(old);
-  $("#remove").hidden = !old;
+  $("#remove").hidden = $("#requery").hidden = !old;
   ask(dialog, old ? { name: old.name, query: old.query } : {}, async ({ query, since, ...values }) => {
     const name = values.name.trim();
     if (!old && subscriptions.some((one) => one.name === name)) throw new Error(`“${name}” is already there`);

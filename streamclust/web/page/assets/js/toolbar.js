@@ -4,6 +4,7 @@ import { at, download } from "./api.js";
 import { chosenRange, selection } from "./board.js";
 import { ask } from "./dialogs.js";
 import { $, el, fill } from "./dom.js";
+import { toast } from "./notices.js";
 import { RANGES, rangeName } from "./ranges.js";
 import { correct, go, route } from "./route.js";
 
@@ -23,13 +24,12 @@ export function showToolbar() {
 export function askExport(story) {
   $("#export-title").textContent = story ? "Export this story's messages" : "Export";
   $("#export-rows").hidden = Boolean(story);
-  ask($("#export-dialog"), {}, ({ what, format }) =>
-    download(
-      story
-        ? at(route().name, `/stories/${story}/export`, { format })
-        : at(route().name, "/export", { what, format, ...selection() }),
-    ),
-  );
+  ask($("#export-dialog"), {}, async ({ what, format }) => {
+    const address = story
+      ? at(route().name, `/stories/${story}/export`, { format })
+      : at(route().name, "/export", { what, format, ...selection() });
+    if (!(await download(address))) toast("Saved. Some messages of that time are no longer kept, and are not in it.");
+  });
 }
 
 function askRange() {
