@@ -5,7 +5,8 @@ import os
 import pytest
 
 from streamclust.config import Settings
-from tests.servers import RedisServer, Tansu, make_topic, own_broker
+from tests.kafka.brokers import broker, require_kafka
+from tests.servers import RedisServer, make_topic, own_broker
 
 
 def pytest_addoption(parser):
@@ -50,11 +51,16 @@ def redis_settings(redis_url):
 @pytest.fixture(scope="session")
 def kafka(tmp_path_factory):
     """A broker's HOST:PORT."""
-    if address := own_broker():
+    with broker(tmp_path_factory.mktemp("broker")) as address:
         yield address
-    else:
-        with Tansu(tmp_path_factory.mktemp("broker")) as server:
-            yield server.address
+
+
+@pytest.fixture(scope="session")
+def apache_kafka(kafka):
+    """The same, for a test of what Tansu cannot do."""
+    if not own_broker():
+        require_kafka()
+    return kafka
 
 
 @pytest.fixture

@@ -1,6 +1,7 @@
 """Real servers on loopback, for tests and benchmarks."""
 
 import os
+import secrets
 import shutil
 import socket
 import subprocess
@@ -23,9 +24,23 @@ def until(condition, timeout=60.0, what=None):
     return outcome
 
 
+_claims = []
+
+
 def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as listener:
-        return listener.getsockname()[1]
+    """A port that stays free until its server starts, and while that is down.
+
+    It is below those that the system hands out. Its UDP twin is held, so parallel tests pass it over.
+    """
+    while len(_claims) > 200:
+        _claims.pop(0).close()
+    claim = socket.socket(type=socket.SOCK_DGRAM)
+    while True:
+        address = ("127.0.0.1", 12_000 + secrets.randbelow(20_000))
+        with suppress(OSError), socket.create_server(address):
+            claim.bind(address)
+            _claims.append(claim)
+            return address[1]
 
 
 class Server:
@@ -35,6 +50,7 @@ class Server:
         self.port, self.address = port, f"127.0.0.1:{port}"
         self.command, self.directory = [str(part) for part in command], Path(directory)
         self.directory.mkdir(parents=True, exist_ok=True)
+        self.process = None
 
     def __enter__(self):
         return self.start()
@@ -45,15 +61,19 @@ class Server:
     def start(self):
         with (self.directory / "server.log").open("ab") as log:
             self.process = subprocess.Popen(self.command, cwd=self.directory, stdout=log, stderr=log)
-        until(self._listening)
+        until(self._listening, 180, self.log)
         return self
 
     def kill(self):
-        self.process.kill()
-        self.process.wait()
+        if self.process:
+            self.process.kill()
+            self.process.wait()
+
+    def log(self):
+        return (self.directory / "server.log").read_text()
 
     def _listening(self):
-        assert self.process.poll() is None, (self.directory / "server.log").read_text()
+        assert self.process.poll() is None, self.log()
         with suppress(OSError), socket.create_connection(("127.0.0.1", self.port), 1):
             return True
 
@@ -80,18 +100,20 @@ class Tansu(Server):
         super().__init__(port, command, directory)
 
 
-def make_topic(kafka, partitions=1, name=None):
+def make_topic(kafka, partitions=1, name=None, **options):
+    """`options` are `configs`, `replication_factor` and `assignments`, as the admin client takes them."""
     from kafka import KafkaAdminClient
 
     name = name or f"test-{uuid.uuid4().hex[:12]}"
-    with KafkaAdminClient(bootstrap_servers=kafka) as admin:
-        admin.create_topics({name: {"num_partitions": partitions, "replication_factor": 1}})
-        admin.wait_for_topics([name])
+    shape = {} if "assignments" in options else {"num_partitions": partitions, "replication_factor": 1}
+    with KafkaAdminClient(bootstrap_servers=kafka.split(",")) as admin:
+        admin.create_topics({name: shape | options})
+        admin.wait_for_topics([name], 60_000)
     return name
 
 
 def own_broker():
-    """The broker that STREAMCLUST_TEST_KAFKA names, to use in place of Tansu."""
+    """The broker that STREAMCLUST_TEST_KAFKA names, to use in place of the shared one."""
     return os.environ.get("STREAMCLUST_TEST_KAFKA")
 
 
