@@ -18,7 +18,8 @@ import httpx
 import pytest
 
 from streamclust.service.demo import SAMPLE
-from tests.servers import RedisServer, Tansu, free_port, make_topic, until
+from tests.kafka.brokers import broker
+from tests.servers import RedisServer, free_port, make_topic, until
 
 ROOT = Path(__file__).parents[1]
 MESSAGES = len(SAMPLE.read_bytes().splitlines())
@@ -105,12 +106,12 @@ def test_cluster_compiles_only_once(install):
 
 
 def test_run(install, tmp_path):
-    with RedisServer(tmp_path / "redis") as redis, Tansu(tmp_path / "broker") as broker:
+    with RedisServer(tmp_path / "redis") as redis, broker(tmp_path / "broker") as kafka:
         listen = f"127.0.0.1:{free_port()}"
         servers = {
             "STREAMCLUST_REDIS": redis.url,
-            "STREAMCLUST_KAFKA": broker.address,
-            "STREAMCLUST_TOPIC": make_topic(broker.address),
+            "STREAMCLUST_KAFKA": kafka,
+            "STREAMCLUST_TOPIC": make_topic(kafka),
         }
         install.run("subscribe", "Barsukbank", **servers)
         install.run("feed", SAMPLE.name, **servers)

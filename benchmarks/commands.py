@@ -16,7 +16,8 @@ import msgspec
 
 from streamclust import Message, Settings
 from streamclust.files.message_file import read_messages
-from tests.servers import RedisServer, Tansu, make_topic
+from tests.kafka.brokers import FAST_JVM, broker
+from tests.servers import RedisServer, make_topic
 from tests.service.harness import START, Service, succeeds
 
 
@@ -55,9 +56,13 @@ def main():
         sys.exit(__doc__)
     texts = [message.text for batch in read_messages(sys.argv[1]) for message in batch]
     timed(Settings(), "--help")
-    with tempfile.TemporaryDirectory() as folder, RedisServer(folder) as redis, Tansu(folder) as broker:
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        RedisServer(folder) as redis,
+        broker(folder, FAST_JVM) as kafka,
+    ):
         for count in (100, 300_000):
-            settings = Settings(kafka=broker.address, topic=make_topic(broker.address), redis=redis.url)
+            settings = Settings(kafka=kafka, topic=make_topic(kafka), redis=redis.url)
             at_size(count, texts, Path(folder), settings)
 
 

@@ -27,7 +27,8 @@ from streamclust.config import Settings
 from streamclust.files.message_file import read_messages
 from streamclust.kafka.topic import BATCH_RECORDS
 from streamclust.store.reader import statuses
-from tests.servers import RedisServer, Tansu, make_topic, own_broker, until
+from tests.kafka.brokers import FAST_JVM, broker
+from tests.servers import RedisServer, make_topic, until
 from tests.service.harness import START, Service
 
 PARTS = ("rate", "latency", "recovery", "sizing", "soak")
@@ -49,9 +50,8 @@ class Rig:
         with (
             tempfile.TemporaryDirectory() as directory,
             RedisServer(directory, *durable) as redis,
-            Tansu(directory) as broker,
+            broker(directory, FAST_JVM) as kafka,
         ):
-            kafka = own_broker() or broker.address
             topics = {"topic": make_topic(kafka), "routed_topic": make_topic(kafka) if routed else None}
             with Service(Settings(kafka=kafka, redis=redis.url, **topics), Path(directory)) as service:
                 # librdkafka, so that making the load takes little from the worker

@@ -21,6 +21,7 @@ CLASSPATH = POM.parents[2] / ".kafka_cache/classpath"
 
 # Java's second compiler and its parallel collector would take the cores from the workers under test.
 SMALL_JVM = ("-Xmx384m", "-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", "-XX:-UsePerfData")
+FAST_JVM = ("-Xmx1g",)  # as Kafka ships, for benchmarks
 
 # Small, and quick to do what takes minutes by default.
 PROPERTIES = {
@@ -96,7 +97,9 @@ class Node(Server):
 
     def start(self):
         if not (self.directory / "data").exists():
-            line = java("kafka.tools.StorageTool", "format", "-t", self._cluster_id, "-c", "server.properties")
+            line = java(
+                "kafka.tools.StorageTool", "format", "-t", self._cluster_id, "-c", "server.properties"
+            )
             done = subprocess.run(line, cwd=self.directory, capture_output=True, text=True)
             assert done.returncode == 0, done.stdout + done.stderr
         super().start()
@@ -114,8 +117,11 @@ class Node(Server):
 
 
 @contextmanager
-def cluster(directory, size=1, *, properties=(), secured=(), advertised_port=None, options=SMALL_JVM):
-    """Nodes that are each a broker and a controller. `secured` has more listeners: protocol -> port."""
+def cluster(directory, size=1, *, properties=(), secured=(), relay=None, options=SMALL_JVM):
+    """Nodes that are each a broker and a controller.
+
+    For a single one, `secured` may have more listeners, as protocol -> port, and `relay` may stand before it.
+    """
     require_kafka()
     cluster_id = "A" + secrets.token_hex(10) + "A"  # 16 bytes in base64
     quorum = {number: free_port() for number in range(1, size + 1)}
@@ -123,12 +129,14 @@ def cluster(directory, size=1, *, properties=(), secured=(), advertised_port=Non
     for number, controller in quorum.items():
         port = free_port()
         ports = {"PLAINTEXT": port, **dict(secured)}
+        if relay:
+            relay.target = port
         own = {
             "node.id": number,
             "process.roles": "broker,controller",
             "controller.quorum.voters": ",".join(f"{one}@127.0.0.1:{at}" for one, at in quorum.items()),
             "listeners": _listeners(ports | {"CONTROLLER": controller}),
-            "advertised.listeners": _listeners(ports | {"PLAINTEXT": advertised_port or port}),
+            "advertised.listeners": _listeners(ports | {"PLAINTEXT": relay.port if relay else port}),
             "listener.security.protocol.map": "CONTROLLER:PLAINTEXT," + ",".join(f"{p}:{p}" for p in ports),
             "default.replication.factor": size,
             "offsets.topic.replication.factor": size,
