@@ -14,6 +14,7 @@ from streamclust.errors import UserError
 _UNIT_SECONDS = {"s": 1, "m": 60, "h": 3600, "d": 86400, "w": 604800}
 
 Topic = Annotated[str, Meta(pattern=r"^[A-Za-z0-9._-]{1,249}$")]
+Url = Annotated[str, Meta(pattern=r"^https?://[^\s/]")]
 Version = Annotated[str, Meta(pattern=r"^\d+(\.\d+){1,2}$")]
 
 
@@ -45,10 +46,17 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=
     kafka_ca: str | None = None  # PEM file of authorities to trust, in place of the system's
     kafka_cert: str | None = None  # PEM file of the client's certificate
     kafka_key: str | None = None  # PEM file of its key
-    kafka_sasl: Literal["PLAIN", "SCRAM-SHA-256", "SCRAM-SHA-512"] | None = None
-    kafka_user: str | None = None
-    kafka_password: str | None = None
+    kafka_sasl: Literal["PLAIN", "SCRAM-SHA-256", "SCRAM-SHA-512", "OAUTHBEARER"] | None = None
+    kafka_user: str | None = None  # with OAUTHBEARER, the client's id
+    kafka_password: str | None = None  # and its secret
+    kafka_token_url: Url | None = None  # where OAUTHBEARER gets its tokens
+    kafka_scope: str | None = None  # what it asks for there
+    kafka_extensions: dict[str, str] = {}  # what it sends to the broker beside the token
+    kafka_compression: Literal["none", "gzip", "snappy", "lz4", "zstd"] = "lz4"  # of what we write
     kafka_version: Version | None = None  # such as "2.3", for a broker that misreports its protocol
+    schema_registry: Url | None = None  # to read Avro and JSON values in its framing
+    schema_registry_user: str | None = None
+    schema_registry_password: str | None = None
 
     # Redis
     redis: str = "redis://127.0.0.1:6379"
@@ -72,6 +80,10 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=
             raise UserError("routed_topic must differ from topic")
         if len({not self.kafka_sasl, not self.kafka_user, not self.kafka_password}) > 1:
             raise UserError("kafka_sasl, kafka_user and kafka_password go together; set all three")
+        if (self.kafka_sasl == "OAUTHBEARER") != bool(self.kafka_token_url):
+            raise UserError('kafka_sasl = "OAUTHBEARER" and kafka_token_url go together; set both')
+        if bool(self.schema_registry_user) != bool(self.schema_registry_password):
+            raise UserError("schema_registry_user and schema_registry_password go together; set both")
         if (self.kafka_ca or self.kafka_cert) and not self.kafka_tls:
             raise UserError("kafka_ca and kafka_cert are for TLS, which is off; set kafka_tls = true")
         if self.kafka_key and not self.kafka_cert:

@@ -18,11 +18,12 @@ from kafka.coordinator.assignors.sticky.sticky_assignor import StickyPartitionAs
 from streamclust.config import Settings, seconds
 from streamclust.errors import UserError
 from streamclust.kafka import client
-from streamclust.kafka.topic import BATCH_RECORDS, Batch, Lane, Share
+from streamclust.kafka.reader import TIMEOUT_MS, Reader
+from streamclust.kafka.registry import Registry
+from streamclust.kafka.topic import Batch, Lane, Share, Unavailable
 
 log = logging.getLogger(__name__)
 
-_TIMEOUT_MS = 5000
 _SILENCE = 10.0  # seconds without an answer before the broker counts as away
 _ABANDONED = 60.0  # seconds that a worker may go without asking for its share before it gives that up
 
@@ -33,7 +34,6 @@ def _consumer(settings: Settings, **options: Any) -> KafkaConsumer:
         enable_auto_commit=False,
         allow_auto_create_topics=False,
         isolation_level="read_committed",
-        metadata_max_age_ms=2000,
         metrics_enabled=False,
         **options,
     )
@@ -77,21 +77,30 @@ class _Membership(ConsumerRebalanceListener):
             if self.settled or closing.is_set():
                 break
 
+    def leave(self) -> None:
+        with suppress(errors.KafkaError):
+            self.consumer.close(timeout_ms=2000)
+
 
 class KafkaTopic:
     """The `Topic` protocol. While entered, a thread keeps up the membership and watches the partitions."""
 
     def __init__(self, settings: Settings, name: str, group: str) -> None:
-        self.name, self._settings = name, settings
-        self._admin = client.connect(settings)
-        self._readers: dict[Lane, KafkaConsumer] = {}
+        self.name, self._settings, self._group = name, settings, group
+        self._registry = Registry(settings) if settings.schema_registry else None
+        self._admin = client.connect(settings, request_timeout_ms=TIMEOUT_MS)
+        self._readers: dict[Lane, Reader] = {}
+        self._refusals: dict[Lane, client.Refusal] = {}
         self._read_id = self._id = ""
         self._total = 0
-        self._listed: dict[int, int] = {}  # each partition's end, as the broker last gave it
+        self._answered: dict[int, float] = {}  # when each partition's leader last did
+        self._away: frozenset[int] = frozenset()  # those with no leader, or a silent one
+        self._listed: dict[int, int] = {}  # each partition's end, as its leader last gave it
         self._passed: dict[int, int] = {}  # how far it has been read, which may be newer
         self._heard = time.monotonic()
         self._asked = -math.inf  # a start that fails must not take partitions from a worker that works
         self._failure: Exception | None = None
+        self._reconnected = threading.Event()
         self._closing = threading.Event()
         try:
             self._look()
@@ -110,39 +119,51 @@ class KafkaTopic:
     def __exit__(self, *_: object) -> None:
         self._closing.set()
         self._close_readers()
+        if self._registry:
+            self._registry.close()
         self._watcher.join(5)
 
     def share(self) -> Share:
         self._asked = time.monotonic()
-        topic_id, total = self._id, self._total
+        topic_id, total, membership = self._id, self._total, self._membership
         if topic_id != self._read_id:  # what they have read ahead is the old topic's
             self._close_readers()
             self._read_id, self._passed = topic_id, {}
-        settled = self._membership.settled
-        return Share(topic_id, total, self._membership.held.intersection(range(total)), settled)
+        settled = membership.settled
+        return Share(topic_id, total, membership.held.intersection(range(total)), settled)
 
     def trouble(self) -> str | None:
+        """A partition without a leader is none, as long as another can be read."""
         failure = self._failure
+        if isinstance(failure, Unavailable):
+            return f"Kafka does not answer: {failure}"
         if failure and not isinstance(failure, errors.RetriableError):
             return f"Kafka: {failure}"
-        if time.monotonic() - self._heard <= _SILENCE:
-            return None
-        if isinstance(failure, errors.BrokerResponseError):  # it does answer, as when a leader is missing
-            return f"Kafka: {failure}"
-        return f"Kafka at {self._settings.kafka} does not answer"
+        if time.monotonic() - self._heard > _SILENCE:
+            return f"Kafka at {self._settings.kafka} does not answer"
+        if self._total and len(self._away) == self._total:
+            return f"Kafka: no partition of {self.name!r} has a leader that answers"
+        return next(filter(None, [one.reason() for one in list(self._refusals.values())]), None)
 
     def ends(self) -> Mapping[int, int]:
-        """Never the high watermark of a fetch: that counts open transactions, which cannot be read."""
+        """Of the partitions that have a leader, so that nobody waits for records that cannot come.
+
+        Never the high watermark of a fetch: that counts open transactions, which cannot be read.
+        """
         return {one: max(end, self._passed.get(one, 0)) for one, end in self._listed.items()}
 
     def offsets_at(self, partitions: Collection[int], since: float) -> dict[int, int]:
+        if missing := self._away.intersection(partitions):
+            raise Unavailable(
+                f"Kafka: partitions {sorted(missing)} of {self.name!r} have no leader that answers"
+            )
         places = [TopicPartition(self.name, partition) for partition in partitions]
         with client.translated():
-            reader = self._reader("backfill")
+            consumer = self._reader("backfill").consumer
             if not since:
-                return {p.partition: at for p, at in reader.beginning_offsets(places, _TIMEOUT_MS).items()}
-            ends = reader.end_offsets(places, _TIMEOUT_MS)  # first, or a record could slip in between
-            found = reader.offsets_for_times(dict.fromkeys(places, int(since * 1000)), _TIMEOUT_MS)
+                return {p.partition: at for p, at in consumer.beginning_offsets(places, TIMEOUT_MS).items()}
+            ends = consumer.end_offsets(places, TIMEOUT_MS)  # first, or a record could slip in between
+            found = consumer.offsets_for_times(dict.fromkeys(places, int(since * 1000)), TIMEOUT_MS)
         offsets = {place.partition: hit.offset if hit else ends[place] for place, hit in found.items()}
         for place, hit in found.items():
             if hit and hit.timestamp < 0 and ends[place]:
@@ -150,72 +171,78 @@ class KafkaTopic:
         return offsets
 
     def read(self, lane: Lane, offsets: Mapping[int, int], wait: float) -> list[Batch]:
-        starts = {TopicPartition(self.name, partition): start for partition, start in offsets.items()}
-        with client.translated():
-            try:
-                return self._fetch(self._reader(lane), starts, wait)
-            except errors.OffsetOutOfRangeError as error:
-                return self._resume(starts, dict.fromkeys(error.args[0]))
-            except errors.LogTruncationError as error:  # from `position` as well as from `poll`
-                return self._resume(starts, error.divergent_offsets)
-            except errors.KafkaError:
-                self._close_readers()  # after a damaged batch, the client's next poll would never return
-                raise
-
-    def _fetch(self, reader: KafkaConsumer, starts: Mapping[TopicPartition, int], wait: float) -> list[Batch]:
-        if moved := reader.assignment() != starts.keys():
-            reader.assign(list(starts))
-        for place, start in starts.items():
-            if moved or reader.position(place, 0) != start:
-                reader.seek(place, start)
-        records, batches = reader.poll(wait * 1000, BATCH_RECORDS), []
-        for place, start in starts.items():
-            # The position also passes transaction markers and compacted records.
-            if (end := reader.position(place, 0)) > start:
-                batches.append(Batch(place.partition, start, end, records.get(place, ())))
-                self._passed[place.partition] = max(self._passed.get(place.partition, 0), end)
-        return batches
-
-    def _resume(
-        self, starts: Mapping[TopicPartition, int], lost: Mapping[TopicPartition, Any]
-    ) -> list[Batch]:
-        """Go on from where a truncated log parts from the one we read, else from the earliest record."""
-        earliest = self.offsets_at([place.partition for place in lost], 0)
-        batches = []
-        for place, fork in lost.items():
-            end = self._passed[place.partition] = fork.offset if fork else earliest[place.partition]
-            batches.append(Batch(place.partition, starts[place], end, (), lost=True))
+        try:
+            with client.translated():
+                batches = self._reader(lane).read(offsets, wait)
+            if self._registry:
+                unframe = self._registry.unframe
+                batches = [batch._replace(records=[*map(unframe, batch.records)]) for batch in batches]
+        except Unavailable as error:
+            self._refusals[lane] = client.Refusal(str(error))
+            if reader := self._readers.pop(lane, None):  # a client never forgets a login that was refused
+                reader.consumer.close(timeout_ms=1000)
+            raise
+        for batch in batches:
+            self._refusals.pop(lane, None)
+            passed = 0 if batch.lost else self._passed.get(batch.partition, 0)
+            self._passed[batch.partition] = max(passed, batch.end)
         return batches
 
     def _search_tail(self, partition: int, start: int, since: float) -> int:
         """For a broker that, like Tansu, finds only whole batches, and ends at the start of its last one."""
         while start < self.ends().get(partition, start + 1):
-            if not (batches := self.read("backfill", {partition: start}, _TIMEOUT_MS / 1000)):
+            if not (batches := self.read("backfill", {partition: start}, TIMEOUT_MS / 1000)):
                 break
             if newer := [record.offset for record in batches[0].records if record.timestamp >= since * 1000]:
                 return newer[0]
             start = batches[0].end
         return start
 
-    def _reader(self, lane: Lane) -> KafkaConsumer:
+    def _reader(self, lane: Lane) -> Reader:
+        if self._reconnected.is_set():
+            self._reconnected.clear()
+            self._close_readers()
         if lane not in self._readers:
-            self._readers[lane] = _consumer(self._settings, auto_offset_reset="none", fetch_max_wait_ms=200)
+            consumer = _consumer(self._settings, auto_offset_reset="none", fetch_max_wait_ms=200)
+            self._readers[lane] = Reader(consumer, self.name)
         return self._readers[lane]
 
     def _close_readers(self) -> None:
         while self._readers:
-            self._readers.popitem()[1].close(timeout_ms=1000)
+            self._readers.popitem()[1].consumer.close(timeout_ms=1000)
 
     def _look(self) -> None:
-        topic_id, total = client.describe(self._admin, self.name)
-        latest = {TopicPartition(self.name, partition): -1 for partition in range(total)}
-        ends = self._admin.list_partition_offsets(latest, "read_committed", _TIMEOUT_MS) if total else {}
-        self._listed = {place.partition: end.offset for place, end in ends.items()}
-        self._id, self._total, self._heard = topic_id, total, time.monotonic()
+        topic_id, leaders = client.describe(self._admin, self.name)
+        ends = dict(self._listed) if topic_id == self._id else {}
+        for leader in set(leaders.values()) - {-1}:
+            latest = {TopicPartition(self.name, one): -1 for one in leaders if leaders[one] == leader}
+            # One that has just died stays the leader until its session ends.
+            with suppress(errors.RetriableError, errors.UnknownBrokerIdError):
+                for place, end in self._admin.list_partition_offsets(latest, "read_committed", 1000).items():
+                    ends[place.partition], self._answered[place.partition] = end.offset, time.monotonic()
+        now = time.monotonic()
+        away = frozenset(
+            one for one in leaders if leaders[one] < 0 or now - self._answered.setdefault(one, now) > _SILENCE
+        )
+        if away - self._away:
+            log.warning("Partitions %s have no leader that answers; reading any others.", sorted(away))
+        self._listed = {one: end for one, end in ends.items() if one in leaders and one not in away}
+        self._id, self._total, self._away, self._heard = topic_id, len(leaders), away, now
+
+    def _reconnect(self) -> None:
+        """Start again from the addresses in the settings: a client knows only the brokers it last met."""
+        stale, self._admin = self._admin, client.connect(self._settings, request_timeout_ms=TIMEOUT_MS)
+        stale.close()
+        self._look()
+        former, self._membership = self._membership, _Membership(self._settings, self.name, self._group)
+        self._reconnected.set()
+        former.leave()
 
     def _watch(self) -> None:
         while not self._closing.is_set():
             try:
+                if self._failure and time.monotonic() - self._heard > _SILENCE:
+                    self._reconnect()
                 if time.monotonic() - self._asked < _ABANDONED:
                     self._membership.keep_up(self._closing)
                 else:  # the client leaves the group when it is not polled, and a standby takes over
@@ -225,6 +252,5 @@ class KafkaTopic:
             except Exception as error:  # if this thread ended, nobody would know of any change again
                 self._failure = error
                 self._closing.wait(0.5)
-        with suppress(errors.KafkaError):
-            self._membership.consumer.close(timeout_ms=2000)
+        self._membership.leave()
         self._admin.close()

@@ -17,8 +17,10 @@ class JsonLines(logging.Formatter):
 
     def __init__(self, settings: Settings) -> None:
         super().__init__()
-        in_url = [part for found in _URL_PASSWORD.findall(settings.redis) for part in found]
-        secrets = [settings.token, settings.kafka_password, settings.redis_password, *in_url]
+        urls = filter(None, [settings.redis, settings.schema_registry, settings.kafka_token_url])
+        in_url = [part for url in urls for found in _URL_PASSWORD.findall(url) for part in found]
+        passwords = [settings.kafka_password, settings.redis_password, settings.schema_registry_password]
+        secrets = [settings.token, *passwords, *in_url]
         secrets += [*map(unquote, in_url), *settings.webhooks, *settings.slack_webhooks]
         self._secrets = sorted(filter(None, secrets), key=len, reverse=True)
 

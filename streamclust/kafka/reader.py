@@ -1,0 +1,98 @@
+"""One read of a topic, from whichever partitions and offsets each call names."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from kafka import KafkaConsumer, TopicPartition, errors
+from kafka.consumer.fetcher import Fetcher
+
+from streamclust.kafka.topic import BATCH_RECORDS, Batch
+
+TIMEOUT_MS = 5000
+
+
+class Reader:
+    """A partition that a call leaves out is paused, so what was fetched ahead of it is kept for later."""
+
+    def __init__(self, consumer: KafkaConsumer, topic: str) -> None:
+        self.consumer, self._topic = consumer, topic
+        # Offsets that the log no longer has, each with where it parts from the one we read, if that is known.
+        self._gaps: dict[TopicPartition, tuple[int, Any]] = {}
+
+    def read(self, offsets: Mapping[int, int], wait: float) -> list[Batch]:
+        starts = {TopicPartition(self._topic, partition): start for partition, start in offsets.items()}
+        if not (gaps := self._gaps_at(starts)):
+            try:
+                return self._fetch(starts, wait)
+            except errors.OffsetOutOfRangeError as error:
+                lost = dict.fromkeys(error.args[0])
+            except errors.LogTruncationError as error:  # told once, and of paused partitions too
+                lost = error.divergent_offsets
+            self._gaps |= {place: (self._position(place), fork) for place, fork in lost.items()}
+            gaps = self._gaps_at(starts)
+        return gaps
+
+    def _fetch(self, starts: Mapping[TopicPartition, int], wait: float) -> list[Batch]:
+        consumer = self.consumer
+        assigned = consumer.assignment()
+        if not assigned.issuperset(starts):
+            consumer.assign([*assigned.union(starts)])  # those that it had stay as they are
+        consumer.pause(*assigned.difference(starts))
+        consumer.resume(*starts)
+        for place, start in starts.items():
+            if self._position(place) != start:
+                consumer.seek(place, start)
+        _take_turns(consumer._fetcher)
+        records = consumer.poll(wait * 1000, BATCH_RECORDS)
+        # The position also passes transaction markers and compacted records.
+        return [
+            Batch(place.partition, start, end, records.get(place, ()))
+            for place, start in starts.items()
+            if (end := self._position(place)) > start
+        ]
+
+    def _gaps_at(self, starts: Mapping[TopicPartition, int]) -> list[Batch]:
+        """Go on from where a truncated log parts from the one we read, else from the earliest record."""
+        met = {place: fork for place, (at, fork) in self._gaps.items() if starts.get(place) == at}
+        earliest = self.consumer.beginning_offsets(list(met), TIMEOUT_MS) if met else {}
+        self._gaps = {place: gap for place, gap in self._gaps.items() if place not in starts}
+        return [
+            Batch(place.partition, starts[place], fork.offset if fork else earliest[place], (), lost=True)
+            for place, fork in met.items()
+        ]
+
+    def _position(self, place: TopicPartition) -> int:
+        """The client's own `position` goes through every partition to answer for one."""
+        position = self.consumer._subscription.assignment[place].position
+        return position.offset if position else -1
+
+
+# What follows mends kafka-python 3.0. Each part has a test that fails without it.
+
+
+def _take_turns(fetcher: Fetcher) -> None:
+    """Set the fetch in hand aside, behind those that were paused halfway.
+
+    The client goes back to those only if a poll ends just where a fetch does, which a backlog makes rare.
+    """
+    if current := fetcher._next_partition_records:
+        fetcher._paused_partition_records[current.topic_partition] = current
+        fetcher._next_partition_records = None
+
+
+def _contains_abort_marker(self: Any, batch: Any) -> bool:
+    """Compaction can empty a transaction's marker. The client takes for granted that it holds a record."""
+    return bool(batch.is_control_batch and (marker := next(batch, None)) and marker.abort)
+
+
+def _take(self: Any, n: int | None = None, take: Any = Fetcher.PartitionRecords.take) -> list[Any]:
+    """Drop a fetch that turns out damaged, so that it is made again. The client would spin on it for ever."""
+    try:
+        return take(self, n)
+    except Exception:
+        self.drain()
+        raise
+
+
+Fetcher.PartitionRecords._contains_abort_marker = _contains_abort_marker
+Fetcher.PartitionRecords.take = _take
