@@ -6,7 +6,7 @@ from collections.abc import Collection
 from typing import Any
 
 from streamclust.errors import UserError
-from streamclust.kafka.topic import Share, Topic
+from streamclust.kafka.topic import Share, Topic, Unavailable
 from streamclust.service.job import Job
 from streamclust.service.lanes import Follower, Lanes
 from streamclust.store import subscriptions
@@ -18,6 +18,7 @@ log = logging.getLogger(__name__)
 # All in seconds.
 _LOADING = 2.0  # at a time, so that those already held do not wait for a thousand others
 _AFTER_REFUSAL = 2.0  # before taking one up again, so that the group can say whose it is
+_AFTER_OUTAGE = 5.0  # before asking Kafka again where one starts
 _AFTER_FAULT = 60.0  # before trying again to read a state that could not be read
 
 
@@ -68,7 +69,12 @@ class HeldSubscriptions:
                 continue
             partitions = self._job.partitions(name, self._share)
             if partitions and (follower := self._adopt(subscription)):
-                self._place(follower, partitions)
+                try:
+                    self._place(follower, partitions)
+                except Unavailable as error:  # a partition without a leader must not stop the others
+                    log.error("Cannot find where to start: %s.", error, extra={"subscription": name})
+                    self._resting[name] = time.monotonic() + _AFTER_OUTAGE
+                    continue
                 self.followers[name] = follower
                 log.info("Took up a subscription.", extra={"subscription": name, "offsets": follower.offsets})
 
