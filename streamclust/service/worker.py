@@ -26,7 +26,7 @@ class Worker:
         self._followers = self._roster.followers
         self._followed = self._flush_began = self._flush_ended = 0.0
         self._lag = 0
-        self._progress = time.time()
+        self._progress = self._turned = time.time()
         self._trouble: str | None = "starting"
         self._stopping = False  # not an Event, whose lock a signal handler could find taken
         self._metrics.watch(lambda: [*self._followers.values()], topic.ends, lambda: self._progress)
@@ -35,6 +35,7 @@ class Worker:
         """Work until `stop`, then flush what has been read. A server that fails is tried again for ever."""
         backoff = 0.1
         while not self._stopping:
+            self._turned = time.time()
             try:
                 self.step()
                 backoff = 0.1
@@ -70,10 +71,11 @@ class Worker:
             self._progress = time.time()
 
     def probe(self, name: str) -> tuple[int, bytes]:
-        """The status and body of /metrics, /healthz or /readyz. Any thread may ask."""
+        """The status and body of /metrics, /livez, /healthz or /readyz. Any thread may ask."""
         if name == "metrics":
             return 200, self._metrics.render()
-        idle = time.time() - self._progress
+        # A loop that waits for a server still turns, and a restart would not help it.
+        idle = time.time() - (self._turned if name == "livez" else self._progress)
         if idle > STALLED_AFTER:
             return 503, f"no progress for {idle:.0f} s\n".encode()
         return (503, b"not ready; see the log\n") if name == "readyz" and self._trouble else (200, b"ok\n")
