@@ -41,7 +41,7 @@ class Guards:
 
     def _refusal(self, request: Request) -> Response | None:
         path, headers = request.scope["path"], request.headers
-        if path in ("/healthz", "/readyz"):
+        if path in ("/livez", "/healthz", "/readyz"):
             return None
         is_page = request.method == "GET" and path in ("/", "/api/docs")
         if not is_page and _is_cross_site(request):
@@ -57,9 +57,7 @@ class Guards:
             if _is_address(host):
                 return None
             return problem(403, "without a token, only localhost and IP addresses are served")
-        # Prometheus scrapes an address or a bare service name, and no web site has either.
-        is_scrape = path == "/metrics" and (_is_address(host) or "." not in host)
-        if is_scrape or path.startswith("/assets/") or _has_token(request, self._token):
+        if path.startswith("/assets/") or _has_token(request, self._token):
             return None
         if is_page:
             return self._sign_in

@@ -1,4 +1,4 @@
-"""/metrics, /healthz and /readyz, which the process that owns the server answers."""
+"""/metrics, /livez, /healthz and /readyz, which the process that owns the server answers."""
 
 from fastapi import APIRouter, Request, Response
 
@@ -18,6 +18,6 @@ def probe_routes(probes: Probes) -> APIRouter:
         return Response(body, status, media_type=media_type)
 
     router = APIRouter()
-    for path in ("/metrics", "/healthz", "/readyz"):
+    for path in ("/metrics", "/livez", "/healthz", "/readyz"):
         router.add_route(path, answer)
     return router

@@ -74,10 +74,10 @@ def test_a_session_cookie_stands_for_the_token_on_this_site_only(locked):
         assert http.put("/api/subscriptions/x", headers={"origin": "http://other.example"}).status_code == 403
 
 
-def test_probes_need_no_token_unless_a_web_site_could_be_asking(locked):
-    def status(path, host):
-        return httpx.get(locked + path, headers={"host": host}).status_code
+def test_probes_need_no_token_but_metrics_do_since_they_name_subscriptions(locked):
+    def status(path, host, headers=()):
+        return httpx.get(locked + path, headers={"host": host, **dict(headers)}).status_code
 
-    assert status("/healthz", "news.example") == status("/readyz", "news.example") == 200
-    assert status("/metrics", "worker:8080") == status("/metrics", "10.1.2.3:8080") == 200
-    assert status("/metrics", "news.example") == 401
+    for host in ("news.example", "worker:8080", "10.1.2.3:8080"):
+        assert [status(path, host) for path in ("/livez", "/healthz", "/readyz")] == [200, 200, 200]
+        assert (status("/metrics", host), status("/metrics", host, BEARER)) == (401, 200)
