@@ -65,6 +65,7 @@ services:
     restart: unless-stopped
     volumes: ["./prometheus:/etc/prometheus:ro", "prometheus:/prometheus"]
     ports: ["127.0.0.1:9090:9090"]
+    secrets: [streamclust-token]
 
   grafana:
     image: grafana/grafana:12.2.0
@@ -77,6 +78,9 @@ services:
       - ./grafana/provisioning:/etc/grafana/provisioning:ro
       - ./grafana/dashboards:/etc/grafana/dashboards:ro
     ports: ["127.0.0.1:3000:3000"]
+
+secrets:
+  streamclust-token: {environment: STREAMCLUST_TOKEN}
 
 volumes:
   kafka:

@@ -8,5 +8,7 @@ rule_files:
 scrape_configs:
   # List every `run` and `route` worker, standbys too. The rules and dashboards expect this job name.
   - job_name: streamclust
+    authorization:
+      credentials_file: /run/secrets/streamclust-token
     static_configs:
       - targets: [worker:8080]

@@ -1,8 +1,11 @@
 groups:
   - name: streamclust
     rules:
+      # Under another job's name, workers are known only by their metrics.
       - alert: StreamclustWorkerDown
-        expr: up{job="streamclust"} == 0 or absent(up{job="streamclust"})
+        expr: >-
+          up{job="streamclust"} == 0
+          or (absent(up{job="streamclust"}) and on () absent(streamclust_partitions))
         for: 2m
         labels: {severity: critical}
         annotations:

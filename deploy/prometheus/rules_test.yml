@@ -25,6 +25,18 @@ tests:
         exp_alerts:
           - {exp_labels: {severity: critical, job: streamclust}, exp_annotations: *down}
 
+  - name: workers are scraped under another job's name, until the last one goes
+    interval: 1m
+    input_series:
+      - {series: 'up{job="kubernetes-pods", instance="a"}', values: 1x9 0x10}
+      - {series: 'streamclust_partitions{job="kubernetes-pods", instance="a"}', values: 1x9 stale}
+    alert_rule_test:
+      - {alertname: StreamclustWorkerDown, eval_time: 9m, exp_alerts: []}
+      - alertname: StreamclustWorkerDown
+        eval_time: 13m
+        exp_alerts:
+          - {exp_labels: {severity: critical, job: streamclust}, exp_annotations: *down}
+
   - name: a worker is stalled
     interval: 1m
     input_series:

@@ -16,13 +16,16 @@ from tests.service.harness import Service
 
 DEPLOY = Path(__file__).parents[2] / "deploy"
 NAME = "Банк О'Кей"
+TOKEN = "a-long-secret-for-this-test"
 
 
 def prometheus(target, directory):
-    """With the shipped configuration, but for the target's address and the pace."""
+    """With the shipped configuration, but for the target's address, the token's place and the pace."""
     config = yaml.safe_load((DEPLOY / "prometheus/prometheus.yml").read_text())
     config["global"]["scrape_interval"] = "500ms"
     config["scrape_configs"][0]["static_configs"] = [{"targets": [target]}]
+    config["scrape_configs"][0]["authorization"]["credentials_file"] = "token"
+    (directory / "token").write_text(TOKEN)
     (directory / "prometheus.yml").write_text(yaml.safe_dump(config))
     shutil.copy(DEPLOY / "prometheus/rules.yml", directory)
     port = free_port()
@@ -57,7 +60,7 @@ def test_every_panel_and_every_series_of_the_rules_has_data(kafka, topic, redis_
 
     with Service(Settings(kafka=kafka, topic=topic, redis=redis_url), tmp_path) as service:
         service.subscribe(NAME)
-        worker = service.start()
+        worker = service.start(token=TOKEN)
         service.send_more(100)
         service.wait(lambda: service.status(NAME).matched)
         with (

@@ -43,8 +43,12 @@ def in_checkout(line):
     return line.replace("/opt/streamclust/sample", str(ROOT / "streamclust/service/demo/sample"))
 
 
-def test_prometheus_configuration_and_rules():
-    run("promtool", "check", "config", DEPLOY / "prometheus/prometheus.yml")
+def test_prometheus_configuration_and_rules(tmp_path):
+    in_cluster = yaml.safe_load((DEPLOY / "prometheus/kubernetes.yml").read_text())
+    del in_cluster["scrape_configs"][0]["kubernetes_sd_configs"]  # Debian builds Prometheus without it
+    (tmp_path / "kubernetes.yml").write_text(yaml.safe_dump(in_cluster))
+    for file in (DEPLOY / "prometheus/prometheus.yml", tmp_path / "kubernetes.yml"):
+        run("promtool", "check", "config", "--syntax-only", file)  # the token's file is not on this machine
     run("promtool", "test", "rules", DEPLOY / "prometheus/rules_test.yml")
 
 
@@ -78,13 +82,19 @@ def test_compose(monkeypatch):
     assert {port["host_ip"] for one in services.values() for port in one.get("ports", [])} == {"127.0.0.1"}
     for volume in (volume for one in services.values() for volume in one.get("volumes", [])):
         assert volume["type"] == "volume" or Path(volume["source"]).is_dir()
+    [job] = yaml.safe_load((DEPLOY / "prometheus/prometheus.yml").read_text())["scrape_configs"]
+    [secret] = services["prometheus"]["secrets"]
+    assert job["authorization"]["credentials_file"] == f"/run/secrets/{secret['source']}"
     check_settings(services["worker"]["environment"], monkeypatch)
     for command in in_checkout(*services["feed"]["command"]).split("&&"):
         check_arguments(*shlex.split(command)[1:])
 
 
-@pytest.mark.parametrize(("layout", "verbs"), [("base", ["run"]), ("scaled", ["route", "run"])])
-def test_kubernetes(layout, verbs, monkeypatch):
+@pytest.mark.parametrize(
+    ("layout", "verbs", "service"),
+    [("base", ["run", "serve"], "streamclust"), ("scaled", ["route", "run", "serve"], "streamclust-run")],
+)
+def test_kubernetes(layout, verbs, service, monkeypatch):
     from kubernetes_validate import validate
 
     objects = list(yaml.safe_load_all(run("kubectl", "kustomize", DEPLOY / "kubernetes" / layout)))
@@ -94,14 +104,26 @@ def test_kubernetes(layout, verbs, monkeypatch):
     def of_kind(kind):
         return {one["metadata"]["name"]: one for one in objects if one["kind"] == kind}
 
-    pods = {name: one["spec"]["template"] for name, one in of_kind("Deployment").items()}
-    assert sorted(pod["spec"]["containers"][0]["args"][0] for pod in pods.values()) == verbs
-    for name, pod in pods.items():
-        labels, [worker] = pod["metadata"]["labels"], pod["spec"]["containers"]
-        assert of_kind("Service")[name]["spec"]["selector"] == labels
-        assert of_kind("PodDisruptionBudget")[name]["spec"]["selector"]["matchLabels"] == labels
-        check_settings(
-            of_kind("ConfigMap")[worker["envFrom"][0]["configMapRef"]["name"]]["data"], monkeypatch
-        )
-        for container in (*pod["spec"]["initContainers"], worker):
+    pods = [one["spec"]["template"] for one in of_kind("Deployment").values()]
+
+    def selected(labels):
+        matching = (pod for pod in pods if labels.items() <= pod["metadata"]["labels"].items())
+        return sorted(pod["spec"]["containers"][0]["args"][0] for pod in matching)
+
+    for kind in ("Deployment", "PodDisruptionBudget"):
+        chosen = [selected(one["spec"]["selector"]["matchLabels"]) for one in of_kind(kind).values()]
+        assert sorted(chosen) == [[verb] for verb in verbs]
+    # Neither the page nor a pod's life may hang on Kafka.
+    assert {name: selected(one["spec"]["selector"]) for name, one in of_kind("Service").items()} == {
+        service: ["serve"]
+    }
+    for pod in pods:
+        [main] = pod["spec"]["containers"]
+        assert main["livenessProbe"]["httpGet"]["path"] == "/livez"
+        check_settings(of_kind("ConfigMap")[main["envFrom"][0]["configMapRef"]["name"]]["data"], monkeypatch)
+        for container in (*pod["spec"].get("initContainers", ()), main):
             check_arguments(*map(in_checkout, container["args"]))
+
+    [job] = yaml.safe_load((DEPLOY / "prometheus/kubernetes.yml").read_text())["scrape_configs"]
+    [scraped] = job["kubernetes_sd_configs"][0]["selectors"]
+    assert selected(dict([scraped["label"].split("=")])) == [verb for verb in verbs if verb != "serve"]

@@ -1,7 +1,7 @@
-# A worker and a standby. Kafka, Redis and the Secret "streamclust" are yours to provide.
+# A worker, a standby and the page. Kafka, Redis and the Secret "streamclust" are yours to provide.
 apiVersion: kustomize.config.k8s.io/v1beta1
 kind: Kustomization
-resources: [worker.yaml, service.yaml]
+resources: [worker.yaml, page.yaml]
 configMapGenerator:
   - name: streamclust
     literals:
@@ -10,5 +10,3 @@ configMapGenerator:
       - STREAMCLUST_REDIS=redis://redis:6379
 images:
   - {name: streamclust, newName: streamclust, newTag: 0.1.0}
-labels:
-  - {pairs: {app.kubernetes.io/name: streamclust}, includeSelectors: true}

@@ -2,13 +2,14 @@ apiVersion: apps/v1
 kind: Deployment
 metadata:
   name: streamclust
+  labels: &labels {app.kubernetes.io/name: streamclust}
 spec:
   replicas: 2
+  selector:
+    matchLabels: *labels
   template:
     metadata:
-      annotations:
-        prometheus.io/scrape: "true"
-        prometheus.io/port: "8080"
+      labels: *labels
     spec:
       automountServiceAccountToken: false
       enableServiceLinks: false # their variables would begin with STREAMCLUST_
@@ -42,9 +43,9 @@ spec:
           readinessProbe:
             httpGet: {path: /readyz, port: http}
             timeoutSeconds: 5
-          # Patient, since a worker waits for Kafka and Redis by itself, and a restart cures neither.
+          # Not /healthz: a worker waits for Kafka and Redis by itself, and a restart cures neither.
           livenessProbe:
-            httpGet: {path: /healthz, port: http}
+            httpGet: {path: /livez, port: http}
             timeoutSeconds: 5
             periodSeconds: 30
             failureThreshold: 10
@@ -64,4 +65,4 @@ metadata:
 spec:
   maxUnavailable: 1
   selector:
-    matchLabels: {}
+    matchLabels: {app.kubernetes.io/name: streamclust}

@@ -7,6 +7,9 @@ replicas:
 labels:
   - {pairs: {app.kubernetes.io/component: route}, includeSelectors: true}
 patches:
-  - target: {kind: Deployment}
+  - target: {kind: Deployment, labelSelector: app.kubernetes.io/name=streamclust}
     patch: |-
       - {op: replace, path: /spec/template/spec/containers/0/args, value: [route, --routed-topic, matches]}
+  # The page comes with the `run` workers.
+  - target: {labelSelector: app.kubernetes.io/name=streamclust-page}
+    patch: "{$patch: delete, kind: any, metadata: {name: any}}"

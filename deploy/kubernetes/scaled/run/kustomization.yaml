@@ -7,6 +7,6 @@ replicas:
 labels:
   - {pairs: {app.kubernetes.io/component: run}, includeSelectors: true}
 patches:
-  - target: {kind: Deployment}
+  - target: {kind: Deployment, labelSelector: app.kubernetes.io/name=streamclust}
     patch: |-
       - {op: replace, path: /spec/template/spec/containers/0/args, value: [run, --routed-topic, matches]}
