@@ -1,5 +1,6 @@
 """Reaching Redis: one server, a Cluster, or the primary that Sentinels name."""
 
+import logging
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -8,11 +9,13 @@ from typing import Any, TypeAlias
 import redis
 from redis.backoff import ConstantBackoff
 from redis.connection import parse_url
-from redis.exceptions import AuthenticationError, RedisClusterException, RedisError
+from redis.exceptions import AuthenticationError, NoPermissionError, RedisClusterException, RedisError
 from redis.retry import Retry
 
 from streamclust.config import Settings
 from streamclust.errors import UserError
+
+log = logging.getLogger(__name__)
 
 # A `Redis` or a `RedisCluster`. They share their commands but no base class that declares them.
 Client: TypeAlias = Any
@@ -35,7 +38,7 @@ def connect(settings: Settings) -> Client:
     with _explained(settings):
         try:
             client = _open(settings.redis, options)
-            clustered = client.info("cluster").get("cluster_enabled")
+            clustered = _facts(client).get("cluster_enabled")
         except (ValueError, TypeError):  # their text may quote a password
             raise UserError(f"the Redis URL is malformed; {_URL_HINT}") from None
         if not clustered:
@@ -58,13 +61,17 @@ def require_safe(client: Client) -> None:
     else:
         servers = [client]
     for server in filter(None, servers):
-        info = server.info()
-        if int(str(info["redis_version"]).split(".")[0]) < 7:
-            raise UserError(f"Redis {info['redis_version']} is too old; use Redis 7 or later, or Valkey")
-        if info.get("maxmemory_policy", "noeviction") != "noeviction":
+        facts = _facts(server)
+        if int(str(facts["redis_version"]).split(".")[0]) < 7:
+            raise UserError(f"Redis {facts['redis_version']} is too old; use Redis 7 or later, or Valkey")
+        if not (policy := facts.get("maxmemory_policy")):
+            log.warning(
+                "Cannot see whether maxmemory-policy is noeviction, as it must be. Allow INFO to check."
+            )
+        elif policy != "noeviction":
             raise UserError(
-                f"Redis may evict keys (maxmemory-policy is {info['maxmemory_policy']}), which would lose "
-                "messages; run `redis-cli config set maxmemory-policy noeviction` and put that in redis.conf"
+                f"Redis may evict keys (maxmemory-policy is {policy}), which would lose messages; set "
+                "`maxmemory-policy noeviction` in redis.conf, or in the settings of your managed Redis"
             )
 
 
@@ -78,6 +85,16 @@ def address(settings: Settings) -> str:
     """The URL without its credentials and options, fit for a log."""
     url = re.sub(r"password=[^&]*", "", settings.redis)  # first, since it may hold an @
     return url.rpartition("@")[2].rpartition("://")[2].partition("?")[0]
+
+
+def _facts(server: Client) -> dict[str, Any]:
+    """INFO, which Redis counts as a dangerous command, or else the part of it that HELLO tells anyone."""
+    try:
+        return server.info()
+    except NoPermissionError:
+        reply = server.execute_command("HELLO")
+        hello = reply if isinstance(reply, dict) else dict(zip(reply[::2], reply[1::2], strict=True))
+        return {"redis_version": hello[b"version"].decode(), "cluster_enabled": hello[b"mode"] == b"cluster"}
 
 
 def _open(url: str, options: dict[str, Any]) -> Client:

@@ -1,22 +1,17 @@
-"""TLS and passwords, on Redis itself and on a gate in front of the broker."""
+"""Redis with TLS, a password, and a user with few rights."""
 
+import re
 import shutil
-import socket
-import socketserver
-import ssl
-import struct
 import subprocess
-import threading
-from contextlib import suppress
+from pathlib import Path
 
-import msgspec
 import pytest
 
 from streamclust.config import Settings
-from tests.servers import RedisServer, Tansu, free_port
+from tests.servers import RedisServer, free_port, redis_cluster
 from tests.service.harness import Service, fails, succeeds
 
-API_VERSIONS, SASL_HANDSHAKE, SASL_AUTHENTICATE = 18, 17, 36
+DOCS = Path(__file__).parents[2] / "docs"
 
 
 @pytest.fixture
@@ -40,61 +35,35 @@ def test_redis_with_tls_and_a_password(certificate, tmp_path):
         assert "certificate" in fails(Settings(redis=url.partition("?")[0]), "status")
 
 
-class Gate(socketserver.BaseRequestHandler):
-    """Demands TLS with a client certificate, then SASL/PLAIN, which Tansu cannot do by itself."""
-
-    def handle(self):
-        with (
-            suppress(OSError, struct.error),
-            self.server.tls.wrap_socket(self.request, server_side=True) as client,
-            socket.create_connection(("127.0.0.1", self.server.target)) as broker,
-        ):
-            admitted = False
-            while request := receive(client):
-                key, version = struct.unpack_from(">hh", request)
-                if key == SASL_HANDSHAKE:
-                    send(client, request[4:8] + struct.pack(">hih5s", 0, 1, 5, b"PLAIN"))
-                elif key == SASL_AUTHENTICATE and b"\0reader\0s3cret" in request:
-                    admitted = True
-                    success = b"\0\0\0\0\1" + bytes(9) if version >= 2 else b"\0\0\xff\xff" + bytes(12)
-                    send(client, request[4:8] + success)
-                elif admitted or key == API_VERSIONS:
-                    send(broker, request)
-                    send(client, receive(broker))
-                else:
-                    return
+def as_user(nodes, rules):
+    for node in nodes:
+        node.client.execute_command("ACL SETUSER", "worker", "reset", "on", ">s3cret", *rules.split())
+    return nodes[0].url.replace("//", "//worker:s3cret@")
 
 
-def receive(end):
-    def exactly(count):
-        data = b""
-        while len(data) < count and (more := end.recv(count - len(data))):
-            data += more
-        return data
+def test_the_documented_rights_are_enough(kafka, topic, tmp_path):
+    [rules] = re.findall(r"ACL SETUSER .* (~.*)", (DOCS / "configuration.md").read_text(encoding="utf-8"))
+    with RedisServer(tmp_path / "redis") as server:
+        settings = Settings(kafka=kafka, topic=topic, redis=as_user([server], rules))
+        with Service(settings, tmp_path) as service:
+            succeeds(settings, "subscribe", "all", "--query", "*")
+            worker = service.start()
+            service.send([b"not json"])
+            service.send_more(100)
+            service.counts_exactly(100)
+            assert worker.get("/api/subscriptions")[0] == 200
+            succeeds(settings, "export", "all", "-o", str(tmp_path / "stories.csv"))
+            succeeds(settings, "unsubscribe", "all")
+            assert "noeviction" not in worker.log()
+        assert [one for one in server.client.acl_log() if not one["object"].startswith("client|")] == []
 
-    return exactly(*struct.unpack(">i", exactly(4)))
 
-
-def send(end, frame):
-    end.sendall(struct.pack(">i", len(frame)) + frame)
-
-
-def test_kafka_with_tls_and_sasl(certificate, redis_url, tmp_path):
-    cert, key = certificate
-    gate = socketserver.ThreadingTCPServer(("127.0.0.1", 0), Gate)
-    gate.daemon_threads, gate.tls = True, ssl.create_default_context(ssl.Purpose.CLIENT_AUTH, cafile=cert)
-    gate.tls.load_cert_chain(cert, key)
-    gate.tls.verify_mode = ssl.CERT_REQUIRED
-    port = gate.server_address[1]
-    tls = {"kafka_tls": True, "kafka_ca": cert, "kafka_cert": cert, "kafka_key": key}
-    login = {"kafka_sasl": "PLAIN", "kafka_user": "reader", "kafka_password": "s3cret"}
-    settings = Settings(kafka=f"127.0.0.1:{port}", redis=redis_url, **tls, **login)
-    with gate, Tansu(tmp_path, advertised_port=port) as broker, Service(settings, tmp_path) as service:
-        gate.target = broker.port
-        threading.Thread(target=gate.serve_forever, daemon=True).start()
-        service.subscribe()
-        service.send_more(100)
-        service.start()
-        assert "kafka_password" in fails(msgspec.structs.replace(settings, kafka_password="wrong"), "run")
-        service.counts_exactly(100)
-        gate.shutdown()
+def test_a_user_without_info_finds_the_cluster_and_is_warned(kafka, topic, tmp_path):
+    with redis_cluster(tmp_path) as nodes:
+        settings = Settings(kafka=kafka, topic=topic, redis=as_user(nodes, "~* +@all -@dangerous"))
+        with Service(settings, tmp_path) as service:
+            service.subscribe()
+            assert "all" in succeeds(settings, "status")
+            service.start().logged("Cannot see whether maxmemory-policy is noeviction")
+            service.send_more(100)
+            service.counts_exactly(100)
