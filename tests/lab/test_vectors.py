@@ -120,6 +120,14 @@ def test_fasttext_sizes_are_not_trusted(load, vector_files, offset):
         load(content)
 
 
+@pytest.mark.parametrize("marks", [{"type": "BPE"}, {"merges": ["Ġ t"]}])
+def test_pieces_of_bytes_are_not_taken_for_words(marks, tmp_path):
+    folder = made.model_folder(tmp_path / "model")
+    (folder / "tokenizer.json").write_text(json.dumps({"model": {"vocab": {"Ġthe": 0, "ing": 1}, **marks}}))
+    with pytest.raises(UserError, match="pieces of bytes"):
+        load_vectors(str(folder), 1000)
+
+
 def test_a_model_folder(tmp_path):
     folder = made.model_folder(tmp_path / "model")
     found = load_vectors(str(folder), 1000)

@@ -16,6 +16,7 @@ _WORD_START = "▁"
 class _Model(msgspec.Struct):
     vocab: dict[str, int] | list[tuple[str, float]]
     type: str = ""
+    merges: list[object] | None = None  # marks BPE in older files, such as roberta-base's, which name no type
 
 
 class _Tokenizer(msgspec.Struct):
@@ -44,7 +45,7 @@ def read(folder: Path, limit: int) -> WordVectors:
 
 def _whole_words(model: _Model) -> list[tuple[int, str]]:
     """Rows and words, in the vocabulary's order, which roughly follows frequency."""
-    if model.type == "BPE":
+    if model.type == "BPE" or model.merges is not None:
         raise ValueError("its tokenizer works on pieces of bytes; choose a model with a vocabulary of words")
     if isinstance(model.vocab, dict):
         return sorted((row, word) for word, row in model.vocab.items())
