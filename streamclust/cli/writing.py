@@ -3,6 +3,7 @@
 import os
 import secrets
 import shutil
+import signal
 import sys
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
@@ -31,6 +32,8 @@ def outputs(paths: Iterable[Path], source: Path | None = None) -> Iterator[dict[
     """Open them all before the work begins, so that a wrong path costs no time. `-` is standard output."""
     files: dict[Path, BinaryIO] = {}
     drafts: dict[Path, Path] = {}
+    # By default SIGTERM ends the process on the spot, which would leave the drafts behind.
+    before = signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     try:
         with ExitStack() as stack:
             for path in paths:
@@ -57,6 +60,7 @@ def outputs(paths: Iterable[Path], source: Path | None = None) -> Iterator[dict[
     finally:
         for draft in drafts.values():
             draft.unlink(missing_ok=True)
+        signal.signal(signal.SIGTERM, before)
 
 
 def _check(path: Path, source: Path | None) -> None:

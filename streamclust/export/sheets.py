@@ -2,7 +2,9 @@
 
 import codecs
 import csv
+import io
 import re
+import traceback
 from datetime import datetime
 from itertools import chain, count, islice
 from typing import BinaryIO
@@ -25,6 +27,20 @@ def write_csv(out: BinaryIO, table: Table) -> None:
 
 
 def write_xlsx(out: BinaryIO, table: Table) -> None:
+    from xlsxwriter.exceptions import FileCreateError
+
+    packed = io.BytesIO()  # after a failed write, XlsxWriter leaves an archive open that would write again
+    try:
+        _write_book(packed, table)
+    except FileCreateError as error:  # of its temporary files
+        traceback.clear_frames(
+            error.args[0].__traceback__
+        )  # lets go of that archive while it can still close
+        raise error.args[0] from None
+    out.write(packed.getbuffer())
+
+
+def _write_book(out: BinaryIO, table: Table) -> None:
     from xlsxwriter import Workbook
 
     with Workbook(out, {"constant_memory": True, "use_zip64": True}) as book:
