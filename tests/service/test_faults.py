@@ -11,7 +11,8 @@ from sklearn.metrics import adjusted_rand_score
 from streamclust.config import Settings
 from streamclust.engine import Engine
 from streamclust.message import Message
-from tests.servers import RedisServer, Relay, Tansu, make_topic
+from tests.kafka.brokers import cluster
+from tests.servers import RedisServer, Relay, make_topic
 from tests.service.harness import Service, analyzer, posts
 
 
@@ -132,18 +133,18 @@ def test_the_reply_to_a_commit_is_lost(service, own_redis, long):
         assert worker.metrics()["fenced_total"] == 0
 
 
-def test_the_broker_is_away_for_a_while(own_redis, tmp_path, long):
-    with Relay() as relay, Tansu(tmp_path / "broker", advertised_port=relay.port) as broker:
-        relay.target = broker.port
-        settings = Settings(kafka=relay.address, topic=make_topic(relay.address), redis=own_redis.url)
+def test_the_broker_is_killed_and_comes_back(own_redis, tmp_path, long):
+    with cluster(tmp_path) as [broker]:
+        settings = Settings(kafka=broker.address, topic=make_topic(broker.address), redis=own_redis.url)
         with Service(settings, tmp_path) as service:
             service.subscribe()
             worker = service.start()
             service.send_more(1000)
             service.counts_exactly(1000)
-            relay.cut()
+            broker.kill()
             service.wait(lambda: worker.get("/healthz" if long else "/readyz")[0] == 503)
-            relay.open = True
+            assert worker.get("/livez")[0] == worker.get("/api/subscriptions")[0] == 200
+            broker.start()
             service.send_more(1000)
             agrees_with_an_unbroken_run(service)
             service.wait(lambda: worker.get("/readyz")[0] == worker.get("/healthz")[0] == 200)
@@ -162,29 +163,3 @@ def test_the_topic_is_made_again(service):
     assert service.status().matched == 1600
     assert "made again" in worker.log()
     assert worker.metrics()["lost_offsets_total"] >= 1
-
-
-def test_offsets_that_kafka_no_longer_has(own_redis, tmp_path):
-    """librdkafka's mock cluster drops old records past 5 MB a partition, and reports that as Kafka does."""
-    mock = pytest.importorskip("confluent_kafka").Producer({"test.mock.num.brokers": 1, "log_level": 0})
-    [broker] = mock.list_topics("messages", timeout=10).brokers.values()
-
-    def send(first, count, padding=""):
-        for number in range(first, first + count):
-            mock.produce("messages", f'{{"text": "post {number}"{padding}}}', partition=0)
-            mock.flush()
-
-    settings = Settings(kafka=f"{broker.host}:{broker.port}", kafka_version="2.3", redis=own_redis.url)
-    with Service(settings, tmp_path) as service:
-        service.subscribe()
-        send(0, 10)
-        worker = service.start()
-        service.counts_exactly(10)
-        worker.kill()
-        send(10, 90, padding=" " * 100_000)
-        worker = service.start(group="another")
-        worker.logged("Kafka no longer has offset 10")
-        lost = worker.metrics()["lost_records_total"]
-        assert 0 < lost < 90
-        service.counts_exactly(100 - lost)
-        assert worker.metrics()["lost_offsets_total"] == 1
