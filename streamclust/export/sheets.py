@@ -2,6 +2,8 @@
 
 import codecs
 import csv
+import io
+import traceback
 from datetime import datetime
 from itertools import chain, count, islice
 from typing import BinaryIO
@@ -23,6 +25,19 @@ def write_csv(out: BinaryIO, table: Table, incomplete: Incomplete | None = None)
 
 
 def write_xlsx(out: BinaryIO, table: Table, incomplete: Incomplete | None = None) -> None:
+    from xlsxwriter.exceptions import FileCreateError
+
+    packed = io.BytesIO()  # after a failed write, XlsxWriter leaves an archive open that would write again
+    try:
+        _write_book(packed, table, incomplete)
+    except FileCreateError as error:  # of its temporary files
+        # Let go of that archive while it can still close.
+        traceback.clear_frames(error.args[0].__traceback__)
+        raise error.args[0] from None
+    out.write(packed.getbuffer())
+
+
+def _write_book(out: BinaryIO, table: Table, incomplete: Incomplete | None) -> None:
     from xlsxwriter import Workbook
 
     with Workbook(out, {"constant_memory": True, "use_zip64": True}) as book:

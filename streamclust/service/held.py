@@ -19,6 +19,7 @@ log = logging.getLogger(__name__)
 # All in seconds.
 _LOADING = 2.0  # at a time, so that those already held do not wait for a thousand others
 _AFTER_REFUSAL = 2.0  # before taking one up again, so that the group can say whose it is
+_AFTER_OUTAGE = 5.0  # before asking Kafka again where one starts
 _AFTER_FAULT = 60.0  # before trying again to read a state that could not be read
 
 
@@ -80,9 +81,8 @@ class HeldSubscriptions:
             return self._job.adopt(subscription, self._topic, self._share)
         except UnknownSubscription:
             return None
-        except Unavailable:
-            raise
-        except UserError as error:  # it must not stop the others
+        except UserError as error:  # neither its state nor a partition without a leader must stop the others
             log.error("Cannot take up a subscription: %s.", error, extra={"subscription": subscription.name})
-            self._resting[subscription] = time.monotonic() + _AFTER_FAULT
+            rest = _AFTER_OUTAGE if isinstance(error, Unavailable) else _AFTER_FAULT
+            self._resting[subscription] = time.monotonic() + rest
             return None

@@ -14,7 +14,7 @@ import msgspec
 from msgspec.structs import replace
 
 from streamclust.config import Settings
-from streamclust.kafka.client import MAX_RECORD_BYTES, Producer
+from streamclust.kafka.client import Producer
 from streamclust.kafka.topic import PlainRecord, Share, Topic, Unavailable
 from streamclust.message import text_sum
 from streamclust.service.job import Job
@@ -76,7 +76,7 @@ class RoutingJob(Job[RoutedSubscription]):
 
     def _encoded(self, parcel: Parcel) -> list[bytes]:
         """One Kafka record, or as many as its size calls for. They part between input records."""
-        if len(value := msgspec.msgpack.encode(parcel)) <= MAX_RECORD_BYTES:
+        if len(value := msgspec.msgpack.encode(parcel)) <= self._producer.max_bytes:
             return [value]
         offsets = [offset for offset, _, _ in parcel.posts]
         if offsets[0] == offsets[-1]:

@@ -34,7 +34,7 @@ class Worker:
         self._held = HeldSubscriptions(topic, job, self._lanes)
         self._followed = self._flush_began = self._flush_ended = 0.0
         self._lag = self._records = self._bytes = 0  # the last two as read since the last step and flush
-        self._progress = time.time()
+        self._progress = self._turned = time.time()
         self._trouble: str | None = "starting"
         self._is_stalled = False  # Kafka is the trouble
         self._stopping = False  # not an Event, whose lock a signal handler could find taken
@@ -44,6 +44,7 @@ class Worker:
         """Work until `stop`, then flush what has been read. A server that fails is tried again for ever."""
         backoff = 0.1
         while not self._stopping:
+            self._turned = time.time()
             try:
                 self.step()
                 backoff = 0.1
@@ -65,13 +66,9 @@ class Worker:
         self._stopping = True
 
     def step(self) -> None:
-        try:
-            if time.monotonic() - self._followed >= FOLLOW_EVERY:
-                self._held.update()
-                self._followed = time.monotonic()
-        except Unavailable:
-            self._flush()  # so that Redis hears of the trouble
-            raise
+        if time.monotonic() - self._followed >= FOLLOW_EVERY:
+            self._held.update()
+            self._followed = time.monotonic()
         if time.monotonic() >= self._flush_due() or self._bytes > MOST_UNFLUSHED:
             self._flush()
         self._read()
@@ -83,10 +80,11 @@ class Worker:
             self._progress = time.time()
 
     def probe(self, name: str) -> tuple[int, bytes]:
-        """The status and body of /metrics, /healthz or /readyz. Any thread may ask."""
+        """The status and body of /metrics, /livez, /healthz or /readyz. Any thread may ask."""
         if name == "metrics":
             return 200, self._metrics.render()
-        idle = time.time() - self._progress
+        # A loop that waits for a server still turns, and a restart would not help it.
+        idle = time.time() - (self._turned if name == "livez" else self._progress)
         if idle > STALLED_AFTER:
             return 503, f"no progress for {idle:.0f} s\n".encode()
         return (503, b"not ready; see the log\n") if name == "readyz" and self._trouble else (200, b"ok\n")

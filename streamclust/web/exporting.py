@@ -32,6 +32,7 @@ async def export(
     views: OpenViews, name: str, write: Write, has_left: Callable[[], Awaitable[bool]]
 ) -> tuple[BinaryIO, FrontPage] | None:
     """The file, and the page that `write` gave. None if the reader has left."""
+    await views.ask(name, Snapshot.span)  # opens it, or says at once that there is no such subscription
     abandoned = threading.Event()
     job = _writers.submit(_write, views, name, write, abandoned)
     done = asyncio.wrap_future(job)

@@ -56,11 +56,13 @@ class OpenViews:
         self._client, self.settings = client, settings
         self._thread, self._open = ThreadPoolExecutor(1, "views"), dict[str, _OpenView]()
         self._questions = 0
+        self._following: asyncio.Task[None] | None = None
         self.idle = threading.Event()  # no question is waiting
         self.idle.set()
 
     async def ask(self, name: str, question: Callable[..., T], *arguments: Any) -> T:
         """Call a method of the subscription's `Snapshot`, as of its last commit."""
+        self._following = self._following or asyncio.create_task(self._follow())
         self._questions += 1
         self.idle.clear()
         try:
@@ -83,7 +85,6 @@ class OpenViews:
     def _analyzer(self) -> "Analyzer":
         from streamclust.text.analyzer import Analyzer  # a server that nobody asks never loads the compiler
 
-        threading.Thread(target=self._follow, name="follow", daemon=True).start()
         return Analyzer.load(self.settings.models)
 
     def _fresh(self, name: str) -> _OpenView:
@@ -112,10 +113,10 @@ class OpenViews:
         ):
             del self._open[next(iter(self._open))]
 
-    def _follow(self) -> None:
+    async def _follow(self) -> None:
+        """One at a time, so that a question waits for no more than one."""
         while True:
-            time.sleep(FOLLOW_SECONDS)
+            await asyncio.sleep(FOLLOW_SECONDS)
             for name in list(self._open):
-                self.idle.wait(FOLLOW_SECONDS)
                 with suppress(UserError, *FAILURES):  # the next question will say what is wrong
-                    self._thread.submit(self._refresh, name).result()
+                    await asyncio.wrap_future(self._thread.submit(self._refresh, name))

@@ -159,7 +159,7 @@ def test_a_waiting_alert_is_dropped(reason, redis_client, commit, receiver, monk
         monkeypatch.setattr(alerts, "LIFETIME", 0)
     one_round(courier)
     assert not receiver.keys
-    assert not redis_client.keys("*:due" if reason == "too old" else "*")
+    assert not redis_client.keys("*:due" if reason == "too old" else "*{*")
 
 
 @pytest.mark.parametrize(

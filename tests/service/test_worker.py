@@ -228,7 +228,7 @@ def test_a_partition_that_has_become_shorter_is_read_from_its_start(bench):
 class Unreliable(MemoryTopic):
     """A routed topic, and a producer that loses its second record and doubles the others."""
 
-    sent = 0
+    sent, max_bytes = 0, 5000
 
     def partitions(self):
         return 1
@@ -243,8 +243,7 @@ class Unreliable(MemoryTopic):
         pass
 
 
-def test_parcels_that_are_split_lost_or_doubled_give_each_message_once(bench, monkeypatch):
-    monkeypatch.setattr("streamclust.service.routing.MAX_RECORD_BYTES", 5000)
+def test_parcels_that_are_split_lost_or_doubled_give_each_message_once(bench):
     routed = Unreliable("routed")
     router = partial(RoutingJob, producer=routed)
     bench.topic.name = bench.settings.topic
