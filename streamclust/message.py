@@ -1,7 +1,8 @@
 """A post, as every source delivers it."""
 
 import zlib
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from itertools import repeat
 from typing import Literal
 
 import msgspec
@@ -40,14 +41,16 @@ class Message(msgspec.Struct, gc=False, omit_defaults=True):
     near: float | None = None
 
 
-def text_sum(text: str) -> int:
-    """A checksum that is the same in every process and release."""
-    return zlib.crc32(text.strip().encode(errors="surrogatepass"))
+def text_sums(texts: Iterable[str]) -> list[int]:
+    """Checksums that are the same in every process and release."""
+    return list(
+        map(zlib.crc32, map(str.encode, map(str.strip, texts), repeat("utf-8"), repeat("surrogatepass")))
+    )
 
 
 def version(message: Message) -> str:
     """What a message and its repeats share."""
-    return f"{text_sum(message.text)} {message.id}"
+    return f"{text_sums([message.text])[0]} {message.id}"
 
 
 def withdrawals(messages: Sequence[Message]) -> dict[int, Message]:

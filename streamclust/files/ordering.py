@@ -60,7 +60,7 @@ def _is_full(count: int, characters: int) -> bool:
 
 
 def _has_changes(run: Run) -> bool:
-    return any(message.edited or message.deleted for message in run)
+    return any([message.edited or message.deleted for message in run])  # noqa: C419 - twice as fast
 
 
 def _runs(batches: Iterable[list[Message]]) -> Iterator[Run]:

@@ -14,7 +14,7 @@ from streamclust.errors import UserError
 from streamclust.lab.geometry import Matrix, unit
 from streamclust.text.classes import ClassModel
 from streamclust.text.scan import HANDLE, LINK
-from streamclust.text.tokens import Tokenizer, hash_strings
+from streamclust.text.tokens import Tokenizer, hash_strings, stem
 
 LSI_DIMENSIONS = 200
 _BATCH = 5_000
@@ -41,7 +41,8 @@ class Bag(NamedTuple):
             tokens = tokenizer(texts[start : start + _BATCH])
             wanted = (tokens.kinds != HANDLE) & (tokens.kinds != LINK)
             entries, places = np.unique(tokens.words[wanted], return_inverse=True)
-            pairs = ((tokens.lexicon.stems[i], tokens.lexicon.forms[i]) for i in entries.tolist())
+            forms = list(map(tokens.lexicon.form, entries.tolist()))
+            pairs = zip(stem(forms), forms, strict=True)
             numbers = np.array([spellings.setdefault(pair, len(spellings)) for pair in pairs], np.int32)
             lengths = np.diff(tokens.offsets)
             rows.append(np.repeat(start + np.arange(len(lengths), dtype=np.int32), lengths)[wanted])

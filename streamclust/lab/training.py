@@ -38,15 +38,16 @@ class Training:
     def add(self, batch: list[Message]) -> None:
         tokens = self._tokenizer([message.text for message in batch])
         wanted = (tokens.kinds != HANDLE) & (tokens.kinds != LINK)
-        entries = tokens.words[wanted].tolist()
-        stems = [tokens.lexicon.stems[entry] for entry in entries]
+        entries, places = np.unique(tokens.words[wanted], return_inverse=True)
+        forms = np.array(list(map(tokens.lexicon.form, entries.tolist())), object)
+        stems = np.array(stem(forms.tolist()), object)[places].tolist()
         offsets = np.concatenate([[0], wanted.cumsum()])[tokens.offsets].tolist()
         self._file.writelines(" ".join(stems[start:stop]) + "\n" for start, stop in pairwise(offsets))
         self._file.flush()
-        self._spellings.update(tokens.lexicon.forms[entry] for entry in entries)
+        self._spellings.update(forms[places].tolist())
         if len(self._spellings) > _MOST_SPELLINGS:
             self._spellings = Counter(dict(self._spellings.most_common(_MOST_SPELLINGS // 2)))
-        self.tokens += len(entries)
+        self.tokens += len(places)
 
     @property
     def usual_epochs(self) -> int:

@@ -12,9 +12,8 @@ from numpy.typing import NDArray
 
 from streamclust.config import Settings
 from streamclust.kafka.topic import Batch, Share, Topic
-from streamclust.message import text_sum
 from streamclust.service.clustering import ClusteredSubscription, ClusteringJob, rewound
-from streamclust.service.parcels import IDLE, Parcel, home
+from streamclust.service.parcels import IDLE, Parcel, home, query_sum
 from streamclust.service.picking import merge_times
 from streamclust.service.position import Inbox
 from streamclust.service.time_merge import Delivery, TimeMerge
@@ -54,7 +53,7 @@ class ParcelledSubscription(ClusteredSubscription):
         self._catching_up = inbox.catching_up or bool(self._opened and self._catching_up)
         for delivery in inbox.deliveries:
             parcel, subscription = delivery.content, self.subscription
-            if (parcel.created, parcel.query) == (subscription.created, text_sum(subscription.query)):
+            if (parcel.created, parcel.query) == (subscription.created, query_sum(subscription.query)):
                 self._open(parcel, delivery.offset)
         heard = self._input.offsets if self._input else {}
         # A live router always lags a little, and a quiet subscription must not wait on that.

@@ -35,3 +35,7 @@ class Parcel(msgspec.Struct, array_like=True, tag=2):
 def home(name: str, partitions: int) -> int:
     """The partition of the routed topic that carries a subscription."""
     return zlib.crc32(name.encode()) % partitions
+
+
+def query_sum(query: str) -> int:
+    return zlib.crc32(query.encode())

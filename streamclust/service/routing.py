@@ -16,9 +16,8 @@ from msgspec.structs import replace
 from streamclust.config import Settings
 from streamclust.kafka.client import Producer
 from streamclust.kafka.topic import PlainRecord, Share, Topic, Unavailable
-from streamclust.message import text_sum
 from streamclust.service.job import Job
-from streamclust.service.parcels import IDLE, Parcel, home
+from streamclust.service.parcels import IDLE, Parcel, home, query_sum
 from streamclust.service.position import Holding, Position
 from streamclust.store import commits
 from streamclust.store.commits import Cursor
@@ -114,7 +113,7 @@ def _parcels(routed: RoutedSubscription, ends: Mapping[int, int]) -> Iterator[Pa
     about = (
         subscription.name,
         subscription.created,
-        text_sum(subscription.query),
+        query_sum(subscription.query),
         share.topic_id,
         share.total,
     )

@@ -24,7 +24,9 @@ FLUSH_EVERY = 0.2
 FLUSH_COST = 0.001  # of one subscription, roughly and without its ranking
 LONGEST_BACKOFF = 5.0
 STALLED_AFTER = 60.0
-MOST_UNFLUSHED = 8 << 20  # bytes of records
+MOST_UNFLUSHED = (
+    2 << 20
+)  # bytes of records, and as many again for each 100 subscriptions, whose flush is dear
 
 
 class Worker:
@@ -69,7 +71,8 @@ class Worker:
         if time.monotonic() - self._followed >= FOLLOW_EVERY:
             self._held.update()
             self._followed = time.monotonic()
-        if time.monotonic() >= self._flush_due() or self._bytes > MOST_UNFLUSHED:
+        is_full = self._bytes > MOST_UNFLUSHED * (1 + len(self._held.by_name) / 100)
+        if is_full or time.monotonic() >= self._flush_due():
             self._flush()
         self._read()
 

@@ -11,7 +11,7 @@ import msgspec
 from streamclust.engine.facts.story_log import MarkedEvent
 from streamclust.store import erasures, keys
 from streamclust.store.connection import Client
-from streamclust.store.facts import ENGINES_OWN, MOST_CHANGED
+from streamclust.store.facts import ENGINES_OWN, NOTED_COMMITS
 from streamclust.store.reader import Report
 from streamclust.store.subscriptions import FORMAT, Subscription, check_format
 from streamclust.story import FrontPage
@@ -158,7 +158,7 @@ class Claim:
             for start in range(0, len(items), _FIELDS_AT_ONCE):
                 yield command, key, *chain.from_iterable(items[start : start + _FIELDS_AT_ONCE])
         if noted:
-            yield "ZREMRANGEBYRANK", own.changed, 0, -MOST_CHANGED - 1
+            yield "ZREMRANGEBYSCORE", own.changed, 0, self._commits - NOTED_COMMITS
 
 
 def send(client: Client, requests: Sequence[list[Any]]) -> list[Outcome]:

@@ -14,12 +14,12 @@ from streamclust.store.connection import Client
 from streamclust.store.subscriptions import UnknownSubscription, check_format
 from streamclust.text.analyzer import Analyzer
 
-MOST_CHANGED = 4096  # fields whose last change is noted. A reader that is further behind reads all again
+NOTED_COMMITS = 500  # whose changed fields are listed. A reader that is further behind reads all again
 ENGINES_OWN = ("known:", "waiting")  # fields that no view needs
-_PIECE = 4 << 20  # bytes
+_PIECE = 2 << 20  # bytes
 _ROUNDS = 3  # after which a reader stops running after a fast worker, and takes the rest in one piece
 
-# KEYS: state, facts, changed. ARGV: the token of the reader's commit, MOST_CHANGED, the most bytes to send.
+# KEYS: state, facts, changed. ARGV: the token of the reader's commit, NOTED_COMMITS, the most bytes to send.
 # Returns the state's token and format, 1 if the fields named are all and not just the changed ones, the names,
 # their sizes and, unless those are too large, their values.
 _CHANGES = """#!lua flags=no-writes
@@ -28,10 +28,7 @@ if not format then return false end
 token = token or ':0'
 local owner, commits = token:match('(.*):(%d+)')
 local known_owner, known = ARGV[1]:match('(.*):(%d+)')
-local whole = owner ~= known_owner or tonumber(known) > tonumber(commits)
-if not whole and redis.call('ZCARD', KEYS[3]) >= tonumber(ARGV[2]) then
-  whole = tonumber(redis.call('ZRANGE', KEYS[3], 0, 0, 'WITHSCORES')[2]) > tonumber(known)
-end
+local whole = owner ~= known_owner or commits - known < 0 or commits - known > tonumber(ARGV[2])
 local names = whole and redis.call('HKEYS', KEYS[2]) or redis.call('ZRANGEBYSCORE', KEYS[3], '(' .. known, '+inf')
 local sizes, total, values = {}, 0, {}
 for at, name in ipairs(names) do
@@ -74,7 +71,7 @@ def read(
     while True:
         most = next(limits)
         if not (
-            reply := client.eval(_CHANGES, 3, own.state, own.facts, own.changed, after, MOST_CHANGED, most)
+            reply := client.eval(_CHANGES, 3, own.state, own.facts, own.changed, after, NOTED_COMMITS, most)
         ):
             raise UnknownSubscription(name)
         token, format, whole, names, sizes, values = reply

@@ -62,7 +62,7 @@ class Analyzer:
         tokens = self.tokenizer([body(text) if "\n" in text else text[:MOST_CHARACTERS] for text in texts])
         words = np.empty(len(tokens.words), WORD)
         shapes = np.zeros(len(texts), SHAPE)
-        shapes["lower_case"] = [text[:1].islower() for text in texts]
+        shapes["lower_case"] = np.strings.islower(np.array(texts, "U1"))
         known = self._look_up(tokens.lexicon)
         offsets, sources = _extract(
             tokens.offsets, tokens.kinds, tokens.words, tokens.hashes, known, words, shapes
@@ -72,7 +72,8 @@ class Analyzer:
     def _look_up(self, lexicon: Lexicon) -> Structs:
         if lexicon is not self._lexicon:
             self._lexicon, self._words = lexicon, Growing(WORD)
-        if stems := lexicon.stems[len(self._words) :]:
+        if len(self._words) < len(lexicon):
+            stems = lexicon.stems(len(self._words))
             keys = hash_strings([_CONTRACTION.sub("", stem) if "'" in stem else stem for stem in stems])
             # No model lists numbers. The longer one is, the less likely two texts share it by chance.
             unlisted = [6 + 1.5 * len(stem) if stem.isdigit() else UNKNOWN_RARITY for stem in stems]

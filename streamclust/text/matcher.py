@@ -157,7 +157,7 @@ class _Compiler:
         terms: list[Term] = []
         for word, kind, stop in zip(tokens.words.tolist(), tokens.kinds.tolist(), tokens.stops, strict=True):
             tag, prefix = kind in (HASHTAG, HANDLE), tokens.text[stop] == "*"
-            form = tokens.lexicon.forms[word]
+            form = tokens.lexicon.form(word)
             terms.append(Term(form, exact or tag, prefix, kind if tag else ANY_KIND, follows=bool(terms)))
         return tuple(terms)
 

@@ -84,7 +84,7 @@ class TermIndex:
 
     def _look_up(self, words: list[int]) -> None:
         self._heads[words] = 0
-        forms = [self._lexicon.forms[word] for word in words]
+        forms = [self._lexicon.form(word) for word in words]
         lists: list[int] = []
         for word, form, sound in zip(words, forms, sounds(forms), strict=True):
             if terms := self._by_form.find(form) + self._by_sound[form.isascii()].find(sound):

@@ -1,9 +1,9 @@
-"""Texts to tokens, a batch at a time. Each distinct spelling is folded and stemmed only once."""
+"""Texts to tokens, a batch at a time. Each distinct spelling is folded only once."""
 
 import re
 import unicodedata
 from collections.abc import Sequence
-from itertools import compress
+from itertools import compress, filterfalse
 from typing import NamedTuple
 
 import numpy as np
@@ -11,6 +11,7 @@ import Stemmer
 from numpy.typing import NDArray
 
 from streamclust.entities import unescape
+from streamclust.growing import Growing
 from streamclust.numbering import Numbering
 from streamclust.text.scan import CHARACTER_TYPES, HANDLE, LINK, gather, hash_spans, scan
 
@@ -33,9 +34,14 @@ def _folded(text: str) -> str:
 
 def stem(forms: Sequence[str]) -> list[str]:
     """Stem folded words. Each stemmer leaves the other's alphabet alone."""
-    english, russian = Stemmer.Stemmer("english", 0).stemWord, Stemmer.Stemmer("russian", 0).stemWord
+    english, russian = Stemmer.Stemmer("english", 0).stemWords, Stemmer.Stemmer("russian", 0).stemWords
+    is_ascii = list(map(str.isascii, forms))
+    if all(is_ascii):
+        return english(forms)
+    latin = iter(english(compress(forms, is_ascii)))
     # One pass cuts "газпром" to "газпр" but "газпрома" only to "газпром"; a second brings them together.
-    return [english(form) if form.isascii() else russian(russian(form)) for form in forms]
+    others = iter(russian(russian(filterfalse(str.isascii, forms))))
+    return [next(latin if in_ascii else others) for in_ascii in is_ascii]
 
 
 def hash_strings(strings: Sequence[str]) -> NDArray[np.int64]:
@@ -57,13 +63,34 @@ class Lexicon:
     """
 
     def __init__(self) -> None:
-        self.forms = [""]
-        self.stems = [""]
-        self.numbering = Numbering()
-        self.numbering.add(np.zeros(1, np.int64))
+        self.numbering = Numbering.of(np.zeros(1, np.int64))
+        # Folded forms as lines of UTF-8. As strings they would take four times the memory.
+        self._lines, self._ends = bytearray(b"\n"), Growing.of(np.array([0, 1], np.int32))
+        self._is_word = bytearray(1)
 
     def __len__(self) -> int:
-        return len(self.forms)
+        return len(self._is_word)
+
+    def add(self, spellings: str, is_word: NDArray[np.bool_]) -> None:
+        """A line for each new entry of `numbering`."""
+        lines = _folded(spellings).encode()
+        ends = np.flatnonzero(np.frombuffer(lines, np.uint8) == ord("\n")) + len(self._lines) + 1
+        self._ends.extend(ends.astype(np.int32))
+        self._lines += lines
+        self._is_word += is_word.tobytes()
+
+    def form(self, entry: int) -> str:
+        return self._lines[self._ends.room[entry] : self._ends.room[entry + 1] - 1].decode()
+
+    def forms(self, start: int = 0) -> list[str]:
+        """Of the entries from this one on."""
+        return self._lines[self._ends.room[start] :].decode().split("\n")[:-1]
+
+    def stems(self, start: int = 0) -> list[str]:
+        """The same. Nearly half the new spellings in tweets are handles, which have no stem to find."""
+        forms, is_word = self.forms(start), self._is_word[start:]
+        stems = iter(stem(list(compress(forms, is_word))))
+        return [next(stems) if word else form for form, word in zip(forms, is_word, strict=True)]
 
 
 class Tokens(NamedTuple):
@@ -89,8 +116,8 @@ class Tokens(NamedTuple):
 class Tokenizer:
     """Splits texts in any mix of languages. Use one for each thread.
 
-    >>> Tokenizer().stems(["Сбои в #Сбербанке, banks say"])
-    [['сбо', 'в', 'сбербанк', 'bank', 'say']]
+    >>> Tokenizer()(["Сбои в #Сбербанке, banks say"]).lexicon.stems(1)
+    ['сбо', 'в', 'сбербанк', 'bank', 'say']
     """
 
     def __init__(self) -> None:
@@ -105,24 +132,8 @@ class Tokenizer:
         words, firsts = self.lexicon.numbering.add(np.where(kinds == LINK, 0, hashes))
         if len(firsts):
             spellings = gather(codes, starts[firsts], stops[firsts]).tobytes().decode("utf-32-le")
-            forms = _folded(spellings).split("\n")[:-1]
-            self.lexicon.forms += forms
-            # Nearly half the new spellings in tweets are handles, which have no stem to find.
-            is_word = (kinds[firsts] != HANDLE).tolist()
-            stems = iter(stem(list(compress(forms, is_word))))
-            self.lexicon.stems += [
-                next(stems) if word else form for form, word in zip(forms, is_word, strict=True)
-            ]
+            self.lexicon.add(spellings, kinds[firsts] != HANDLE)
         return Tokens(joined, offsets, starts, stops, kinds, words, hashes, self.lexicon)
-
-    def stems(self, texts: Sequence[str]) -> list[list[str]]:
-        """Each text's stems, without links."""
-        tokens = self(texts)
-        words, offsets = tokens.words.tolist(), tokens.offsets.tolist()
-        stems = tokens.lexicon.stems
-        return [
-            [stems[word] for word in words[offsets[i] : offsets[i + 1]] if word] for i in range(len(texts))
-        ]
 
 
 def _prepared(text: str) -> str:

@@ -58,11 +58,12 @@ def test_a_reader_gets_only_what_changed_unless_it_is_too_far_behind(redis_clien
     assert (second.fields, second.is_whole) == ({"0": None, "a": b"1"}, False)
     assert read(redis_client, second.token).fields == {}
 
-    many = {f"many{one}": b"1" for one in range(facts.MOST_CHANGED + 1)}
-    commits.send(redis_client, [claim.seal(commit(4, fields=many))])
+    later = [claim.seal(commit(4, fields={"b": b"%d" % n})) for n in range(facts.NOTED_COMMITS + 1)]
+    commits.send(redis_client, later)
+    assert redis_client.zrange(keys.of("bank").changed, 0, -1) == [b"b"]
     third = read(redis_client, second.token)
     assert third.is_whole
-    assert third.fields.keys() == {"1", "2", "3", "a", *many}
+    assert third.fields.keys() == {"1", "2", "3", "a", "b"}
     claimed(redis_client, subscription)
     assert read(redis_client, third.token).is_whole
 

@@ -56,7 +56,13 @@ def test_a_full_lexicon_starts_again_with_the_same_results(monkeypatch):
 @given(st.lists(st.text(st.characters() | st.sampled_from(list(" #@:/.'_a1"))), max_size=6))
 def test_a_text_is_read_the_same_alone_and_in_a_batch(texts):
     tokenizer = tokens.Tokenizer()
-    assert tokenizer.stems(texts) == [tokenizer.stems([text])[0] for text in texts]
+
+    def stems(texts):
+        tokens = tokenizer(texts)
+        found = np.array(tokens.lexicon.stems(), object)[tokens.words]
+        return [part.tolist() for part in np.split(found, tokens.offsets[1:-1])] if texts else []
+
+    assert stems(texts) == [stems([text])[0] for text in texts]
 
 
 @settings(max_examples=50, deadline=None, derandomize=True)

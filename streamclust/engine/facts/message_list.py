@@ -1,6 +1,7 @@
 """The kept messages, each in the form that takes least memory."""
 
 from collections.abc import Iterable
+from itertools import compress
 
 import zstandard
 from msgspec import msgpack
@@ -16,7 +17,8 @@ _encode, _decode = msgpack.Encoder().encode, msgpack.Decoder().decode
 def pack(message: Message) -> bytes:
     """The stored form. It lists the fields by position, so `Message` may gain new ones only at its end."""
     packed = _encode(astuple(message))
-    return packed if len(packed) < _WORTH_COMPRESSING else zstandard.compress(packed, 1)
+    # A copy, since both libraries leave what they return in a buffer of the size that it might have had.
+    return bytes(memoryview(packed if len(packed) < _WORTH_COMPRESSING else zstandard.compress(packed)))
 
 
 def unpack(packed: bytes) -> Message:
@@ -30,9 +32,15 @@ class MessageList:
     """A message stays an object until it is first stored, and from then on is held as it was stored."""
 
     def __init__(self, items: Iterable[Message | bytes] = ()) -> None:
-        self._items: list[Message | bytes] = []
-        self.stored_bytes = 0  # of those that came in already packed
-        self.extend(list(items))
+        self._items = list(items)
+        self._measured = self._bytes = 0
+
+    @property
+    def size(self) -> int:
+        """Bytes of memory, if all are packed."""
+        self._bytes += sum(map(len, self._items[self._measured :]))  # type: ignore[arg-type]
+        self._measured = len(self._items)
+        return self._bytes + _OVERHEAD * len(self._items)
 
     def __len__(self) -> int:
         return len(self._items)
@@ -41,10 +49,8 @@ class MessageList:
         item = self._items[row]
         return unpack(item) if isinstance(item, bytes) else item
 
-    def extend(self, items: list[Message] | list[bytes] | list[Message | bytes]) -> None:
+    def extend(self, items: Iterable[Message | bytes]) -> None:
         self._items += items
-        if items and isinstance(items[-1], bytes):
-            self.stored_bytes += sum([len(item) + _OVERHEAD for item in items if isinstance(item, bytes)])
 
     def blank(self, row: int) -> None:
         self._items[row] = b""
@@ -54,5 +60,5 @@ class MessageList:
         self._items[start:stop] = packed
         return packed
 
-    def take(self, rows: Iterable[int]) -> "MessageList":
-        return MessageList(map(self._items.__getitem__, rows))
+    def where(self, kept: Iterable[bool]) -> "MessageList":
+        return MessageList(compress(self._items, kept))

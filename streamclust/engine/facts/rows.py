@@ -40,8 +40,8 @@ def rows_of(messages: Sequence[Message]) -> Structs:
     rows = np.zeros(len(messages), ROW)
     rows["post"] = hash_ids([message.id for message in messages])
     for field in ("author", "source", "geo"):
-        if any(map(attrgetter(field), messages)):
-            rows[field] = hash_names(list(map(attrgetter(field), messages)))
+        if any(names := list(map(attrgetter(field), messages))):
+            rows[field] = hash_names(names)
     rows["length"] = [
         len(one.text) + sum(map(len, one.extra.values())) if one.extra else len(one.text) for one in messages
     ]
@@ -64,7 +64,7 @@ def _hashes(strings: Sequence[str]) -> NDArray[np.int64]:
     return hashes
 
 
-def in_pieces(lengths: NDArray[np.integer], characters: int = 600_000) -> list[slice]:
+def in_pieces(lengths: NDArray[np.integer], characters: int = 150_000) -> list[slice]:
     """Texts take many times their size while they are tokenised, so they go through a few at a time."""
     starts = np.flatnonzero(np.diff(lengths.cumsum() // characters, prepend=-1)).tolist()
     return list(map(slice, starts, [*starts[1:], len(lengths)]))

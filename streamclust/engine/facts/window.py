@@ -2,6 +2,7 @@
 
 import copy
 from collections.abc import Sequence
+from itertools import repeat
 from typing import NamedTuple
 
 import numpy as np
@@ -58,13 +59,13 @@ class Window:
     def size(self) -> int:
         """The bytes of memory that a window of stored messages takes."""
         arrays = (self.rows.all, self.shapes.all, self.entries.all, self.terms.all)
-        return self.messages.stored_bytes + sum(array.nbytes for array in arrays) + 32 * len(self.vocabulary)
+        return self.messages.size + sum(array.nbytes for array in arrays) + 32 * len(self.vocabulary)
 
     def append(self, messages: Sequence[Message], rows: Structs, packed: list[bytes] | None = None) -> None:
         """`rows` are those of `rows_of`. Where the messages' stored form is at hand, that is what is held."""
         start, first_term = len(self), len(self.terms)
         self.rows.extend(rows)
-        self.messages.extend(packed or list(messages))
+        self.messages.extend(packed or messages)
         for piece in in_pieces(np.minimum(rows["length"], MOST_CHARACTERS)):
             self._analyse([message.text for message in messages[piece]], self.rows.all[start:][piece])
         _weigh(self.vectors, self.texts, first_term, start)
@@ -90,7 +91,7 @@ class Window:
         self.terms = Growing.of(self.terms.all.take(used[firsts]))
         self.vocabulary = Numbering.of(self.vocabulary.keys[used[firsts]])
         self.rows, self.shapes = Growing.of(self.rows.all.take(at)), Growing.of(self.shapes.all.take(at))
-        self.messages = self.messages.take(at.tolist())
+        self.messages = self.messages.where(kept.tolist())
         rows = self.rows.all
         rows["stop"] = lengths[at].cumsum()
         rows["start"] = rows["stop"] - lengths[at]
@@ -100,7 +101,7 @@ class Window:
 
     def copy(self, analyzer: Analyzer) -> "Window":
         """One that shares nothing that can change, for another thread."""
-        messages = self.messages.take(range(len(self)))
+        messages = self.messages.where(repeat(True))
         return copy.deepcopy(self, {id(self.analyzer): analyzer, id(self.messages): messages})
 
     def _analyse(self, texts: list[str], rows: Structs) -> None:

@@ -5,9 +5,10 @@ from collections.abc import Iterable
 import numpy as np
 from numpy.typing import NDArray
 
+from streamclust.engine.facts.rows import in_pieces
 from streamclust.engine.facts.window import Window
 from streamclust.growing import Growing
-from streamclust.message import Message, text_sum
+from streamclust.message import Message, text_sums
 from streamclust.numbering import Numbering
 
 # What became of a version. An entry has one of these in its two lowest bits, below the version's key.
@@ -18,16 +19,20 @@ _MIX = -7046029254386353131
 
 def keys_of(messages: Iterable[Message], posts: NDArray[np.int64]) -> NDArray[np.int64]:
     """A version is an id with a text. An edit or a deletion is another, even with a text that was seen."""
-    texts = (
+    texts = [
         f"{one.edited:d}{one.deleted:d} {one.source} {one.text}" if one.edited or one.deleted else one.text
         for one in messages
-    )
-    sums = list(map(text_sum, texts))
-    return (posts + (np.array(sums, np.int64) + 1) * _MIX) >> 2
+    ]
+    return (posts + (np.array(text_sums(texts), np.int64) + 1) * _MIX) >> 2
 
 
 def kept_keys(window: Window, rows: NDArray[np.int64]) -> NDArray[np.int64]:
-    return keys_of(map(window.messages.__getitem__, rows.tolist()), window.rows.all["post"][rows])
+    found = window.rows.all.take(rows)
+    pieces = [
+        keys_of(map(window.messages.__getitem__, rows[piece].tolist()), found["post"][piece])
+        for piece in in_pieces(found["length"])
+    ]
+    return np.concatenate([np.zeros(0, np.int64), *pieces])
 
 
 def bare_keys(posts: NDArray[np.int64]) -> NDArray[np.int64]:
