@@ -7,14 +7,15 @@ from streamclust.compiled import compiled, inner
 
 
 class Numbering:
-    def __init__(self) -> None:
-        self._keys = np.empty(8, np.int64)
-        self._slots = np.full(16, -1, np.int32)
+    def __init__(self, expected: int = 0) -> None:
+        room = 8 << (expected >> 3).bit_length()
+        self._keys = np.empty(room, np.int64)
+        self._slots = np.full(2 * room, -1, np.int32)
         self._count = 0
 
     @classmethod
     def of(cls, keys: NDArray[np.int64]) -> "Numbering":
-        numbering = cls()
+        numbering = cls(len(keys))
         numbering.add(keys)
         return numbering
 
@@ -34,6 +35,11 @@ class Numbering:
     def find(self, keys: NDArray[np.int64]) -> NDArray[np.int32]:
         """Return each key's number, or -1."""
         return _find(_plain(keys), self._keys, self._slots)
+
+
+def firsts_of(keys: NDArray[np.int64]) -> NDArray[np.int64]:
+    """The positions at which each key first stands."""
+    return Numbering(len(keys)).add(keys)[1]
 
 
 def _plain(keys: NDArray[np.int64]) -> NDArray[np.int64]:

@@ -7,7 +7,7 @@ from contextlib import AbstractContextManager, nullcontext
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from streamclust.config import Settings, seconds
 from streamclust.engine import editing
@@ -234,16 +234,16 @@ class Engine:
             self._progress.edited += verdict.is_taken
             self._progress.removed += not verdict.is_taken
             # The old text is still in the index, so it leads the new one to their story.
-            self._cluster(offer, [at] * verdict.is_taken, may_expire=True)
+            self._cluster(offer, np.full(int(verdict.is_taken), at), may_expire=True)
             if self._indexed.removed > _MOST_REMOVED * len(self._window):
                 self._rebuild()
         return True
 
-    def _cluster(self, offer: Offer, taken: list[int], may_expire: bool) -> None:
-        if not taken:
+    def _cluster(self, offer: Offer, taken: NDArray[np.int64], may_expire: bool) -> None:
+        if not len(taken):
             return
         indexed, rows = self._indexed, offer.rows.take(taken)
-        indexed.append([offer.messages[at] for at in taken], rows)
+        indexed.append(list(map(offer.messages.__getitem__, taken.tolist())), rows)
         self._retention.add(rows)
         while indexed.clusterer.count < len(self._window) and indexed.assign():
             with self._upkeep_timer():

@@ -3,6 +3,8 @@
 import re
 from datetime import datetime
 from functools import lru_cache
+from itertools import starmap
+from operator import attrgetter
 from typing import Annotated, Any
 
 import msgspec
@@ -50,7 +52,12 @@ class PlainDecoder:
         return self._from_plain(self._json.decode(value))
 
     def decode_lines(self, lines: bytes) -> list[Message]:
-        return list(map(self._from_plain, self._json.decode_lines(lines)))
+        plains = self._json.decode_lines(lines)
+        times = set(map(attrgetter("ts"), plains)) - {None}
+        in_seconds = {*map(type, times)} <= {float} and max(times, default=0) < SECONDS_END
+        if self._other_keys or not in_seconds or any(map(str.isspace, map(attrgetter("text"), plains))):
+            return list(map(self._from_plain, plains))
+        return list(starmap(Message, map(astuple, plains)))  # nothing to change, and twice as fast
 
     def learn(self, keys: tuple[str, ...]) -> None:
         """Take records with these keys from now on, as far as that is safe."""

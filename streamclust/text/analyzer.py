@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from functools import cache
+from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
@@ -73,11 +74,12 @@ class Analyzer:
         if lexicon is not self._lexicon:
             self._lexicon, self._words = lexicon, Growing(WORD)
         if len(self._words) < len(lexicon):
-            stems = lexicon.stems(len(self._words))
+            entries, stems = lexicon.stems(len(self._words))
             keys = hash_strings([_CONTRACTION.sub("", stem) if "'" in stem else stem for stem in stems])
+            rarities, groups = np.full(len(keys), UNKNOWN_RARITY), np.zeros(len(keys), np.int32)
             # No model lists numbers. The longer one is, the less likely two texts share it by chance.
-            unlisted = [6 + 1.5 * len(stem) if stem.isdigit() else UNKNOWN_RARITY for stem in stems]
-            rarities, groups = np.minimum(unlisted, UNKNOWN_RARITY), np.zeros(len(keys), np.int32)
+            for at in compress(range(len(stems)), map(str.isdigit, stems)):
+                rarities[at] = min(6 + 1.5 * len(stems[at]), UNKNOWN_RARITY)
             unknown, first_group = np.arange(len(keys)), 1
             for model in self.models:
                 rows = model.rows(keys[unknown])
@@ -85,8 +87,9 @@ class Analyzer:
                 rarities[found] = np.minimum(model.weights[rows], UNKNOWN_RARITY)
                 groups[found] = (first_group + model.classes[rows]) * model.kept[rows]
                 first_group += len(model.centres)
-            new = self._words.grow(len(keys))
-            new["key"], new["rarity"], new["group"] = keys, rarities, groups
+            self._words.grow(len(lexicon) - len(self._words))
+            for field, values in (("key", keys), ("rarity", rarities), ("group", groups)):
+                self._words.room[field][entries] = values
         return self._words.room
 
 

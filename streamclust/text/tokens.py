@@ -82,15 +82,10 @@ class Lexicon:
     def form(self, entry: int) -> str:
         return self._lines[self._ends.room[entry] : self._ends.room[entry + 1] - 1].decode()
 
-    def forms(self, start: int = 0) -> list[str]:
-        """Of the entries from this one on."""
-        return self._lines[self._ends.room[start] :].decode().split("\n")[:-1]
-
-    def stems(self, start: int = 0) -> list[str]:
-        """The same. Nearly half the new spellings in tweets are handles, which have no stem to find."""
-        forms, is_word = self.forms(start), self._is_word[start:]
-        stems = iter(stem(list(compress(forms, is_word))))
-        return [next(stems) if word else form for form, word in zip(forms, is_word, strict=True)]
+    def stems(self, start: int = 0) -> tuple[NDArray[np.int64], list[str]]:
+        """The words among the entries from this one on, and their stems. Nearly half in tweets are handles."""
+        forms, is_word = self._lines[self._ends.room[start] :].decode().split("\n"), self._is_word[start:]
+        return start + np.flatnonzero(np.frombuffer(is_word, np.bool_)), stem(list(compress(forms, is_word)))
 
 
 class Tokens(NamedTuple):
@@ -116,7 +111,7 @@ class Tokens(NamedTuple):
 class Tokenizer:
     """Splits texts in any mix of languages. Use one for each thread.
 
-    >>> Tokenizer()(["Сбои в #Сбербанке, banks say"]).lexicon.stems(1)
+    >>> Tokenizer()(["Сбои в #Сбербанке, banks say"]).lexicon.stems()[1]
     ['сбо', 'в', 'сбербанк', 'bank', 'say']
     """
 

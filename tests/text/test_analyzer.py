@@ -59,7 +59,8 @@ def test_a_text_is_read_the_same_alone_and_in_a_batch(texts):
 
     def stems(texts):
         tokens = tokenizer(texts)
-        found = np.array(tokens.lexicon.stems(), object)[tokens.words]
+        known = dict(zip(*tokens.lexicon.stems(), strict=True))
+        found = np.array([known.get(entry) for entry in tokens.words], object)
         return [part.tolist() for part in np.split(found, tokens.offsets[1:-1])] if texts else []
 
     assert stems(texts) == [stems([text])[0] for text in texts]

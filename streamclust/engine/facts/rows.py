@@ -42,9 +42,9 @@ def rows_of(messages: Sequence[Message]) -> Structs:
     for field in ("author", "source", "geo"):
         if any(names := list(map(attrgetter(field), messages))):
             rows[field] = hash_names(names)
-    rows["length"] = [
-        len(one.text) + sum(map(len, one.extra.values())) if one.extra else len(one.text) for one in messages
-    ]
+    rows["length"] = np.fromiter(map(len, map(attrgetter("text"), messages)), np.int32, len(rows))
+    if any(extras := list(map(attrgetter("extra"), messages))):
+        rows["length"] += [sum(map(len, extra.values())) if extra else 0 for extra in extras]
     rows["original"] = UNLINKED
     return rows
 

@@ -15,7 +15,7 @@ from streamclust.engine.intake import times, versions
 from streamclust.engine.intake.known import ERASED, REPLACED, TAKEN, UNKNOWN, Known, bare_keys, keys_of
 from streamclust.growing import Structs
 from streamclust.message import Message
-from streamclust.numbering import Numbering
+from streamclust.numbering import Numbering, firsts_of
 
 MOST_WAITING = 256  # deletions that wait for their posts, which another partition may be about to bring
 _NAMESAKES = 8  # the latest messages with one id that a new one is compared with
@@ -62,21 +62,23 @@ class Admission:
         offer.special.extend(self._find_special(offer))
         return offer
 
-    def admit(self, offer: Offer, start: int, stop: int, horizon: float, most: int) -> tuple[list[int], int]:
+    def admit(
+        self, offer: Offer, start: int, stop: int, horizon: float, most: int
+    ) -> tuple[NDArray[np.int64], int]:
         """Judge ordinary messages until `most` are taken. Return those, and the position to go on from."""
         rows, keys, deleted = offer.rows[start:stop], offer.keys[start:stop], offer.deleted[start:stop]
         fates, late = self._fates(rows, keys), rows["time"] < horizon
         new = (fates == UNKNOWN) & ~deleted
         named = np.flatnonzero(new & ~late & (rows["post"] != 0))
         if len(named) > 1:
-            new[np.delete(named, Numbering().add(keys[named])[1])] = False
+            new[np.delete(named, firsts_of(keys[named]))] = False
         taken, most = np.flatnonzero(new & ~late), min(most, self.known.room)
         count = len(rows) if len(taken) < most else int(taken[most - 1]) + 1
         taken = taken[:most]
         if len(taken) < count:
             self._count_skipped(offer, start, new[:count], fates[:count], late[:count])
-        self._note_taken(rows[taken], keys[taken])
-        return (start + taken).tolist(), start + count
+        self._note_taken(rows["post"][taken], keys[taken])
+        return start + taken, start + count
 
     def judge(self, offer: Offer, at: int) -> Verdict | None:
         """Judge a special message. None if it turns out to be an ordinary one."""
@@ -92,7 +94,7 @@ class Admission:
                     self._facts.progress.skipped.duplicates += not (offer.again or message.deleted)
                     return Verdict(False)
                 self.known.remember(keys_of([kept], row["post"]), REPLACED)
-                self._note_taken(row, key)
+                self._note_taken(row["post"], key)
                 return Verdict(not message.deleted, kept_row)
         for mark in set(marks_of(row)[0, :2].tolist()) & set(self.waiting):
             self.waiting.remove(mark)
@@ -128,7 +130,7 @@ class Admission:
         """It may name some too many, but each one costs the engine a call of its own."""
         posts = offer.rows["post"].copy()
         repeated = np.ones(len(posts), np.bool_)
-        repeated[Numbering().add(posts)[1]] = False
+        repeated[firsts_of(posts)] = False
         awaited = np.zeros(len(posts), np.bool_)
         if self.waiting:
             awaited = np.isin(marks_of(offer.rows)[:, :2], self.waiting).any(axis=1) & ~offer.deleted
@@ -164,9 +166,9 @@ class Admission:
             fates = np.maximum(fates, self.known.fates(bare_keys(rows["post"])) * early)
         return fates * (rows["post"] != 0)
 
-    def _note_taken(self, rows: Structs, keys: NDArray[np.int64]) -> None:
-        self.known.remember(keys[rows["post"] != 0], TAKEN)
-        self._posts.add(rows["post"])
+    def _note_taken(self, posts: NDArray[np.int64], keys: NDArray[np.int64]) -> None:
+        self.known.remember(keys[posts != 0], TAKEN)
+        self._posts.add(posts)
 
     def _count_skipped(
         self,
@@ -197,7 +199,7 @@ class Admission:
         """One that is read again was in time when it first came, so it counts as if it had since expired."""
         facts, progress = self._facts, self._facts.progress
         if again:
-            start, firsts = facts.history_start(self._history), Numbering().add(keys)[1]
+            start, firsts = facts.history_start(self._history), firsts_of(keys)
             counted = firsts[rows["time"][firsts] >= start]
             self.known.remember(keys[counted], TAKEN)
             facts.count_expired(rows["time"][counted], self._history)

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from streamclust.config import HOUR
-from streamclust.numbering import Numbering
+from streamclust.numbering import firsts_of
 
 COPY_VOICE = 0.4  # what a repost is worth beside a text of one's own
 REPEAT_VOICE = 0.1  # and an author's further message in the same story
@@ -45,8 +45,7 @@ def voices(
     voice = np.full(len(slots), COPY_VOICE)
     voice[texts] = 1
     signed = np.flatnonzero(authors)[::-1]  # so that an author's latest message is the one that counts
-    _, firsts = Numbering().add(authors[signed] + slots[signed])
-    voice[np.delete(signed, firsts)] *= REPEAT_VOICE
+    voice[np.delete(signed, firsts_of(authors[signed] + slots[signed]))] *= REPEAT_VOICE
     return voice
 
 

@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from streamclust.compiled import compiled
 from streamclust.growing import Structs
-from streamclust.numbering import Numbering
+from streamclust.numbering import firsts_of
 
 STEPS = 24  # in `Story.activity`
 
@@ -56,7 +56,7 @@ def count_stories(
     def distinct(keys: NDArray[np.int64]) -> list[int]:
         """0 is no key."""
         keyed = np.flatnonzero(counted & (keys != 0))
-        _, firsts = Numbering().add(keys[keyed] + (owners[keyed] << 32))
+        firsts = firsts_of(keys[keyed] + (owners[keyed] << 32))
         return np.bincount(owners[keyed[firsts]], minlength=len(members)).tolist()
 
     timed = counted & ~np.isnan(times)

@@ -34,7 +34,7 @@ class StoryView:
         self._places = np.flatnonzero(rows["story"] != REMOVED)  # each message's row in the window
         self._rows = rows if len(self._places) == len(rows) else rows.take(self._places)
         self.story_ids = self._rows["story"].copy()
-        self._stories, self._times = Numbering(), self._rows["time"].copy()
+        self._stories, self._times = Numbering(len(rows) // 2), self._rows["time"].copy()
         self._slots = self._stories.add(self.story_ids)[0]
         self._ids, self._sizes = self._stories.keys, np.bincount(self._slots)
         self.matched = facts.progress.expired + len(self._rows)
