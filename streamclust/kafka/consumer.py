@@ -179,8 +179,6 @@ class KafkaTopic:
                 batches = [batch._replace(records=[*map(unframe, batch.records)]) for batch in batches]
         except Unavailable as error:
             self._refusals[lane] = client.Refusal(str(error))
-            if reader := self._readers.pop(lane, None):  # a client never forgets a login that was refused
-                reader.consumer.close(timeout_ms=1000)
             raise
         for batch in batches:
             self._refusals.pop(lane, None)
