@@ -114,7 +114,7 @@ class RoutingJob(Job[Routed]):
     def _encoded(self, parcel: Parcel) -> list[bytes]:
         """One Kafka record, or as many as its size calls for. They part between input records."""
         value, offsets, replace = msgspec.msgpack.encode(parcel), parcel.offsets, msgspec.structs.replace
-        if len(value) <= min(MAX_RECORD_BYTES, self._producer.max_bytes):
+        if len(value) <= getattr(self._producer, "max_bytes", MAX_RECORD_BYTES):
             return [value]
         if offsets[0] == offsets[-1]:
             record = PlainRecord(offsets[0], 0, msgspec.json.encode(parcel.messages))
