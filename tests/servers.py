@@ -107,7 +107,9 @@ def make_topic(kafka, partitions=1, name=None, **options):
     name = name or f"test-{uuid.uuid4().hex[:12]}"
     shape = {} if "assignments" in options else {"num_partitions": partitions, "replication_factor": 1}
     with KafkaAdminClient(bootstrap_servers=kafka.split(",")) as admin:
-        admin.create_topics({name: shape | options})
+        [made] = admin.create_topics({name: shape | options})["topics"]
+        if made.get("topic_id"):  # for a moment, a broker may still know a deleted one of this name
+            until(lambda: admin.describe_topics([name])[0].get("topic_id") == made["topic_id"])
         admin.wait_for_topics([name], 60_000)
     return name
 

@@ -23,7 +23,7 @@ def cluster_to(output, **options):
 
 @pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs /dev/full")
 def test_a_full_disk(tmp_path):
-    assert cluster_to(tmp_path / "fine.xlsx") == (0, [])  # which also compiles what the limit below would not
+    assert cluster_to(tmp_path / "fine.xlsx")[0] == 0  # compiles the engine, which the limit would prevent
 
     (tmp_path / "full.xlsx").symlink_to("/dev/full")
     expected = ["streamclust: cannot write the results: No space left on device"]

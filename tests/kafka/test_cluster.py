@@ -47,9 +47,8 @@ class Cluster:
 
 @pytest.fixture(scope="module")
 def running(tmp_path_factory):
-    with cluster(
-        tmp_path_factory.mktemp("cluster"), 3, properties={"broker.session.timeout.ms": 5000}
-    ) as nodes:
+    quick = {"broker.session.timeout.ms": 5000, "unclean.leader.election.interval.ms": 1000}
+    with cluster(tmp_path_factory.mktemp("cluster"), 3, properties=quick) as nodes:
         yield Cluster(nodes)
 
 

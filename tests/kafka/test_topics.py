@@ -93,18 +93,19 @@ def test_a_compacted_topic_with_emptied_markers(serve, tmp_path):
         transactional(node.address, topic).close()  # its successor, which aborts what it left open
         producer.close()
 
-        def has_emptied_marker():
+        def is_compacted():
             writer.send(value(last), key=b"99")  # each starts a segment, and so a round of cleaning
             writer.flush()
             time.sleep(0.2)
             batches = stored_batches(node.directory / f"data/{topic}-0")
-            return any(batch.is_control_batch and not batch.records_count for batch in batches)
+            emptied = [batch.is_control_batch for batch in batches if not batch.records_count]
+            return any(emptied) and not any(batch.records_count for batch in batches if not batch.base_offset)
 
         with Producer(Settings(kafka=node.address, topic=topic)) as writer:
             *newer, last = posts(100, 100)
             for post in newer:
                 writer.send(value(post), key=b"%d" % (post["id"] % 100))
-            until(has_emptied_marker, 120)
+            until(is_compacted, 120)
         with serve(topic, node.address) as service:
             worker = service.start()
             service.wait(lambda: service.status().matched >= 100 and not service.status().lag)
