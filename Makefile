@@ -1,10 +1,13 @@
 # Needs only Python 3.11 or later. Everything is installed into .venv.
+# With Java 17 and Maven, the tests run on Apache Kafka; without them, on Tansu.
 
 # gensim, which builds class models, has no wheel past 3.13, so those versions come first.
 PYTHON ?= $(shell for p in python3 python3.13 python3.12 python3.11; do \
 	$$p -c 'import sys; sys.exit(not (3, 11) <= sys.version_info < (3, 14))' 2>/dev/null && echo $$p && exit; \
 	done; echo python3)
 VENV ?= .venv
+# Test files that run at once. Most tests wait for a server, so it may exceed the cores.
+JOBS ?= 3
 BIN := $(VENV)/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check -c constraints.txt
 
@@ -13,8 +16,10 @@ INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check -c c
 demo: $(VENV)/.demo
 	@exec $(BIN)/streamclust demo
 
+# The engine is compiled first, or every job would compile it at once.
 test: $(VENV)/.dev
-	$(BIN)/pytest -ra
+	@$(BIN)/streamclust cluster streamclust/service/demo/sample.jsonl >/dev/null
+	$(BIN)/pytest -ra -n $(JOBS) --dist loadfile
 
 lint: $(VENV)/.dev
 	$(BIN)/ruff check . .ci
