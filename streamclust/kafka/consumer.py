@@ -198,12 +198,15 @@ class KafkaTopic:
 
     def _reader(self, lane: Lane) -> Reader:
         if self._reconnected.is_set():
+            for reader in self._readers.values():
+                reader.move_to(self._fetcher())
             self._reconnected.clear()
-            self._close_readers()
         if lane not in self._readers:
-            consumer = _consumer(self._settings, auto_offset_reset="none", fetch_max_wait_ms=200)
-            self._readers[lane] = Reader(consumer, self.name)
+            self._readers[lane] = Reader(self._fetcher(), self.name)
         return self._readers[lane]
+
+    def _fetcher(self) -> KafkaConsumer:
+        return _consumer(self._settings, auto_offset_reset="none", fetch_max_wait_ms=200)
 
     def _close_readers(self) -> None:
         while self._readers:

@@ -28,9 +28,20 @@ class Reader:
                 lost = dict.fromkeys(error.args[0])
             except errors.LogTruncationError as error:  # told once, and of paused partitions too
                 lost = error.divergent_offsets
-            self._gaps |= {place: (self._position(place), fork) for place, fork in lost.items()}
+            for place, fork in lost.items():
+                if not fork or fork.offset < self._position(place):  # else it has been moved back since
+                    self._gaps[place] = (self._position(place), fork)
             gaps = self._gaps_at(starts)
         return gaps
+
+    def move_to(self, consumer: KafkaConsumer) -> None:
+        """Each position goes along with its leader's epoch, which is what shows a log to have been cut."""
+        former, self.consumer = self.consumer, consumer
+        if states := former._subscription.assignment:
+            consumer.assign(list(states))
+            for place, state in states.items():
+                consumer._subscription.seek(place, state.position)
+        former.close(timeout_ms=1000)
 
     def _fetch(self, starts: Mapping[TopicPartition, int], wait: float) -> list[Batch]:
         consumer = self.consumer

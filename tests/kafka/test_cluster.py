@@ -1,11 +1,14 @@
 """Three nodes that stop and die. One subscription is read by `run` alone, and one through `route`."""
 
+import signal
 from contextlib import contextmanager, suppress
 
 import pytest
 from kafka import KafkaAdminClient, errors
 
 from streamclust.config import Settings
+from streamclust.kafka.consumer import KafkaTopic
+from streamclust.kafka.topic import Batch, Unavailable
 from tests.kafka.brokers import cluster
 from tests.servers import make_topic, until
 from tests.service.harness import Service, posts
@@ -126,10 +129,16 @@ def test_a_partition_without_a_leader_stops_no_other(three, redis_url, tmp_path)
         service.counts_exactly(400, "new")
 
 
-def test_a_leader_with_a_shorter_log(three, redis_url, tmp_path):
+def test_after_an_outage_a_new_leader_has_a_shorter_log(three, redis_url, tmp_path):
     topic = three.make_topic([1, 2], **{"unclean.leader.election.enable": "true"})
-    first, second = three.nodes[1], three.nodes[2]
-    with Service(Settings(kafka=three.addresses, topic=topic, redis=redis_url), tmp_path) as service:
+    first, second, third = three.nodes.values()
+    settings = Settings(kafka=three.addresses, topic=topic, redis=redis_url)
+    with Service(settings, tmp_path) as service, KafkaTopic(settings, topic, topic) as source:
+
+        def read(offsets):
+            with suppress(Unavailable):
+                return source.read("live", offsets, 0.05)
+
         service.subscribe()
         worker = service.start()
         service.send_more(100)
@@ -137,10 +146,21 @@ def test_a_leader_with_a_shorter_log(three, redis_url, tmp_path):
         second.stop()
         service.send_more(100)  # which only the first has
         service.counts_exactly(200)
+        until(lambda: read({0: 199}))
+
         first.kill()
+        third.process.send_signal(signal.SIGSTOP)
+        try:
+            worker.logged("cannot reach Kafka")
+        finally:
+            third.process.send_signal(signal.SIGCONT)
         second.start()
         until(lambda: three.leader(topic) is second, 180)
-        worker.logged("Kafka no longer has offset 200; going on from 100")
-        service.send_more(50)
-        service.counts_exactly(250)
+        service.wait(lambda: "Kafka no longer has offset 200; going on from 100" in worker.log())
+        service.send_more(150)
+        service.counts_exactly(350)
         assert worker.metrics()["lost_offsets_total"] == 1
+
+        # A reader that had left the partition out learns of it too, though the log is long enough again.
+        assert not any(read({}) for _ in range(20))
+        assert until(lambda: read({0: 200})) == [Batch(0, 200, 100, (), lost=True)]
