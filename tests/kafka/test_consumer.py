@@ -121,3 +121,9 @@ def test_it_stays_out_of_the_group_until_a_worker_asks_for_its_share(kafka):
         time.sleep(2)
         assert working.share().partitions == {0, 1}
         assert not failing.share().partitions
+
+
+def test_reading_works_with_an_old_version_given(apache_kafka, topic):
+    fill(apache_kafka, topic, 3)
+    with KafkaTopic(Settings(kafka=apache_kafka, kafka_version="2.3"), topic, topic) as source:
+        assert first_batch(source).end == 3
