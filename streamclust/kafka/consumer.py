@@ -179,8 +179,6 @@ class KafkaTopic:
                 batches = [batch._replace(records=[*map(unframe, batch.records)]) for batch in batches]
         except Unavailable as error:
             self._refusals[lane] = client.Refusal(str(error))
-            if reader := self._readers.pop(lane, None):  # a client never forgets a login that was refused
-                reader.consumer.close(timeout_ms=1000)
             raise
         for batch in batches:
             self._refusals.pop(lane, None)
@@ -200,12 +198,15 @@ class KafkaTopic:
 
     def _reader(self, lane: Lane) -> Reader:
         if self._reconnected.is_set():
+            for reader in self._readers.values():
+                reader.move_to(self._fetcher())
             self._reconnected.clear()
-            self._close_readers()
         if lane not in self._readers:
-            consumer = _consumer(self._settings, auto_offset_reset="none", fetch_max_wait_ms=200)
-            self._readers[lane] = Reader(consumer, self.name)
+            self._readers[lane] = Reader(self._fetcher(), self.name)
         return self._readers[lane]
+
+    def _fetcher(self) -> KafkaConsumer:
+        return _consumer(self._settings, auto_offset_reset="none", fetch_max_wait_ms=200)
 
     def _close_readers(self) -> None:
         while self._readers:
