@@ -132,9 +132,7 @@ def exports(rig, _):
         for reader in readers:
             reader.close()
         after = [site.milliseconds(f"s0/stories?since={hours}h") for hours in range(11, 21)]
-        print(
-            f"the worst question while 12 exports run: {max(during):.0f} ms; once they are abandoned: {max(after):.0f} ms"
-        )
+        print(f"the worst question during 12 exports: {max(during):.0f} ms; after: {max(after):.0f} ms")
         print(f"  the next export of stories: {site.milliseconds('s0/export?top=50'):.0f} ms")
         print(f"  of all {FULL:,} messages: {site.milliseconds('s0/export?what=messages'):.0f} ms")
 

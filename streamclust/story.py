@@ -67,7 +67,7 @@ class Incomplete(msgspec.Struct):
 
 
 class Skipped(msgspec.Struct):
-    """Messages that were not taken, by reason. A `rejected` one could not be read, so it may not have matched."""
+    """Messages that were not taken, by reason. Nobody knows whether a `rejected` one matched."""
 
     duplicates: int = 0
     too_old: int = 0
@@ -109,7 +109,7 @@ class Copies(msgspec.Struct):
 
 
 class Erased(msgspec.Struct):
-    """The kept messages that an erasure removed from each subscription, and the rejected records that it emptied."""
+    """The messages that an erasure removed from each subscription, and the dead letters that it emptied."""
 
     removed: dict[str, int]
     dead_letters: int

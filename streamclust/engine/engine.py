@@ -63,7 +63,7 @@ class Changes(NamedTuple):
 
 
 class Engine:
-    """Clusters a stream. The result depends on what it is given and in what order, never on how that was batched.
+    """Clusters a stream. The result depends on what it is given and in what order, not on the batches.
 
     Args:
         stored: The hash that `changes` has filled, to carry on from. It is emptied.
@@ -112,6 +112,17 @@ class Engine:
         return not self._progress.next_serial
 
     @property
+    def revision(self) -> tuple[int, ...]:
+        """It moves when messages change what the front page would show."""
+        progress = self._progress
+        return progress.next_serial, progress.expired, progress.removed, progress.skipped.too_old
+
+    @property
+    def has_retracted(self) -> bool:
+        """Since the last `changes`, so that the front page may quote a post that is gone."""
+        return self._retractor.has_found
+
+    @property
     def retraction(self) -> Retraction | None:
         """What must also go from the headlines that were stored before the last `changes`."""
         return self._retractor.done
@@ -122,7 +133,7 @@ class Engine:
         """Take messages, edits and deletions, and return how many new messages there were.
 
         Args:
-            arrived: When each one's record was written. It stands in for a missing time, and caps a wrong one.
+            arrived: When each one's record was written. It stands in for a missing time, and caps one.
             again: They are read a second time, for a new query, so the repeats among them are not counted.
         """
         times, progress = None if arrived is None else np.asarray(arrived, np.float64), self._progress
@@ -155,7 +166,7 @@ class Engine:
             self._rebuild()
 
     def change_query(self, query: str, *, can_recount: bool = False) -> None:
-        """Remove what does not match. The topic is then to be read `again`; `can_recount` if it still has it all."""
+        """Remove what does not match, before the topic is read `again`. `can_recount` if it is whole."""
         if self.query is not None:
             requery(self._indexed, self._admission.known, query, can_recount, SLACK * self._retention.seconds)
             self._rebuild()

@@ -13,7 +13,7 @@ from streamclust.message import Message
 
 
 class IndexedFacts:
-    """While it clusters, only the index knows each message's story. `synced` gives the facts with that written in."""
+    """While it clusters, only the index knows each message's story. `synced` writes that into the facts."""
 
     def __init__(self, facts: Facts, granularity: float) -> None:
         self._facts, self._window, self._progress = facts, facts.window, facts.progress
@@ -52,7 +52,7 @@ class IndexedFacts:
         self._progress.followed_up = self.clusterer.count
 
     def weigh_if_grown(self) -> None:
-        """That costs as much as the window is long. A young stream waits less, as its counts still change fast."""
+        """It costs as much as the window is long. A young stream waits less, as its counts change fast."""
         progress, count = self._progress, self.clusterer.count
         if count >= (1.5 if count < 3000 else 3) * progress.weighed + 16:
             progress.weighed, progress.next_id = count, self.clusterer.next_id

@@ -1,4 +1,4 @@
-"""The live front page. It writes down what it showed, so that other views show the same, and says what changed."""
+"""The live front page. It notes what it showed, so that other views agree, and says what changed."""
 
 import numpy as np
 

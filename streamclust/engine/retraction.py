@@ -18,7 +18,7 @@ class Retractor:
     def __init__(self, facts: Facts) -> None:
         self._facts = facts
         self._pending = Retraction(Erasures(), set())
-        self.done: Retraction | None = None
+        self.forget()
 
     def note_row(self, row: int) -> None:
         """While its message is still there."""
@@ -36,6 +36,7 @@ class Retractor:
             return False
         self._pending = Retraction(Erasures(), set())
         found = _retract(self._facts, retraction) or bool(retraction.sentences)
+        self.has_found |= found
         if found or everywhere:
             if self.done:
                 retraction.add(self.done)
@@ -48,7 +49,9 @@ class Retractor:
         return found
 
     def forget(self) -> None:
-        self.done = None
+        """What it has `done` so far, and whether it `has_found` anything in the facts."""
+        self.done: Retraction | None = None
+        self.has_found = False
 
 
 def _retract(facts: Facts, retraction: Retraction) -> bool:

@@ -52,6 +52,7 @@ class ClusteredSubscription(Holding):
         self.claimed, self._cursors, self._topic = claimed, cursors, topic
         self.catching_up = catching_up  # as its next report will say
         self.is_unsaved = False  # its engine has been given something since the last commit
+        self.page: FrontPage | None = None  # ranked, and not yet sealed into a commit
         self.regrouped = 0.0  # when its macro-clusters were last found ahead of their turn
 
     def take(self) -> Inbox:
@@ -99,14 +100,11 @@ class ClusteringJob(Job[ClusteredSubscription]):
 
     def claim(self, subscription: Subscription) -> Claimed:
         [checkpoint] = commits.checkpoints(self.client, [subscription])
-        if (
-            checkpoint
-            and checkpoint.report.is_attended
-            and checkpoint.report.topic not in (None, self.settings.topic)
-        ):
+        last, topic = checkpoint.report if checkpoint else Report(), self.settings.topic
+        if last.is_attended and last.topic not in (None, topic):
             raise UserError(
-                f"the worker {checkpoint.report.worker} fills it from the topic {checkpoint.report.topic!r}, and this "
-                f"one reads {self.settings.topic!r}; give each topic a Redis database of its own"
+                f"the worker {last.worker} fills it from the topic {last.topic!r}, and this one reads "
+                f"{topic!r}; give each topic a Redis database of its own"
             )
         return Claimed(self.client, subscription, self.analyzer, self.settings, self.metrics.upkeep.time)
 
@@ -117,7 +115,7 @@ class ClusteringJob(Job[ClusteredSubscription]):
 
         1. Send the commits that Redis has not answered. Nothing is built on one that may have failed.
         2. Keep the rejected records, before any offset passes them.
-        3. In memory: apply the waiting edits and erasures, add the messages, and rank as many pages as time allows.
+        3. In memory: apply edits and erasures, add the messages, and rank as many pages as time allows.
         4. For each subscription, in one script that checks the owner's token: write its facts, front page and
            events, remove the edits applied, and move its offsets.
 
@@ -127,12 +125,12 @@ class ClusteringJob(Job[ClusteredSubscription]):
         self.keep_rejects()
         waiting, ends = edits.waiting(self.client, list(held)), topic.ends()
         urgent = {name for name, one in held.items() if self._absorb(one, waiting.get(name, []))}
-        pages = self._rank(held, urgent, ends, last)
-        for name, one in held.items():
-            if report := self._report(one, None if stalled else one.lag(ends), name in pages, last):
-                request = one.claimed.seal(one.cursors(), report, pages.get(name), with_facts=one.is_unsaved)
+        self._rank(held, urgent, ends, last)
+        for one in held.values():
+            if report := self._report(one, None if stalled else one.lag(ends), last):
+                request = one.claimed.seal(one.cursors(), report, one.page, with_facts=one.is_unsaved)
                 self._unsent.append((one, report, request))
-                one.is_unsaved = False
+                one.page, one.is_unsaved = None, False
         self._send()
 
     def _absorb(self, one: ClusteredSubscription, waiting: list[Edit]) -> bool:
@@ -141,18 +139,15 @@ class ClusteringJob(Job[ClusteredSubscription]):
         # A backfill lasts until its page is out, so it raises no alert.
         one.catching_up = inbox.catching_up or bool(one.unranked and one.catching_up)
         is_edited = one.claimed.apply(waiting, self.erased)
-        reread = one.reread()
+        reread, revision = one.reread(), engine.revision
         parts = groupby(inbox.deliveries, lambda it: it.offset < reread.get(it.partition, 0))
         for again, part in parts if reread else [(False, inbox.deliveries)]:
             _add(one.claimed, list(part), again, self.erased.all)
+        is_urgent = is_edited or engine.has_retracted
+        one.is_unsaved |= bool(inbox.deliveries) or one.claimed.is_awaited
         # The former owner may have left its page behind its stories.
-        one.is_unsaved |= bool(inbox.deliveries) or is_edited or not one.report
-        is_urgent = is_edited or bool(engine.retraction)
-        if (
-            is_urgent
-            or not one.report
-            or (inbox.deliveries and _shown(one.claimed.report()) != _shown(one.report))
-        ):
+        is_behind = not one.report or (inbox.deliveries and engine.revision != revision)
+        if is_urgent or is_behind:
             one.unranked = one.unranked or time.time()
         return is_urgent
 
@@ -162,9 +157,8 @@ class ClusteringJob(Job[ClusteredSubscription]):
         urgent: Collection[str],
         ends: Mapping[int, int],
         last: bool,
-    ) -> dict[str, FrontPage]:
+    ) -> None:
         """The pages that analysts wait for, then as many as there is time for, the longest waiting first."""
-        pages: dict[str, FrontPage] = {}
         began = time.monotonic()
         allowed = min(max((began - self._ranked) / 2, _RANKING_LEAST), _RANKING_MOST)
         deadline = began + (_RANKING_LAST if last else allowed)
@@ -180,36 +174,30 @@ class ClusteringJob(Job[ClusteredSubscription]):
             for name, one in held.items()
             if one.unranked or name in regrouping
         )
-        for can_wait, _, name in queue:
-            if can_wait and pages and time.monotonic() > deadline:
+        for turn, (can_wait, _, name) in enumerate(queue):
+            if can_wait and turn and time.monotonic() > deadline:
                 break
             one = held[name]
-            pages[name] = one.claimed.page(regroup=name in regrouping)
-            one.unranked, one.is_unsaved = None, True
+            one.page, one.unranked, one.is_unsaved = one.claimed.page(regroup=name in regrouping), None, True
             one.regrouped = began if name in regrouping else one.regrouped
         self._ranked = time.monotonic()
-        return pages
 
-    def _report(
-        self, one: ClusteredSubscription, lag: int | None, has_page: bool, last: bool
-    ) -> Report | None:
+    def _report(self, one: ClusteredSubscription, lag: int | None, last: bool) -> Report | None:
         """None while nothing needs a commit: offsets alone can wait for the heartbeat."""
-        before, now = one.report, time.time()
-        is_due = has_page or last or not before
-        if before and not is_due:
-            is_due = (before.catching_up, before.stalled) != (one.catching_up, lag is None) or bool(
-                before.lag and not lag
-            )
-            is_due |= not 0 <= now - (before.committed or 0) < HEARTBEAT
+        before, now = one.report or Report(), time.time()
+        is_due = (
+            last
+            or one.page
+            or one.claimed.is_awaited
+            or (before.catching_up, before.stalled) != (one.catching_up, lag is None)
+            or (before.lag and not lag)
+            or not 0 <= now - (before.committed or 0) < HEARTBEAT
+        )
         if not (is_due or one.is_unsaved):
             return None
-        worker = {
-            "worker": None if last else self._name,
-            "topic": self.settings.topic,
-            "stalled": lag is None,
-        }
-        report = one.claimed.report(lag=lag, catching_up=one.catching_up, committed=now, **worker)
-        is_news = not before or replace(report, lag=before.lag, committed=before.committed) != before
+        report = one.claimed.report(lag=lag, catching_up=one.catching_up, committed=now, stalled=lag is None)
+        report.worker, report.topic = None if last else self._name, self.settings.topic
+        is_news = replace(report, lag=before.lag, committed=before.committed) != before
         return report if is_due or is_news else None
 
     def _send(self) -> None:
@@ -251,8 +239,3 @@ def _add(claimed: Claimed, deliveries: list[Delivery], again: bool, erased: Eras
         claimed.engine.count_skipped(erased=gone, rejected=len(deliveries) - len(readable))
     if messages:
         claimed.engine.add(messages, arrived, again=again)
-
-
-def _shown(report: Report) -> tuple[int, ...]:
-    """The counts that move when the front page may have."""
-    return report.matched, report.removed, report.edited, report.too_old

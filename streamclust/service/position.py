@@ -11,7 +11,7 @@ from streamclust.store.subscriptions import Subscription
 class Run(NamedTuple):
     """All that some partitions hold from one offset up to another, merged by time.
 
-    If `lost`, the topic does not have the first offset, and reading goes on from the second, which may be lower.
+    If `lost`, the topic lacks the first offset, and reading goes on from the second, which may be lower.
     """
 
     spans: dict[int, tuple[int, int]]

@@ -18,7 +18,7 @@ class Rejects:
     def add(
         self, reasons: list[str], topic: str, partition: int, record: Record, *, is_partial: bool = False
     ) -> None:
-        """One reason for each post. A partial record's value is not kept: it holds posts that may be deleted."""
+        """A reason for each post. A partial record's value is not kept: its good posts may be deleted."""
         value = record.value or b""
         place = (topic, partition, record.offset, record.timestamp)
         # What is cut off may say whose the post is, so a long value is checked while it is whole.

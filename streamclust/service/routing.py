@@ -1,4 +1,4 @@
-"""The job of `route`: matching the queries, and sending parcels to the `run` workers that share the subscriptions.
+"""The job of `route`: matching the queries, and sending parcels to the `run` workers behind it.
 
 A router stores nothing. It starts from the input offsets in each subscription's last commit, so it may send
 a parcel twice; the receiver keeps only what lies past those offsets, and asks again if something is missing.
@@ -28,7 +28,7 @@ NEW_PARTITIONS = 12  # of a routed topic that `route` has to make; the most `run
 
 
 class RoutedSubscription(Holding):
-    """`saved` is its cursor in the last commit before it was taken up. `sent` has each partition's last parcel."""
+    """`saved` is its cursor as it was taken up. `sent` has each partition's last parcel."""
 
     def __init__(self, subscription: Subscription, position: Position, saved: Cursor, share: Share) -> None:
         super().__init__(subscription, position)

@@ -15,7 +15,7 @@ PATIENCE = 5.0  # seconds that all wait for a partition that has records, but gi
 
 
 class Delivery(msgspec.Struct, gc=False):
-    """A message, or None for a post that was rejected, or a router's parcel. `arrived` is its record's time."""
+    """A message, None for a rejected post, or a router's parcel. `arrived` is its record's time."""
 
     partition: int
     offset: int

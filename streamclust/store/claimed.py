@@ -49,23 +49,24 @@ class Claimed:
         self.checkpoint, self._erased_until = checkpoint, checkpoint.erased_until
         self.engine = Engine(analyzer, settings, stored.fields, upkeep_timer=upkeep_timer)
         self._edits_applied, self._retracted = 0, set[str]()
+        self.is_awaited = False  # somebody waits for its next commit
 
     def apply(self, edits: Sequence[Edit], erased: ErasureList) -> bool:
-        """Give the engine the waiting edits and the new erasures. True if there were any."""
+        """Give the engine the waiting edits and the new erasures. True if there were any edits."""
         edits, self._edits_applied = edits[self._edits_applied :], len(edits)
         for edit in edits:
             try:
                 self.engine.edit(edit)
             except UserError as error:
                 log.warning("An edit was dropped: %s", error, extra={"subscription": self._name})
-        if erased.last == self._erased_until or erasures.order(erased.last) < erasures.order(
+        if erased.last != self._erased_until and erasures.order(erased.last) > erasures.order(
             self._erased_until
         ):
-            return bool(edits)
-        if not self.engine.is_empty:
-            self.engine.erase(erased.after(self._erased_until))
-        self._erased_until = erased.last
-        return True
+            if not self.engine.is_empty:
+                self.engine.erase(erased.after(self._erased_until))
+            self._erased_until, self.is_awaited = erased.last, True
+        self.is_awaited |= bool(edits)
+        return bool(edits)
 
     def page(self, *, regroup: bool = False) -> FrontPage:
         stories, matched = self.engine.publish(regroup=regroup), self.engine.stats().matched
@@ -102,7 +103,7 @@ class Claimed:
                 alerts.retract(self._client, self._name, self._retracted)
             fields, new_events = self.engine.changes()
             commit = commit._replace(fields=fields, events=new_events)
-        self._edits_applied = 0
+        self._edits_applied, self.is_awaited = 0, False
         return self._claim.seal(commit)
 
     def committed(self) -> None:

@@ -19,7 +19,7 @@ from streamclust.story import FrontPage
 MAX_EVENTS = 1000
 _FIELDS_AT_ONCE = 1000  # Lua cannot unpack 8,000 values
 
-# KEYS: state, changed. ARGV: the subscription's `created`, a token. Returns 1, or 0 if that subscription is gone.
+# KEYS: state, changed. ARGV: the subscription's `created`, a token. Returns 1, or 0 if it is gone.
 _CLAIM = """#!lua
 if redis.call('HGET', KEYS[1], 'created') ~= ARGV[1] then return 0 end
 redis.call('HSET', KEYS[1], 'token', ARGV[2])

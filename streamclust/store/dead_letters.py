@@ -66,7 +66,7 @@ def keep(client: Client, letters: Sequence[DeadLetter], retention: float) -> lis
 
 
 def blank(client: Client, erased: "Erasures") -> int:
-    """Empty the values that may hold an erased post, and say how many. Of one that was cut, nobody can tell."""
+    """Empty the values that may hold an erased post, as any that was cut may. Say how many."""
     ids = [
         id
         for id, letter in client.xrange(keys.DEAD_LETTERS)

@@ -24,7 +24,7 @@ def erase(
     source: str | None = None,
     author: str | None = None,
 ) -> Erased:
-    """It returns once they are gone. Workers do it for their subscriptions, and this process for any other."""
+    """It returns once they are gone. Workers see to their subscriptions, and this process to the rest."""
     mark, before = _mark(id, source, author), reader.statuses(client)
     entry, erased = erasures.record(client, mark), ErasureList()
     erased.refresh(client)

@@ -1,4 +1,4 @@
-"""Reading a subscription's facts as of one commit, in pieces, so that the worker's commits never wait long."""
+"""Reading a subscription's facts as of one commit, in pieces, so that the worker never waits long."""
 
 from collections.abc import Sequence
 from itertools import chain, groupby, repeat
@@ -20,7 +20,7 @@ _PIECE = 2 << 20  # bytes
 _ROUNDS = 3  # after which a reader stops running after a fast worker, and takes the rest in one piece
 
 # KEYS: state, facts, changed. ARGV: the token of the reader's commit, NOTED_COMMITS, the most bytes to send.
-# Returns the state's token and format, 1 if the fields named are all and not just the changed ones, the names,
+# Returns the state's token and format, 1 if it names all fields and not just changed ones, the names,
 # their sizes and, unless those are too large, their values.
 _CHANGES = """#!lua flags=no-writes
 local token, format = unpack(redis.call('HMGET', KEYS[1], 'token', 'format'))
@@ -29,7 +29,8 @@ token = token or ':0'
 local owner, commits = token:match('(.*):(%d+)')
 local known_owner, known = ARGV[1]:match('(.*):(%d+)')
 local whole = owner ~= known_owner or commits - known < 0 or commits - known > tonumber(ARGV[2])
-local names = whole and redis.call('HKEYS', KEYS[2]) or redis.call('ZRANGEBYSCORE', KEYS[3], '(' .. known, '+inf')
+local names = whole and redis.call('HKEYS', KEYS[2])
+  or redis.call('ZRANGEBYSCORE', KEYS[3], '(' .. known, '+inf')
 local sizes, total, values = {}, 0, {}
 for at, name in ipairs(names) do
   sizes[at] = redis.call('HSTRLEN', KEYS[2], name)

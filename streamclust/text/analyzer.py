@@ -22,7 +22,7 @@ EVERYDAY_RARITY = 7.7  # the few hundred most common words of a language are bel
 
 # `group` is a row of `Analyzer.centres`; row 0, all zeros, is for words in no class.
 WORD = np.dtype([("key", "i8"), ("rarity", "f4"), ("group", "i4")])
-# Counts of tokens, the hash of the first link, and whether the text opens by addressing someone or in lower case.
+# Counts of tokens, the hash of the first link, and whether it opens with a handle or in lower case.
 SHAPE = np.dtype(
     [
         ("link", "i8"),

@@ -83,7 +83,7 @@ class Lexicon:
         return self._lines[self._ends.room[entry] : self._ends.room[entry + 1] - 1].decode()
 
     def stems(self, start: int = 0) -> tuple[NDArray[np.int64], list[str]]:
-        """The words among the entries from this one on, and their stems. Nearly half in tweets are handles."""
+        """The words among the entries from this one on, and their stems. Handles are no words."""
         forms, is_word = self._lines[self._ends.room[start] :].decode().split("\n"), self._is_word[start:]
         return start + np.flatnonzero(np.frombuffer(is_word, np.bool_)), stem(list(compress(forms, is_word)))
 

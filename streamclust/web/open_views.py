@@ -75,7 +75,7 @@ class OpenViews:
                 self.idle.set()
 
     def copy(self, name: str, analyzer: "Analyzer") -> Snapshot:
-        """A snapshot for the thread that calls, and that owns this analyzer. Later commits leave it as it is."""
+        """A snapshot for the calling thread, which owns this analyzer. Later commits leave it alone."""
         from streamclust.engine import StoryView
 
         facts = self._thread.submit(lambda: self._fresh(name).mirror.facts.copy(analyzer)).result()

@@ -19,7 +19,7 @@ def _no_waiting():
 
 
 class Times:
-    """A topic whose records are nothing but times, read a few at a time from the partitions that `serve` picks."""
+    """A topic of nothing but times, read a few at a time from the partitions that `serve` picks."""
 
     def __init__(self, partitions, step, serve=list):
         self.partitions, self.step, self.serve = dict(enumerate(partitions)), step, serve

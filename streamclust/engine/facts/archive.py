@@ -1,4 +1,4 @@
-"""What outlives the messages, day by day: how many there were, and the stories that reached the front page."""
+"""What outlives the messages, day by day: their counts, and the stories of the front page."""
 
 from collections.abc import Callable, Iterator
 from functools import cached_property
@@ -100,7 +100,7 @@ class Archive:
             self.put(number, day.with_cells(_summed(np.concatenate([day.cells, part]))))
 
     def reassign(self, stories: Callable[[NDArray[np.int64]], NDArray[np.int64]]) -> None:
-        """Move the counts of stories to the ids that `stories` gives, and drop those that get a negative one."""
+        """Move the counts of stories to the ids that `stories` gives. A negative id drops them."""
         if not self.days:
             return
         old = [day.cells["story"] for day in self.days.values()]

@@ -1,4 +1,4 @@
-"""Marks: hashes that say whose a post is. They are all that an erasure keeps, and a headline carries its post's."""
+"""Marks: hashes that say whose a post is. An erasure keeps one, and a headline carries its post's."""
 
 import json
 import re
@@ -76,7 +76,7 @@ class Erasures:
         return np.asarray(((numbers >= 0) & ~newer).any(axis=-1))
 
     def may_be_in(self, record: bytes) -> bool:
-        """For a record that could not be read, any of whose strings or words may be an id, a source or an author."""
+        """For a record that could not be read, so that any of its words may be an id or an author."""
         if not len(self):
             return False
         text = record.decode(errors="replace")

@@ -77,7 +77,7 @@ class Reader:
         self._pages: Fields = {}  # of the two tables
 
     def apply(self, fields: Fields) -> None:
-        """Take the fields that have changed, as of one commit. It empties them, so that none is held twice."""
+        """Take the changed fields, as of one commit. It empties them, so that none is held twice."""
         facts, packed = self.facts, dict[int, bytes]()
         if not fields:
             return
@@ -175,7 +175,7 @@ class Writer:
         return fields | self._messages(serials, set((gone // PAGE).tolist()))
 
     def _messages(self, serials: NDArray[np.int64], rewritten: set[int]) -> Fields:
-        """A slow stream writes a message at a time. Once such blocks complete a page, one takes their place."""
+        """A slow stream writes a message at a time. Once those complete a page, one block replaces them."""
         window, written = self._facts.window, int(self._serials[-1]) + 1 if len(self._serials) else 0
         pages = np.unique(serials[serials.searchsorted(written) :] // PAGE).tolist()
         rewritten |= {page for page in pages if (page + 1) * PAGE <= self._facts.progress.next_serial}

@@ -1,4 +1,4 @@
-"""The engine's door. It tells new messages from repeats, edits and deletions, and counts what it turns away."""
+"""The engine's door. It tells new messages from repeats, edits and deletions, and counts the rest."""
 
 from collections import defaultdict, deque
 from collections.abc import Sequence

@@ -31,7 +31,7 @@ class Retention:
         self._count, self._characters, self._oldest, self._newest = self._with(rows)
 
     def is_at_stake(self, coming: Structs) -> bool:
-        """Whether anything could expire or be too old while these are taken. It is quick, unlike the others."""
+        """Whether anything could expire or be too old while these are taken. Only this check is quick."""
         count, characters, oldest, newest = self._with(coming)
         fullness = self._fullness(count, characters)
         return (

@@ -22,7 +22,7 @@ def span(times: NDArray[np.float64], datings: NDArray[np.int8]) -> tuple[float, 
 
 
 def _now(times: NDArray[np.float64], datings: NDArray[np.int8]) -> float:
-    """The latest time, but for a few that lie ahead of the stream. In a live one, arrival has ruled those out."""
+    """The latest time, but for a few that lie ahead of a replay. In a live stream none can."""
     if datings[newest := times.argmax()] == LIVE:
         return float(times[newest])
     latest = np.flatnonzero(times >= np.partition(times, count := -min(_LOOKED_AT, len(times)))[count])

@@ -90,7 +90,7 @@ def histogram(
     steps: int,
     messages: NDArray[np.integer] | None = None,
 ) -> NDArray[np.int64]:
-    """For each of `count` lines, its messages in equal steps of time. Each time stands for one, or for `messages`."""
+    """For each of `count` lines, its messages in equal steps. Each time stands for one, or `messages`."""
     places = np.clip((times - since) * (steps / max(until - since, 1e-3)), 0, steps - 1).astype(np.int64)
     return np.bincount(lines * steps + places, messages, count * steps).astype(np.int64).reshape(count, steps)
 

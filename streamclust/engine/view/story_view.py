@@ -26,7 +26,7 @@ _FEWEST_TIMED = 9  # messages, before any story is called new or rising
 
 
 class StoryView:
-    """Good until its facts change. Messages are known by position, stories by slot; a negative id is no story."""
+    """Good until its facts change. It knows messages by position, stories by slot. Id -1 is no story."""
 
     def __init__(self, facts: Facts) -> None:
         self._facts, self._window, self._log = facts, facts.window, facts.log
@@ -160,7 +160,7 @@ class StoryView:
     def fold(
         self, positions: NDArray[np.int64], *, copies: bool = True
     ) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
-        """The first of these messages with each text, and how many have it. Without `copies`, each stands alone."""
+        """The first of these with each text, and how many have it. Without `copies`, each stands alone."""
         if not copies:
             return positions, np.ones(len(positions), np.int64)
         numbers, firsts = renumber(self._rows["original"][positions], len(self._window))
@@ -346,7 +346,9 @@ class StoryView:
             headline=self._headline(slot),
             size=counts.size + expired,
             keywords=self._summary(slot).keywords,
-            first_seen=first.ts if first is note.first_message or np.isnan(kept_since) else kept_since,
+            first_seen=first.ts
+            if (first is note.first_message and first.ts) or np.isnan(kept_since)
+            else kept_since,
             last_seen=counts.last_seen,
             texts=counts.texts,
             authors=counts.authors,
