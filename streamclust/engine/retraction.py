@@ -18,7 +18,8 @@ class Retractor:
     def __init__(self, facts: Facts) -> None:
         self._facts = facts
         self._pending = Retraction(Erasures(), set())
-        self.forget()
+        self.done: Retraction | None = None  # since the last `forget`
+        self.has_found = False  # anything in the facts, since then
 
     def note_row(self, row: int) -> None:
         """While its message is still there."""
@@ -49,9 +50,7 @@ class Retractor:
         return found
 
     def forget(self) -> None:
-        """What it has `done` so far, and whether it `has_found` anything in the facts."""
-        self.done: Retraction | None = None
-        self.has_found = False
+        self.done, self.has_found = None, False
 
 
 def _retract(facts: Facts, retraction: Retraction) -> bool:
