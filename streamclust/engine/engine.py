@@ -107,6 +107,10 @@ class Engine:
         return self._publisher.ungrouped
 
     @property
+    def matched(self) -> int:
+        return self._progress.expired + len(self._window) - self._indexed.removed
+
+    @property
     def is_empty(self) -> bool:
         """It has never taken a message."""
         return not self._progress.next_serial
@@ -178,9 +182,12 @@ class Engine:
             self._rebuild()
         editing.apply(edit, self._indexed)
 
-    def publish(self, top: int = 50, *, regroup: bool = False) -> list[Story]:
-        """The front page as of now. What changed on it becomes events."""
-        return self._publisher.publish(self.view(), top, regroup)
+    def publish(self, top: int = 50, *, regroup: bool = False, hurried: bool = False) -> list[Story]:
+        """The front page as of now. What changed on it becomes events.
+
+        Macro-clusters are found afresh now and then: surely with `regroup`, and more seldom if `hurried`.
+        """
+        return self._publisher.publish(self.view(), top, regroup, hurried)
 
     def incomplete(self) -> Incomplete | None:
         return Past(self._facts, None, None).incomplete()
@@ -204,7 +211,7 @@ class Engine:
         sizes = np.bincount(slots[self._window.rows.all["story"] != REMOVED] if removed else slots)
         live = len(self._window) - removed
         return Stats(
-            matched=progress.expired + live,
+            matched=self.matched,
             skipped=copy.copy(progress.skipped),
             removed=progress.removed,
             edited=progress.edited,

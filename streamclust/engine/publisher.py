@@ -7,8 +7,9 @@ from streamclust.engine.view.ranking import spike_level
 from streamclust.engine.view.story_view import StoryView
 from streamclust.story import Story
 
-# A look at the whole window is paid off over several pages: each one earns this many messages' worth.
-_SURVEY_CREDIT = 1000
+# A look at the whole window is paid off over several pages. In messages' worth:
+_SURVEY_COST = 500  # beside the window's own
+_EARNED, _EARNED_IN_A_HURRY = 1500, 50  # by each page
 
 
 class Publisher:
@@ -22,9 +23,9 @@ class Publisher:
         """The share of the window that came after the macro-clusters were last found."""
         return (self._facts.progress.next_serial - self._surveyed) / max(len(self._facts.window), 1)
 
-    def publish(self, view: StoryView, top: int, regroup: bool) -> list[Story]:
-        self._credit += _SURVEY_CREDIT
-        if regroup or self._credit >= len(view):
+    def publish(self, view: StoryView, top: int, regroup: bool, hurried: bool) -> list[Story]:
+        self._credit += _EARNED_IN_A_HURRY if hurried else _EARNED
+        if regroup or self._credit >= _SURVEY_COST + len(view):
             self._credit, self._surveyed = 0, self._facts.progress.next_serial
             self._facts.macros, self._spike_level = view.group(), spike_level(view.timeline)
         stories, latest = view.top(top, recent=True), view.latest_counts()
@@ -35,8 +36,9 @@ class Publisher:
         for story_id, note in self._log.notes.items():
             if note.spiking and latest.get(story_id, 0) < self._spike_level / 2:
                 self._log.edit(story_id).spiking = False
+        now = view.timeline.now
         for story in stories:
-            self._compare(story, latest.get(story.id, 0), view.timeline.now)
+            self._compare(story, latest.get(story.id, 0), now)
         return stories
 
     def _compare(self, story: Story, latest: int, now: float) -> None:

@@ -6,10 +6,10 @@ import numpy as np
 from msgspec.structs import replace
 
 from streamclust.engine.facts.facts import Facts
-from streamclust.engine.facts.marks import ERASED, UNMARKED, Erasure, Erasures, Retraction, marks_of
+from streamclust.engine.facts.marks import ERASED, UNMARKED, Erasure, Erasures, Retraction, marks_at, marks_of
 from streamclust.engine.facts.rows import rows_of
 from streamclust.engine.facts.story_log import MarkedEvent, Note, Summary
-from streamclust.engine.view.summary import headlines_from
+from streamclust.engine.view.candidates import headlines_from
 
 
 class Retractor:
@@ -25,7 +25,7 @@ class Retractor:
         """While its message is still there."""
         window = self._facts.window
         self._pending.sentences.update(headlines_from(window.messages[row].text))
-        self.note([Erasure(int(marks_of(window.rows.all[row : row + 1])[0, 1]))])
+        self.note([Erasure(marks_at(window.rows.all, row)[1])])
 
     def note(self, erasures: Iterable[Erasure]) -> None:
         self._pending.erasures.add(erasures)

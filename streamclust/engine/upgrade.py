@@ -8,14 +8,14 @@ from msgspec import msgpack
 
 from streamclust.engine.clustering.copies import CopyFinder
 from streamclust.engine.facts.facts import Facts, Progress
-from streamclust.engine.facts.marks import UNMARKED, Marks, marks_of
+from streamclust.engine.facts.marks import UNMARKED, Marks, marks_at
 from streamclust.engine.facts.rows import rows_of
 from streamclust.engine.facts.stored import AppendedTable, Fields, Writer, damage_explained
 from streamclust.engine.facts.story_log import CHANGE, Note, Summary
 from streamclust.engine.facts.window import Window
 from streamclust.engine.intake.known import TAKEN, Known, bare_keys, kept_keys
 from streamclust.engine.intake.times import place
-from streamclust.engine.view.summary import headlines_from
+from streamclust.engine.view.candidates import headlines_from
 from streamclust.growing import Growing, Structs
 from streamclust.message import Message
 from streamclust.story import Skipped
@@ -109,7 +109,7 @@ def _origin(window: Window, story: int, headline: str) -> Marks:
     rows, longest_word = window.rows.all, max(headline.split(" "), key=len).strip("…")
     for row in np.flatnonzero(rows["story"] == story).tolist():
         if longest_word in (text := window.messages[row].text) and headline in headlines_from(text):
-            return tuple(marks_of(rows[row : row + 1])[0].tolist())
+            return marks_at(rows, row)
     return UNMARKED
 
 

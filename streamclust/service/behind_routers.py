@@ -12,7 +12,8 @@ from numpy.typing import NDArray
 
 from streamclust.config import Settings
 from streamclust.kafka.topic import Batch, Share, Topic
-from streamclust.service.clustering import ClusteredSubscription, ClusteringJob, rewound
+from streamclust.service.clustered import ClusteredSubscription
+from streamclust.service.clustering import ClusteringJob, rewound
 from streamclust.service.parcels import IDLE, Parcel, home, query_sum
 from streamclust.service.picking import merge_times
 from streamclust.service.position import Inbox
@@ -46,10 +47,16 @@ class ParcelledSubscription(ClusteredSubscription):
         self._merge, self._partitions = TimeMerge(), 1
         self._unrouted: dict[int, int] = {}  # the routers' lag in each input partition
         self._opened: deque[tuple[int, int, int]] = deque()  # each held parcel's offset, partition and end
-        self._catching_up = False
 
-    def take(self) -> Inbox:
-        inbox = self.position.take()
+    @property
+    def has_mail(self) -> bool:
+        return super().has_mail or bool(self._opened)
+
+    def lag(self, ends: Mapping[int, int]) -> int:
+        return super().lag(ends) + sum(self._unrouted.values()) + len(self._opened)
+
+    def _take(self) -> Inbox:
+        inbox = super()._take()
         self._catching_up = inbox.catching_up or bool(self._opened and self._catching_up)
         for delivery in inbox.deliveries:
             parcel, subscription = delivery.content, self.subscription
@@ -65,24 +72,20 @@ class ParcelledSubscription(ClusteredSubscription):
         deliveries = self._merge.take(self._partitions, unread) if self._opened else []
         while self._opened and not self._is_held(*self._opened[0][1:]):
             self._opened.popleft()
+        self._hold_cursors_back()
         return Inbox(deliveries, self._catching_up)
 
-    def cursors(self) -> dict[str, Cursor]:
+    def _hold_cursors_back(self) -> None:
         """Short of what the merge still holds, so that the next owner reads those parcels again."""
-        cursors = super().cursors()
         if self._opened:
-            routed = cursors[self._topic]
-            cursors[self._topic] = replace(routed, offsets=dict.fromkeys(routed.offsets, self._opened[0][0]))
+            routed = self._cursors[self._topic]
+            routed.offsets = dict.fromkeys(routed.offsets, self._opened[0][0])
         if self._input:
             held = {one: first[0].offset for one in self._input.offsets if (first := self._merge.held(one))}
-            cursors[self._input_topic] = replace(self._input, offsets=self._input.offsets | held)
-        return cursors
+            self._cursors[self._input_topic] = replace(self._input, offsets=self._input.offsets | held)
 
-    def reread(self) -> Mapping[int, int]:
+    def _reread(self) -> Mapping[int, int]:
         return self._input.reread if self._input else {}
-
-    def lag(self, ends: Mapping[int, int]) -> int:
-        return super().lag(ends) + sum(self._unrouted.values()) + len(self._opened)
 
     def _is_held(self, partition: int, end: int) -> bool:
         return bool((held := self._merge.held(partition)) and held[0].offset < end)
@@ -150,4 +153,6 @@ class RoutedClusteringJob(ClusteringJob):
         picked: dict[str, list[Delivery]] = {}
         for delivery in deliveries:
             picked.setdefault(delivery.content.subscription, []).append(delivery)
+        if len(picked) > 1:
+            self.prepare(message for one in deliveries for _, _, message in one.content.posts)
         return picked

@@ -3,7 +3,7 @@
 import logging
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Mapping
-from typing import Generic, TypeVar
+from typing import Generic, NamedTuple, TypeVar
 
 import numpy as np
 from msgspec.structs import replace
@@ -25,6 +25,19 @@ from streamclust.text.analyzer import Analyzer
 log = logging.getLogger(__name__)
 
 Held = TypeVar("Held", bound=Holding)
+
+
+class Flush(NamedTuple):
+    """
+    Attributes:
+        seconds: After which the subscriptions that are left may wait for the next flush.
+        is_last: The worker is stopping.
+        is_stalled: Kafka lets nothing arrive.
+    """
+
+    seconds: float
+    is_last: bool
+    is_stalled: bool
 
 
 class Job(ABC, Generic[Held]):
@@ -49,8 +62,11 @@ class Job(ABC, Generic[Held]):
         """
 
     @abstractmethod
-    def flush(self, held: Mapping[str, Held], topic: Topic, last: bool, stalled: bool) -> None:
-        """Empty the inboxes into something durable. After a failure it is called again, before any read."""
+    def flush(self, held: Mapping[str, Held], topic: Topic, flush: Flush) -> bool:
+        """Empty the inboxes into something durable, and say if there was time for all.
+
+        After a failure it is called again, before any read.
+        """
 
     def decode(self, batch: Batch) -> tuple[list[Delivery], NDArray[np.float64]]:
         return self.picker.decode(batch)

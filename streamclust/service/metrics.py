@@ -110,7 +110,7 @@ class _State(Collector):
         yield _family("catching_up", GaugeMetricFamily, "1 during a backfill.", behind)
         reports = {one.subscription.name: one.report for one in held if one.report}
         ages = {
-            one.subscription.name: now - (one.unranked or one.report.committed or now)
+            one.subscription.name: now - (one.waiting or one.report.committed or now)
             for one in held
             if one.report
         }

@@ -70,11 +70,11 @@ class Holding:
 
     Attributes:
         report: The last that Redis took, and `deposed` whether Redis will take no more.
-        unranked: Since when its front page has been behind its stories, in Unix seconds.
+        waiting: Since when it has had something for its next turn, in Unix seconds.
     """
 
     def __init__(self, subscription: Subscription, position: Position) -> None:
         self.subscription, self.position = subscription, position
         self.report: Report | None = None
-        self.unranked: float | None = None
+        self.waiting: float | None = None
         self.deposed = False

@@ -16,7 +16,7 @@ from msgspec.structs import replace
 from streamclust.config import Settings
 from streamclust.kafka.client import Producer
 from streamclust.kafka.topic import PlainRecord, Share, Topic, Unavailable
-from streamclust.service.job import Job
+from streamclust.service.job import Flush, Job
 from streamclust.service.parcels import IDLE, Parcel, home, query_sum
 from streamclust.service.position import Holding, Position
 from streamclust.store import commits
@@ -54,7 +54,7 @@ class RoutingJob(Job[RoutedSubscription]):
         position = Position(cursor.offsets, checkpoint.report.catching_up)
         return RoutedSubscription(subscription, position, saved or Cursor("", {}), share)
 
-    def flush(self, held: Mapping[str, RoutedSubscription], topic: Topic, last: bool, stalled: bool) -> None:
+    def flush(self, held: Mapping[str, RoutedSubscription], topic: Topic, flush: Flush) -> bool:
         self.keep_rejects()
         try:
             total, ends = self._producer.partitions(), topic.ends()
@@ -72,6 +72,7 @@ class RoutingJob(Job[RoutedSubscription]):
                 routed.deposed = True
             raise
         self._heed_requests(list(held.values()))
+        return True
 
     def _encoded(self, parcel: Parcel) -> list[bytes]:
         """One Kafka record, or as many as its size calls for. They part between input records."""

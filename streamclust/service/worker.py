@@ -1,6 +1,7 @@
 """The loop of every worker: follow the list of subscriptions, flush, read."""
 
 import logging
+import math
 import time
 from contextlib import nullcontext
 from typing import Any
@@ -10,7 +11,7 @@ from numpy.typing import NDArray
 
 from streamclust.kafka.topic import BATCH_RECORDS, Batch, Topic, Unavailable
 from streamclust.service.held import HeldSubscriptions
-from streamclust.service.job import Job
+from streamclust.service.job import Flush, Job
 from streamclust.service.lanes import Lanes
 from streamclust.service.position import Position, Run
 from streamclust.service.time_merge import Delivery
@@ -21,12 +22,12 @@ log = logging.getLogger(__name__)
 # All in seconds.
 FOLLOW_EVERY = 0.5
 FLUSH_EVERY = 0.2
-FLUSH_COST = 0.001  # of one subscription, roughly and without its ranking
+FLUSH_COST = 0.001  # of one subscription, roughly
 LONGEST_BACKOFF = 5.0
 STALLED_AFTER = 60.0
-MOST_UNFLUSHED = (
-    2 << 20
-)  # bytes of records, and as many again for each 100 subscriptions, whose flush is dear
+LAST_FLUSH = 10.0
+# Bytes of records, and as many again for each 100 subscriptions, whose flush is dear.
+MOST_UNFLUSHED = 2 << 20
 
 
 class Worker:
@@ -35,7 +36,9 @@ class Worker:
         self._lanes = Lanes(topic, self._decode, by_time=job.merges_by_time)
         self._held = HeldSubscriptions(topic, job, self._lanes)
         self._followed = self._flush_began = self._flush_ended = 0.0
-        self._lag = self._records = self._bytes = 0  # the last two as read since the last step and flush
+        self._lag = self._records = self._bytes = (
+            0  # the last two as read since the last step and whole flush
+        )
         self._progress = self._turned = time.time()
         self._trouble: str | None = "starting"
         self._is_stalled = False  # Kafka is the trouble
@@ -60,7 +63,7 @@ class Worker:
             self._pause(backoff)
             backoff = min(backoff * 2, LONGEST_BACKOFF)
         try:
-            self._flush(last=True)
+            self._flush(LAST_FLUSH, is_last=True)
         except (Unavailable, *FAILURES) as error:
             log.warning("The last batch was not committed, and will be read again: %s", error)
 
@@ -71,9 +74,10 @@ class Worker:
         if time.monotonic() - self._followed >= FOLLOW_EVERY:
             self._held.update()
             self._followed = time.monotonic()
-        is_full = self._bytes > MOST_UNFLUSHED * (1 + len(self._held.by_name) / 100)
-        if is_full or time.monotonic() >= self._flush_due():
+        if self._bytes > MOST_UNFLUSHED * (1 + len(self._held.by_name) / 100):
             self._flush()
+        elif (now := time.monotonic()) >= self._flush_due():
+            self._flush(max(now - self._flush_ended, FLUSH_EVERY))
         self._read()
 
         self._note_trouble(self._topic.trouble(), "kafka")
@@ -131,14 +135,17 @@ class Worker:
         busy = sum(bool(one.position.inbox.deliveries) for one in self._held.by_name.values())
         return self._flush_ended + FLUSH_EVERY + FLUSH_COST * busy
 
-    def _flush(self, last: bool = False) -> None:
+    def _flush(self, seconds: float = math.inf, *, is_last: bool = False) -> None:
         began = time.monotonic()
         try:
             with self._metrics.flush.time():
-                self._job.flush(self._held.by_name, self._topic, last, self._is_stalled)
+                if self._job.flush(
+                    self._held.by_name, self._topic, Flush(seconds, is_last, self._is_stalled)
+                ):
+                    self._bytes = 0
         finally:
             self._held.drop_deposed()
-        self._flush_began, self._flush_ended, self._bytes = began, time.monotonic(), 0
+        self._flush_began, self._flush_ended = began, time.monotonic()
 
     def _pause(self, seconds: float) -> None:
         until = time.monotonic() + seconds

@@ -68,12 +68,12 @@ class Claimed:
         self.is_awaited |= bool(edits)
         return bool(edits)
 
-    def page(self, *, regroup: bool = False) -> FrontPage:
-        stories, matched = self.engine.publish(regroup=regroup), self.engine.stats().matched
+    def page(self, *, regroup: bool = False, hurried: bool = False) -> FrontPage:
+        stories = self.engine.publish(regroup=regroup, hurried=hurried)
         return FrontPage(
             subscription=self._name,
             updated=time.time(),
-            matched=matched,
+            matched=self.engine.matched,
             stories=stories,
             incomplete=self.engine.incomplete(),
         )

@@ -1,9 +1,9 @@
 """Texts to features: each text's distinct stems with their classes and weights, and its outward shape."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import cache
-from itertools import compress
+from itertools import accumulate, compress
 from typing import NamedTuple
 
 import numpy as np
@@ -14,6 +14,7 @@ from streamclust.growing import Growing, Struct, Structs
 from streamclust.text.classes import BUNDLED_NAMES, DIMENSIONS, ClassModel
 from streamclust.text.cleaning import MOST_CHARACTERS, body
 from streamclust.text.scan import HANDLE, HASHTAG, LINK
+from streamclust.text.text_cache import TextCache
 from streamclust.text.tokens import Lexicon, Tokenizer, Tokens, hash_strings
 
 MOST_TERMS = 40  # for each text: a long post says what it is about in its first lines
@@ -54,6 +55,7 @@ class Analyzer:
         self.centres = np.concatenate([np.zeros((1, DIMENSIONS), np.int8), *(m.centres for m in models)])
         self._lexicon = self.tokenizer.lexicon
         self._words = Growing(WORD)  # one for each entry of the lexicon
+        self._prepared = TextCache[tuple[bytes, bytes]](4_000_000)  # a text's words, and its shape
 
     @classmethod
     def load(cls, models: Sequence[str] = ("ru", "en")) -> "Analyzer":
@@ -69,6 +71,23 @@ class Analyzer:
             tokens.offsets, tokens.kinds, tokens.words, tokens.hashes, known, words, shapes
         )
         return Features(offsets, words[: len(sources)], shapes, sources, tokens)
+
+    def prepare(self, texts: Iterable[str]) -> None:
+        """Analyse texts at once that several engines are about to ask for, a few at a time."""
+        if new := [text for text in dict.fromkeys(texts) if not self._prepared.get(text)]:
+            offsets, words, shapes, *_ = self(new)
+            all_words, ends = words.tobytes(), (offsets * WORD.itemsize).tolist()
+            for at, text in enumerate(new):
+                self._prepared.put(text, (all_words[ends[at] : ends[at + 1]], shapes[at].tobytes()))
+
+    def words(self, texts: Sequence[str]) -> tuple[NDArray[np.int64], Structs, Structs]:
+        """The first three of `Features`, which for texts that were prepared cost next to nothing."""
+        prepared = list(filter(None, map(self._prepared.get, texts))) if self._prepared else []
+        if len(prepared) < len(texts) or not texts:
+            return self(texts)[:3]
+        words, shapes = zip(*prepared, strict=True)
+        offsets = np.array([0, *accumulate(map(len, words))]) // WORD.itemsize
+        return offsets, np.frombuffer(b"".join(words), WORD), np.frombuffer(b"".join(shapes), SHAPE)
 
     def _look_up(self, lexicon: Lexicon) -> Structs:
         if lexicon is not self._lexicon:

@@ -4,6 +4,7 @@ import json
 import logging
 import random
 import time
+from collections import Counter
 from functools import partial
 
 import msgspec
@@ -21,6 +22,7 @@ from streamclust.service.routing import RoutingJob
 from streamclust.store import dead_letters, edits, keys, reader, subscriptions
 from streamclust.store.connection import connect
 from streamclust.story import Merge, Mute, Pin
+from streamclust.text.analyzer import Analyzer
 from tests.servers import RedisServer, Relay, until
 from tests.service.bench import Bench, Partitions, metrics
 from tests.service.harness import BRANDS, START, analyzer, posts, stories_by_message
@@ -308,7 +310,7 @@ def test_events_say_whether_they_come_from_a_backfill(bench):
 
 
 def test_subscriptions_without_matches_are_not_committed_with_each_batch(bench, monkeypatch):
-    monkeypatch.setattr("streamclust.service.clustering.HEARTBEAT", 1000)
+    monkeypatch.setattr("streamclust.service.clustered.HEARTBEAT", 1000)
     for number in range(50):
         bench.subscribe(f"idle{number}", f"nothing{number}")
     with bench.working():
@@ -320,30 +322,47 @@ def test_subscriptions_without_matches_are_not_committed_with_each_batch(bench, 
         assert bench.client.info("commandstats")["cmdstat_eval"]["calls"] < 25
 
 
-def test_pages_take_turns_when_ranking_is_slow_and_commits_do_not_wait(bench, monkeypatch):
-    monkeypatch.setattr("streamclust.service.clustering._RANKING_MOST", 0)  # one page at each flush
-    monkeypatch.setattr(loop, "FLUSH_EVERY", 0)
+def test_subscriptions_take_turns_when_there_is_no_time_for_all(bench):
     for brand in BRANDS:
         bench.subscribe(brand, brand)
     subscriptions.remove(bench.client, "all")
     worker = loop.Worker(bench.topic, ClusteringJob(bench.client, bench.settings))
-    bench.send(posts(600))
+    worker.step()
+
+    def one_turn():
+        worker._read()
+        worker._flush(seconds=0)
+        assert [bench.page(brand)["matched"] for brand in BRANDS] == [
+            bench.status(one).matched for one in BRANDS
+        ]
+        return sorted(bench.status(brand).matched for brand in BRANDS)
+
     for turn in range(2 * len(BRANDS)):  # all are busy all the time
-        worker.step()
-        statuses = reader.statuses(bench.client)
-        assert {status.matched for status in statuses} == {99 + turn if turn else 0}
-        assert all(status.catching_up for status in statuses if not bench.page(status.name)["matched"])
-        bench.send(posts(6, 600 + 6 * turn))
-    assert sorted(bench.page(brand)["matched"] for brand in BRANDS) == list(range(105, 111))
+        bench.send(posts(6, 6 * turn))
+        counts = one_turn()
+    assert counts == list(range(7, 13))
 
     freshest = max(BRANDS, key=lambda brand: bench.page(brand)["matched"])
     edits.queue(bench.client, freshest, Pin(bench.page(freshest)["stories"][0]["id"], "Chosen"))
-    worker.step()
+    one_turn()
     assert "Chosen" in [story["headline"] for story in bench.page(freshest)["stories"]]
-    for _ in range(len(BRANDS) + 1):  # the stream is quiet
-        worker.step()
-    assert {bench.page(brand)["matched"] for brand in BRANDS} == {112}
-    assert {status.state for status in reader.statuses(bench.client)} == {"live"}
+    with bench.working():  # it finds the offsets short of what has not had its turn
+        for brand in BRANDS:
+            bench.settled(brand, matched=12, duplicates=0)
+
+
+def test_a_text_is_analysed_once_however_many_subscriptions_take_it(bench, monkeypatch):
+    for number in range(5):
+        bench.subscribe(f"too{number}")
+    analysed, analyse = Counter(), Analyzer.__call__
+    monkeypatch.setattr(
+        Analyzer, "__call__", lambda self, texts: analysed.update(texts) or analyse(self, texts)
+    )
+    bench.send(posts(600))
+    with bench.working():
+        for status in reader.statuses(bench.client):
+            bench.settled(status.name, matched=600)
+    assert {analysed[post["text"]] for post in posts(600)} == {1, 2}  # again if it competes for a headline
 
 
 def test_a_failover_behind_one_address_is_followed(tmp_path):

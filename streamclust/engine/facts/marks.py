@@ -25,8 +25,15 @@ _MOST_PAIRED = 200  # of a record's words are tried as an id with a source
 
 def marks_of(rows: Structs) -> NDArray[np.int64]:
     """A line of `Marks` for each row."""
-    post = rows["post"]
-    return np.stack([post, _sourced(post, rows["source"]) * (post != 0), rows["author"] * _MIX], axis=1)
+    marks = np.empty((len(rows), 3), np.int64)
+    marks[:, 0] = post = rows["post"]
+    marks[:, 1], marks[:, 2] = _sourced(post, rows["source"]) * (post != 0), rows["author"] * _MIX
+    return marks
+
+
+def marks_at(rows: Structs, row: int) -> Marks:
+    post, sourced, author = marks_of(rows[row : row + 1])[0].tolist()
+    return post, sourced, author
 
 
 def id_mark(id: str, source: str | None) -> int:

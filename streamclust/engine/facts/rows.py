@@ -66,5 +66,8 @@ def _hashes(strings: Sequence[str]) -> NDArray[np.int64]:
 
 def in_pieces(lengths: NDArray[np.integer], characters: int = 150_000) -> list[slice]:
     """Texts take many times their size while they are tokenised, so they go through a few at a time."""
-    starts = np.flatnonzero(np.diff(lengths.cumsum() // characters, prepend=-1)).tolist()
+    ends = lengths.cumsum()
+    if not len(ends) or ends[-1] <= characters:
+        return [slice(0, len(ends))] if len(ends) else []
+    starts = np.flatnonzero(np.diff(ends // characters, prepend=-1)).tolist()
     return list(map(slice, starts, [*starts[1:], len(lengths)]))

@@ -105,13 +105,13 @@ class Window:
         return copy.deepcopy(self, {id(self.analyzer): analyzer, id(self.messages): messages})
 
     def _analyse(self, texts: list[str], rows: Structs) -> None:
-        features, first_entry = self.analyzer(texts), len(self.entries)
-        terms, firsts = self.vocabulary.add(features.words["key"])
-        new_terms, words = self.terms.grow(len(firsts)), features.words[firsts]
-        new_terms["rarity"], new_terms["group"] = words["rarity"], words["group"]
+        (offsets, words, shapes), first_entry = self.analyzer.words(texts), len(self.entries)
+        terms, firsts = self.vocabulary.add(words["key"])
+        new_terms, new_words = self.terms.grow(len(firsts)), words.take(firsts)
+        new_terms["rarity"], new_terms["group"] = new_words["rarity"], new_words["group"]
         self.entries.grow(len(terms))["term"] = terms
-        rows["start"], rows["stop"] = first_entry + features.offsets[:-1], first_entry + features.offsets[1:]
-        self.shapes.extend(features.shapes)
+        rows["start"], rows["stop"] = first_entry + offsets[:-1], first_entry + offsets[1:]
+        self.shapes.extend(shapes)
 
 
 @inner

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from streamclust.compiled import compiled
 from streamclust.engine.facts.window import UBIQUITOUS, Vectors, Window
-from streamclust.engine.view.story_counts import by_owner
+from streamclust.engine.view.membership import by_owner
 from streamclust.numbering import Numbering
 from streamclust.text.analyzer import UNKNOWN_RARITY
 

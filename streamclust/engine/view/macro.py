@@ -7,7 +7,7 @@ from streamclust.compiled import compiled, inner
 from streamclust.config import DAY
 from streamclust.engine.facts.window import Window
 from streamclust.engine.view.clues import Groups, clues_of
-from streamclust.engine.view.story_counts import by_owner
+from streamclust.engine.view.membership import by_owner
 
 # The similarity needed, and the fewest texts that take part. Clear links come first, so that weak ones
 # join whole groups. Lone texts, which are most of the work, choose only once.

@@ -50,9 +50,7 @@ class Past:
 
     def volume(self, stories: Numbering, since: float, until: float, steps: int) -> NDArray[np.int64]:
         """A row for each of these stories, and a last one for all others."""
-        whole = histogram(
-            np.zeros(len(self._all), np.int64), 1, self._all["time"], since, until, steps, self._all["count"]
-        )
+        whole = histogram(0, 1, self._all["time"], since, until, steps, self._all["count"])
         # A story is counted by the hour, and the whole more finely. Where they differ, the whole is right.
         stacked = np.minimum(self.activity(stories, since, until, steps).cumsum(axis=0), whole)
         return np.diff(np.concatenate([stacked, whole]), axis=0, prepend=0)

@@ -5,8 +5,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from streamclust.compiled import compiled
 from streamclust.config import HOUR
-from streamclust.numbering import firsts_of
 
 COPY_VOICE = 0.4  # what a repost is worth beside a text of one's own
 REPEAT_VOICE = 0.1  # and an author's further message in the same story
@@ -38,14 +38,16 @@ class Timeline(NamedTuple):
         return cls(slots, now - times, now, min(max((now - first) / _HISTORY_STEPS, 60), HOUR))
 
 
-def voices(
-    authors: NDArray[np.int64], slots: NDArray[np.int32], texts: NDArray[np.int32]
-) -> NDArray[np.float64]:
+@compiled
+def voices(speakers: NDArray[np.int32], texts: NDArray[np.int32]) -> NDArray[np.float64]:
     """What each message adds to its story's breadth. `texts` are those that are no copies."""
-    voice = np.full(len(slots), COPY_VOICE)
-    voice[texts] = 1
-    signed = np.flatnonzero(authors)[::-1]  # so that an author's latest message is the one that counts
-    voice[np.delete(signed, firsts_of(authors[signed] + slots[signed]))] *= REPEAT_VOICE
+    voice, has_spoken = np.full(len(speakers), COPY_VOICE), np.zeros(len(speakers), np.int32)
+    for at in texts:
+        voice[at] = 1
+    for at in range(len(speakers) - 1, -1, -1):  # so that an author's latest message is the one that counts
+        if speakers[at] >= 0:
+            voice[at] *= REPEAT_VOICE if has_spoken[speakers[at]] else 1
+            has_spoken[speakers[at]] = 1
     return voice
 
 

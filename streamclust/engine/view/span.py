@@ -6,6 +6,7 @@ from numpy.typing import NDArray
 from streamclust.config import DAY, HOUR
 from streamclust.engine.facts.rows import DATED, LIVE
 
+_FAR = 30 * DAY
 _LOOKED_AT = 512  # of the latest times
 _MOST_OVERTAKEN = 50  # strays with times of their own
 _MOST_ISOLATED = 20
@@ -13,12 +14,15 @@ _MOST_ISOLATED = 20
 
 def span(times: NDArray[np.float64], datings: NDArray[np.int8]) -> tuple[float, float] | None:
     """The times are in the order that their messages came."""
-    if not len(timed := np.flatnonzero(~np.isnan(times))):
+    if (is_untimed := np.isnan(times)).any():
+        times, datings = times[~is_untimed], datings[~is_untimed]
+    if not len(times):
         return None
-    times = times[timed]
-    now = _now(times, datings[timed])
-    low, high = np.quantile(times[:: len(times) // 4096 + 1], [0.02, 0.98], method="nearest")
-    return min(float(times[times >= low - max(high - low, 30 * DAY)].min()), now), now
+    first, now = float(times.min()), _now(times, datings)
+    if now - first > _FAR:
+        low, high = np.quantile(times[:: len(times) // 4096 + 1], [0.02, 0.98], method="nearest")
+        first = min(float(times[times >= low - max(high - low, _FAR)].min()), now)
+    return first, now
 
 
 def _now(times: NDArray[np.float64], datings: NDArray[np.int8]) -> float:

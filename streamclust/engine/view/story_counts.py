@@ -3,107 +3,108 @@
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
-from streamclust.compiled import compiled
-from streamclust.growing import Structs
-from streamclust.numbering import firsts_of
+from streamclust.compiled import compiled, inner
+from streamclust.engine.view.membership import Membership
 
 STEPS = 24  # in `Story.activity`
+_SIZE, _TEXTS, _AUTHORS, _LATEST, _LATELY, _FIRST = range(6)
 
 
 class StoryCounts(NamedTuple):
-    """
+    """Each has a row for each story.
+
     Attributes:
-        first: The row of its earliest message.
-        latest: Its messages in the last step of the timeline, and `lately` those in the last four.
+        counts: Its messages, texts and authors; its messages in the last step of the timeline, and in the last
+            four; and the position of its earliest message.
+        seen: The times of its earliest and its latest message, or NaN.
     """
 
-    size: int
-    texts: int
-    authors: int
-    activity: list[int]
-    first: int
-    last_seen: float | None
-    latest: int
-    lately: int
+    counts: NDArray[np.int64]
+    seen: NDArray[np.float64]
+    activity: NDArray[np.int64]
 
 
 def count_stories(
-    rows: Structs,
-    members: list[NDArray[np.int64]],
-    inside: NDArray[np.bool_],
-    ages: NDArray[np.float64],
-    span: tuple[float, float] | None,
-) -> list[StoryCounts]:
-    """One for each story's `members`. Size, texts, authors and activity count only rows that are `inside`.
-
-    `ages` are in steps of the timeline.
-    """
-    if not members:
-        return []
-    sizes = np.array([len(story) for story in members])
-    starts, at, owners = (
-        sizes.cumsum() - sizes,
-        np.concatenate(members),
-        np.arange(len(members)).repeat(sizes),
-    )
-    times, counted = rows["time"][at], inside[at]
-
-    def count(where: NDArray[np.bool_]) -> list[int]:
-        return np.bincount(owners[where], minlength=len(members)).tolist()
-
-    def distinct(keys: NDArray[np.int64]) -> list[int]:
-        """0 is no key."""
-        keyed = np.flatnonzero(counted & (keys != 0))
-        firsts = firsts_of(keys[keyed] + (owners[keyed] << 32))
-        return np.bincount(owners[keyed[firsts]], minlength=len(members)).tolist()
-
-    timed = counted & ~np.isnan(times)
-    activity = (
-        histogram(owners[timed], len(members), times[timed], *span, STEPS)
-        if span
-        else np.zeros((len(sizes), 0))
-    )
-    # The first row that is not later than its story's earliest time; without times, that is the first of all.
-    earliest = np.fmin.reduceat(times, starts)[owners]
-    firsts = np.minimum.reduceat(np.where((times == earliest) | np.isnan(earliest), at, len(rows)), starts)
-    columns = (
-        count(counted),
-        distinct(rows["original"][at].astype(np.int64) + 1),
-        distinct(rows["author"][at]),
-        activity.tolist(),
-        firsts.tolist(),
-        [None if time != time else time for time in np.fmax.reduceat(times, starts).tolist()],
-        count(ages[at] < 1),
-        count(ages[at] < 4),
-    )
-    return list(map(StoryCounts, *columns))
-
-
-def histogram(
-    lines: NDArray[np.integer],
-    count: int,
-    times: NDArray[np.number],
-    since: float,
-    until: float,
-    steps: int,
-    messages: NDArray[np.integer] | None = None,
-) -> NDArray[np.int64]:
-    """For each of `count` lines, its messages in equal steps. Each time stands for one, or `messages`."""
-    places = np.clip((times - since) * (steps / max(until - since, 1e-3)), 0, steps - 1).astype(np.int64)
-    return np.bincount(lines * steps + places, messages, count * steps).astype(np.int64).reshape(count, steps)
+    kept: Membership, slots: NDArray[np.int64], inside: NDArray[np.bool_], chart: tuple[float, float] | None
+) -> StoryCounts:
+    """Messages, texts, authors and activity count only what is `inside`."""
+    (order, ends), timeline, (since, until) = kept.by_story, kept.timeline, map(float, chart or (0, 0))
+    messages = (kept.times, timeline.ages, kept.texts[0], kept.speakers, inside)
+    counts, seen, activity = _count(order, ends, slots, *messages, float(timeline.step), since, until)
+    return StoryCounts(counts, seen, activity if chart else activity[:, :0])
 
 
 @compiled
-def by_owner(owners: NDArray[np.int64], count: int) -> NDArray[np.int64]:
-    """The order that sorts numbers below `count`, stably and in linear time."""
-    starts, order = np.zeros(count + 1, np.int64), np.empty(len(owners), np.int64)
-    for owner in owners:
-        starts[owner + 1] += 1
-    for owner in range(count):
-        starts[owner + 1] += starts[owner]
-    for position, owner in enumerate(owners):
-        order[starts[owner]] = position
-        starts[owner] += 1
-    return order
+def _count(
+    order: NDArray[np.int64],
+    ends: NDArray[np.int64],
+    slots: NDArray[np.int64],
+    times: NDArray[np.float64],
+    ages: NDArray[np.float64],
+    texts: NDArray[np.int32],
+    speakers: NDArray[np.int32],
+    inside: NDArray[np.bool_],
+    step: float,
+    since: float,
+    until: float,
+) -> tuple[NDArray[np.int64], NDArray[np.float64], NDArray[np.int64]]:
+    counts, activity = np.zeros((len(slots), 6), np.int64), np.zeros((len(slots), STEPS), np.int64)
+    seen = np.zeros((len(slots), 2))
+    text_in, has_spoken = np.zeros(len(times), np.int32), np.zeros(len(times), np.int32)
+    for story, slot in enumerate(slots):
+        start = ends[slot - 1] if slot else 0
+        first, last = order[start], np.nan
+        for at in order[start : ends[slot]]:
+            if not np.isnan(times[at]):
+                first, last = (
+                    first if times[first] <= times[at] else at,
+                    last if last >= times[at] else times[at],
+                )
+                activity[story, _step(times[at], since, until, STEPS)] += inside[at]
+            counts[story, _LATEST] += ages[at] < step
+            counts[story, _LATELY] += ages[at] < 4 * step
+            if inside[at]:
+                counts[story, _SIZE] += 1
+                counts[story, _TEXTS] += text_in[texts[at]] != story + 1
+                text_in[texts[at]] = story + 1
+                if speakers[at] >= 0 and not has_spoken[speakers[at]]:
+                    counts[story, _AUTHORS] += 1
+                    has_spoken[speakers[at]] = 1
+        counts[story, _FIRST], seen[story, 0], seen[story, 1] = first, times[first], last
+    return counts, seen, activity
+
+
+def histogram(
+    lines: ArrayLike,
+    count: int,
+    times: ArrayLike,
+    since: float,
+    until: float,
+    steps: int,
+    messages: ArrayLike = 1,
+) -> NDArray[np.int64]:
+    """For each of `count` lines, its messages in equal steps. Each time stands for this many `messages`."""
+    bars, times = np.zeros((count, steps), np.int64), np.array(times, np.float64)
+    lines, messages = (np.array(np.broadcast_to(one, len(times)), np.int64) for one in (lines, messages))
+    _fill(bars, lines, times, messages, float(since), float(until))
+    return bars
+
+
+@inner
+def _fill(
+    bars: NDArray[np.int64],
+    lines: NDArray[np.int64],
+    times: NDArray[np.float64],
+    messages: NDArray[np.int64],
+    since: float,
+    until: float,
+) -> None:
+    for at in range(len(times)):
+        bars[lines[at], _step(times[at], since, until, bars.shape[1])] += messages[at]
+
+
+@inner
+def _step(time: float, since: float, until: float, steps: int) -> int:
+    return int(min(max((time - since) * steps / max(until - since, 1e-3), 0), steps - 1))

@@ -1,0 +1,91 @@
+"""Which messages each story has. Messages are known by position, and stories by slot."""
+
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+
+from streamclust.compiled import compiled
+from streamclust.engine.facts.facts import Facts
+from streamclust.engine.facts.rows import REMOVED
+from streamclust.engine.view.ranking import Timeline
+from streamclust.engine.view.span import span
+from streamclust.message import Message
+from streamclust.numbering import Numbering, renumber
+
+
+class Membership:
+    """
+    Attributes:
+        places: Each message's row in the window, which may also have rows of removed ones.
+        stories: Numbers the story ids as slots. `slots` has each message's, and `ids` and `sizes` are by slot.
+    """
+
+    def __init__(self, facts: Facts) -> None:
+        self._facts, rows = facts, facts.window.rows.all
+        self.places = np.flatnonzero(rows["story"] != REMOVED)
+        self.rows = rows if len(self.places) == len(rows) else rows.take(self.places)
+        self.stories, self.times = Numbering(len(rows) // 2), self.rows["time"].copy()
+        self.slots = self.stories.add(self.rows["story"])[0]
+        self.ids, self.sizes = self.stories.keys, np.bincount(self.slots)
+
+    def message(self, position: int) -> Message:
+        return self._facts.window.messages[self.places[position]]
+
+    def slot(self, story_id: int) -> int | None:
+        """A merged story's id leads to its survivor's."""
+        if not 0 <= story_id < 2**63:
+            return None
+        if (slot := self.stories.find(np.array([story_id]))[0]) < 0:
+            slot = self.stories.find(np.array([self._facts.log.survivor(story_id)]))[0]
+        return int(slot) if slot >= 0 else None
+
+    def members(self, slot: int) -> NDArray[np.int64]:
+        positions, ends = self.by_story
+        return positions[ends[slot] - self.sizes[slot] : ends[slot]]
+
+    def within(self, since: float | None, until: float | None) -> NDArray[np.bool_]:
+        if since is None and until is None:
+            return np.ones(len(self.times), np.bool_)
+        late_enough = self.times >= (-np.inf if since is None else since)
+        return late_enough & (self.times <= (np.inf if until is None else until))
+
+    @cached_property
+    def by_story(self) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
+        """The messages in the order of their slots, and where each slot's end."""
+        return by_owner(self.slots.astype(np.int64), len(self.ids)), self.sizes.cumsum()
+
+    @cached_property
+    def texts(self) -> tuple[NDArray[np.int32], NDArray[np.int32]]:
+        """The number of each message's text, and the first message with each."""
+        return renumber(self.rows["original"].copy(), len(self._facts.window))
+
+    @cached_property
+    def speakers(self) -> NDArray[np.int32]:
+        """For each message, a number that only its author has, and only in its story. -1 if it names none."""
+        authors, numbers = self.rows["author"].copy(), np.full(len(self.rows), -1, np.int32)
+        signed = np.flatnonzero(authors)
+        numbers[signed] = Numbering(len(signed)).add(authors[signed] + self.slots[signed])[0]
+        return numbers
+
+    @cached_property
+    def span(self) -> tuple[float, float] | None:
+        return span(self.times, self.rows["dating"])
+
+    @cached_property
+    def timeline(self) -> Timeline:
+        return Timeline.of(self.times, self.slots, self.span)
+
+
+@compiled
+def by_owner(owners: NDArray[np.int64], count: int) -> NDArray[np.int64]:
+    """The order that sorts numbers below `count`, stably and in linear time."""
+    starts, order = np.zeros(count + 1, np.int64), np.empty(len(owners), np.int64)
+    for owner in owners:
+        starts[owner + 1] += 1
+    for owner in range(count):
+        starts[owner + 1] += starts[owner]
+    for position, owner in enumerate(owners):
+        order[starts[owner]] = position
+        starts[owner] += 1
+    return order

@@ -1,0 +1,112 @@
+"""A subscription that a worker clusters: what it has been given, and its turn to take that in."""
+
+import time
+from collections.abc import Mapping, Sequence
+from itertools import groupby
+from typing import Any
+
+import numpy as np
+from msgspec.structs import replace
+
+from streamclust.engine.facts.marks import Erasures, marks_of
+from streamclust.engine.facts.rows import rows_of
+from streamclust.engine.intake.times import own_times
+from streamclust.service.position import Holding, Inbox, Position
+from streamclust.service.time_merge import Delivery
+from streamclust.store.claimed import Claimed
+from streamclust.store.commits import Cursor
+from streamclust.store.erasures import ErasureList
+from streamclust.store.reader import HEARTBEAT, Report
+from streamclust.store.subscriptions import Subscription
+from streamclust.story import Edit, FrontPage
+
+_MOST_UNGROUPED = 0.01  # of its messages may be in no macro-cluster yet, once it has caught up
+
+
+class ClusteredSubscription(Holding):
+    def __init__(
+        self,
+        subscription: Subscription,
+        claimed: Claimed,
+        cursors: dict[str, Cursor],
+        topic: str,
+        catching_up: bool,
+    ) -> None:
+        super().__init__(subscription, Position(cursors[topic].offsets, catching_up))
+        self.claimed, self._topic = claimed, topic
+        self._cursors = cursors  # past all that the engine has been given
+        self._catching_up = catching_up
+        self._is_unsaved = False  # the engine has changed since the last commit
+        self._page: FrontPage | None = None  # ranked, and not yet sealed into a commit
+        self._regrouped = 0.0
+
+    @property
+    def has_mail(self) -> bool:
+        return bool(self.position.inbox.deliveries)
+
+    def lag(self, ends: Mapping[int, int]) -> int:
+        return self.position.lag(ends) + len(self.position.inbox.deliveries)
+
+    def needs_regrouping(self, ends: Mapping[int, int]) -> bool:
+        is_stale = self.claimed.engine.ungrouped > _MOST_UNGROUPED
+        return is_stale and time.monotonic() - self._regrouped > HEARTBEAT and not self.position.lag(ends)
+
+    def take_turn(
+        self, edits: Sequence[Edit], erased: ErasureList, *, regroup: bool = False, hurried: bool = False
+    ) -> None:
+        """Give the engine all that waits for it, and rank the front page if that may have changed."""
+        inbox, engine = self._take(), self.claimed.engine
+        is_edited, revision, reread = self.claimed.apply(edits, erased), engine.revision, self._reread()
+        parts = groupby(inbox.deliveries, lambda one: one.offset < reread.get(one.partition, 0))
+        for again, part in parts if reread or not inbox.deliveries else [(False, inbox.deliveries)]:
+            self._add(list(part), again, erased.all)
+        self._catching_up, self.waiting = inbox.catching_up, None
+        self._is_unsaved |= bool(inbox.deliveries) or self.claimed.is_awaited
+        # Without a report it is newly taken up, and an earlier release may have left its page behind.
+        if is_edited or regroup or engine.has_retracted or engine.revision != revision or not self.report:
+            self._page, self._is_unsaved = self.claimed.page(regroup=regroup, hurried=hurried), True
+            self._regrouped = time.monotonic() if regroup else self._regrouped
+
+    def seal(
+        self, ends: Mapping[int, int] | None, worker: str | None, topic: str
+    ) -> tuple[Report, list[Any]] | None:
+        """Its next commit, or None if that can wait. There are no `ends` while Kafka lets nothing arrive."""
+        before, now, lag = self.report or Report(), time.time(), None if ends is None else self.lag(ends)
+        is_due = (
+            self._page
+            or self.claimed.is_awaited
+            or (before.worker, before.catching_up, before.stalled) != (worker, self._catching_up, lag is None)
+            or (before.lag and not lag)
+            or not 0 <= now - (before.committed or 0) < HEARTBEAT
+        )
+        if not (is_due or self._is_unsaved):
+            return None
+        report = self.claimed.report(
+            lag=lag, catching_up=self._catching_up, committed=now, stalled=lag is None
+        )
+        report.worker, report.topic = worker, topic
+        if not is_due and replace(report, lag=before.lag, committed=before.committed) == before:
+            return None
+        request = self.claimed.seal(self._cursors, report, self._page, with_facts=self._is_unsaved)
+        self._page, self._is_unsaved = None, False
+        return report, request
+
+    def _take(self) -> Inbox:
+        cursor = replace(self._cursors[self._topic], offsets=dict(self.position.offsets))
+        self._cursors = self._cursors | {self._topic: cursor}
+        return self.position.take()
+
+    def _reread(self) -> Mapping[int, int]:
+        return self._cursors[self._topic].reread
+
+    def _add(self, deliveries: list[Delivery], again: bool, erased: Erasures) -> None:
+        readable, engine, gone = [one for one in deliveries if one.content], self.claimed.engine, 0
+        messages, arrived = [one.content for one in readable], np.array([one.arrived for one in readable])
+        if len(erased) and messages:
+            is_gone = erased.cover(marks_of(rows_of(messages)), own_times(messages, arrived))
+            gone = sum(not messages[at].deleted for at in np.flatnonzero(is_gone).tolist())
+            messages, arrived = [messages[at] for at in np.flatnonzero(~is_gone).tolist()], arrived[~is_gone]
+        if not again:
+            engine.count_skipped(erased=gone, rejected=len(deliveries) - len(readable))
+        if messages:
+            engine.add(messages, arrived, again=again)
