@@ -2,10 +2,13 @@
 
 import zlib
 from collections.abc import Iterable, Sequence
+from hashlib import blake2b
 from itertools import repeat
 from typing import Literal
 
 import msgspec
+
+SECONDS_END = 1e11  # the year 5138 in seconds, but only 1973 in milliseconds
 
 Tone = Literal["positive", "neutral", "negative"]
 
@@ -39,6 +42,18 @@ class Message(msgspec.Struct, gc=False, omit_defaults=True):
     edited: bool = False
     deleted: bool = False
     near: float | None = None
+
+    @property
+    def is_deletion(self) -> bool:
+        """One that is marked as edited too is only word that its post has left a query: see `withdrawals`."""
+        return self.deleted and not self.edited
+
+
+def content_id(message: Message) -> str:
+    """For a message without an id: a hash of its text, author, source and time. It is stored, so it stays."""
+    ts = None if message.ts is None else float(message.ts)
+    content = msgspec.msgpack.encode((message.text, message.author, message.source, ts))
+    return blake2b(content, digest_size=10).hexdigest()
 
 
 def text_sums(texts: Iterable[str]) -> list[int]:

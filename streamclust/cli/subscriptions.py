@@ -94,10 +94,8 @@ def erase(
     for name, count in erased.removed.items():
         print(f"Erased {count:,} from {name}.")
     if not erased.removed:
-        print("No subscription kept such a post.")
-    print(
-        "Any trace in headlines, history and rejected records is gone, and a replay will bring nothing back."
-    )
+        print("No subscription keeps such a post now. Check the id or the author in an export.")
+    print("Whatever was quoted under that id or name is gone, and a replay will not bring it back.")
 
 
 @commands.command()

@@ -1,7 +1,6 @@
 """One subscription's stories. This file decides what happens when; its neighbours know how."""
 
 import copy
-from bisect import bisect_right
 from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from typing import NamedTuple
@@ -13,7 +12,7 @@ from streamclust.config import Settings, seconds
 from streamclust.engine import editing
 from streamclust.engine.expiry import expire
 from streamclust.engine.facts.marks import Erasure, Erasures, Retraction, marks_of
-from streamclust.engine.facts.rows import REMOVED
+from streamclust.engine.facts.rows import REMOVED, rows_of
 from streamclust.engine.facts.stored import (
     AppendedTable,
     Fields,
@@ -25,8 +24,9 @@ from streamclust.engine.facts.stored import (
 from streamclust.engine.facts.story_log import MarkedEvent
 from streamclust.engine.indexed import IndexedFacts
 from streamclust.engine.intake.admission import Admission, Offer
-from streamclust.engine.intake.known import ERASED, Known, kept_keys
+from streamclust.engine.intake.known import GONE, Known, kept_keys
 from streamclust.engine.intake.retention import SLACK, Retention
+from streamclust.engine.intake.revisions import WAITING, Revisions
 from streamclust.engine.publisher import Publisher
 from streamclust.engine.requery import requery
 from streamclust.engine.retraction import Retractor
@@ -87,14 +87,16 @@ class Engine:
         self._retention, stored = retention or Retention(*limits), stored or {}
         with damage_explained():
             known = Known(IDS_PER_MESSAGE * settings.capacity, read_table("known", stored, np.dtype("<i8")))
-            self._stored_waiting = np.frombuffer(stored.get("waiting") or b"", "<i8").tolist()
+            waiting = np.frombuffer(stored.get("waiting") or b"", WAITING)
         reader, fields = Reader(analyzer), list(stored)
         reader.apply(stored)
         self._facts = facts = reader.facts
         self._window, self._progress = facts.window, facts.progress
         self._writer, self._known_pages = Writer(facts, fields), AppendedTable("known", known.entries)
         self._indexed = IndexedFacts(facts, settings.granularity)
-        self._admission = Admission(facts, known, self._stored_waiting, self._retention.history)
+        self._known, self._admission = known, Admission(facts, known, self._retention.history)
+        self._revisions = Revisions(facts, known, self._admission, waiting)
+        self._stored_waiting = waiting.tobytes()
         self._publisher, self._retractor = Publisher(facts), Retractor(facts)
         self._retention.reset(self._window.rows.all)
 
@@ -145,22 +147,26 @@ class Engine:
         while stop < len(messages):
             # A young window is weighed often, and that would include all that was analysed ahead.
             part = slice(stop, stop := stop + min(256 + len(self._window), _CHUNK))
-            self._take(self._admission.offer(messages[part], None if times is None else times[part], again))
-        strays, self._admission.strays = self._admission.strays, []
-        self._retractor.note(map(Erasure, strays if progress.expired else ()))
+            self._take(Offer.of(messages[part], None if times is None else times[part], again))
+        unanswered, self._revisions.unanswered = self._revisions.unanswered, []
+        self._retractor.note(map(Erasure, unanswered if progress.expired else ()))
         if self._retractor.retract():
             self._indexed.apply_notes()
         return progress.next_serial - progress.edited - before
 
-    def count_skipped(self, *, erased: int = 0, rejected: int = 0) -> None:
-        """Count what was turned away before it got here."""
-        self._progress.skipped.erased += erased
-        self._progress.skipped.rejected += rejected
+    def turn_away(self, erased: Sequence[Message], rejected: int, *, again: bool = False) -> None:
+        """Take note of posts that had been erased, and of how many could not be read."""
+        if posts := [message for message in erased if not message.deleted]:
+            self._revisions.bury(rows_of(posts))
+        if not again:
+            self._progress.skipped.erased += len(posts)
+            self._progress.skipped.rejected += rejected
 
     def erase(self, erasures: Erasures) -> None:
         """Remove these posts, and all that was quoted from them."""
         rows = np.flatnonzero(erasures.cover(marks_of(self._window.rows.all)))
-        self._admission.known.remember(kept_keys(self._window, rows), ERASED)
+        self._known.remember(kept_keys(self._window, rows), GONE)
+        self._revisions.bury(self._window.rows.all[rows])
         for row in rows.tolist():
             self._retractor.note_row(row)
             self._indexed.remove(row)
@@ -172,7 +178,7 @@ class Engine:
     def change_query(self, query: str, *, can_recount: bool = False) -> None:
         """Remove what does not match, before the topic is read `again`. `can_recount` if it is whole."""
         if self.query is not None:
-            requery(self._indexed, self._admission.known, query, can_recount, SLACK * self._retention.seconds)
+            requery(self._indexed, self._known, query, can_recount, SLACK * self._retention.seconds)
             self._rebuild()
         self._progress.query = query
 
@@ -195,9 +201,11 @@ class Engine:
     def changes(self) -> Changes:
         """What must be stored since the last call."""
         log = self._indexed.synced().log
-        fields = self._writer.changes() | self._known_pages.changes(self._admission.known.entries)
-        if (waiting := list(self._admission.waiting)) != self._stored_waiting:
-            fields["waiting"], self._stored_waiting = np.array(waiting, "<i8").tobytes() or None, waiting
+        fields = self._writer.changes() | self._known_pages.changes(self._known.entries)
+        if (
+            waiting := np.array([*self._revisions.waiting.items()], WAITING).tobytes()
+        ) != self._stored_waiting:
+            fields["waiting"], self._stored_waiting = waiting or None, waiting
         events, log.events = log.events, []
         self._retractor.forget()
         return Changes(fields, events)
@@ -223,30 +231,34 @@ class Engine:
         )
 
     def _take(self, offer: Offer) -> None:
-        at, count = 0, len(offer.messages)
-        while at < count:
-            following = bisect_right(offer.special, at)
-            if following and offer.special[following - 1] == at and self._revise(offer, at):
-                at += 1
-                continue
-            stop, horizon, most = (
-                offer.special[following] if following < len(offer.special) else count,
-                -np.inf,
-                count,
-            )
+        """Revisions go one by one, and the messages between them in runs."""
+        start = 0
+        for at in self._revisions.find(offer):
+            self._admit(offer.part(start, at))
+            start = at + self._revise(offer, at)
+        self._admit(offer.part(start, len(offer.messages)))
+
+    def _admit(self, offer: Offer) -> None:
+        progress, retention = self._progress, self._retention
+        while offer.messages:
+            too_old: NDArray[np.bool_] | bool = False
+            most = len(offer.messages)
             # No message may be let in ahead of an upkeep that could change its fate.
-            if is_at_stake := self._retention.is_at_stake(offer.rows[at:stop]):
-                horizon = self._retention.horizon(self._window.rows.all[: self._progress.followed_up])
+            if is_at_stake := retention.is_at_stake(offer.rows, progress.expired_until):
+                followed_up = self._window.rows.all[: progress.followed_up]
+                too_old = retention.too_old(followed_up, offer.rows, progress.expired_until)
                 most = self._indexed.due - len(self._window)
-            taken, at = self._admission.admit(offer, at, stop, horizon, most)
+            taken, count = self._admission.admit(offer, too_old, most)
+            self._revisions.note_passed(offer.part(0, count))
             self._cluster(offer, taken, is_at_stake)
+            offer = offer.part(count, len(offer.messages))
 
     def _revise(self, offer: Offer, at: int) -> bool:
         """Let a message delete or replace a kept one. False if it turns out to be an ordinary message."""
-        if (verdict := self._admission.judge(offer, at)) is None:
+        if (verdict := self._revisions.judge(offer, at)) is None:
             return False
         if verdict.goes is not None:
-            if offer.messages[at].deleted and not offer.messages[at].edited:
+            if offer.messages[at].is_deletion:
                 self._retractor.note_row(verdict.goes)
             self._indexed.remove(verdict.goes)
             self._progress.edited += verdict.is_taken
@@ -263,6 +275,7 @@ class Engine:
         indexed, rows = self._indexed, offer.rows.take(taken)
         indexed.append(list(map(offer.messages.__getitem__, taken.tolist())), rows)
         self._retention.add(rows)
+        self._revisions.note_taken(rows)
         while indexed.clusterer.count < len(self._window) and indexed.assign():
             with self._upkeep_timer():
                 indexed.upkeep()
@@ -272,7 +285,9 @@ class Engine:
     def _expire(self) -> bool:
         """True if it was time for some messages to go."""
         rows = self._window.rows.all
-        if not (self._retention.is_at_stake(rows[:0]) and (leaving := self._retention.expiring(rows)).any()):
+        if not (
+            self._retention.is_at_stake(rows[:0], None) and (leaving := self._retention.expiring(rows)).any()
+        ):
             return False
         leaving &= rows["story"] != REMOVED
         self._before_expiry(int(np.count_nonzero(leaving)))
@@ -283,5 +298,5 @@ class Engine:
 
     def _rebuild(self) -> None:
         self._indexed.rebuild()
-        self._admission.reset()
+        self._revisions.reset()
         self._retention.reset(self._window.rows.all)

@@ -3,13 +3,14 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from streamclust.engine.facts.archive import ArchivedDay
+from streamclust.engine.facts.archive import ALL, ArchivedDay
 from streamclust.engine.facts.facts import Facts
 from streamclust.engine.facts.rows import REMOVED
 from streamclust.engine.indexed import IndexedFacts
 from streamclust.engine.intake.known import Known, kept_keys
 from streamclust.engine.view import search
 from streamclust.engine.view.story_view import StoryView
+from streamclust.errors import UserError
 from streamclust.message import Message
 
 
@@ -20,11 +21,13 @@ def requery(indexed: IndexedFacts, known: Known, query: str, can_recount: bool, 
     kept, found = window.rows.all["story"] != REMOVED, search.matching(window, query)
     leaving = np.flatnonzero(kept & ~found)
     _drop_ended(facts, query)
+    progress.reread_from, progress.is_recounting = progress.expired_until or -1.0, can_recount
     if can_recount:
-        progress.skipped.too_old, progress.too_old_until = 0, None
-    if can_recount and len(leaving):
-        _forget_expired(facts, (StoryView(facts).span or (0, 0))[1] - retention)
+        progress.expired, progress.skipped.too_old, progress.too_old_until = 0, 0, None
+        facts.archive.reassign(lambda stories: np.where(stories == ALL, -1, stories))
         known.forget_taken(but=kept_keys(window, np.flatnonzero(kept & found)))
+        if len(leaving):
+            _forget_expired(facts, (StoryView(facts).span or (0, 0))[1] - retention)
     else:
         progress.earlier_query_until = progress.expired_until
         known.forget(kept_keys(window, leaving))
@@ -35,7 +38,11 @@ def requery(indexed: IndexedFacts, known: Known, query: str, can_recount: bool, 
 
 def _drop_ended(facts: Facts, query: str) -> None:
     """All that is left to judge an ended story by is its headline, which may match neither query."""
-    before, now = (search.matcher(one, facts.window) for one in (facts.progress.query or query, query))
+    try:
+        before = search.matcher(facts.progress.query or query, facts.window)
+    except UserError:
+        return  # it never matched anything
+    now = search.matcher(query, facts.window)
 
     def no_longer_match(day: ArchivedDay) -> NDArray[np.bool_]:
         headlines = list(map(Message, day.headlines))
@@ -45,14 +52,13 @@ def _drop_ended(facts: Facts, query: str) -> None:
 
 
 def _forget_expired(facts: Facts, since: float) -> None:
-    """Ended stories stay, but for those `since` this time, which may form again."""
+    """There is room again for the messages `since` then. Their stories form anew, so the old ones go."""
     progress, archive = facts.progress, facts.archive
-    progress.removed += progress.expired
-    progress.expired = 0
+    progress.reread_from = min(progress.reread_from, since)
     for story in [story for story, note in facts.log.notes.items() if note.expired]:
         note = facts.log.edit(story)
         note.expired, note.first_message = 0, None
-    archive.drop(lambda day: day.stories["last_seen"] >= since)
+    archive.drop(lambda day: day.stories["last_seen"] > progress.reread_from)
     ended = archive.stories()
     archive.reassign(lambda stories: np.where(np.isin(stories, ended["story"]), stories, -1))
     progress.expired_until = float(ended["last_seen"].max()) if len(ended) else None

@@ -1,5 +1,6 @@
 """Stored format 1 to format 2. It reads the two hashes of the one, and gives the hash of the other."""
 
+import re
 from collections.abc import Iterator, Mapping
 
 import msgspec
@@ -9,19 +10,20 @@ from msgspec import msgpack
 from streamclust.engine.clustering.copies import CopyFinder
 from streamclust.engine.facts.facts import Facts, Progress
 from streamclust.engine.facts.marks import UNMARKED, Marks, marks_at
-from streamclust.engine.facts.rows import rows_of
+from streamclust.engine.facts.rows import hash_ids, rows_of
 from streamclust.engine.facts.stored import AppendedTable, Fields, Writer, damage_explained
 from streamclust.engine.facts.story_log import CHANGE, Note, Summary
 from streamclust.engine.facts.window import Window
-from streamclust.engine.intake.known import TAKEN, Known, bare_keys, kept_keys
+from streamclust.engine.intake.known import TAKEN, Known, bare_keys, kept_keys, keys_of
 from streamclust.engine.intake.times import place
 from streamclust.engine.view.candidates import headlines_from
 from streamclust.growing import Growing, Structs
-from streamclust.message import Message
+from streamclust.message import Message, content_id
 from streamclust.story import Skipped
 from streamclust.text.analyzer import Analyzer
 
 _ARRIVAL = np.dtype([("post", "<i8"), ("clock", "<f8")])
+_PLACE = re.compile(r"\d+:\d+@-?\d+(/\d+)?")
 
 
 class _Note(Note):
@@ -100,7 +102,9 @@ def _read_log(facts: Facts, messages: Mapping[str, bytes], stories: Mapping[str,
             if note.headline:
                 note.marks = _origin(facts.window, story, note.headline)
                 note.pinned_marks = note.marks if note.pinned == note.headline else UNMARKED
-                note.summary = None if note.pinned else Summary(note.headline, note.marks)
+                note.summary = (
+                    None if note.pinned or note.marks == UNMARKED else Summary(note.headline, note.marks)
+                )
             log.touched.add(story)
 
 
@@ -125,4 +129,9 @@ def _remember(facts: Facts, expired: Structs, count: int, history: float) -> Kno
         progress.bare_ids_until = float(np.fmax.reduce(window.rows.all["time"], initial=0))
     named = np.flatnonzero(window.rows.all["post"])
     keys = np.concatenate([bare_keys(expired["post"][expired["post"] != 0]), kept_keys(window, named)])
+    # A record with a time and no id had its place for an id. Read again, it will have its content.
+    unnamed = [
+        one for one in map(window.messages.__getitem__, named.tolist()) if _PLACE.fullmatch(str(one.id))
+    ]
+    keys = np.concatenate([keys, keys_of(unnamed, hash_ids(list(map(content_id, unnamed))))])
     return Known(len(keys), keys << 2 | TAKEN)

@@ -5,8 +5,7 @@ from collections.abc import Iterable, Iterator
 
 from streamclust.files.lines import RowBatch
 from streamclust.files.spool import SpooledNumbers
-from streamclust.formats.identity import content_id
-from streamclust.message import Message
+from streamclust.message import Message, content_id
 
 
 def with_row_numbers(batches: Iterable[RowBatch]) -> Iterator[list[Message]]:

@@ -6,7 +6,7 @@ from typing import Any
 
 from streamclust.formats.fields import MAX_NAME, FieldValues, find_record_fields
 from streamclust.formats.spellings import read_count, read_flag, read_tone
-from streamclust.formats.times import SECONDS_END
+from streamclust.message import SECONDS_END
 
 MAX_COLUMNS = 300  # of one message's `extra`
 MAX_VALUE = 8_000  # characters

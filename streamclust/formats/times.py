@@ -6,10 +6,9 @@ from typing import Any, Literal
 
 from streamclust.config import seconds
 from streamclust.errors import UserError
+from streamclust.message import SECONDS_END
 
 DateOrder = Literal["dmy", "mdy"]
-
-SECONDS_END = 1e11  # the year 5138 in seconds, but only 1973 in milliseconds
 
 _MAX_LENGTH = 64
 _NUMBER = re.compile(r"\d+(?:[.,]\d+)?")

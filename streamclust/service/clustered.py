@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Mapping, Sequence
-from itertools import groupby
+from itertools import compress, groupby
 from typing import Any
 
 import numpy as np
@@ -100,13 +100,12 @@ class ClusteredSubscription(Holding):
         return self._cursors[self._topic].reread
 
     def _add(self, deliveries: list[Delivery], again: bool, erased: Erasures) -> None:
-        readable, engine, gone = [one for one in deliveries if one.content], self.claimed.engine, 0
+        readable, engine, gone = [one for one in deliveries if one.content], self.claimed.engine, []
         messages, arrived = [one.content for one in readable], np.array([one.arrived for one in readable])
         if len(erased) and messages:
             is_gone = erased.cover(marks_of(rows_of(messages)), own_times(messages, arrived))
-            gone = sum(not messages[at].deleted for at in np.flatnonzero(is_gone).tolist())
-            messages, arrived = [messages[at] for at in np.flatnonzero(~is_gone).tolist()], arrived[~is_gone]
-        if not again:
-            engine.count_skipped(erased=gone, rejected=len(deliveries) - len(readable))
+            gone = list(compress(messages, is_gone))
+            messages, arrived = list(compress(messages, ~is_gone)), arrived[~is_gone]
+        engine.turn_away(gone, len(deliveries) - len(readable), again=again)
         if messages:
             engine.add(messages, arrived, again=again)

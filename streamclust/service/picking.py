@@ -11,10 +11,9 @@ from numpy.typing import NDArray
 from streamclust.config import DAY, Settings
 from streamclust.engine.facts.rows import in_pieces
 from streamclust.engine.intake.times import EARLIEST, own_times
-from streamclust.formats.identity import content_id
 from streamclust.formats.records import Decoder
 from streamclust.kafka.topic import Batch
-from streamclust.message import Message, concerning, withdrawals
+from streamclust.message import Message, concerning, content_id, withdrawals
 from streamclust.service.rejects import Rejects
 from streamclust.service.time_merge import Delivery
 from streamclust.text.matcher import Matcher
@@ -101,7 +100,7 @@ def merge_times(deliveries: list[Delivery]) -> NDArray[np.float64]:
     times = own_times(messages, arrived)
     for at in np.flatnonzero(np.isnan(times)).tolist():
         times[at] = np.nan if messages[at] is _REJECTED else messages[at].near or arrived[at]
-    return np.minimum(times, arrived)
+    return times
 
 
 def _warn_of_cut() -> None:

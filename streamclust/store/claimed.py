@@ -11,7 +11,7 @@ import msgspec
 from streamclust.config import Settings, seconds
 from streamclust.engine import Engine
 from streamclust.errors import UserError
-from streamclust.store import alerts, commits, erasures, events, facts
+from streamclust.store import alerts, commits, erasures, events, facts, keys
 from streamclust.store.commits import Claim, Commit, Cursor
 from streamclust.store.connection import Client
 from streamclust.store.erasures import ErasureList
@@ -48,6 +48,8 @@ class Claimed:
             commits.send(client, [self._claim.seal_upgrade(stored.fields)])
         self.checkpoint, self._erased_until = checkpoint, checkpoint.erased_until
         self.engine = Engine(analyzer, settings, stored.fields, upkeep_timer=upkeep_timer)
+        if self.engine.query is None and (query := client.hget(keys.of(self._name).state, "first_query")):
+            self.engine.change_query(query.decode())
         self._edits_applied, self._retracted = 0, set[str]()
         self.is_awaited = False  # somebody waits for its next commit
 

@@ -65,6 +65,8 @@ def add(client: Client, name: str, query: str | None = None, since: str | None =
     with client.pipeline(transaction=True) as step:
         step.hsetnx(own.state, "format", FORMAT)
         step.hsetnx(own.state, "created", repr(now))
+        if old and old.query != query:  # facts in format 1 do not say which query they match
+            step.hsetnx(own.state, "first_query", old.query)
         page = FrontPage(subscription=name, updated=now, matched=0, stories=[])
         step.set(own.headlines, msgspec.json.encode(page), nx=True)
         created = float(step.hget(own.state, "created").execute()[-1])

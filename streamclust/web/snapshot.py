@@ -60,7 +60,7 @@ class Snapshot:
 
     def volume(self, ids: tuple[int, ...], period: Period, steps: int) -> Volume:
         since, until = self._ends(period)
-        first, last = self._view.counted_span or (0.0, 0.0)
+        first, last = self._view.extent or (0.0, 0.0)
         since = min(first, until or first) if since is None else since
         until = max(last, since + 1) if until is None else until
         *rows, others = self._view.volume(ids, since, until, steps).tolist()

@@ -5,7 +5,7 @@ from msgspec.structs import replace
 
 from streamclust.message import Message, withdrawals
 from streamclust.story import Mute
-from tests.engine.streams import START, Store, about, engine_of, noise, numbered, timed
+from tests.engine.streams import DAY, HOUR, START, Store, about, engine_of, noise, numbered, story_ids, timed
 
 POST = Message("The ferry to Tallinn will leave at nine tonight", id=7, ts=START, author="port", source="a")
 FIXED = "The ferry to Tallinn will leave at ten tonight"
@@ -70,6 +70,34 @@ def test_an_edit_that_no_longer_matches_takes_its_post_away():
     edit = replace(POST, text=OTHER, edited=True)
     assert texts(POST, withdrawals([edit])[0]) == []
     assert texts(POST, withdrawals([edit])[0], replace(edit, text=FIXED)) == [FIXED]
+
+
+def test_an_edit_keeps_what_it_does_not_mention():
+    engine = engine_of()
+    engine.add(
+        [replace(POST, reach=5), Message(OTHER, id=7, source="a", edited=True)], [START + 9, START + 99]
+    )
+    assert engine.view().messages == [replace(POST, text=OTHER, reach=5, edited=True)]
+    assert (engine.view().story(int(story_ids(engine)[0])).authors, engine.view().span) == (1, (START, START))
+
+
+def test_a_late_edit_does_not_bring_a_deleted_post_back():
+    assert texts(POST, Message("", id=7, deleted=True), replace(POST, text=OTHER, edited=True)) == []
+
+
+def test_a_number_that_is_used_again_can_be_deleted_again():
+    again = replace(POST, text=OTHER, ts=START + DAY)
+    deletions = [Message("", id=7, ts=START + hours * HOUR, deleted=True) for hours in (1, 25)]
+    assert texts(POST, deletions[0], again) == texts(deletions[0], again) == [OTHER]
+    assert texts(POST, deletions[0], again, deletions[1]) == []
+
+
+def test_rows_of_one_day_with_the_same_numbers_and_much_the_same_words_are_no_edits():
+    first, second = (
+        numbered([Message(f"Order {n} arrived late and the box was damaged", ts=START) for n in numbers])
+        for numbers in (range(100), range(100, 200))
+    )
+    assert engine_of(first + second).stats().matched == 200
 
 
 def test_two_files_with_the_same_numbers_are_both_taken():

@@ -111,9 +111,29 @@ def test_expired_messages_are_counted_again_under_a_new_query(settings):
         assert view.matched == view.volume([], START, START + DAY, 1).sum() == len(matching)
 
 
+def test_a_new_query_lists_no_story_twice_and_a_wider_one_keeps_their_sizes():
+    engine, messages = engine_of(retention="1d"), []
+    engine.change_query("*")
+    for day in range(8):
+        today = numbered(
+            timed(about(range(8 * day, 8 * day + 8), 12) + noise(12, day), START + day * DAY, 60), 99 * day
+        )
+        for message in today[:12]:
+            message.text += " acme"
+        engine.add(today)
+        engine.publish()
+        messages += today
+    for query in ("acme", "acme OR globex"):
+        engine.change_query(query, can_recount=True)
+        engine.add([message for message in messages if "acme" in message.text], again=True)
+        assert [story.size for story in engine.view().top(20) if story.size > 1] == [12] * 8
+        assert engine.matched == 96
+
+
 def test_counts_that_cannot_be_made_again_say_so():
     engine, messages = two_brands(400, capacity=100)
     engine.change_query("acme")
     engine.add(messages[400::2], again=True)
     assert engine.view().incomplete().earlier_query
+    assert engine.matched < 800
     assert all("acme" in message.text for message in engine.view().messages)

@@ -64,8 +64,10 @@ def test_the_first_posts_after_a_long_gap_are_kept():
     assert engine_of(before + after).view().messages == after
 
 
-@pytest.mark.parametrize("count", [5, 150])
-@pytest.mark.parametrize("wrong", [None, START + 400 * DAY, START + 9000 * DAY])
+@pytest.mark.parametrize(
+    ("count", "wrong"),
+    [(5, None), (900, None), (5, START + 400 * DAY), (150, START + 400 * DAY), (900, START + 9000 * DAY)],
+)
 @pytest.mark.parametrize("position", [0, 1500, 3000])
 def test_a_run_of_wrong_times_in_a_replay_costs_nobody_else(count, wrong, position):
     real = timed(noise(3000), START, 60)
@@ -91,13 +93,34 @@ def test_an_old_file_displaces_none_of_todays_posts():
     assert engine.view().incomplete(since=START) is None
 
 
-@pytest.mark.parametrize("count", [300, 900])
+@pytest.mark.parametrize("count", [300, 900, 990])
 def test_a_backfill_past_capacity_displaces_nothing_newer(count):
     today = timed(noise(count), START, 10)
     engine = engine_of(today, capacity=1000)
     engine.add(timed(noise(3000, seed=1), START - 5 * DAY, 60))
     assert engine.view().messages[:count] == today
     assert engine.stats().matched + engine.stats().skipped.too_old == count + 3000
+
+
+def test_a_backfill_that_fits_is_taken_and_one_that_does_not_is_still_counted():
+    engine = engine_of(timed(noise(700), START, 10), capacity=1000)
+    engine.add(timed(noise(100, seed=1), START - 6 * DAY, 60))
+    assert engine.stats().live_messages == 800
+    engine.add(timed(noise(2000, seed=2), START - 5 * DAY, 60))
+    assert engine.view().volume([], START - 7 * DAY, START + DAY, 1).sum() == engine.matched == 2800
+
+
+def test_a_backfill_does_not_move_now_back():
+    engine = engine_of(timed(noise(40), START, 60) + timed(noise(1000, seed=1), START - 7 * DAY, 60))
+    assert engine.view().span[1] == START + 39 * 60
+
+
+def test_a_stray_does_not_move_now_when_posts_come_late():
+    messages = [*timed(noise(100), START, 60), *noise(1, ts=START + 5 * HOUR)]
+    engine = engine_of()
+    engine.add(messages, [START + 99 * 60 + 3000] * len(messages))
+    assert engine.view().span[1] == START + 99 * 60
+    assert engine.view().extent[1] == START + 99 * 60 + 3000
 
 
 def test_long_texts_are_bounded_by_their_size(monkeypatch):
@@ -127,7 +150,7 @@ def test_posts_dated_ahead_hide_no_burst(is_live, strays):
 
     send(timed(noise(300), START, 360))
     send(noise(strays, seed=1, ts=now + 3 * HOUR), at=now)
-    assert now - HOUR < engine.view().span[1] <= now
+    assert now - HOUR < engine.view().span[1] < now
     send(timed(about(range(8), 25), now + 1, 5))
     story = engine.publish(1)[0]
     assert (story.size, story.new, story.rising) == (25, True, True)

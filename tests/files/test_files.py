@@ -15,8 +15,7 @@ from msgspec.structs import replace
 from streamclust.errors import UserError
 from streamclust.files import documents, ordering, spool, tables
 from streamclust.files.message_file import MessageFile
-from streamclust.formats.identity import content_id
-from streamclust.message import Message
+from streamclust.message import Message, content_id
 from tests.files.posts import CHAT, POSTS
 
 TEXTS = [

@@ -71,6 +71,17 @@ def test_what_an_erased_author_writes_later_is_taken(bench):
         bench.settled(matched=304, erased=0)
 
 
+def test_neither_a_time_ahead_nor_a_bare_edit_brings_an_erased_post_back(bench):
+    edit = {"id": "s-1", "source": "x", "text": f"{TEXT} harbour", "edited": True}
+    bench.send([SECRET, edit, SECRET | {"id": "s-2", "ts": time.time() + 3 * 3600}])
+    with bench.working():
+        bench.settled(matched=2, edited=1)
+        assert erasing.erase(bench.client, bench.settings, author="Ким").removed == {"all": 2}
+        bench.subscribe("new")
+        bench.settled("new", matched=0, erased=3)
+    assert b"quennell" not in everything(bench.client)
+
+
 def test_a_deletion_takes_effect_in_subscriptions_that_it_does_not_match(bench):
     with bench.working():
         fill(bench)

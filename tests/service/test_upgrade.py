@@ -9,6 +9,7 @@ import redis
 from streamclust.store import commits, keys, reader
 from streamclust.store.claimed import Claimed
 from streamclust.store.subscriptions import find
+from tests.servers import until
 from tests.service.bench import Bench
 from tests.service.harness import START, analyzer, posts, stories_by_message
 
@@ -69,6 +70,16 @@ def test_a_worker_carries_on_from_it(old, saved):
         old.settled(matched=960, duplicates=905, rejected=0)
         old.settled("acme", matched=160, duplicates=151)
     assert not old.client.exists(keys.of("all").messages, keys.of("all").stories)
+
+
+@pytest.mark.parametrize(("query", "matched"), [("acme", 150), ("* ", 900)], ids=["narrower", "the same"])
+def test_a_query_that_is_changed_before_the_upgrade_becomes_true_and_counts_nothing_twice(
+    old, query, matched
+):
+    old.subscribe(query=query)
+    with old.working():
+        until(lambda: old.status().state == "live")
+        old.settled(matched=matched, duplicates=5)
 
 
 @pytest.mark.parametrize("is_sent", [False, True], ids=["before its commit", "after its commit"])

@@ -35,6 +35,8 @@ class Progress(msgspec.Struct):
     expired_until: float | None = None  # the latest time of a message that expired
     too_old_until: float | None = None  # and of one that was too old
     earlier_query_until: float | None = None  # counts up to here were made under another query
+    reread_from: float = -1.0  # under a new query, only later messages are taken again
+    is_recounting: bool = False  # and the others are counted again
     bare_ids_until: float | None = None  # of messages up to here, only the ids may be known, not the texts
 
 

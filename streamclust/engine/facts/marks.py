@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from streamclust.engine.facts.rows import hash_ids, hash_names
+from streamclust.engine.facts.rows import MIX, hash_ids, hash_names
 from streamclust.growing import Growing, Structs
 from streamclust.numbering import Numbering
 
@@ -18,7 +18,6 @@ ERASED = "(erased)"  # stands where a headline was taken from a post that is gon
 Marks = tuple[int, int, int]  # of a post's id, of its id with its source, and of its author; 0 for none
 UNMARKED: Marks = (0, 0, 0)
 
-_MIX = -7046029254386353131
 _STRING, _WORD = re.compile(r'"(?:[^"\\]|\\.){0,4096}"'), re.compile(r"[\w.-]+")
 _MOST_PAIRED = 200  # of a record's words are tried as an id with a source
 
@@ -27,7 +26,7 @@ def marks_of(rows: Structs) -> NDArray[np.int64]:
     """A line of `Marks` for each row."""
     marks = np.empty((len(rows), 3), np.int64)
     marks[:, 0] = post = rows["post"]
-    marks[:, 1], marks[:, 2] = _sourced(post, rows["source"]) * (post != 0), rows["author"] * _MIX
+    marks[:, 1], marks[:, 2] = _sourced(post, rows["source"]) * (post != 0), rows["author"] * MIX
     return marks
 
 
@@ -42,11 +41,11 @@ def id_mark(id: str, source: str | None) -> int:
 
 
 def author_mark(author: str) -> int:
-    return int((hash_names([author]) * _MIX)[0])
+    return int((hash_names([author]) * MIX)[0])
 
 
 def _sourced(posts: NDArray[np.int64], sources: NDArray[np.int64]) -> NDArray[np.int64]:
-    return posts + sources * _MIX
+    return posts + sources * MIX
 
 
 class Erasure(NamedTuple):
@@ -90,7 +89,7 @@ class Erasures:
         words = list(dict.fromkeys([*map(_unescaped, _STRING.findall(text)), *_WORD.findall(text)]))
         ids, names = hash_ids(words), hash_names(words)
         pairs = _sourced(ids[:_MOST_PAIRED, None], names[:_MOST_PAIRED])
-        return bool(self.cover(np.concatenate([ids, pairs.ravel(), names * _MIX])))
+        return bool(self.cover(np.concatenate([ids, pairs.ravel(), names * MIX])))
 
 
 def _unescaped(string: str) -> str:

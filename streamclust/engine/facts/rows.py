@@ -29,8 +29,10 @@ ROW = np.dtype(
 )
 REMOVED = -2  # the `story` of a row whose message is gone. It stays until the window is closed up
 UNLINKED = -1  # the `original` of a row that has not been compared with the earlier ones yet
-# Its `dating`: the time is a stand-in; is its own; is its own, and its arrival bears that out.
-UNDATED, DATED, LIVE = range(3)
+# Its `dating`: the time is its record's; is its own or its neighbour's; is its own, and its record bears that
+# out; is its record's, because its own lies ahead of that.
+UNDATED, DATED, LIVE, AHEAD = range(4)
+MIX = -7046029254386353131  # an odd number with which hashes are combined
 
 _EMPTY = -3750763034362895579  # hash_strings([""])
 

@@ -5,16 +5,14 @@ from collections.abc import Iterable
 import numpy as np
 from numpy.typing import NDArray
 
-from streamclust.engine.facts.rows import in_pieces
+from streamclust.engine.facts.rows import MIX, in_pieces
 from streamclust.engine.facts.window import Window
-from streamclust.growing import Growing
+from streamclust.growing import Growing, Structs
 from streamclust.message import Message, text_sums
 from streamclust.numbering import Numbering
 
 # What became of a version. An entry has one of these in its two lowest bits, below the version's key.
-UNKNOWN, TAKEN, REPLACED, ERASED = range(4)
-
-_MIX = -7046029254386353131
+UNKNOWN, TAKEN, REPLACED, GONE = range(4)
 
 
 def keys_of(messages: Iterable[Message], posts: NDArray[np.int64]) -> NDArray[np.int64]:
@@ -23,7 +21,7 @@ def keys_of(messages: Iterable[Message], posts: NDArray[np.int64]) -> NDArray[np
         f"{one.edited:d}{one.deleted:d} {one.source} {one.text}" if one.edited or one.deleted else one.text
         for one in messages
     ]
-    return (posts + (np.array(text_sums(texts), np.int64) + 1) * _MIX) >> 2
+    return (posts + (np.array(text_sums(texts), np.int64) + 1) * MIX) >> 2
 
 
 def kept_keys(window: Window, rows: NDArray[np.int64]) -> NDArray[np.int64]:
@@ -33,6 +31,11 @@ def kept_keys(window: Window, rows: NDArray[np.int64]) -> NDArray[np.int64]:
         for piece in in_pieces(found["length"])
     ]
     return np.concatenate([np.zeros(0, np.int64), *pieces])
+
+
+def grave_keys(rows: Structs) -> NDArray[np.int64]:
+    """For posts as a whole, whatever their versions."""
+    return (rows["post"] * MIX + rows["source"]) >> 2
 
 
 def bare_keys(posts: NDArray[np.int64]) -> NDArray[np.int64]:

@@ -1,5 +1,7 @@
 """Which messages go, and which come too late. A few wrong times decide neither."""
 
+from collections.abc import Callable
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -9,6 +11,7 @@ from streamclust.growing import Structs
 WITNESSES = 200  # messages that must have reached a time before it counts as the stream's
 FEWEST_WITNESSES = 10  # in a small stream, if they are also the latest to arrive
 SLACK = 1.25  # messages go in bulk, since that costs a rebuild: at this many times `retention`, back to it
+_NEARLY_FULL = 0.95
 CHARACTERS = 2000  # for each message of capacity, so that long texts are bounded too
 _LEAST_CHARACTERS = 100_000_000
 
@@ -30,38 +33,40 @@ class Retention:
     def add(self, rows: Structs) -> None:
         self._count, self._characters, self._oldest, self._newest = self._with(rows)
 
-    def is_at_stake(self, coming: Structs) -> bool:
+    def is_at_stake(self, coming: Structs, expired_until: float | None) -> bool:
         """Whether anything could expire or be too old while these are taken. Only this check is quick."""
         count, characters, oldest, newest = self._with(coming)
-        fullness = self._fullness(count, characters)
-        return (
-            fullness >= 1
-            or (fullness >= 2 / 3 and oldest < self._oldest)
-            or newest - oldest > SLACK * self.seconds
-        )
+        fullness, earliest = self._fullness(count, characters), np.fmin.reduce(coming["time"], initial=np.inf)
+        is_crowded_out = earliest < _floor(fullness, self._oldest, expired_until)
+        return fullness >= 1 or is_crowded_out or newest - oldest > SLACK * self.seconds
 
-    def horizon(self, rows: Structs) -> float:
-        """A message from before this time would be the first to go, so it is not taken."""
-        times = rows["time"].copy()
-        witnessed = _latest(_witnesses(rows, times), WITNESSES) - SLACK * self.seconds
-        is_full = self._fullness(len(rows) + 1, int(rows["length"].sum())) >= 2 / 3
-        return max(witnessed, float(np.fmin.reduce(times, initial=np.inf)) if is_full else -np.inf)
+    def too_old(self, rows: Structs, coming: Structs, expired_until: float | None) -> NDArray[np.bool_]:
+        """Those that would be the first to go."""
+        times, fullness = rows["time"].copy(), self._fullness(len(rows) + 1, int(rows["length"].sum()))
+        floor = _floor(fullness, float(np.fmin.reduce(times, initial=np.inf)), expired_until)
+        now = _by_witnesses(rows, times, coming, lambda witnesses: _latest(witnesses, WITNESSES))
+        return (coming["time"] < floor) | (coming["time"] < now - SLACK * self.seconds)
 
     def expiring(self, rows: Structs) -> NDArray[np.bool_]:
-        times = np.nan_to_num(rows["time"], nan=-np.inf)
-        witnesses = _witnesses(rows, times)
-        few = min(max(len(rows) // 10, FEWEST_WITNESSES), WITNESSES)
-        now = max(_latest(witnesses, WITNESSES), _latest(witnesses[-few:], few))
-        overdue = (rows["time"] < now - SLACK * self.seconds).any()
-        return self._beyond_capacity(rows, times) | (overdue & (rows["time"] < now - self.seconds))
+        times, few = rows["time"].copy(), min(max(len(rows) // 10, FEWEST_WITNESSES), WITNESSES)
+        now = _by_witnesses(
+            rows, times, rows, lambda ones: max(_latest(ones, WITNESSES), _latest(ones[-few:], few))
+        )
+        overdue = (times < now - SLACK * self.seconds).any()
+        return self._beyond_capacity(rows, np.nan_to_num(times, nan=-np.inf)) | (
+            overdue & (times < now - self.seconds)
+        )
 
     def _beyond_capacity(self, rows: Structs, order: NDArray[np.number]) -> NDArray[np.bool_]:
-        """Once the window is full, all but the two thirds that come last in this order."""
+        """Once the window is full, the third that comes first in this order."""
         leaving = np.zeros(len(rows), np.bool_)
         if self._fullness(len(rows), self._characters) >= 1:
             newest_first = order.argsort(kind="stable")[::-1]
             fitting = rows["length"][newest_first].cumsum().searchsorted(self._most_characters * 2 // 3) + 1
-            leaving[newest_first[min(self._capacity * 2 // 3, fitting) :]] = True
+            # If a backfill has filled it, only that goes, and nothing that is newer.
+            newer = np.count_nonzero(order > np.median(order[-FEWEST_WITNESSES:]))
+            staying = max(min(self._capacity * 2 // 3, fitting), min(newer, int(len(rows) * _NEARLY_FULL)))
+            leaving[newest_first[staying:]] = True
         return leaving
 
     def _fullness(self, count: int, characters: int) -> float:
@@ -82,17 +87,29 @@ class Rotation(Retention):
     def __init__(self, capacity: int) -> None:
         super().__init__(np.inf, capacity, history=0)
 
-    def horizon(self, rows: Structs) -> float:
-        return -np.inf
+    def too_old(self, rows: Structs, coming: Structs, expired_until: float | None) -> NDArray[np.bool_]:
+        return np.zeros(len(coming), np.bool_)
 
     def expiring(self, rows: Structs) -> NDArray[np.bool_]:
         return self._beyond_capacity(rows, rows["serial"])
 
 
-def _witnesses(rows: Structs, times: NDArray[np.float64]) -> NDArray[np.float64]:
-    """A record's time says little of a stream whose messages bring their own: it may be a replay."""
-    dated = rows["dating"] != UNDATED
-    return times[dated if 2 * np.count_nonzero(dated) > len(rows) else times > 0]
+def _floor(fullness: float, oldest: float, expired_until: float | None) -> float:
+    """The time before which capacity has no room for a message."""
+    if fullness >= _NEARLY_FULL:
+        return oldest
+    return min(expired_until, oldest) if fullness >= 2 / 3 and expired_until is not None else -np.inf
+
+
+def _by_witnesses(
+    rows: Structs,
+    times: NDArray[np.float64],
+    judged: Structs,
+    reached: Callable[[NDArray[np.float64]], float],
+) -> NDArray[np.float64]:
+    """The stream's time for each of the `judged`. Dated ones ignore record times: it may be a replay."""
+    by_all, by_dated = reached(times[times > 0]), reached(times[rows["dating"] != UNDATED])
+    return np.where(judged["dating"] == UNDATED, by_all, by_dated)
 
 
 def _latest(times: NDArray[np.float64], count: int) -> float:

@@ -4,6 +4,8 @@ import re
 from collections.abc import Collection
 from typing import Literal
 
+from msgspec.structs import replace
+
 from streamclust.message import Message
 
 _WORD = re.compile(r"\w+")
@@ -12,16 +14,16 @@ _MOSTLY = 0.6  # of the longer text's words
 Relation = Literal["same", "newer", "older"]
 
 
-def relation(message: Message, is_dated: bool, kept: Message) -> Relation | None:
+def relation(message: Message, is_timed: bool, kept: Message) -> Relation | None:
     """What a message is to a kept one with its id and source. None if it is another post."""
     if message.text.strip() == kept.text.strip():
         return "same"
     if is_anothers(message, kept):
         return None
     if message.edited:
-        is_older = kept.edited and is_dated and (message.ts or 0) < (kept.ts or 0)
+        is_older = kept.edited and is_timed and (message.ts or 0) < (kept.ts or 0)
         return "older" if is_older else "newer"
-    at_once = is_dated and message.ts == kept.ts
+    at_once = is_timed and message.ts == kept.ts
     if kept.edited:
         return "older" if at_once or _share_words(message, kept) else None
     return "newer" if at_once and message.author == kept.author and _share_words(message, kept) else None
@@ -30,6 +32,12 @@ def relation(message: Message, is_dated: bool, kept: Message) -> Relation | None
 def _share_words(a: Message, b: Message) -> bool:
     ours, theirs = (set(_WORD.findall(one.text.casefold())) for one in (a, b))
     return len(ours & theirs) >= _MOSTLY * max(len(ours), len(theirs), 1)
+
+
+def completed(edit: Message, kept: Message) -> Message:
+    """With what the earlier version had, wherever the edit says nothing."""
+    lacking = (field for field in Message.__struct_fields__ if getattr(edit, field) is None)
+    return replace(edit, **{field: getattr(kept, field) for field in lacking})
 
 
 def is_anothers(message: Message, kept: Message) -> bool:
@@ -41,5 +49,5 @@ def is_anothers(message: Message, kept: Message) -> bool:
 def may_concern(message: Message, namesakes: Collection[Message]) -> bool:
     """False if it surely is not about any of these earlier messages with its id."""
     if message.deleted:
-        return bool(namesakes or (message.text and not message.edited))
+        return bool(namesakes or (message.text and message.is_deletion))
     return any(other.deleted or relation(message, message.ts is not None, other) for other in namesakes)

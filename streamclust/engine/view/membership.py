@@ -18,7 +18,7 @@ class Membership:
     """
     Attributes:
         places: Each message's row in the window, which may also have rows of removed ones.
-        stories: Numbers the story ids as slots. `slots` has each message's, and `ids` and `sizes` are by slot.
+        stories: Numbers the story ids as slots. `slots` has each message's; `ids` and `sizes` are by slot.
     """
 
     def __init__(self, facts: Facts) -> None:

@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from streamclust.config import DAY, HOUR
-from streamclust.engine.facts.rows import DATED, LIVE
+from streamclust.engine.facts.rows import AHEAD, LIVE, UNDATED
 
 _FAR = 30 * DAY
 _LOOKED_AT = 512  # of the latest times
@@ -26,23 +26,27 @@ def span(times: NDArray[np.float64], datings: NDArray[np.int8]) -> tuple[float, 
 
 
 def _now(times: NDArray[np.float64], datings: NDArray[np.int8]) -> float:
-    """The latest time, but for a few that lie ahead of a replay. In a live stream none can."""
+    """The latest time, but for a few that lie ahead of the rest."""
     if datings[newest := times.argmax()] == LIVE:
         return float(times[newest])
     latest = np.flatnonzero(times >= np.partition(times, count := -min(_LOOKED_AT, len(times)))[count])
     latest = latest[np.argsort(-times[latest], kind="stable")[:_LOOKED_AT]]
     gaps = -np.diff(times[latest])
     for ahead in (np.flatnonzero(gaps > HOUR / 12) + 1).tolist()[::-1]:
-        strays = latest[:ahead]
-        # The stream would have had to fall silent for far longer than it lately has.
-        is_isolated = ahead <= min(_MOST_ISOLATED, len(times) / 20) and gaps[ahead - 1] > max(
-            HOUR, 2 * gaps[ahead:].max()
+        strays, rest = latest[:ahead], latest[ahead:]
+        if LIVE in datings[strays] or np.count_nonzero(datings[strays] != UNDATED) > _MOST_OVERTAKEN:
+            continue
+        # Their own times are known to be wrong, or the stream would have had to fall silent as it never has.
+        is_apart = (datings[strays] == AHEAD).all() or gaps[ahead - 1] > max(
+            HOUR, 2 * gaps[ahead:].max(initial=0)
         )
-        # Or it went on, in the past, after they came.
-        since = np.count_nonzero(latest[ahead:] > np.median(strays))
-        is_overtaken = np.count_nonzero(datings[strays] == DATED) <= _MOST_OVERTAKEN and since >= min(
-            2 * ahead + 2, 50
-        )
-        if (is_isolated or is_overtaken) and LIVE not in datings[strays]:
-            return float(times[latest[ahead]])
+        if (is_apart and ahead <= min(_MOST_ISOLATED, len(times) / 20)) or _has_gone_on(strays, rest):
+            return float(times[rest[0]])
     return float(times[newest])
+
+
+def _has_gone_on(strays: NDArray[np.int64], rest: NDArray[np.int64]) -> bool:
+    """After the strays, from where it was. A backfill starts further back. `rest` is latest first."""
+    is_after = rest > np.median(strays)
+    gone_on = len(rest) if is_after.all() else int(is_after.argmin())
+    return bool(strays.min() > 0 and gone_on >= min(2 * len(strays) + 2, _MOST_OVERTAKEN))

@@ -16,7 +16,7 @@ class StoryCounts(NamedTuple):
     """Each has a row for each story.
 
     Attributes:
-        counts: Its messages, texts and authors; its messages in the last step of the timeline, and in the last
+        counts: Its messages, texts and authors; its messages in the timeline's last step, and in the last
             four; and the position of its earliest message.
         seen: The times of its earliest and its latest message, or NaN.
     """

@@ -82,6 +82,15 @@ class StoryView:
         return (min(float(first), self.span[0]), self.span[1]) if self.span else (float(first), float(last))
 
     @property
+    def extent(self) -> tuple[float, float] | None:
+        """The same with the strays, so that it holds every message that has a time."""
+        span, times = self.counted_span, self._kept.times
+        return span and (
+            float(np.fmin.reduce(times, initial=span[0])),
+            float(np.fmax.reduce(times, initial=span[1])),
+        )
+
+    @property
     def timeline(self) -> ranking.Timeline:
         return self._kept.timeline
 

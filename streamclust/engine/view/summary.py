@@ -56,7 +56,7 @@ def _fit(
     words: NDArray[np.int32],
     ends: NDArray[np.int64],
 ) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
-    """How near each sentence is to the story's centre, and the story's weight of each word that is telling."""
+    """How near each sentence is to the story's centre, and the story's weight of each telling word."""
     fits, weights, start = np.zeros(len(ends)), np.zeros(len(words)), 0
     for sentence, end in enumerate(ends):
         product = square = 0.0

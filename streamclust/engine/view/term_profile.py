@@ -21,7 +21,7 @@ class TermProfile(NamedTuple):
         members: The story's rows in the window.
         texts: A sample of those that are no copies, the most central first.
         copies: The members that have the most central text.
-        lines: For each of the window's terms, its line of `uses`. Line 0, all zeros, is for all that it lacks.
+        lines: For each of the window's terms, its line of `uses`. Line 0, all zeros, is for those it lacks.
         uses: A term's mean `WEIGHT` in the sample; the `SHARE` of the sample that has it; and how `TELLING`
             it is: its rarity above everyday words, or 0 if other stories use it a lot.
     """
@@ -58,7 +58,7 @@ def _profile(
     growth: float,
     counted: int,
 ) -> tuple[NDArray[np.int32], NDArray[np.float64], NDArray[np.float64]]:
-    """Also how far each text is from the centre. The window has had this `growth` since it `counted` texts."""
+    """Also how far each text is from the centre. The window has this `growth` since it `counted` texts."""
     room = 1
     for text in texts:
         room += rows[text].stop - rows[text].start
