@@ -75,10 +75,8 @@ class IndexedFacts:
             window.keep(kept)
             window.weigh(progress.weighed)
             self._facts.log.keep(window.rows.all["story"], now)
-        self.removed, self._copies = (
-            0,
-            CopyFinder(),
-        )  # `removed` counts the rows that only the index still has
+        self.removed = 0  # the rows that only the index still has
+        self._copies = CopyFinder()
         self._copies.link(window.rows.all, window.entries.all, window.vocabulary.keys, 0)
         self._index(window.rows.all["story"])
 

@@ -40,10 +40,8 @@ class ParcelledSubscription(ClusteredSubscription):
         catching_up: bool,
     ) -> None:
         super().__init__(subscription, claimed, cursors, str(settings.routed_topic), catching_up)
-        self._input_topic, self._input = (
-            settings.topic,
-            cursors.get(settings.topic),
-        )  # past all that was opened
+        self._input_topic = settings.topic
+        self._input = cursors.get(settings.topic)  # past all that was opened
         self._merge, self._partitions = TimeMerge(), 1
         self._unrouted: dict[int, int] = {}  # the routers' lag in each input partition
         self._opened: deque[tuple[int, int, int]] = deque()  # each held parcel's offset, partition and end

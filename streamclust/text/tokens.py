@@ -17,7 +17,8 @@ from streamclust.text.scan import CHARACTER_TYPES, HANDLE, LINK, gather, hash_sp
 
 LEXICON_LIMIT = 300_000  # spellings; past this the tokenizer starts a new lexicon, which keeps memory flat
 
-_HAN = re.compile("[\u3400-\u9fff][\u3400-\u9fff]*")  # searches twice as fast as with "+"
+_FIRST_HAN, _LAST_HAN = 0x3400, 0x9FFF
+_HAN = re.compile(f"[{_FIRST_HAN:c}-{_LAST_HAN:c}]+")
 
 
 def fold(spellings: Sequence[str]) -> list[str]:
@@ -121,18 +122,18 @@ class Tokenizer:
     def __call__(self, texts: Sequence[str]) -> Tokens:
         if len(self.lexicon) > LEXICON_LIMIT:
             self.lexicon = Lexicon()
-        texts = [text if text.isascii() and "&" not in text else _prepared(text) for text in texts]
+        texts = [unescape(text) if "&" in text else text for text in texts]
         joined, codes, ends = _joined(texts)
+        if len(high := np.flatnonzero(codes >= _FIRST_HAN)) and len(han := high[codes[high] <= _LAST_HAN]):
+            for at in np.unique(ends.searchsorted(han)).tolist():
+                texts[at] = _HAN.sub(_segment_chinese, texts[at])
+            joined, codes, ends = _joined(texts)
         offsets, starts, stops, kinds, hashes = scan(codes, ends, CHARACTER_TYPES)
         words, firsts = self.lexicon.numbering.add(np.where(kinds == LINK, 0, hashes))
         if len(firsts):
             spellings = gather(codes, starts[firsts], stops[firsts]).tobytes().decode("utf-32-le")
             self.lexicon.add(spellings, kinds[firsts] != HANDLE)
         return Tokens(joined, offsets, starts, stops, kinds, words, hashes, self.lexicon)
-
-
-def _prepared(text: str) -> str:
-    return _HAN.sub(_segment_chinese, unescape(text))
 
 
 def _segment_chinese(run: re.Match[str]) -> str:

@@ -77,37 +77,37 @@ def _follow(
 ) -> NDArray[np.int64]:
     """From the largest down, each group follows the leader most like it, or becomes a leader itself."""
     leader_of, products = np.arange(len(sizes)), np.zeros(len(sizes), np.float32)
-    met, strong = np.empty(len(sizes) + 1, np.int32), np.empty(clues + 1, np.int32)
-    # For each clue, a chain through `posts` of the leaders that have it.
-    heads, lengths = np.full(clues, -1, np.int32), np.zeros(clues, np.int32)
-    earlier, posts = np.empty(len(groups.clues), np.int32), np.empty(len(groups.clues), np.int32)
+    met, strong = np.empty(len(sizes) + 1, np.uint32), np.empty(clues + 1, np.uint32)
+    # The leaders that have a clue, and its weight in each, lie from `starts[clue]` to `stops[clue]`.
+    room = np.minimum(np.bincount(groups.clues, minlength=clues), _LEADERS_PER_CLUE)
+    starts = room.cumsum() - room
+    stops, holders, held = starts.copy(), np.empty(room.sum(), np.uint32), np.empty(room.sum(), np.float32)
     units = np.empty(len(groups.clues), np.float32)
     for group in order:
         count, found = _strongest(groups, group, sizes[group], units, strong), 0
         for at in strong[:count]:
-            post = heads[groups.clues[at]]
-            while post >= 0:
-                met[found] = posts[post]
-                found += products[posts[post]] == 0
-                products[posts[post]] += units[at] * units[post]
-                post = earlier[post]
+            for post in range(np.uint32(starts[groups.clues[at]]), np.uint32(stops[groups.clues[at]])):
+                leader = met[np.uint32(found)] = holders[post]
+                found += products[leader] == 0
+                products[leader] += units[at] * held[post]
         best = threshold
         for leader in met[:found]:
-            distance = (times[group] - times[leader]) / (2 * (NEAR + spreads[group] + spreads[leader]))
-            similarity, products[leader] = products[leader] / (1 + distance**2), 0
-            if similarity > best:
-                best, leader_of[group] = similarity, leader
+            product, products[leader] = products[leader], 0
+            if product > best:
+                distance = (times[group] - times[leader]) / (2 * (NEAR + spreads[group] + spreads[leader]))
+                if product / (1 + distance**2) > best:
+                    best, leader_of[group] = product / (1 + distance**2), leader
         for at in strong[: count if leader_of[group] == group else 0]:
             clue = groups.clues[at]
-            if lengths[clue] < _LEADERS_PER_CLUE:
-                earlier[at], posts[at], heads[clue] = heads[clue], group, at
-                lengths[clue] += 1
+            if stops[clue] < starts[clue] + room[clue]:
+                holders[stops[clue]], held[stops[clue]] = group, units[at]
+                stops[clue] += 1
     return leader_of
 
 
 @inner
 def _strongest(
-    groups: Groups, group: int, size: int, units: NDArray[np.float32], strong: NDArray[np.int32]
+    groups: Groups, group: int, size: int, units: NDArray[np.float32], strong: NDArray[np.uint32]
 ) -> int:
     """Scale a group's weights into `units`, list in `strong` those that matter, and count them."""
     square, count = 0.15 + (0.2 * size) ** 2, 0  # a group with weak clues, or little in common, stays short

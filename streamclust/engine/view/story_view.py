@@ -122,9 +122,8 @@ class StoryView:
         wanted = (
             (slot, score) for slot, score in best if (self._descriptions.hidden(slot) is not None) == hidden
         )
-        is_live_page = (
-            recent and since is None and until is None
-        )  # it is drawn often, so it leaves history be
+        # It is drawn often, so it leaves history be.
+        is_live_page = recent and since is None and until is None
         stories = self._stories_of(dict(islice(wanted, n)), since, until, None if is_live_page else past)
         if not (recent or hidden) and (chart := self._chart(since, until)):
             stories = sorted(stories + past.top(n, chart), key=lambda story: -story.score)[:n]

@@ -66,10 +66,8 @@ def _fit(
                 weight = max(term.weight, term.floor * (uses[line, TELLING] > 0)) / UNIT
                 product, square = product + weight * uses[line, WEIGHT], square + weight**2
                 weights[at] = uses[line, WEIGHT] * (uses[line, TELLING] > 0)
-        fits[sentence], start = (
-            product / (np.sqrt(square) + 0.3) + 1e-6,
-            end,
-        )  # so that a bare name does not win
+        fits[sentence] = product / (np.sqrt(square) + 0.3) + 1e-6  # the 0.3 keeps a bare name from winning
+        start = end
     return fits, weights
 
 
