@@ -1,6 +1,6 @@
 """The service from Kafka to durable Redis, in real processes on loopback.
 
-    python -m benchmarks.service FILE... [--messages N] [--only rate,latency,recovery,sizing,soak,busy]
+    python -m benchmarks.service FILE... [--messages N] [--only rate,latency,recovery,sizing,soak]
 
 The files' texts are sent in order, and again from the start if they are too few, with new ids and ten
 messages to a second of stream time. Redis syncs its append-only file at every commit. Rates are by the
@@ -26,15 +26,12 @@ from benchmarks.corpora import textclust
 from streamclust.config import Settings
 from streamclust.files.message_file import read_messages
 from streamclust.kafka.topic import BATCH_RECORDS
-from streamclust.message import Message
 from streamclust.store.reader import statuses
-from streamclust.text.matcher import Matcher
-from streamclust.text.tokens import Tokenizer
 from tests.kafka.brokers import FAST_JVM, broker
 from tests.servers import RedisServer, make_topic, until
 from tests.service.harness import START, Service
 
-PARTS = ("rate", "latency", "recovery", "sizing", "soak", "busy")
+PARTS = ("rate", "latency", "recovery", "sizing", "soak")
 WARM_UP = 2000  # messages before the clock starts
 
 
@@ -48,14 +45,14 @@ class Rig:
         return [json.dumps(post, ensure_ascii=False).encode() for post in posts]
 
     @contextmanager
-    def service(self, routed=False):
+    def service(self, routed=False, partitions=1):
         durable = ("--appendonly", "yes", "--appendfsync", "always")
         with (
             tempfile.TemporaryDirectory() as directory,
             RedisServer(directory, *durable) as redis,
             broker(directory, FAST_JVM) as kafka,
         ):
-            topics = {"topic": make_topic(kafka), "routed_topic": make_topic(kafka) if routed else None}
+            topics = {name: make_topic(kafka, partitions) for name in ("topic", "routed_topic")[: 1 + routed]}
             with Service(Settings(kafka=kafka, redis=redis.url, **topics), Path(directory)) as service:
                 # librdkafka, so that making the load takes little from the worker
                 options = {
@@ -215,46 +212,6 @@ def sizing(rig, count, clustering):
         print(f"{daily:>12,.0f} {peak:>7,.0f}", *(f"{peak * cost / 0.7:6.2f}" for cost in loads))
 
 
-def busy(rig, subscriptions=1000, each_second=1000, seconds=90):
-    """The age of front pages: how long the oldest record that a page should count, and does not, has waited.
-
-    The queries are common words, and the texts come in random order, so that all of them are busy.
-    Each page is looked at twice a second, once a third of the time has passed.
-    """
-    texts = random.Random(1).choices(rig.texts, k=each_second * seconds)
-    words = Counter(word for text in texts for word in set(re.findall(r"[^\W\d_]{5,}", text.lower())))
-    queries = {f"s{n}": word for n, (word, _) in enumerate(words.most_common(subscriptions + 50)[50:])}
-    matches = Matcher(queries, Tokenizer()).match(list(map(Message, texts)))
-    with rig.service() as service:
-        for name, query in queries.items():
-            service.subscribe(name, query)
-        worker, ages, sent = service.start(), [], []
-        until(lambda: all(status.state == "live" for status in statuses(service.client)), 300)
-        start = looked = time.time()
-        while len(sent) < len(texts):
-            now = time.time()
-            for number in range(len(sent), min(int((now - start) * each_second), len(texts))):
-                post = {"id": number, "ts": now, "text": texts[number], "author": f"user{number % 9973}"}
-                rig.producer.produce(service.settings.topic, json.dumps(post).encode())
-                sent.append(now)
-            if now - start > seconds / 3 and now - looked > 0.5:
-                heads, looked = service.client.pipeline(transaction=False), now
-                for name in matches:
-                    heads.getrange(f"streamclust:{{{name}}}:headlines", 0, 200)
-                for positions, head in zip(matches.values(), heads.execute(), strict=True):
-                    shown = int(re.search(rb'"matched":(\d+)', head)[1])
-                    missing = positions[shown] if shown < len(positions) else len(texts)
-                    ages.append(time.time() - sent[missing] if missing < len(sent) else 0)
-            time.sleep(0.01)
-        resident = metric(worker, "process_resident_memory_bytes") / 1e6
-    p50, p95, worst = np.percentile(ages, [50, 95, 100])
-    each = sum(map(len, matches.values())) / len(texts)
-    print(
-        f"{subscriptions:,} busy subscriptions, {each_second:,} records a second, each matching {each:.1f}: "
-        f"pages are {p50:.2f} s old at p50, {p95:.2f} s at p95, {worst:.2f} s at worst; {resident:,.0f} MB"
-    )
-
-
 def soak(rig, count):
     """Memory at each tenth of the way. It rises and falls as the oldest third of `capacity` is dropped."""
     with rig.service() as service:
@@ -291,8 +248,6 @@ def main():
         sizing(rig, count, cost)
     if "soak" in parts:
         soak(rig, 10 * count)
-    if "busy" in parts:
-        busy(rig)
 
 
 if __name__ == "__main__":

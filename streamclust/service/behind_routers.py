@@ -152,5 +152,5 @@ class RoutedClusteringJob(ClusteringJob):
         for delivery in deliveries:
             picked.setdefault(delivery.content.subscription, []).append(delivery)
         if len(picked) > 1:
-            self.prepare(message for one in deliveries for _, _, message in one.content.posts)
+            self.prepare((message for one in deliveries for _, _, message in one.content.posts), len(picked))
         return picked

@@ -12,6 +12,7 @@ from msgspec.structs import replace
 
 from streamclust.config import Settings
 from streamclust.engine.facts.rows import in_pieces
+from streamclust.engine.view import candidates
 from streamclust.errors import UserError
 from streamclust.kafka.topic import Share, Topic
 from streamclust.message import Message
@@ -68,14 +69,17 @@ class ClusteringJob(Job[ClusteredSubscription]):
     def pick(self, deliveries: list[Delivery]) -> dict[str, list[Delivery]]:
         picked = super().pick(deliveries)
         if len(picked) > 1:
-            self.prepare(one.content for its_own in picked.values() for one in its_own)
+            self.prepare((one.content for its_own in picked.values() for one in its_own), len(picked))
         return picked
 
-    def prepare(self, messages: Iterable[Message | None]) -> None:
+    def prepare(self, messages: Iterable[Message | None], subscriptions: int) -> None:
         """Analyse each text once, however many subscriptions take it."""
         texts = list({message.text: None for message in messages if message and not message.deleted})
         for piece in in_pieces(np.fromiter(map(len, texts), np.int64, len(texts))):
             self.analyzer.prepare(texts[piece])
+            # Where each gets only a few, most of them will be on some front page.
+            if len(texts) <= 2 * subscriptions:
+                candidates.shared_by(self.analyzer).prepare(texts[piece], self.analyzer)
 
     def flush(self, held: Mapping[str, ClusteredSubscription], topic: Topic, flush: Flush) -> bool:
         """The commit order.

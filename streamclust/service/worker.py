@@ -36,9 +36,8 @@ class Worker:
         self._lanes = Lanes(topic, self._decode, by_time=job.merges_by_time)
         self._held = HeldSubscriptions(topic, job, self._lanes)
         self._followed = self._flush_began = self._flush_ended = 0.0
-        self._lag = self._records = self._bytes = (
-            0  # the last two as read since the last step and whole flush
-        )
+        self._lag = 0
+        self._records = self._bytes = 0  # read since the last step, and since the last whole flush
         self._progress = self._turned = time.time()
         self._trouble: str | None = "starting"
         self._is_stalled = False  # Kafka is the trouble

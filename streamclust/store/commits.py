@@ -7,6 +7,7 @@ from itertools import chain
 from typing import Any, Literal, NamedTuple
 
 import msgspec
+from redis import RedisCluster
 
 from streamclust.engine.facts.story_log import MarkedEvent
 from streamclust.store import erasures, keys
@@ -17,6 +18,7 @@ from streamclust.store.subscriptions import FORMAT, Subscription, check_format
 from streamclust.story import FrontPage
 
 MAX_EVENTS = 1000
+_MOST_AT_ONCE = 16 << 20  # bytes of commits that Redis is asked to hold before it runs them
 _FIELDS_AT_ONCE = 1000  # Lua cannot unpack 8,000 values
 
 # KEYS: state, changed. ARGV: the subscription's `created`, a token. Returns 1, or 0 if it is gone.
@@ -163,14 +165,22 @@ class Claim:
 
 def send(client: Client, requests: Sequence[list[Any]]) -> list[Outcome]:
     """Make the commits of many subscriptions in one round trip. After an error, send them all again."""
+    # Redis syncs its file after each read from the socket, but only once for a transaction. This one is
+    # spelled out because the client's own errors would quote users' messages.
+    size = sum([len(part) for request in requests for part in request if type(part) is bytes])
+    at_once = len(requests) > 1 and size < _MOST_AT_ONCE and not isinstance(client, RedisCluster)
     scripts = client.pipeline(transaction=False)
-    for request in requests:
+    for request in [["MULTI"], *requests, ["EXEC"]] if at_once else requests:
         scripts.execute_command(*request)
-    replies = scripts.execute(raise_on_error=False)  # the client's own error would quote users' messages
+    replies = _checked(scripts.execute(raise_on_error=False))
+    return [reply.decode() for reply in (_checked(replies[-1]) if at_once else replies)]
+
+
+def _checked(replies: list[Any]) -> list[Any]:
     for reply in replies:
         if isinstance(reply, Exception):
             raise reply
-    return [reply.decode() for reply in replies]
+    return replies
 
 
 def checkpoints(client: Client, subscriptions: Sequence[Subscription]) -> list[Checkpoint | None]:

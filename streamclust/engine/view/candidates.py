@@ -1,7 +1,7 @@
 """The sentences that could be a headline. What they are does not depend on the story or the subscription."""
 
 import math
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from itertools import islice, pairwise
 from typing import NamedTuple
 from weakref import WeakKeyDictionary
@@ -27,6 +27,10 @@ class Candidates:
 
     def opening(self, text: str) -> list[str]:
         return self._openings.get(text) or self._openings.put(text, opening(text))
+
+    def prepare(self, texts: Iterable[str], analyzer: Analyzer) -> None:
+        """Work out at once those of texts that are likely to stand in many stories."""
+        self.of({sentence for text in texts for sentence in self.opening(text)}, analyzer)
 
     def of(self, found: Collection[str], analyzer: Analyzer) -> list[Candidate]:
         """For each of these sentences."""

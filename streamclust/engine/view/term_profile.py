@@ -37,9 +37,8 @@ def profile_terms(window: Window, members: NDArray[np.int64]) -> TermProfile:
     # One row for each text. With labels from elsewhere, a copy's original may be in another story.
     numbers, firsts = renumber(window.rows.all["original"][members], len(window))
     copies = np.bincount(numbers)
-    sample = np.lexsort((firsts * np.int64(2654435761) % 2**32, -copies))[
-        :SAMPLE
-    ]  # the most copied, then any
+    # The most copied, then any.
+    sample = np.lexsort((firsts * np.int64(2654435761) % 2**32, -copies))[:SAMPLE]
     texts, growth = members[firsts[sample]], len(window) / max(window.weighed, 1)
     arrays = (window.rows.all, window.entries.all, window.terms.all)
     lines, uses, distances = _profile(*arrays, texts, copies[sample], len(firsts), growth, window.texts)
