@@ -191,9 +191,11 @@ class Engine:
     def publish(self, top: int = 50, *, regroup: bool = False, hurried: bool = False) -> list[Story]:
         """The front page as of now. What changed on it becomes events.
 
-        Macro-clusters are found afresh now and then: surely with `regroup`, and more seldom if `hurried`.
+        Macro-clusters are found afresh now and then, and surely with `regroup`. If `hurried`, they and the
+        headlines of small stories are renewed more seldom.
         """
-        return self._publisher.publish(self.view(), top, regroup, hurried)
+        view = StoryView(self._indexed.synced(), fresh=not hurried)
+        return self._publisher.publish(view, top, regroup, hurried)
 
     def incomplete(self) -> Incomplete | None:
         return Past(self._facts, None, None).incomplete()

@@ -12,14 +12,18 @@ from streamclust.engine.view.story_counts import StoryCounts
 from streamclust.engine.view.summary import summarise
 from streamclust.story import Story
 
+_GRACE = 4  # messages
 _FEWEST_TIMED = 9  # messages, before any story is called new or rising
 
 
 class Descriptions:
-    """`drawn` has the summaries that were not in the notes, by story id."""
+    """`drawn` has the summaries that were not in the notes, by story id.
 
-    def __init__(self, facts: Facts, kept: Membership) -> None:
-        self._facts, self._kept = facts, kept
+    A summary holds until its story has grown by a tenth. Unless `fresh`, a small story's lasts longer.
+    """
+
+    def __init__(self, facts: Facts, kept: Membership, fresh: bool) -> None:
+        self._facts, self._kept, self._grace = facts, kept, 0 if fresh else _GRACE
         self._found: dict[int, tuple[Note, Summary]] = {}
         self.drawn: dict[int, Summary] = {}
 
@@ -29,7 +33,7 @@ class Descriptions:
         kept, story_id, size = self._kept, self._kept.ids.item(slot), self._kept.sizes.item(slot)
         note = self._facts.log[story_id]
         summary = note.summary if note.settled else None
-        if not (summary and summary.size <= size <= 1.1 * summary.size):
+        if not (summary and self._still_fits(summary.size, size)):
             summary = self.drawn[story_id] = summarise(
                 self._facts.window, kept.places[kept.members(slot)], summary
             )
@@ -85,6 +89,9 @@ class Descriptions:
             story.hidden, story.expired = _hidden(note, summary), gone
             stories.append(story)
         return stories
+
+    def _still_fits(self, drawn_at: int, size: int) -> bool:
+        return 0 <= size - drawn_at <= max(drawn_at / 10, min(drawn_at, self._grace))
 
 
 def _hidden(note: Note, summary: Summary) -> Literal["muted"] | Junk | None:

@@ -26,10 +26,10 @@ _MOST_PASSED_OVER = 500  # stories looked at in vain before a list is left short
 class StoryView:
     """Good until its facts change. It knows messages by their positions. A story id of -1 is no story."""
 
-    def __init__(self, facts: Facts) -> None:
+    def __init__(self, facts: Facts, *, fresh: bool = False) -> None:
         self._facts, self._window, self._log = facts, facts.window, facts.log
         self._kept = kept = Membership(facts)
-        self._descriptions = Descriptions(facts, kept)
+        self._descriptions = Descriptions(facts, kept, fresh)
         self.matched = facts.progress.expired + len(kept.rows)
 
     def __len__(self) -> int:
