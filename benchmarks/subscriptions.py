@@ -17,7 +17,6 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.service import Rig, metric
-from streamclust.config import Settings
 from streamclust.files.message_file import read_messages
 from streamclust.message import Message
 from streamclust.store.reader import statuses
@@ -97,17 +96,20 @@ def busy(rig, subscriptions, rate):
 def failover(rig, subscriptions, rate):
     """Two routers and two workers. Each is killed in turn, and replaced once the other has taken over."""
     with rig.service(routed=True, partitions=4) as service:
-        load = Load(rig, service, subscriptions, rate, 150)
-        verbs, default = ("route", "route", "run", "run"), Settings().failover
-        processes = [service.start(verb, failover=default) for verb in verbs]
+        load = Load(rig, service, subscriptions, rate, 300)
+        verbs = ("route", "route", "run", "run")
+        processes = [service.start(verb) for verb in verbs]
         until(lambda: all_live(service, 2), 300)
         load.ages(8)
         for verb, process in zip(verbs, processes, strict=True):
             process.kill()
-            killed = max(load.ages(20))
-            service.start(verb, failover=default)
-            joined = max(load.ages(14))
-            print(f"`{verb}` killed: the oldest page was {killed:.1f} s old; replaced: {joined:.1f} s")
+            killed = time.time()
+            # Until every page counts all that was sent up to a second after the kill.
+            while max(load.ages(0.55)) > time.time() - killed - 1:
+                pass
+            print(f"`{verb}` killed: every page has resumed after {time.time() - killed:.1f} s", flush=True)
+            service.start(verb)
+            print(f"  as another joins, the oldest page is {max(load.ages(20)):.1f} s old", flush=True)
         print("counts are", "exact" if load.is_counted_exactly() else "WRONG")
 
 

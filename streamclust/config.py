@@ -43,7 +43,7 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=
     topic: Topic = "messages"
     routed_topic: Topic | None = None  # to scale out: `route` writes matches here, and `run` reads them
     group: str = "streamclust"  # the workers' consumer group; routers add "-route"
-    failover: str = "10s"  # how long a silent worker keeps its share (Kafka's session timeout)
+    failover: str = "6s"  # how long a silent worker keeps its share (Kafka's session timeout)
     kafka_tls: bool = False
     kafka_ca: str | None = None  # PEM file of authorities to trust, in place of the system's
     kafka_cert: str | None = None  # PEM file of the client's certificate

@@ -11,7 +11,7 @@ from msgspec.structs import replace
 from numpy.typing import NDArray
 
 from streamclust.config import Settings
-from streamclust.kafka.topic import Batch, Share, Topic
+from streamclust.kafka.topic import BATCH_RECORDS, Batch, Share, Topic
 from streamclust.service.clustered import ClusteredSubscription
 from streamclust.service.clustering import ClusteringJob, rewound
 from streamclust.service.parcels import IDLE, Parcel, home, query_sum
@@ -44,6 +44,7 @@ class ParcelledSubscription(ClusteredSubscription):
         self._input = cursors.get(settings.topic)  # past all that was opened
         self._merge, self._partitions = TimeMerge(), 1
         self._unrouted: dict[int, int] = {}  # the routers' lag in each input partition
+        self._is_behind: dict[int, bool] = {}  # so far that the other partitions must wait for it
         self._opened: deque[tuple[int, int, int]] = deque()  # each held parcel's offset, partition and end
 
     @property
@@ -59,14 +60,9 @@ class ParcelledSubscription(ClusteredSubscription):
         for delivery in inbox.deliveries:
             parcel, subscription = delivery.content, self.subscription
             if (parcel.created, parcel.query) == (subscription.created, query_sum(subscription.query)):
-                self._open(parcel, delivery.offset)
+                self._open(parcel, delivery.offset, delivery.arrived)
         heard = self._input.offsets if self._input else {}
-        # A live router always lags a little, and a quiet subscription must not wait on that.
-        unread = [
-            one
-            for one in range(self._partitions)
-            if one not in heard or (self._catching_up and self._unrouted.get(one))
-        ]
+        unread = [one for one in range(self._partitions) if one not in heard or self._is_behind.get(one)]
         deliveries = self._merge.take(self._partitions, unread) if self._opened else []
         while self._opened and not self._is_held(*self._opened[0][1:]):
             self._opened.popleft()
@@ -88,7 +84,7 @@ class ParcelledSubscription(ClusteredSubscription):
     def _is_held(self, partition: int, end: int) -> bool:
         return bool((held := self._merge.held(partition)) and held[0].offset < end)
 
-    def _open(self, parcel: Parcel, offset: int) -> None:
+    def _open(self, parcel: Parcel, offset: int, read: float) -> None:
         """Keep the posts that come next, if any; the input offset moves past them."""
         cursor = self._input = self._input or Cursor(parcel.topic_id, {})
         if parcel.start is None and cursor.topic_id != parcel.topic_id:
@@ -101,8 +97,11 @@ class ParcelledSubscription(ClusteredSubscription):
             cursor.offsets[parcel.partition] = max(done, parcel.end)
             self._unrouted[parcel.partition], self._partitions = parcel.lag, parcel.partitions
             self._catching_up |= parcel.catching_up
+            # A live router always lags a little, and a quiet subscription must not wait on that.
+            slight = 0 if parcel.catching_up else BATCH_RECORDS
+            self._is_behind[parcel.partition] = self._catching_up and parcel.lag > slight
             deliveries = [Delivery(parcel.partition, *post) for post in parcel.posts if post[0] >= done]
-            self._merge.put(parcel.partition, deliveries, merge_times(deliveries))
+            self._merge.put(parcel.partition, deliveries, merge_times(deliveries), read)
             if deliveries:
                 self._opened.append((offset, parcel.partition, parcel.end))
         elif time.time() - cursor.resend > IDLE:
@@ -137,12 +136,11 @@ class RoutedClusteringJob(ClusteringJob):
         return ParcelledSubscription(subscription, claimed, cursors, self.settings, catching_up)
 
     def decode(self, batch: Batch) -> tuple[list[Delivery], NDArray[np.float64]]:
-        deliveries = []
+        deliveries, now = [], time.monotonic()
         for record in batch.records:
             try:
-                deliveries.append(
-                    Delivery(batch.partition, record.offset, 0, self._decode(record.value or b""))
-                )
+                parcel = self._decode(record.value or b"")
+                deliveries.append(Delivery(batch.partition, record.offset, now, parcel))
             except (ValueError, RecursionError):
                 self.rejects.add(["not_routed"], str(self.settings.routed_topic), batch.partition, record)
         return deliveries, np.zeros(len(deliveries))

@@ -60,7 +60,8 @@ class ClusteredSubscription(Holding):
         parts = groupby(inbox.deliveries, lambda one: one.offset < reread.get(one.partition, 0))
         for again, part in parts if reread or not inbox.deliveries else [(False, inbox.deliveries)]:
             self._add(list(part), again, erased.all)
-        self._catching_up, self.waiting = inbox.catching_up, None
+        # One that was just taken up keeps its place in the queue, for the mail that is still on its way.
+        self._catching_up, self.waiting = inbox.catching_up, None if self.report else self.waiting
         self._is_unsaved |= bool(inbox.deliveries) or self.claimed.is_awaited
         # Without a report it is newly taken up, and an earlier release may have left its page behind.
         if is_edited or regroup or engine.has_retracted or engine.revision != revision or not self.report:

@@ -1,5 +1,6 @@
 """Many subscriptions, each at its own offsets, served by a few reads of one topic."""
 
+import time
 from collections.abc import Callable, Collection, Iterator, Mapping
 
 import numpy as np
@@ -55,12 +56,11 @@ class _LaneReader:
 
     def _put(self, batch: Batch) -> None:
         deliveries, times = self._decode(batch)
-        self._merge.put(batch.partition, deliveries, times)
+        self._merge.put(batch.partition, deliveries, times, time.monotonic())
         self._read[batch.partition] = batch.end
         if len(self._read) > 1 and deliveries:
-            self._bytes[batch.partition] = sum([len(one.value or b"") for one in batch.records]) / len(
-                deliveries
-            )
+            size = sum([len(one.value or b"") for one in batch.records])
+            self._bytes[batch.partition] = size / len(deliveries)
 
     def _passed(self, partition: int) -> int | None:
         """The offset up to which all has been given out."""

@@ -15,7 +15,7 @@ PATIENCE = 5.0  # seconds that all wait for a partition that has records, but gi
 
 
 class Delivery(msgspec.Struct, gc=False):
-    """A message, None for a rejected post, or a router's parcel. `arrived` is its record's time."""
+    """A message, or None for a rejected post, with its record's time. Or a parcel, with when it was read."""
 
     partition: int
     offset: int
@@ -26,7 +26,7 @@ class Delivery(msgspec.Struct, gc=False):
 class _Queue:
     def __init__(self) -> None:
         self.deliveries: list[Delivery] = []
-        self.times, self.reads = np.zeros(0), np.zeros(0)  # its own, and when it was put here
+        self.times, self.reads = np.zeros(0), np.zeros(0)  # its own, and when it was read
         self.waited = 0.0  # since it last got any
 
     def keys(self) -> list[float]:
@@ -36,11 +36,8 @@ class _Queue:
         return np.nan_to_num(keys, nan=-np.inf).tolist()
 
     def drop(self, count: int) -> None:
-        self.deliveries, self.times, self.reads = (
-            self.deliveries[count:],
-            self.times[count:],
-            self.reads[count:],
-        )
+        self.deliveries = self.deliveries[count:]
+        self.times, self.reads = self.times[count:], self.reads[count:]
 
 
 class TimeMerge:
@@ -53,11 +50,14 @@ class TimeMerge:
     def held(self, partition: int) -> list[Delivery]:
         return self._queues[partition].deliveries if partition in self._queues else []
 
-    def put(self, partition: int, deliveries: list[Delivery], times: NDArray[np.float64]) -> None:
+    def put(
+        self, partition: int, deliveries: list[Delivery], times: NDArray[np.float64], read: float
+    ) -> None:
+        """`read` is when they came from Kafka, by the monotonic clock."""
         queue = self._queues.setdefault(partition, _Queue())
         queue.deliveries += deliveries
         queue.times = np.append(queue.times, times)
-        queue.reads, queue.waited = np.append(queue.reads, np.full(len(times), time.monotonic())), 0.0
+        queue.reads, queue.waited = np.append(queue.reads, np.full(len(times), read)), 0.0
 
     def clear(self, partition: int) -> None:
         self._queues.pop(partition, None)

@@ -131,7 +131,7 @@ class Service:
     """Workers on one topic and one Redis. They are killed on leaving."""
 
     def __init__(self, settings, directory):
-        self.settings = msgspec.structs.replace(settings, group=uuid.uuid4().hex, failover="6s")
+        self.settings = msgspec.structs.replace(settings, group=uuid.uuid4().hex)
         self.client = connect(settings)
         self.sent = 0
         self._directory, self._workers = directory, []
