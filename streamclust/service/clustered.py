@@ -38,6 +38,8 @@ class ClusteredSubscription(Holding):
         self._catching_up = catching_up
         self._is_unsaved = False  # the engine has changed since the last commit
         self._page: FrontPage | None = None  # ranked, and not yet sealed into a commit
+        # If it is new, requeried or upgraded. Otherwise the last owner's page still holds.
+        self.needs_page = catching_up or claimed.is_upgraded
         self._regrouped = 0.0
 
     @property
@@ -60,12 +62,11 @@ class ClusteredSubscription(Holding):
         parts = groupby(inbox.deliveries, lambda one: one.offset < reread.get(one.partition, 0))
         for again, part in parts if reread or not inbox.deliveries else [(False, inbox.deliveries)]:
             self._add(list(part), again, erased.all)
-        # One that was just taken up keeps its place in the queue, for the mail that is still on its way.
-        self._catching_up, self.waiting = inbox.catching_up, None if self.report else self.waiting
+        self._catching_up, self.waiting = inbox.catching_up, None
         self._is_unsaved |= bool(inbox.deliveries) or self.claimed.is_awaited
-        # Without a report it is newly taken up, and an earlier release may have left its page behind.
-        if is_edited or regroup or engine.has_retracted or engine.revision != revision or not self.report:
-            self._page, self._is_unsaved = self.claimed.page(regroup=regroup, hurried=hurried), True
+        if is_edited or regroup or engine.has_retracted or engine.revision != revision or self.needs_page:
+            self._page = self.claimed.page(regroup=regroup, hurried=hurried)
+            self._is_unsaved, self.needs_page = True, False
             self._regrouped = time.monotonic() if regroup else self._regrouped
 
     def seal(

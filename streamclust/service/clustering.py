@@ -113,7 +113,7 @@ class ClusteringJob(Job[ClusteredSubscription]):
             if (
                 name in waiting
                 or one.has_mail
-                or not one.report
+                or one.needs_page
                 or (not self._is_hurried and one.needs_regrouping(ends))
             ):
                 one.waiting = one.waiting or now

@@ -43,6 +43,7 @@ class Claimed:
         if not (checkpoint := self._claim.take(client)):
             raise UnknownSubscription(self._name)
         stored = facts.read(client, self._name, analyzer, settings)
+        self.is_upgraded = stored.is_upgraded
         if stored.is_upgraded:
             # In one commit, so that a kill leaves the old format whole or the new one.
             commits.send(client, [self._claim.seal_upgrade(stored.fields)])

@@ -60,14 +60,14 @@ def test_it_can_be_read_before_any_worker_has_upgraded_it(old, saved):
 
 
 def test_a_worker_carries_on_from_it(old, saved):
-    events = reader.events(old.client, "all")
+    events, rejected = reader.events(old.client, "all"), old.status().rejected
     with old.working():
         old.settled("unread", matched=150)
         check(old, saved)
         assert old.view().story(saved["waiting_mute"]).hidden == "muted"
         assert reader.events(old.client, "all")[: len(events)] == events
         old.send([*posts(900), *posts(60, 900)])
-        old.settled(matched=960, duplicates=905, rejected=0)
+        old.settled(matched=960, duplicates=905, rejected=rejected)
         old.settled("acme", matched=160, duplicates=151)
     assert not old.client.exists(keys.of("all").messages, keys.of("all").stories)
 
@@ -82,6 +82,7 @@ def test_a_query_that_is_changed_before_the_upgrade_becomes_true_and_counts_noth
         old.settled(matched=matched, duplicates=5)
 
 
+@pytest.mark.parametrize("saved", RELEASED[:-1], ids=lambda file: file.stem, indirect=True)
 @pytest.mark.parametrize("is_sent", [False, True], ids=["before its commit", "after its commit"])
 def test_an_upgrade_that_is_killed_halfway_loses_nothing(old, saved, is_sent, monkeypatch):
     send = commits.send

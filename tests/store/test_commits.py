@@ -99,19 +99,21 @@ def test_nothing_comes_back_after_unsubscribing(redis_client, subscription):
     assert redis_client.keys() == []
 
 
-def test_a_full_redis_refuses_the_whole_commit(redis_client, subscription):
+@pytest.mark.parametrize("count", [1, 2], ids=["alone", "in a transaction"])
+def test_a_full_redis_refuses_the_whole_commit(redis_client, subscription, count):
     claim = claimed(redis_client, subscription)
     commits.send(redis_client, [claim.seal(commit(1, fields={"old": b"1"}))])
     before, request = everything(redis_client), claim.seal(commit(2, fields={"old": None, "new": b"2"}))
     redis_client.config_set("maxmemory", 1)
     try:
-        with pytest.raises(redis.OutOfMemoryError):
-            commits.send(redis_client, [request])
+        with pytest.raises(redis.OutOfMemoryError) as refusal:
+            commits.send(redis_client, [request] * count)
+        assert "EVAL" not in str(refusal.value)  # its arguments are users' messages
         assert read(redis_client).fields == {"old": b"1"}
     finally:
         redis_client.config_set("maxmemory", 0)
     assert everything(redis_client) == before
-    assert commits.send(redis_client, [request]) == ["done"]
+    assert commits.send(redis_client, [request] * count) == ["done"] * count
 
 
 def test_events_are_bounded_in_number_and_in_age(redis_client, subscription):
