@@ -1,5 +1,6 @@
 """The loop of every worker: follow the list of subscriptions, flush, read."""
 
+import ctypes
 import logging
 import math
 import time
@@ -28,6 +29,10 @@ STALLED_AFTER = 60.0
 LAST_FLUSH = 10.0
 # Bytes of records, and as many again for each 100 subscriptions, whose flush is dear.
 MOST_UNFLUSHED = 2 << 20
+TRIM_EVERY = 32 << 20  # bytes of records, while it is behind
+
+# glibc keeps the buffers that a backlog of long texts has freed, unless it is asked to return them.
+_trim_memory = getattr(ctypes.CDLL(None), "malloc_trim", lambda pad: 0)
 
 
 class Worker:
@@ -36,7 +41,7 @@ class Worker:
         self._lanes = Lanes(topic, self._decode, by_time=job.merges_by_time)
         self._held = HeldSubscriptions(topic, job, self._lanes)
         self._followed = self._flush_began = self._flush_ended = 0.0
-        self._lag = 0
+        self._lag = self._untrimmed = 0
         self._records = self._bytes = 0  # read since the last step, and since the last whole flush
         self._progress = self._turned = time.time()
         self._trouble: str | None = "starting"
@@ -141,9 +146,12 @@ class Worker:
                 if self._job.flush(
                     self._held.by_name, self._topic, Flush(seconds, is_last, self._is_stalled)
                 ):
-                    self._bytes = 0
+                    self._untrimmed, self._bytes = self._untrimmed + self._bytes, 0
         finally:
             self._held.drop_deposed()
+        if self._untrimmed > (TRIM_EVERY if self._lag else MOST_UNFLUSHED):
+            _trim_memory(0)
+            self._untrimmed = 0
         self._flush_began, self._flush_ended = began, time.monotonic()
 
     def _pause(self, seconds: float) -> None:

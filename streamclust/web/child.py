@@ -1,5 +1,6 @@
 """The HTTP process that `web.server` starts, with the listening socket and a pipe as its arguments."""
 
+import gc
 import itertools
 import os
 import socket
@@ -45,6 +46,9 @@ def main(listener: int, parent: int) -> None:
 
     sys.setswitchinterval(0.001)  # so that a long search or export delays each quick request less
     app = create_app(settings, ParentProbes(pipe))
+    # A full collection walks all that Numba has loaded, and holds up every reader for a tenth of a second.
+    gc.freeze()
+    gc.set_threshold(50_000)
     config = uvicorn.Config(
         app, log_level="error", access_log=False, server_header=False, lifespan="off", ws="none"
     )

@@ -18,7 +18,7 @@ def pack(message: Message) -> bytes:
     """The stored form. It lists the fields by position, so `Message` may gain new ones only at its end."""
     packed = _encode(astuple(message))
     # A copy, since both libraries leave what they return in a buffer of the size that it might have had.
-    return bytes(memoryview(packed if len(packed) < _WORTH_COMPRESSING else zstandard.compress(packed)))
+    return bytes(memoryview(packed if len(packed) < _WORTH_COMPRESSING else zstandard.compress(packed, 4)))
 
 
 def unpack(packed: bytes) -> Message:
