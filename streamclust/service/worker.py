@@ -29,7 +29,7 @@ STALLED_AFTER = 60.0
 LAST_FLUSH = 10.0
 # Bytes of records, and as many again for each 100 subscriptions, whose flush is dear.
 MOST_UNFLUSHED = 2 << 20
-TRIM_EVERY = 32 << 20  # bytes of records, while it is behind
+TRIM_AFTER = 16 << 20  # bytes of records, once it has caught up. An idle worker does not wait so long
 
 # glibc keeps the buffers that a backlog of long texts has freed, unless it is asked to return them.
 _trim_memory = getattr(ctypes.CDLL(None), "malloc_trim", lambda pad: 0)
@@ -149,7 +149,7 @@ class Worker:
                     self._untrimmed, self._bytes = self._untrimmed + self._bytes, 0
         finally:
             self._held.drop_deposed()
-        if self._untrimmed > (TRIM_EVERY if self._lag else MOST_UNFLUSHED):
+        if not self._lag and self._untrimmed > (TRIM_AFTER if self._records else MOST_UNFLUSHED):
             _trim_memory(0)
             self._untrimmed = 0
         self._flush_began, self._flush_ended = began, time.monotonic()
