@@ -2,8 +2,8 @@
 
     python -m benchmarks FILE...
 
-Give it some tens of thousands of real short messages. It takes about half an hour, on a machine that
-should be doing nothing else. Each part also runs alone, such as `python -m benchmarks.engine FILE...`.
+Give it some tens of thousands of real short messages. It takes about half an hour and 14 GB of memory,
+on an idle machine. Each part also runs alone, such as `python -m benchmarks.engine FILE...`.
 """
 
 import subprocess
