@@ -6,7 +6,7 @@ from numpy.typing import NDArray
 from streamclust.engine.facts.archive import ALIAS, ALL, ENDED
 from streamclust.engine.facts.facts import Facts
 from streamclust.engine.facts.rows import REMOVED
-from streamclust.engine.facts.story_log import MERGED, Summary, earliest
+from streamclust.engine.facts.story_log import MERGED, earliest
 from streamclust.engine.view.story_view import StoryView
 from streamclust.growing import Structs
 
@@ -36,17 +36,13 @@ def expire(facts: Facts, leaving: NDArray[np.bool_], history: float) -> None:
     for story in ids.tolist():
         # Its keywords may be those of a post that could no longer be found to be erased.
         if summary := log[story].summary:
-            log.edit(story).summary = Summary(summary.headline, summary.marks)
+            log.edit(story).summary = summary.headline_only()
 
 
 def _archive(facts: Facts, last_rows: NDArray[np.int64], living: NDArray[np.int64]) -> None:
     """`last_rows` are those of the stories that end, oldest first."""
-    log, archive, rows, view = (
-        facts.log,
-        facts.archive,
-        facts.window.rows.all[last_rows[::-1]],
-        StoryView(facts),
-    )
+    log, archive, view = facts.log, facts.archive, StoryView(facts)
+    rows = facts.window.rows.all[last_rows[::-1]]
     ids, lasts = np.unique(rows["story"], return_index=True)
     ended, headlines = np.zeros(len(ids), ENDED), {}
     for at, (story, last_seen) in enumerate(zip(ids.tolist(), rows["time"][lasts].tolist(), strict=True)):
@@ -61,7 +57,7 @@ def _archive(facts: Facts, last_rows: NDArray[np.int64], living: NDArray[np.int6
 
 def _aliases(facts: Facts) -> Structs:
     changes = facts.log.changes.all
-    aliases = np.zeros(np.count_nonzero(changes["kind"] == MERGED), ALIAS)
-    aliases["merged"] = changes["story"][changes["kind"] == MERGED]
-    aliases["story"] = facts.log.survivors(aliases["merged"])
+    merged = changes["story"][changes["kind"] == MERGED]
+    aliases = np.zeros(len(merged), ALIAS)
+    aliases["merged"], aliases["story"] = merged, facts.log.survivors(merged)
     return aliases

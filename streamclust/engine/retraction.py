@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from streamclust.engine.facts.facts import Facts
 from streamclust.engine.facts.marks import ERASED, UNMARKED, Erasure, Erasures, Retraction, marks_at, marks_of
 from streamclust.engine.facts.rows import rows_of
-from streamclust.engine.facts.story_log import MarkedEvent, Note, Summary
+from streamclust.engine.facts.story_log import MarkedEvent, Note
 from streamclust.engine.view.candidates import headlines_from
 
 
@@ -46,7 +46,7 @@ class Retractor:
             # A post may have given keywords to a story that it has since left.
             for story, note in self._facts.log.notes.items():
                 if note.summary and note.summary.keywords:
-                    self._facts.log.edit(story).summary = Summary(note.summary.headline, note.summary.marks)
+                    self._facts.log.edit(story).summary = note.summary.headline_only()
         return found
 
     def forget(self) -> None:

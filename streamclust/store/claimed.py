@@ -99,10 +99,8 @@ class Claimed:
             # First what may fail, since `changes` gives each change only once.
             if retraction := self.engine.retraction:
                 rewritten, headlines = events.retracted(self._client, self._name, retraction)
-                self._retracted, commit = (
-                    headlines | retraction.sentences,
-                    commit._replace(rewritten=rewritten),
-                )
+                self._retracted = headlines | retraction.sentences
+                commit = commit._replace(rewritten=rewritten)
                 alerts.retract(self._client, self._name, self._retracted)
             fields, new_events = self.engine.changes()
             commit = commit._replace(fields=fields, events=new_events)

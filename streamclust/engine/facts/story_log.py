@@ -32,6 +32,10 @@ class Summary(msgspec.Struct, array_like=True, frozen=True):
     junk: Junk | None = None
     size: int = 0
 
+    def headline_only(self) -> "Summary":
+        """It fits no size, so the rest is drawn afresh while the headline keeps its head start."""
+        return Summary(self.headline, self.marks)
+
 
 class Note(msgspec.Struct, omit_defaults=True):
     """Most stories have none.
