@@ -2,7 +2,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from streamclust.text.cleaning import LONGEST_SENTENCE, body, sentences
+from streamclust.text.cleaning import body
+from streamclust.text.sentences import LONGEST_SENTENCE, sentences
 
 LONG = "The harbour authority says that the passenger ferry which ran aground near Tallinn"
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
 from streamclust.text.analyzer import Analyzer
-from streamclust.text.cleaning import LONGEST_SENTENCE, sentences
+from streamclust.text.sentences import LONGEST_SENTENCE, sentences
 from streamclust.text.text_cache import TextCache
 
 SENTENCES = 3  # from the start of each text

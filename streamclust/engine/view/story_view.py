@@ -18,7 +18,7 @@ from streamclust.engine.view.story_counts import STEPS, count_stories, histogram
 from streamclust.message import Message
 from streamclust.numbering import Numbering, renumber
 from streamclust.story import Copies, Event, Incomplete, Story
-from streamclust.text.cleaning import sentences
+from streamclust.text.sentences import sentences
 
 _MOST_PASSED_OVER = 500  # stories looked at in vain before a list is left short
 
