@@ -2,6 +2,7 @@
 
 import sys
 import time
+from contextlib import closing
 from itertools import starmap
 from pathlib import Path
 from typing import Annotated, Literal
@@ -122,15 +123,14 @@ def feed(
 ) -> None:
     """Send a file's messages to Kafka, oldest first."""
     from streamclust.config import load_settings
-    from streamclust.kafka.client import Producer
-    from streamclust.kafka.feeding import send
+    from streamclust.feeding import open_writer, send
 
     settings = load_settings(config, kafka=kafka, topic=topic)
     opened = reading.open_file(file, settings, field, encoding, date_order, timezone, lasting_ids=True)
-    with progress("Sending", opened.expected) as advance:
-        sent = send(opened, lambda: Producer(settings), advance)
+    with closing(open_writer(settings)) as writer, progress("Sending", opened.expected) as advance:
+        sent = send(opened, writer, advance)
     reading.print_notes(opened)
-    print(f"Sent {sent:,} messages to the topic {settings.topic}.")
+    print(f"Sent {sent:,} messages to {writer.place}.")
 
 
 @commands.command()

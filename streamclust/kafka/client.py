@@ -12,7 +12,7 @@ from kafka import KafkaAdminClient, KafkaProducer, errors
 from streamclust.config import Settings
 from streamclust.errors import UserError
 from streamclust.kafka import tls
-from streamclust.kafka.topic import Unavailable
+from streamclust.topic import Unavailable
 
 MAX_RECORD_BYTES = 1_000_000  # a broker's own limit is 1 MiB unless raised
 _LEAST_RECORD_BYTES = 10_000  # a topic that takes less than this is a mistake, to be reported

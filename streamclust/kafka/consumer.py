@@ -20,7 +20,7 @@ from streamclust.errors import UserError
 from streamclust.kafka import client
 from streamclust.kafka.reader import TIMEOUT_MS, Reader
 from streamclust.kafka.registry import Registry
-from streamclust.kafka.topic import Batch, Lane, Share, Unavailable
+from streamclust.topic import Batch, Lane, Share, Unavailable
 
 log = logging.getLogger(__name__)
 

@@ -6,7 +6,7 @@ from typing import Any
 from kafka import KafkaConsumer, TopicPartition, errors
 from kafka.consumer.fetcher import Fetcher
 
-from streamclust.kafka.topic import BATCH_RECORDS, Batch
+from streamclust.topic import BATCH_RECORDS, Batch
 
 TIMEOUT_MS = 5000
 

@@ -14,7 +14,7 @@ import msgspec
 
 from streamclust.config import Settings
 from streamclust.kafka import tls
-from streamclust.kafka.topic import Unavailable
+from streamclust.topic import Unavailable
 
 log = logging.getLogger(__name__)
 

@@ -11,7 +11,6 @@ from msgspec.structs import replace
 from numpy.typing import NDArray
 
 from streamclust.config import Settings
-from streamclust.kafka.topic import BATCH_RECORDS, Batch, Share, Topic
 from streamclust.service.clustered import ClusteredSubscription
 from streamclust.service.clustering import ClusteringJob, rewound
 from streamclust.service.parcels import IDLE, Parcel, home, query_sum
@@ -22,6 +21,7 @@ from streamclust.store.claimed import Claimed
 from streamclust.store.commits import Cursor
 from streamclust.store.connection import Client
 from streamclust.store.subscriptions import Subscription
+from streamclust.topic import BATCH_RECORDS, Batch, Share, Topic
 
 log = logging.getLogger(__name__)
 

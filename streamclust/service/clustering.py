@@ -14,7 +14,6 @@ from streamclust.config import Settings
 from streamclust.engine.facts.rows import in_pieces
 from streamclust.engine.view import candidates
 from streamclust.errors import UserError
-from streamclust.kafka.topic import Share, Topic
 from streamclust.message import Message
 from streamclust.service.clustered import ClusteredSubscription
 from streamclust.service.job import Flush, Job
@@ -25,6 +24,7 @@ from streamclust.store.commits import Cursor
 from streamclust.store.connection import Client
 from streamclust.store.reader import Report
 from streamclust.store.subscriptions import Subscription
+from streamclust.topic import Share, Topic
 
 log = logging.getLogger(__name__)
 

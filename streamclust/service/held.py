@@ -6,13 +6,13 @@ from collections.abc import Collection
 from typing import Any
 
 from streamclust.errors import UserError
-from streamclust.kafka.topic import Share, Topic, Unavailable
 from streamclust.service.job import Job
 from streamclust.service.lanes import Lanes
 from streamclust.service.position import Holding
 from streamclust.store import subscriptions
 from streamclust.store.subscriptions import Subscription, UnknownSubscription
 from streamclust.text.query import parse
+from streamclust.topic import Share, Topic, Unavailable
 
 log = logging.getLogger(__name__)
 

@@ -10,7 +10,6 @@ from msgspec.structs import replace
 from numpy.typing import NDArray
 
 from streamclust.config import Settings
-from streamclust.kafka.topic import Batch, Share, Topic
 from streamclust.service.metrics import Metrics
 from streamclust.service.picking import Picker
 from streamclust.service.position import Holding
@@ -21,6 +20,7 @@ from streamclust.store.connection import Client
 from streamclust.store.erasures import ErasureList
 from streamclust.store.subscriptions import Subscription
 from streamclust.text.analyzer import Analyzer
+from streamclust.topic import Batch, Share, Topic
 
 log = logging.getLogger(__name__)
 

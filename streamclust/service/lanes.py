@@ -6,9 +6,9 @@ from collections.abc import Callable, Collection, Iterator, Mapping
 import numpy as np
 from numpy.typing import NDArray
 
-from streamclust.kafka.topic import BATCH_RECORDS, Batch, Lane, Topic
 from streamclust.service.position import Position, Run
 from streamclust.service.time_merge import LOOK_AHEAD, Delivery, TimeMerge
+from streamclust.topic import BATCH_RECORDS, Batch, Lane, Topic
 
 _WAIT = 0.05  # seconds that a read waits for records
 _MOST_HELD, _MOST_HELD_BYTES = 20_000, 4 << 20  # of one partition, while it waits for the others

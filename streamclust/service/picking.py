@@ -12,12 +12,12 @@ from streamclust.config import DAY, Settings
 from streamclust.engine.facts.rows import in_pieces
 from streamclust.engine.intake.times import EARLIEST, own_times
 from streamclust.formats.records import Decoder
-from streamclust.kafka.topic import Batch
 from streamclust.message import Message, concerning, content_id, withdrawals
 from streamclust.service.rejects import Rejects
 from streamclust.service.time_merge import Delivery
 from streamclust.text.matcher import Matcher
 from streamclust.text.tokens import Tokenizer
+from streamclust.topic import Batch
 
 log = logging.getLogger(__name__)
 

@@ -15,7 +15,6 @@ from msgspec.structs import replace
 
 from streamclust.config import Settings
 from streamclust.kafka.client import Producer
-from streamclust.kafka.topic import PlainRecord, Share, Topic, Unavailable
 from streamclust.service.job import Flush, Job
 from streamclust.service.parcels import IDLE, Parcel, home, query_sum
 from streamclust.service.position import Holding, Position
@@ -23,6 +22,7 @@ from streamclust.store import commits
 from streamclust.store.commits import Cursor
 from streamclust.store.connection import Client
 from streamclust.store.subscriptions import Subscription, UnknownSubscription
+from streamclust.topic import PlainRecord, Share, Topic, Unavailable
 
 NEW_PARTITIONS = 12  # of a routed topic that `route` has to make; the most `run` workers that can share it
 

@@ -10,13 +10,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from streamclust.kafka.topic import BATCH_RECORDS, Batch, Topic, Unavailable
 from streamclust.service.held import HeldSubscriptions
 from streamclust.service.job import Flush, Job
 from streamclust.service.lanes import Lanes
 from streamclust.service.position import Position, Run
 from streamclust.service.time_merge import Delivery
 from streamclust.store.connection import FAILURES, hang_up
+from streamclust.topic import BATCH_RECORDS, Batch, Topic, Unavailable
 
 log = logging.getLogger(__name__)
 

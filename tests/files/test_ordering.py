@@ -6,11 +6,11 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from streamclust.feeding import send
 from streamclust.files import ordering, spool
 from streamclust.files.changes import stage
 from streamclust.files.message_file import MessageFile
 from streamclust.files.remarks import Remarks
-from streamclust.kafka.feeding import send
 from streamclust.message import Message
 
 
@@ -69,10 +69,9 @@ def test_feed_sorts_a_long_file_whose_later_part_goes_back_in_time(tmp_path, mon
     times = [*range(10**9, 10**9 + 9000), *range(10**8, 10**8 + 9000)]
     path = tmp_path / "joined.jsonl"
     path.write_bytes(msgspec.json.Encoder().encode_lines(Message("a", ts, ts) for ts in times))
-    sent, connect = [], MagicMock()
-    connect().__enter__().send = sent.append
-    send(MessageFile(path), connect, lambda count: None)
-    assert [msgspec.json.decode(value)["ts"] for value in sent] == sorted(times)
+    sent = []
+    send(MessageFile(path), MagicMock(write=sent.extend), lambda count: None)
+    assert [message.ts for message in sent] == sorted(times)
 
 
 def test_a_delete_at_the_end_of_a_newest_first_file_follows_its_post_at_once():

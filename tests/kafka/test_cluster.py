@@ -8,7 +8,7 @@ from kafka import KafkaAdminClient, errors
 
 from streamclust.config import Settings
 from streamclust.kafka.consumer import KafkaTopic
-from streamclust.kafka.topic import Batch, Unavailable
+from streamclust.topic import Batch, Unavailable
 from tests.kafka.brokers import cluster
 from tests.servers import make_topic, until
 from tests.service.harness import Service, posts

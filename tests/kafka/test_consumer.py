@@ -9,7 +9,7 @@ from kafka import KafkaProducer
 from streamclust.config import Settings
 from streamclust.kafka.client import Producer
 from streamclust.kafka.consumer import KafkaTopic
-from streamclust.kafka.topic import BATCH_RECORDS, Unavailable
+from streamclust.topic import BATCH_RECORDS, Unavailable
 from tests.kafka.brokers import cluster
 from tests.servers import Relay, make_topic, until
 

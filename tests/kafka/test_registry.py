@@ -11,8 +11,8 @@ import pytest
 from streamclust.config import Settings, load_settings
 from streamclust.errors import UserError
 from streamclust.kafka.registry import Registry
-from streamclust.kafka.topic import PlainRecord, Unavailable
 from streamclust.service.logs import JsonLines
+from streamclust.topic import PlainRecord, Unavailable
 from tests.kafka.stand_ins import SchemaRegistry
 from tests.service.harness import Service, posts, value
 

@@ -9,13 +9,13 @@ from scipy import sparse
 
 from streamclust.config import Settings
 from streamclust.errors import UserError
-from streamclust.kafka.topic import MemoryTopic
 from streamclust.lab.plan import ThemeMethod
 from streamclust.lab.topics import coherence
 from streamclust.message import Message
 from streamclust.service.clustering import ClusteringJob
 from streamclust.service.worker import Worker
 from streamclust.store import reader, subscriptions
+from streamclust.topic import MemoryTopic
 from tests.lab import made
 from tests.servers import until
 

@@ -6,11 +6,11 @@ from contextlib import contextmanager
 
 import msgspec
 
-from streamclust.kafka.topic import MemoryTopic, Share
 from streamclust.service import worker as loop
 from streamclust.service.clustering import ClusteringJob
 from streamclust.store import reader, subscriptions
 from streamclust.store.mirror import Mirror
+from streamclust.topic import MemoryTopic, Share
 from tests.servers import until
 from tests.service.harness import analyzer, samples, value
 

@@ -13,10 +13,10 @@ import msgspec
 import pytest
 
 from streamclust.config import Settings, load_settings
-from streamclust.kafka.topic import MemoryTopic
 from streamclust.service.clustering import ClusteringJob
 from streamclust.service.worker import Worker
 from streamclust.store.alerts import Alert
+from streamclust.topic import MemoryTopic
 from tests.service.harness import Service, environment, posts, succeeds
 
 DOCS = Path(__file__).parents[2] / "docs"

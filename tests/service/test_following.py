@@ -5,11 +5,11 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from streamclust.kafka.topic import Batch, PlainRecord
 from streamclust.service import time_merge
 from streamclust.service.lanes import Lanes
 from streamclust.service.position import Position
 from streamclust.service.time_merge import Delivery
+from streamclust.topic import Batch, PlainRecord
 
 
 @pytest.fixture(autouse=True, scope="module")

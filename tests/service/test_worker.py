@@ -12,7 +12,6 @@ import pytest
 
 from streamclust.config import Settings
 from streamclust.engine import Engine
-from streamclust.kafka.topic import MemoryTopic
 from streamclust.message import Message
 from streamclust.service import worker as loop
 from streamclust.service.behind_routers import RoutedClusteringJob
@@ -23,6 +22,7 @@ from streamclust.store import dead_letters, edits, keys, reader, subscriptions
 from streamclust.store.connection import connect
 from streamclust.story import Merge, Mute, Pin
 from streamclust.text.analyzer import Analyzer
+from streamclust.topic import MemoryTopic
 from tests.servers import RedisServer, Relay, until
 from tests.service.bench import Bench, Partitions, metrics
 from tests.service.harness import BRANDS, START, analyzer, posts, stories_by_message

@@ -9,10 +9,10 @@ import httpx
 import msgspec
 
 from streamclust.config import Settings
-from streamclust.kafka.topic import MemoryTopic
 from streamclust.service.clustering import ClusteringJob
 from streamclust.service.worker import Worker
 from streamclust.store import subscriptions
+from streamclust.topic import MemoryTopic
 from streamclust.web.server import serving
 from tests.servers import RedisServer, until
 

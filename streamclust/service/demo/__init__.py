@@ -9,13 +9,13 @@ from pathlib import Path
 import msgspec
 
 from streamclust.config import Settings
-from streamclust.kafka.topic import MemoryTopic
 from streamclust.message import Message
 from streamclust.service.clustering import ClusteringJob
 from streamclust.service.worker import Worker
 from streamclust.store import reader, subscriptions
 from streamclust.store.connection import Client
 from streamclust.story import FrontPage
+from streamclust.topic import MemoryTopic
 
 SAMPLE = Path(__file__).with_name("sample.jsonl")
 NAME = "Barsukbank"

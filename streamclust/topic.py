@@ -1,4 +1,4 @@
-"""What a worker needs of the topic that it reads, and a topic in memory for a replay without a broker."""
+"""What readers and writers need of the topic, be it Kafka's or a Redis stream."""
 
 import threading
 import time
@@ -8,6 +8,7 @@ from itertools import accumulate
 from typing import Literal, NamedTuple, Protocol
 
 from streamclust.errors import UserError
+from streamclust.message import Message
 
 BATCH_RECORDS = 4000
 _BATCH_BYTES = 1 << 20  # as Kafka gives for one partition
@@ -16,7 +17,7 @@ Lane = Literal["live", "catch-up", "backfill"]
 
 
 class Unavailable(UserError):
-    """The broker cannot be used just now. Trying again later may work."""
+    """The topic cannot be used just now. Trying again later may work."""
 
 
 class Record(Protocol):
@@ -69,6 +70,21 @@ class Topic(Protocol):
 
     def read(self, lane: Lane, offsets: Mapping[int, int], wait: float) -> list[Batch]:
         """The next records from these offsets. Each lane reads ahead on its own."""
+
+
+class Writer(Protocol):
+    """Any thread may write. It connects at the first write, and again after a failure."""
+
+    place: str  # for people to read, such as "the topic messages"
+
+    def write(self, messages: Sequence[Message]) -> None:
+        """Append them in order, and return once they would outlive a crash.
+
+        Raises:
+            Unavailable: Some may be stored all the same. Write them all again: a repeated id counts once.
+        """
+
+    def close(self) -> None: ...
 
 
 class PlainRecord(NamedTuple):

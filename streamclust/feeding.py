@@ -1,0 +1,35 @@
+"""Writing messages to the topic."""
+
+from collections.abc import Callable, Iterator
+from itertools import chain
+
+from streamclust.config import Settings
+from streamclust.files.message_file import MessageFile
+from streamclust.files.ordering import oldest_first
+from streamclust.kafka.writer import KafkaWriter
+from streamclust.message import Message
+from streamclust.topic import Writer
+
+
+def open_writer(settings: Settings) -> Writer:
+    return KafkaWriter(settings)
+
+
+def send(file: MessageFile, writer: Writer, advance: Callable[[int], None]) -> int:
+    """Send everything, oldest first, and return how many. What a pipe gave before a pause goes at once."""
+    sent = 0
+    batches = file.batches()
+    for first in batches:
+        arrived = _until_pause(chain([first], batches), file)
+        for batch in oldest_first(arrived, file.remarks, may_not_end=file.source.share_read is None):
+            writer.write(batch)
+            sent += len(batch)
+            advance(len(batch))
+    return sent
+
+
+def _until_pause(batches: Iterator[list[Message]], file: MessageFile) -> Iterator[list[Message]]:
+    for batch in batches:
+        yield batch
+        if file.source.paused:
+            return

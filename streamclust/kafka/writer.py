@@ -1,0 +1,32 @@
+"""A Kafka topic as messages are written to it."""
+
+import threading
+from collections.abc import Sequence
+from contextlib import ExitStack
+
+from streamclust.config import Settings
+from streamclust.formats.records import encode
+from streamclust.kafka.client import Producer
+from streamclust.message import Message
+
+
+class KafkaWriter:
+    """The `Writer` protocol. All goes to the first partition, so an edit never overtakes its post."""
+
+    def __init__(self, settings: Settings) -> None:
+        self.place, self._settings = f"the topic {settings.topic}", settings
+        self._producer: Producer | None = None
+        self._opened = ExitStack()
+        self._writing = threading.Lock()
+
+    def write(self, messages: Sequence[Message]) -> None:
+        if not messages:
+            return
+        with self._writing:
+            self._producer = self._producer or self._opened.enter_context(Producer(self._settings))
+            for message in messages:
+                self._producer.send(encode(message))
+            self._producer.flush()
+
+    def close(self) -> None:
+        self._opened.close()
