@@ -6,6 +6,7 @@ from typing import Any
 
 from streamclust.entities import unescape
 from streamclust.formats.fields import MAX_NAME, MAX_TEXT, FieldValues
+from streamclust.formats.markup import plain_text
 from streamclust.formats.spellings import read_count, read_flag
 
 JsonObject = dict[str, Any]
@@ -28,8 +29,6 @@ _X_NOTICES = frozenset({
 })  # fmt: skip
 _REDDIT_GONE = ("[deleted]", "[removed]", "[deleted by user]")
 
-_BREAK = re.compile(r"<br ?/?>|</p>")
-_TAG = re.compile(r"<[^<>]*>")
 _VK_LINK = re.compile(r"\[(?:id|club|public)\d+(?::[\w-]+)?\|([^\[\]]*)\]")
 
 
@@ -79,7 +78,11 @@ def read_post(record: JsonObject, page: Page) -> list[FieldValues] | None:
     if "content" in record and dig(record, "account", "acct"):
         return [_mastodon(record)]
     if "did" in record and "time_us" in record:
-        return _bluesky(record)
+        return _bluesky(_word(record, "did"), record.get("commit"), record["time_us"])
+    if record.get("$type") == "message" and isinstance(event := record.get("payload"), dict):
+        return _bluesky(_word(event, "did"), event, event.get("time"))  # Jetstream v2
+    if is_json_feed(record):
+        return list(json_feed_items(record))
     if "subreddit" in record and "created_utc" in record and "text" not in record:
         return [_reddit(record)]
     return None
@@ -210,7 +213,7 @@ def _mastodon(status: JsonObject) -> FieldValues:
     return {
         "id": status.get("uri") or status.get("id"),  # `id` is unique only on one server
         "title": _prose(original, "spoiler_text"),
-        "text": unescape(_TAG.sub("", _BREAK.sub("\n", _prose(original, "content"))), layers=1).strip(),
+        "text": plain_text(_prose(original, "content")),
         "ts": status.get("created_at"),
         "author": _word(status, "account", "acct"),
         "source": _word(status, "account", "url").removeprefix("https://").partition("/")[0] or "Mastodon",
@@ -221,16 +224,15 @@ def _mastodon(status: JsonObject) -> FieldValues:
     }
 
 
-def _bluesky(event: JsonObject) -> list[FieldValues]:
-    commit = event.get("commit")
+def _bluesky(author: str, commit: Any, seen: Any) -> list[FieldValues]:
     operation = dig(commit, "operation")
     if dig(commit, "collection") != "app.bsky.feed.post" or operation not in ("create", "update", "delete"):
         return []
-    author, key = _word(event, "did"), _word(commit, "rkey")
+    key = _word(commit, "rkey")
     values = {
         "id": f"at://{author}/app.bsky.feed.post/{key}",
         "text": _prose(commit, "record", "text") or _prose(commit, "record", "embed", "external", "title"),
-        "ts": dig(commit, "record", "createdAt") or event["time_us"],
+        "ts": dig(commit, "record", "createdAt") or seen,
         "author": author,
         "source": "bsky.app",
         "url": f"https://bsky.app/profile/{author}/post/{key}",
@@ -259,6 +261,28 @@ def _reddit(post: JsonObject) -> FieldValues:
         "edited": body in _REDDIT_GONE or read_flag(post.get("edited")),
         "deleted": (title or body) in _REDDIT_GONE,
     }
+
+
+def is_json_feed(record: JsonObject) -> bool:
+    return "jsonfeed.org/version/" in _word(record, "version")
+
+
+def json_feed_items(feed: JsonObject) -> Iterator[FieldValues]:
+    def author(owner: JsonObject) -> str:
+        return _word(owner, "authors", "0", "name") or _word(owner, "author", "name")
+
+    for item in _each(feed.get("items")):
+        title, url = _prose(item, "title"), _prose(item, "url") or _prose(item, "external_url")
+        body = _prose(item, "content_text") or plain_text(_prose(item, "content_html"))
+        yield {
+            "id": item.get("id") or url,
+            "title": title,
+            "text": (body or _prose(item, "summary"))[: max(MAX_TEXT - len(title) - 1, 0)],
+            "ts": item.get("date_published") or item.get("date_modified"),
+            "author": author(item) or author(feed),
+            "source": _word(feed, "title"),
+            "url": url,
+        }
 
 
 def _each(value: Any) -> Iterator[JsonObject]:

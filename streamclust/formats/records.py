@@ -153,9 +153,9 @@ class Decoder:
         return values | {field: value for field, value in mapped.items() if field not in READERS}
 
 
-def parse(value: bytes | None) -> Any:
+def parse(value: bytes | None, limit: int = MAX_RECORD) -> Any:
     """Parse JSON as programs really write it: also with NaN, half an emoji, or a tab inside a string."""
-    if value and len(value) > MAX_RECORD:
+    if value and len(value) > limit:
         raise Rejected("too_large")
     if not value or value.isspace():
         raise Rejected("empty")

@@ -1,0 +1,155 @@
+"""RSS, Atom and JSON Feed."""
+
+import calendar
+import codecs
+import io
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import Any, NamedTuple
+from urllib.parse import urljoin, urlsplit
+
+from streamclust.errors import UserError
+from streamclust.formats.fields import (
+    MAX_TEXT,
+    FieldValues,
+    Rejected,
+    Stamp,
+    stamp_if_readable,
+    to_message,
+)
+from streamclust.formats.markup import plain_text
+from streamclust.formats.platforms import is_json_feed, json_feed_items
+from streamclust.formats.records import parse
+from streamclust.formats.times import read_time
+from streamclust.message import Message
+
+MAX_FEED = 32 << 20  # bytes; a feed is parsed whole
+
+_ROOT = re.compile(rb"<(?:[\w-]{1,20}:)?(rss|feed|RDF|(?i:html))[\s>]")
+_ROOT_END = re.compile(rb"</(?:[\w-]{1,20}:)?(?:rss|feed|RDF)\s*>")
+_REDDIT_FOOTER = re.compile(r"submitted by /u/\S+(?: to /?r/\S+)?\s\[link\] \[[^\]]{1,30}\]$")
+
+
+class NotAFeed(UserError):
+    """Such as a web page."""
+
+
+class Feed(NamedTuple):
+    """`outcomes` has one item for each entry, in the feed's order. `is_whole` is false if it was cut off."""
+
+    title: str
+    outcomes: list[Message | Rejected]
+    is_whole: bool = True
+
+
+def read_feed(data: bytes, url: str = "", content_type: str = "", stamp: Stamp = stamp_if_readable) -> Feed:
+    """Read a feed's bytes. Nothing is fetched or opened, whatever they say.
+
+    Args:
+        url: Where it came from. It completes relative links, and names a feed that has no title.
+        content_type: The HTTP header, which may name the encoding.
+
+    Raises:
+        UserError: It is too large, or `NotAFeed`.
+    """
+    if len(data) > MAX_FEED:
+        raise UserError(f"the feed is over {MAX_FEED >> 20} MB")
+    is_json = data.removeprefix(codecs.BOM_UTF8).lstrip().startswith(b"{")
+    title, entries, is_whole = _json_feed(data) if is_json else _xml_feed(_in_utf8(data, content_type))
+    outcomes: list[Message | Rejected] = []
+    for values in entries:
+        if link := values["url"]:
+            with suppress(ValueError):
+                values["url"] = urljoin(url, link)
+        values["source"] = values["source"] or title or urlsplit(url).hostname
+        try:
+            outcomes.append(to_message(values, stamp))
+        except Rejected as rejected:
+            outcomes.append(rejected.with_traceback(None))
+    return Feed(title, outcomes, is_whole)
+
+
+def is_xml_feed(head: bytes) -> bool:
+    return _root(head) is not None
+
+
+def _root(data: bytes) -> int | None:
+    found = _ROOT.search(data)
+    return found.start() if found and found[1].lower() != b"html" else None
+
+
+def _json_feed(data: bytes) -> tuple[str, Iterator[FieldValues], bool]:
+    try:
+        feed = parse(data, MAX_FEED)
+    except Rejected:
+        raise NotAFeed("not a feed: the JSON is broken") from None
+    if not is_json_feed(feed):
+        raise NotAFeed("not a feed: it is JSON, but not JSON Feed")
+    return feed["title"] if isinstance(feed.get("title"), str) else "", json_feed_items(feed), True
+
+
+def _in_utf8(data: bytes, content_type: str) -> bytes:
+    """Servers and editors often name the wrong encoding, and sound UTF-8 is never anything else."""
+    from feedparser.encodings import convert_to_utf8
+
+    with suppress(UnicodeDecodeError):
+        if "\0" not in codecs.getincrementaldecoder("utf-8")().decode(data):
+            return data
+    try:
+        return convert_to_utf8({"content-type": content_type} if content_type else {}, data, {})
+    except ValueError:
+        raise NotAFeed("not a feed: its encoding cannot be read") from None
+
+
+def _xml_feed(data: bytes) -> tuple[str, Iterator[FieldValues], bool]:
+    import feedparser
+
+    if (start := _root(data)) is None:
+        raise NotAFeed("not a feed: it is neither RSS, Atom nor JSON Feed")
+    # feedparser takes bytes for a file's name, but only reads a stream. What stands before the root is left
+    # out, and with it every declared entity, which could name a file or swell without bound.
+    stream = io.BytesIO(data[start:].decode(errors="replace").encode())
+    try:
+        parsed = feedparser.parse(stream, sanitize_html=False, resolve_relative_uris=False)
+    except Exception as error:  # its lenient parser fails in many ways on broken markup
+        raise NotAFeed(f"not a feed that can be read: {error}") from None
+    is_whole = bool(_ROOT_END.search(data, start))
+    entries = parsed.entries
+    if not is_whole and len(entries) > len(re.findall(rb"</(?:[\w-]{1,20}:)?(?:item|entry)>", data)):
+        entries = entries[:-1]  # the one in which it was cut
+    return _text(parsed.feed.get("title_detail")), map(_entry, entries), is_whole
+
+
+def _entry(entry: Any) -> FieldValues:
+    title = _text(entry.get("title_detail"))
+    bodies = map(_text, [entry.get("summary_detail"), *entry.get("content", ())])
+    link = entry.get("link", "")
+    return {
+        "id": entry.get("id") or link,
+        "title": title,
+        "text": _REDDIT_FOOTER.sub("", max(bodies, key=len))[: max(MAX_TEXT - len(title) - 1, 0)],
+        "ts": _time(entry),
+        "author": entry.get("author_detail", {}).get("name") or entry.get("author"),
+        "source": entry.get("source", {}).get("title"),  # an aggregator names each entry's publisher
+        "url": None if entry.get("guidislink") and "://" not in link else link,
+    }
+
+
+def _text(detail: Any) -> str:
+    if not detail:
+        return ""
+    return plain_text(detail["value"]) if "html" in detail["type"] else detail["value"].strip()
+
+
+def _time(entry: Any) -> Any:
+    """feedparser knows more spellings, but takes a zone that it does not know, such as MSK, for UTC."""
+    key = next((key for key in ("published", "created", "updated") if dict.get(entry, key)), None)
+    if key is None:
+        return None
+    try:
+        read_time(entry[key])
+    except ValueError:
+        if parsed := entry.get(f"{key}_parsed"):
+            return calendar.timegm(parsed)
+    return entry[key]
