@@ -7,10 +7,14 @@ from collections.abc import Iterator, Sequence
 import msgspec
 import numpy as np
 from msgspec import msgpack
+from numpy.typing import NDArray
 
 from streamclust.config import Settings
 from streamclust.engine import Engine, Stats, StoryView
+from streamclust.engine.facts.story_log import Junk
 from streamclust.engine.intake.retention import Rotation
+from streamclust.engine.view.junk import VERDICTS
+from streamclust.growing import Structs
 from streamclust.message import Message
 from streamclust.story import Story
 from streamclust.text.analyzer import Analyzer
@@ -18,6 +22,7 @@ from streamclust.text.analyzer import Analyzer
 REMEMBERED_STORIES = 200  # from each part of a stream that is longer than `capacity`
 
 _Block = tuple[list[Message], list[int], list[int]]
+_JUDGED = np.dtype([("verdict", "i1"), ("size", "i4")])  # an index of VERDICTS, drawn from this many messages
 
 
 class History:
@@ -45,6 +50,8 @@ class History:
         self._past: dict[int, Story] = {}  # the best stories that lost messages, as they were then
         self._straddling: set[int] = set()  # live stories that have messages in the file
         self._merged: dict[int, int] = {}  # those of them that were later merged, and into what
+        self._judged = np.zeros(0, _JUDGED)  # by story id, for those that have messages in the file
+        self._verdicts: bytes | None = None  # by story id, for all
 
     @property
     def stats(self) -> Stats:
@@ -52,7 +59,7 @@ class History:
 
     def add(self, messages: Sequence[Message]) -> int:
         """Take messages, oldest first, and return how many were new: no repeat, edit or deletion is."""
-        self._view = None
+        self._view = self._verdicts = None
         return self._engine.add(messages)
 
     def top(self, n: int = 20) -> list[Story]:
@@ -63,8 +70,18 @@ class History:
             if self._follow(past.id) == past.id:
                 story = stories.get(past.id) or view.story(past.id) or past
                 # A story's kept messages may be only its tail.
-                stories[past.id] = msgspec.structs.replace(story, score=_whole_score(story, past))
-        return sorted(stories.values(), key=lambda story: -story.score)[:n]
+                stories[past.id] = msgspec.structs.replace(
+                    story, score=_whole_score(story, past), hidden=None
+                )
+        shown = [story for story in stories.values() if not (self._blocks and self.hidden(story.id))]
+        return sorted(shown, key=lambda story: -story.score)[:n]
+
+    def hidden(self, story_id: int) -> Junk | None:
+        """Why `top` leaves this story out, if it does."""
+        if self._verdicts is None:
+            view = self._story_view()
+            self._verdicts = self._judge(view, view.story_ids)["verdict"].tobytes()
+        return VERDICTS[self._verdicts[story_id]] if 0 <= story_id < len(self._verdicts) else None
 
     def assignments(self) -> Iterator[tuple[Message, int, int]]:
         """Each message taken, in order, with its story and macro-cluster as they stand now."""
@@ -92,6 +109,7 @@ class History:
         block = msgpack.encode((view.messages[:count], stories[:count].tolist(), macros[:count].tolist()))
         self._blocks.append((self._spool.seek(0, 2), len(block)))
         self._spool.write(block)
+        self._judged = self._judge(view, stories[:count])
         live = set(stories[count:].tolist())
         self._straddling = (self._straddling | set(np.unique(stories[:count]).tolist())) & live
         for story in view.top(REMEMBERED_STORIES):
@@ -99,6 +117,17 @@ class History:
             self._past[story.id] = msgspec.structs.replace(story, score=_whole_score(story, past))
         best = sorted(self._past.values(), key=lambda story: -story.score)[: 5 * REMEMBERED_STORIES]
         self._past = {story.id: story for story in best}
+
+    def _judge(self, view: StoryView, stories: NDArray[np.int64]) -> Structs:
+        """`_judged` with these stories. Each keeps the verdict from when most of it was in view."""
+        ids = np.unique(stories)
+        verdicts, sizes = view.judge(ids)
+        judged = np.append(
+            self._judged, np.zeros(max(ids.max(initial=0) + 1 - len(self._judged), 0), _JUDGED)
+        )
+        fuller = sizes >= judged["size"][ids]
+        judged["verdict"][ids[fuller]], judged["size"][ids[fuller]] = verdicts[fuller], sizes[fuller]
+        return judged
 
     def _note_merges(self, view: StoryView) -> None:
         for story, survivor in view.merges():

@@ -52,3 +52,16 @@ def test_assignments_past_capacity_name_no_story_that_was_merged_away(seed):
         merged |= {story for story, _ in history._engine.view().merges()}
     assert merged
     assert not merged & {story for _, story, _ in history.assignments()}
+
+
+def test_a_story_past_capacity_keeps_the_verdict_on_most_of_it():
+    bait = [Message(f"cheap payday loans online https://example.org/{n}") for n in range(40)]
+    news, straggler = about(range(8), 30), Message("Cheap payday loans online")
+    history = History(settings=Settings(capacity=300))
+    history.add([*bait, *news, *noise(200), straggler, *noise(200, seed=1)])
+    stories = [story for _, story, _ in history.assignments()]
+    assert stories[0] == stories[270]
+    assert (history.hidden(stories[0]), history.hidden(stories[40])) == ("spam", None)
+    shown = [story.id for story in history.top(1000)]
+    assert shown[0] == stories[40]
+    assert not any(map(history.hidden, shown))

@@ -4,8 +4,12 @@ import time
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
+import numpy as np
+
 from streamclust.config import Settings
 from streamclust.engine import view_of
+from streamclust.engine.facts.story_log import Junk
+from streamclust.engine.view.junk import VERDICTS
 from streamclust.history import History
 from streamclust.lab.plan import Plan
 from streamclust.message import Message, concerning, version, withdrawals
@@ -25,6 +29,7 @@ class FileClustering:
         self._places: Callable[[], Iterable[Assignment]] = list
         self._memberships: dict[str, dict[int, float]] = {}
         self._top: Callable[[int], list[Story]] = lambda n: []
+        self._hidden: Callable[[int], Junk | None] = lambda story: None
         self.matched, self.remarks = 0, list[str]()
 
     def cluster(self, batches: Batches) -> None:
@@ -33,6 +38,7 @@ class FileClustering:
             history.add(batch)
         stats = history.stats
         self.matched, self._top, self._places = stats.matched, history.top, history.assignments
+        self._hidden = history.hidden
         counts = {
             "left out {:,} with the id and the text of an earlier one": stats.skipped.duplicates,
             "left out {:,} that had been deleted": stats.removed + stats.skipped.erased,
@@ -49,7 +55,8 @@ class FileClustering:
 
     def assignments(self, order: FileOrder) -> Iterator[dict[str, Any]]:
         for key, id, story, macro in order.joined(self._places()):
-            line = {"id": id, "story": story, "macro": macro}
+            hidden = None if story is None else self._hidden(story)
+            line = {"id": id, "story": story, "macro": macro, "hidden": hidden}
             yield line | {"memberships": self._memberships.get(key)} if self._memberships else line
 
     def rows(self, headed: int) -> Iterator[tuple[Message, int | None, int | None, str | None]]:
@@ -92,4 +99,6 @@ class FileClustering:
         levels = (view.story_ids.tolist(), view.macro_ids.tolist())
         stories, macros = ([None if id < 0 else id for id in level] for level in levels)
         self._places = lambda: zip(view.messages, stories, macros, strict=True)
-        self._top = view.top
+        ids = np.unique(view.story_ids)
+        verdicts = dict(zip(ids.tolist(), view.judge(ids)[0].tolist(), strict=True))
+        self._top, self._hidden = view.top, lambda story: VERDICTS[verdicts[story]]

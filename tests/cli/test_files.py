@@ -74,6 +74,17 @@ def test_assignments_have_a_line_for_each_message_in_the_files_order(posts, tmp_
     assert "left out 1 with the id and the text" in result.stderr
 
 
+@pytest.mark.parametrize("method", [[], ["--method", "kmeans", "--k", 3]], ids=["stream", "batch"])
+def test_assignments_say_what_the_front_page_hides(posts, tmp_path, method):
+    bait = [{"id": n, "text": f"cheap payday loans online https://example.org/{n}"} for n in range(6)]
+    posts.write_text(lines([{"id": one["id"], "text": one["text"]} for one in RECORDS] + bait))
+    result = run("cluster", posts, *method, "--assignments", tmp_path / "out.jsonl", "--json")
+    found = read_lines(tmp_path / "out.jsonl")
+    assert [line["hidden"] for line in found] == [None] * 5 + ["spam"] * 6
+    shown = {story["id"] for story in json.loads(result.stdout)["stories"]}
+    assert shown == {line["story"] for line in found if not line["hidden"]}
+
+
 def test_a_file_with_reused_ids_edits_and_deletions(posts, tmp_path):
     ferry, tea = RECORDS[0], RECORDS[1] | {"id": RECORDS[0]["id"]}
     fixed = RECORDS[2] | {"text": RECORDS[2]["text"] + " tonight", "edited": True}

@@ -3,11 +3,22 @@
 from collections import Counter
 
 import numpy as np
+from numpy.typing import NDArray
 
 from streamclust.config import DAY, HOUR
 from streamclust.engine.facts.story_log import Junk
 from streamclust.engine.facts.window import Window
-from streamclust.engine.view.term_profile import SAMPLE, SHARE, TELLING, TermProfile
+from streamclust.engine.view.term_profile import SAMPLE, SHARE, TELLING, TermProfile, profile_terms
+
+VERDICTS: tuple[Junk | None, ...] = (None, "spam", "chatter")
+
+
+def judge_all(
+    window: Window, members: NDArray[np.int64], starts: NDArray[np.int64], stops: NDArray[np.int64]
+) -> NDArray[np.int8]:
+    """An index of `VERDICTS` for each story, whose rows in the window are `members[start:stop]`."""
+    stories = (profile_terms(window, members[start:stop]) for start, stop in zip(starts, stops, strict=True))
+    return np.array([VERDICTS.index(judge(window, story)) for story in stories], np.int8)
 
 
 def judge(window: Window, story: TermProfile) -> Junk | None:

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from streamclust.engine.facts.facts import Facts
 from streamclust.engine.facts.story_log import MERGED, Summary
-from streamclust.engine.view import macro, ranking, search
+from streamclust.engine.view import junk, macro, ranking, search
 from streamclust.engine.view.descriptions import Descriptions
 from streamclust.engine.view.membership import Membership
 from streamclust.engine.view.past import Past
@@ -172,6 +172,12 @@ class StoryView:
     def summary(self, story_id: int) -> Summary:
         """Of a story that has messages."""
         return self._descriptions.of(int(self._kept.stories.find(np.array([story_id]))[0]))[1]
+
+    def judge(self, story_ids: NDArray[np.int64]) -> tuple[NDArray[np.int8], NDArray[np.int64]]:
+        """For these stories, which have messages: an index of `junk.VERDICTS`, and their sizes."""
+        (order, ends), slots = self._kept.by_story, self._kept.stories.find(story_ids)
+        sizes, stops = self._kept.sizes[slots], ends[slots]
+        return junk.judge_all(self._window, self._kept.places[order], stops - sizes, stops), sizes
 
     def members(self, positions: NDArray[np.int64]) -> Iterator[Message]:
         return map(self._window.messages.__getitem__, self._kept.places[positions].tolist())
