@@ -1,16 +1,79 @@
-"""From a post to what it says, without a platform's furniture. Words are only ever taken away."""
+"""From a post to what it says, without markup or a platform's furniture. Words are only ever taken away."""
 
 import re
 
+from streamclust.entities import unescape
+
 MOST_CHARACTERS = 1500  # of a text are read: a long post says what it is about in its first lines
 
-MARKDOWN_LINK = re.compile(r"\[([^\[\]]{0,300})\]\([^()\s]{0,1000}\)")
+MARKDOWN_LINK = re.compile(
+    r"\[([^\[\]]{0,300}(?:\[[^\[\]]{0,300}\][^\[\]]{0,300})?)\]"
+    r"\(([^()\s]{0,2000}(?:\([^()\s]{0,300}\)[^()\s]{0,300})?)(?: \"[^\"\n]{0,300}\")?\)"
+)
 _FOOTER_SIGN = re.compile(rf"{MARKDOWN_LINK.pattern}|\bt\.me/\S+|(?<!\w)@\w+")
 WORD = re.compile(r"[^\W_]+")
 
+# Each choice opens with its own character, which lets the search skip all others at once.
+_EMPHASIS = re.compile(r"\*\*+|__+|~~|\|\||`(?!(?<=\w`)\w)|#(?<![^\n]#)#{0,5} |!(?<!\w!)(?=\[)")
+_SLANTED = re.compile(r"([*_])(?<![\w*@#/=].)([^\W_](?:[^*_\n]{0,300}[^\s*_])?)\1(?![\w*])")
+
+_BLOCK = re.compile(
+    "article|aside|blockquote|body|br|center|d[dlt]|details|div|figcaption|figure|footer|h[1-6r]|head|header"
+    "|html|li|main|nav|[ou]l|p|pre|section|summary|table|tbody|t[dhr]|thead|title"
+)
+_INLINE = re.compile("[abiqsu]|code|del|em|font|img|ins|mark|small|span|strike|strong|su[bp]|wbr")
+_UNSHOWN = re.compile(
+    r"<(?:(script|style)\b(?:(?!<\1).)*?</\1>|!--(?:(?!<!--).)*?-->|!doctype[^<>]*>|\?xml[^<>]*>)",
+    re.I | re.S,
+)
+# A tag with attributes may be cut off by the end of the text.
+_TAG = re.compile(
+    r"<(?P<end>/)?(?P<name>[a-z][a-z0-9:-]{0,30})"
+    r"(?:\s*/?>|(?P<attributes>\s[\w\s-]{0,100}=(?:\"[^\"<]*(?:\"|\Z)|[^<>\"])*)(?:>|\Z))",
+    re.I,
+)
+_HREF = re.compile(r"\bhref\s*=\s*[\"']?([^\s\"']+)", re.I)
+
+
+def plain_text(text: str, addresses: list[str] | None = None) -> str:
+    """Markdown and HTML as a reader sees them. The addresses behind links are appended to `addresses`.
+
+    >>> plain_text('**Ferry** [aground](https://example.org) &amp; <a href="/tug">tug</a><br>sent')
+    'Ferry aground & tug\\nsent'
+    """
+
+    def label(link: re.Match[str]) -> str:
+        found.append(link[2])
+        return MARKDOWN_LINK.sub(r"\1", link[1]) if "](" in link[1] else link[1]
+
+    found = [] if addresses is None else addresses
+    text = unescape(text)
+    if "<" in text:
+        found += _HREF.findall(text)
+        text = _without_html(text)
+    text = _EMPHASIS.sub("", text)
+    if "](" in text:
+        text = MARKDOWN_LINK.sub(label, text)
+    return _SLANTED.sub(r"\2", text) if "*" in text or "_" in text else text
+
+
+def _without_html(text: str) -> str:
+    def shown(tag: re.Match[str]) -> str:
+        name = tag["name"].lower()
+        if _BLOCK.fullmatch(name):
+            return "\n"
+        # People put words in angle brackets too, as in <sigh>.
+        is_markup = _INLINE.fullmatch(name) or tag["end"] or tag["attributes"] or f"</{name}>" in ends
+        return "" if is_markup else tag[0]
+
+    ends = set(re.findall(r"</[^<>]{1,31}>", text.lower()))
+    return _TAG.sub(shown, _UNSHOWN.sub("", text))
+
 
 def body(text: str) -> str:
-    """The text without a channel's footer: the short last lines of links, such as "Subscribe"."""
+    """The text's start, without a channel's footer: the short last lines of links, like "Subscribe"."""
+    if len(text) > MOST_CHARACTERS and "<" in text:
+        text = _without_html(text)  # or tags could use up all that is read
     end = len(text)
     while (start := text.rfind("\n", max(end - 1000, 0), end)) > 0:
         line = text[start:end]
