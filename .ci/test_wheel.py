@@ -33,10 +33,9 @@ class Install:
         self.home.mkdir()
         shutil.chown(self.home, "nobody")
         shutil.copy(SAMPLE, self.home)
-        # No Redis is on this PATH, so the demo must use the embedded one.
+        # No Redis is on this PATH, so `up` must use the one that came with the wheel.
         (place / "path").mkdir()
-        for program in ("sh", "rmdir"):
-            (place / "path" / program).symlink_to(shutil.which(program))
+        (place / "path" / "sh").symlink_to(shutil.which("sh"))
         self._environment = {"HOME": str(self.home), "PATH": str(place / "path")}
 
         build = [sys.executable, "-m", "pip", "wheel", "-q", "--no-deps", "-w", place, ROOT]
@@ -44,10 +43,7 @@ class Install:
         [self.wheel] = place.glob("*.whl")
         python = os.environ.get("WHEEL_PYTHON", "/usr/bin/python3")
         subprocess.run([python, "-m", "venv", place / "venv"], check=True)
-        self.add(self.wheel)
-
-    def add(self, requirement):
-        line = [self._bin / "pip", "install", "-q", "-c", ROOT / "constraints.txt", requirement]
+        line = [self._bin / "pip", "install", "-q", "-c", ROOT / "constraints.txt", self.wheel]
         subprocess.run(line, check=True, umask=0o022)
 
     @contextmanager
@@ -129,8 +125,19 @@ def test_run(install, tmp_path):
             assert worker.wait(60) == 0
 
 
+def test_up(install):
+    with install.started("up", "--listen", "127.0.0.1:0") as up:
+        assert "The page is at" in (up.stdout.readline() or up.stderr.read())
+        install.run("feed", SAMPLE.name)
+        install.run("subscribe", "Barsukbank")
+        until(
+            lambda: json.loads(install.run("headlines", "Barsukbank", "--json"))["matched"] == MESSAGES, 300
+        )
+        up.terminate()
+        assert up.wait(60) == 0
+
+
 def test_demo(install):
-    install.add(f"{install.wheel}[embedded]")
     with install.started("demo", "--listen", "127.0.0.1:0") as demo:
         printed = ""
         while "Ctrl-C" not in printed:

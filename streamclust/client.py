@@ -36,7 +36,7 @@ class Unavailable(UserError):
 
 
 class Client:
-    """Reads from `streamclust run`, `serve` or `demo`. A refusal raises `UserError` with its reason."""
+    """Reads from `streamclust up`, `run`, `serve` or `demo`. A refusal raises `UserError` with its reason."""
 
     def __init__(self, url: str = "http://127.0.0.1:8080", *, token: str | None = None) -> None:
         self._url = url.rstrip("/") if "://" in url else f"http://{url}"

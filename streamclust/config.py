@@ -13,6 +13,7 @@ from streamclust.errors import UserError
 
 HOUR, DAY = 3600, 86_400  # seconds
 _UNIT_SECONDS = {"s": 1, "m": 60, "h": HOUR, "d": DAY, "w": 7 * DAY}
+_SERVERS = {"redis", "kafka", "topic"}  # the settings that say that there are servers of the user's own
 
 Topic = Annotated[str, Meta(pattern=r"^[A-Za-z0-9._-]{1,249}$")]
 Url = Annotated[str, Meta(pattern=r"^https?://[^\s/]")]
@@ -37,6 +38,10 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=
 
     # Input
     fields: dict[str, str] = {}  # message field -> column name, or dotted path in a JSON record
+
+    # One machine
+    data: str | None = None  # the folder of `up`; with it, a command goes there and not to Kafka and Redis
+    stream_megabytes: Annotated[int, Meta(ge=1)] = 256  # of compressed posts that its stream holds, at most
 
     # Kafka
     kafka: str = "127.0.0.1:9092"  # brokers, comma-separated
@@ -92,12 +97,38 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=
         if self.kafka_key and not self.kafka_cert:
             raise UserError("kafka_key needs its certificate in kafka_cert")
 
+    def for_up(self, data: Path, redis: str) -> "Settings":
+        return msgspec.structs.replace(self, data=str(data), redis=redis, redis_password=None, topic="stream")
 
-def load_settings(file: Path | None = None, **flags: Any) -> Settings:
-    """Combine the file (`file`, else $STREAMCLUST_CONFIG), the environment and the flags that were given."""
+
+def load_settings(file: Path | None = None, *, finds_up: bool = True, **flags: Any) -> Settings:
+    """Combine the file (`file`, else $STREAMCLUST_CONFIG), the environment and the flags that were given.
+
+    A command that has a flag for a server goes to the running `up`, unless it is told of other servers.
+    """
     file = file or (Path(name) if (name := os.environ.get("STREAMCLUST_CONFIG")) else None)
     given = {name: value for name, value in flags.items() if value is not None}
     values = (_read_file(file) if file else {}) | _read_environment() | given
+    settings = _checked(values)
+    if not flags.keys() & _SERVERS:
+        return settings
+    if finds_up and not given.keys() & _SERVERS and (settings.data or not values.keys() & _SERVERS):
+        return _of_running_up(settings)
+    return msgspec.structs.replace(settings, data=None)
+
+
+def _of_running_up(settings: Settings) -> Settings:
+    from streamclust.folder import DataFolder, running
+
+    folder = DataFolder(settings.data) if settings.data else running()
+    if folder and (redis := folder.redis()):
+        return settings.for_up(folder.path, redis)
+    if folder:
+        raise UserError(f"no `streamclust up` is running on {folder.path}; start it")
+    return settings
+
+
+def _checked(values: dict[str, Any]) -> Settings:
     try:
         return msgspec.convert(values, Settings, strict=False)
     except msgspec.ValidationError as error:

@@ -6,12 +6,18 @@ from itertools import chain
 from streamclust.config import Settings
 from streamclust.files.message_file import MessageFile
 from streamclust.files.ordering import oldest_first
-from streamclust.kafka.writer import KafkaWriter
 from streamclust.message import Message
 from streamclust.topic import Writer
 
 
 def open_writer(settings: Settings) -> Writer:
+    """To the stream of the `up` that the settings lead to, or else to Kafka."""
+    if settings.data:
+        from streamclust.store.stream.writer import StreamWriter
+
+        return StreamWriter(settings)
+    from streamclust.kafka.writer import KafkaWriter
+
     return KafkaWriter(settings)
 
 

@@ -109,10 +109,11 @@ class Copies(msgspec.Struct):
 
 
 class Erased(msgspec.Struct):
-    """The messages that an erasure removed from each subscription, and the dead letters that it emptied."""
+    """How many an erasure removed from each subscription, the dead letters and the stream of `up`."""
 
     removed: dict[str, int]
     dead_letters: int
+    stream: int = 0
 
 
 class Mute(msgspec.Struct, tag="mute"):

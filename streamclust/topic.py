@@ -1,17 +1,13 @@
 """What readers and writers need of the topic, be it Kafka's or a Redis stream."""
 
-import threading
-import time
-from bisect import bisect_left
 from collections.abc import Collection, Mapping, Sequence
-from itertools import accumulate
 from typing import Literal, NamedTuple, Protocol
 
 from streamclust.errors import UserError
 from streamclust.message import Message
 
 BATCH_RECORDS = 4000
-_BATCH_BYTES = 1 << 20  # as Kafka gives for one partition
+BATCH_BYTES = 1 << 20  # as Kafka gives for one partition
 
 Lane = Literal["live", "catch-up", "backfill"]
 
@@ -77,8 +73,11 @@ class Writer(Protocol):
 
     place: str  # for people to read, such as "the topic messages"
 
-    def write(self, messages: Sequence[Message]) -> None:
+    def write(self, messages: Sequence[Message]) -> int:
         """Append them in order, and return once they would outlive a crash.
+
+        Returns:
+            How many were left out as erased. Kafka takes all, and its worker leaves those out.
 
         Raises:
             Unavailable: Some may be stored all the same. Write them all again: a repeated id counts once.
@@ -91,40 +90,3 @@ class PlainRecord(NamedTuple):
     offset: int
     timestamp: int
     value: bytes | None
-
-
-class MemoryTopic:
-    """One partition, read by one worker. Any thread may append."""
-
-    def __init__(self, name: str = "memory") -> None:
-        self.name = name
-        self._records: list[PlainRecord] = []
-        self._appended = threading.Condition()
-
-    def append(self, value: bytes | None) -> None:
-        with self._appended:
-            self._records.append(PlainRecord(len(self._records), int(time.time() * 1000), value))
-            self._appended.notify_all()
-
-    def share(self) -> Share:
-        return Share("", 1, frozenset({0}))
-
-    def trouble(self) -> str | None:
-        return None
-
-    def ends(self) -> Mapping[int, int]:
-        return {0: len(self._records)}
-
-    def offsets_at(self, partitions: Collection[int], since: float) -> dict[int, int]:
-        return {0: bisect_left(self._records, since * 1000, key=lambda record: record.timestamp)}
-
-    def read(self, lane: Lane, offsets: Mapping[int, int], wait: float) -> list[Batch]:
-        start = offsets[0]
-        if start > len(self._records):
-            return [Batch(0, start, 0, [], lost=True)]
-        with self._appended:
-            self._appended.wait_for(lambda: len(self._records) > start, wait)
-        records = self._records[start : start + BATCH_RECORDS]
-        sizes = list(accumulate(len(record.value or b"") for record in records))
-        del records[bisect_left(sizes, _BATCH_BYTES) + 1 :]
-        return [Batch(0, start, start + len(records), records)] if records else []

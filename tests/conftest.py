@@ -19,7 +19,8 @@ def long(request):
 
 
 @pytest.fixture(autouse=True)
-def _no_outside_settings(monkeypatch):
+def _no_outside_settings(monkeypatch, tmp_path):
+    monkeypatch.setenv("XDG_DATA_HOME", str(tmp_path / "share"))  # so that no test finds your own `up`
     for name in list(os.environ):
         if name.startswith("STREAMCLUST_") and not name.startswith("STREAMCLUST_TEST_"):
             monkeypatch.delenv(name)

@@ -4,17 +4,19 @@ import gc
 import logging
 import signal
 import sys
+from collections.abc import Iterable
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from streamclust.cli import options
-from streamclust.config import Settings, load_settings
+from streamclust.config import load_settings
 
 if TYPE_CHECKING:
     from streamclust.service.worker import Worker
 
 commands = typer.Typer()
+log = logging.getLogger("streamclust")
 
 RoutedTopic = Annotated[
     str | None,
@@ -39,29 +41,35 @@ def work(
 ) -> None:
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))  # until there is a batch to finish
     settings = load_settings(
-        config, kafka=kafka, topic=topic, redis=redis, listen=listen, routed_topic=routed_topic
+        config,
+        finds_up=False,
+        kafka=kafka,
+        topic=topic,
+        redis=redis,
+        listen=listen,
+        routed_topic=routed_topic,
     )
     from streamclust.service import launch, logs
-
-    logs.configure(settings)
-    with (launch.router if context.info_name == "route" else launch.clusterer)(settings) as worker:
-        _serve(worker, settings)
-
-
-def _serve(worker: "Worker", settings: Settings) -> None:
     from streamclust.web.server import serving
 
-    log = logging.getLogger("streamclust")
-    for number in (signal.SIGTERM, signal.SIGINT):
-        signal.signal(number, lambda *_: worker.stop())
-    with serving(settings, worker.probe) as url:
+    logs.configure(settings)
+    with (
+        (launch.router if context.info_name == "route" else launch.clusterer)(settings) as worker,
+        serving(settings, worker.probe) as url,
+    ):
         log.info("Serving the page and metrics.", extra={"url": url})
-        # Records are made by the thousand and hold no cycles; looking for some took a tenth of the time.
-        gc.freeze()
-        gc.set_threshold(100_000)
-        try:
-            worker.run()
-        except Exception:
-            log.exception("Stopped by a fault. Redis holds the last commit, and a restart resumes from it.")
-            sys.exit(1)
+        work_until_stopped(worker, (signal.SIGTERM, signal.SIGINT))
+
+
+def work_until_stopped(worker: "Worker", signals: Iterable[signal.Signals]) -> None:
+    for number in signals:
+        signal.signal(number, lambda *_: worker.stop())
+    # Records are made by the thousand and hold no cycles; looking for some took a tenth of the time.
+    gc.freeze()
+    gc.set_threshold(100_000)
+    try:
+        worker.run()
+    except Exception:
+        log.exception("Stopped by a fault. Redis holds the last commit, and a restart resumes from it.")
+        sys.exit(1)
     log.info("Stopped.")

@@ -20,7 +20,7 @@ commands = typer.Typer()
 Name = Annotated[str, typer.Argument(metavar="NAME", help="The subscription's name.")]
 
 _WARNINGS = {
-    "no worker": "No worker is updating this page; `streamclust run` starts one.",
+    "no worker": "No worker is updating this page; `streamclust up` or `run` starts one.",
     "no broker": "Nothing can arrive: the worker cannot read from Kafka. Its log says why.",
 }
 
@@ -93,7 +93,9 @@ def erase(
         erased = erasing.erase(client, settings, id=id, source=source, author=author)
     for name, count in erased.removed.items():
         print(f"Erased {count:,} from {name}.")
-    if not erased.removed:
+    if erased.stream:
+        print(f"Erased {erased.stream:,} from the stream.")
+    if not (erased.removed or erased.stream):
         print("No subscription keeps such a post now. Check the id or the author in an export.")
     print("Whatever was quoted under that id or name is gone, and a replay will not bring it back.")
 

@@ -95,7 +95,7 @@ def _advice(cause: str, settings: Settings) -> str:
         return "it may have refused the login, so check kafka_sasl, kafka_user, kafka_password and kafka_tls"
     if "CERTIFICATE_VERIFY_FAILED" in cause:
         return "kafka_ca must hold the authority of its certificate, and that must name this host"
-    return "start it, or check --kafka (STREAMCLUST_KAFKA), kafka_tls, kafka_cert and kafka_sasl"
+    return "start it or `up`, or check --kafka (STREAMCLUST_KAFKA), kafka_tls, kafka_cert and kafka_sasl"
 
 
 def describe(admin: KafkaAdminClient, topic: str) -> tuple[str, dict[int, int]]:

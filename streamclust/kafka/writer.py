@@ -19,14 +19,15 @@ class KafkaWriter:
         self._opened = ExitStack()
         self._writing = threading.Lock()
 
-    def write(self, messages: Sequence[Message]) -> None:
+    def write(self, messages: Sequence[Message]) -> int:
         if not messages:
-            return
+            return 0
         with self._writing:
             self._producer = self._producer or self._opened.enter_context(Producer(self._settings))
             for message in messages:
                 self._producer.send(encode(message))
             self._producer.flush()
+        return 0
 
     def close(self) -> None:
         self._opened.close()

@@ -13,6 +13,7 @@ from streamclust.service.clustering import ClusteringJob
 from streamclust.service.routing import NEW_PARTITIONS, RoutingJob
 from streamclust.service.worker import Worker
 from streamclust.store.connection import connected, require_safe
+from streamclust.store.stream.topic import StreamTopic
 
 
 @contextmanager
@@ -22,6 +23,13 @@ def clusterer(settings: Settings) -> Iterator[Worker]:
         job = (RoutedClusteringJob if settings.routed_topic else ClusteringJob)(client, settings)
         with KafkaTopic(settings, settings.routed_topic or settings.topic, settings.group) as topic:
             yield Worker(topic, job)
+
+
+@contextmanager
+def standalone(settings: Settings) -> Iterator[Worker]:
+    """The worker of `up`, which reads the stream in its own Redis."""
+    with connected(settings) as client, alerting(client, settings):
+        yield Worker(StreamTopic(client, settings), ClusteringJob(client, settings))
 
 
 @contextmanager

@@ -121,7 +121,8 @@ def _explained(settings: Settings) -> Iterator[None]:
         raise UserError(f"{where} refused the login; set redis_password, or put it in the URL") from None
     except (redis.ConnectionError, redis.TimeoutError, RedisClusterException) as error:
         raise UserError(
-            f"cannot reach {where} ({str(error).rstrip('.')}); start it, or set --redis or STREAMCLUST_REDIS"
+            f"cannot reach {where} ({str(error).rstrip('.')}); "
+            "start it or `streamclust up`, or set --redis or STREAMCLUST_REDIS"
         ) from None
     except RedisError as error:
         raise UserError(f"{where} refused: {error}") from None

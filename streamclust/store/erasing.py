@@ -9,6 +9,8 @@ from streamclust.store import commits, dead_letters, edits, erasures, reader, su
 from streamclust.store.claimed import Claimed
 from streamclust.store.connection import Client
 from streamclust.store.erasures import ErasureList
+from streamclust.store.stream import chunks
+from streamclust.store.stream import erasing as stream_erasing
 from streamclust.store.subscriptions import Subscription, UnknownSubscription
 from streamclust.story import Erased
 from streamclust.text.analyzer import Analyzer
@@ -29,6 +31,8 @@ def erase(
     entry, erased = erasures.record(client, mark), ErasureList()
     erased.refresh(client)
     letters = dead_letters.blank(client, erased.all)
+    has_stream = chunks.exists(client)
+    from_stream = stream_erasing.erase(client) if has_stream else 0
     attended = {status.name for status in before if status.state != "no worker"}
     deadline, left, analyzer = time.monotonic() + PATIENCE, subscriptions.listed(client), None
     while waiting := _waiting(client, left, entry):
@@ -39,9 +43,11 @@ def erase(
                 analyzer = analyzer or Analyzer.load(settings.models)
                 _erase_here(client, subscription, analyzer, settings, erased)
         time.sleep(0.05)
+    if has_stream:
+        stream_erasing.rewrite_file(client)
     counts = {status.name: status.removed for status in before}
     after = {status.name: status.removed - counts.get(status.name, 0) for status in reader.statuses(client)}
-    return Erased({name: count for name, count in after.items() if count > 0}, letters)
+    return Erased({name: count for name, count in after.items() if count > 0}, letters, from_stream)
 
 
 def _mark(id: str | None, source: str | None, author: str | None) -> int:

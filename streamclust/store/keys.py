@@ -10,6 +10,10 @@ SUBSCRIPTIONS = "streamclust:subscriptions"  # hash: name -> Subscription
 DEAD_LETTERS = "streamclust:dead-letters"  # capped stream of rejected records
 DEAD_LETTER_PLACES = "streamclust:places:{streamclust:dead-letters}"  # sorted set, on that stream's node
 ERASURES = "streamclust:erasures"  # stream of hashes
+STREAM = "streamclust:stream"  # the topic of `up`, whose Redis is no Cluster: an entry for each chunk
+STREAM_CHUNKS = "streamclust:stream:chunks"  # hash: the offset at which a chunk ends -> its records
+STREAM_STATE = "streamclust:stream:state"  # hash: first, end, at, bytes, limit
+STREAM_GRAVES = "streamclust:stream:graves"  # set of hashes of the posts that were erased from it
 OUTBOXES = "streamclust:alerts:outboxes"  # set of the tags that `outbox` takes
 
 # No brace, colon or wildcard, so no name can spell another's key or a pattern that matches it.

@@ -15,8 +15,8 @@ from streamclust.message import Message
 from streamclust.service.clustering import ClusteringJob
 from streamclust.service.worker import Worker
 from streamclust.store import reader, subscriptions
-from streamclust.topic import MemoryTopic
 from tests.lab import made
+from tests.memory_topic import MemoryTopic
 from tests.servers import until
 
 TOPIC_OF = {word: topic for topic in range(8) for word in made.vocabulary(topic)}

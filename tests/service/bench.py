@@ -5,14 +5,22 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 
 import msgspec
+import pytest
 
+from streamclust.feeding import open_writer
+from streamclust.message import Message
 from streamclust.service import worker as loop
 from streamclust.service.clustering import ClusteringJob
 from streamclust.store import reader, subscriptions
 from streamclust.store.mirror import Mirror
-from streamclust.topic import MemoryTopic, Share
+from streamclust.store.stream import chunks
+from streamclust.store.stream.topic import StreamTopic
+from streamclust.topic import Share
+from tests.memory_topic import MemoryTopic
 from tests.servers import until
 from tests.service.harness import analyzer, samples, value
+
+on_both_topics = pytest.mark.parametrize("bench", ["memory", "stream"], indirect=True)
 
 
 class Bench:
@@ -64,6 +72,18 @@ class Bench:
 
     def stored_bytes(self):
         return sum(self.client.memory_usage(key, samples=0) for key in self.client.scan_iter())
+
+
+class StreamBench(Bench):
+    """The same on the stream of `up`."""
+
+    def __init__(self, client, settings, folder, limit=1 << 30):
+        super().__init__(client, settings.for_up(folder, settings.redis))
+        chunks.create(client, limit)
+        self.topic, self.writer = StreamTopic(client, self.settings), open_writer(self.settings)
+
+    def send(self, records):
+        return self.writer.write([Message(**record) for record in records])
 
 
 class Partitions(MemoryTopic):

@@ -11,16 +11,24 @@ import time
 import urllib.error
 import urllib.request
 import uuid
-from contextlib import contextmanager
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing, contextmanager, suppress
 from functools import cache
 
 import msgspec
+import redis
 from prometheus_client.parser import text_string_to_metric_families
 
+from streamclust.config import Settings
+from streamclust.errors import UserError
+from streamclust.feeding import open_writer
+from streamclust.folder import DataFolder
 from streamclust.kafka.client import Producer
+from streamclust.message import Message
 from streamclust.store import reader, subscriptions
 from streamclust.store.connection import connect
 from streamclust.store.mirror import Mirror
+from streamclust.store.stream import chunks
 from streamclust.text.analyzer import Analyzer
 from tests.servers import free_port, until
 
@@ -201,3 +209,56 @@ class Service:
 
     def stories(self, name="all"):
         return stories_by_message(self.client, name, self.settings)
+
+
+class Up(Service):
+    """`streamclust up` on a folder. `settings` and `client` lead to the one that was started last."""
+
+    def __init__(self, directory, data=None, **settings):
+        self.folder = DataFolder(data or directory / "data")
+        self.settings = self._given = Settings(data=str(self.folder.path), **settings)
+        self.sent, self._directory, self._workers = 0, directory, []
+        self.client = None
+
+    def __exit__(self, *_):
+        for worker in self._workers:
+            worker.kill()
+            worker.wait()
+
+    def start(self, **changes):
+        self.settings = self._given
+        process = super().start("up", **changes)
+        url = self.wait(lambda: process.poll() is not None or self.folder.redis())
+        assert process.poll() is None, process.log()
+        self.settings = self._given.for_up(self.folder.path, url)
+        self.client = connect(self.settings)
+        return process
+
+    def send(self, records):
+        with closing(open_writer(self.settings)) as writer:
+            writer.write([Message(**record) for record in records])
+
+    @contextmanager
+    def under_load(self, each_second=600):
+        """A write that a kill cuts short may be stored or not, but one that was answered must be."""
+        done = threading.Event()
+
+        def load():
+            while not done.wait(0.1):
+                with suppress(UserError, redis.RedisError):
+                    catch_up()
+                    self.send_more(each_second // 10)
+
+        def catch_up():
+            stored = chunks.state(self.client).end
+            assert stored >= self.sent
+            self.sent = stored
+
+        with ThreadPoolExecutor() as pool:
+            loading = pool.submit(load)
+            try:
+                yield
+            finally:
+                done.set()
+            loading.result()
+        catch_up()

@@ -16,7 +16,7 @@ from streamclust.config import Settings, load_settings
 from streamclust.service.clustering import ClusteringJob
 from streamclust.service.worker import Worker
 from streamclust.store.alerts import Alert
-from streamclust.topic import MemoryTopic
+from tests.memory_topic import MemoryTopic
 from tests.service.harness import Service, environment, posts, succeeds
 
 DOCS = Path(__file__).parents[2] / "docs"

@@ -13,7 +13,7 @@ from streamclust.engine import Engine
 from streamclust.message import Message
 from tests.kafka.brokers import cluster
 from tests.servers import RedisServer, Relay, make_topic
-from tests.service.harness import Service, analyzer, posts
+from tests.service.harness import Service, Up, analyzer, posts
 
 
 @pytest.fixture
@@ -40,9 +40,20 @@ def agrees_with_an_unbroken_run(service):
     assert found == expected, "the stories' ids differ"
 
 
+@pytest.fixture
+def up(tmp_path):
+    with Up(tmp_path) as up:
+        first = up.start()
+        up.subscribe()
+        first.kill()
+        first.wait()
+        yield up
+
+
 @pytest.mark.timeout(1800)
-def test_killed_at_random_moments(service, long):
-    chance = random.Random(1)
+@pytest.mark.parametrize("kind", ["service", "up"], ids=["on Kafka", "up"])
+def test_killed_at_random_moments(kind, request, long):
+    service, chance = request.getfixturevalue(kind), random.Random(1)
     with service.under_load():
         for _ in range(50 if long else 3):
             # A new group spares the wait for the dead member's session to end.
@@ -50,7 +61,8 @@ def test_killed_at_random_moments(service, long):
             worker.logged("Took up")
             time.sleep(chance.uniform(0, 1))
             worker.kill()
-    service.start()
+            worker.wait()
+        service.start()
     agrees_with_an_unbroken_run(service)
 
 

@@ -1,4 +1,4 @@
-"""The worker in a thread, on a real Redis and a topic in memory."""
+"""The worker in a thread, on a real Redis and a topic in memory or the stream of `up`."""
 
 import json
 import logging
@@ -22,12 +22,13 @@ from streamclust.store import dead_letters, edits, keys, reader, subscriptions
 from streamclust.store.connection import connect
 from streamclust.story import Merge, Mute, Pin
 from streamclust.text.analyzer import Analyzer
-from streamclust.topic import MemoryTopic
+from tests.memory_topic import MemoryTopic
 from tests.servers import RedisServer, Relay, until
-from tests.service.bench import Bench, Partitions, metrics
+from tests.service.bench import Bench, Partitions, metrics, on_both_topics
 from tests.service.harness import BRANDS, START, analyzer, posts, stories_by_message
 
 
+@on_both_topics
 def test_subscriptions_come_and_go_while_it_runs(bench):
     bench.send(posts(600))
     with bench.working() as worker:
@@ -56,6 +57,7 @@ def test_a_name_used_again_starts_afresh(bench):
         bench.counts(100)
 
 
+@on_both_topics
 def test_a_changed_query_becomes_true(bench):
     bench.subscribe(query="acem")
     bench.send(posts(1200))
@@ -76,6 +78,7 @@ def test_a_changed_query_becomes_true(bench):
     assert view.story(first).headline == "Chosen"
 
 
+@on_both_topics
 def test_a_narrowed_query_counts_the_expired_messages_again(bench):
     bench.send(posts(1200))
     with bench.working(capacity=100):
@@ -152,6 +155,7 @@ def test_bad_records_are_counted_and_kept_once_however_often_they_are_read(bench
     assert max(len(one[b"value"]) for one in letters) == dead_letters.KEPT_BYTES
 
 
+@on_both_topics
 def test_an_id_sent_twice_counts_once_also_across_a_restart(bench):
     bench.send(posts(100))
     with bench.working():
@@ -295,6 +299,7 @@ def test_edits_wait_for_a_worker_and_survive_it(bench):
         assert edits.pending(bench.client, "all") == 0
 
 
+@on_both_topics
 def test_events_say_whether_they_come_from_a_backfill(bench):
     bench.send(posts(1000))
     with bench.working():

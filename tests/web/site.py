@@ -12,8 +12,8 @@ from streamclust.config import Settings
 from streamclust.service.clustering import ClusteringJob
 from streamclust.service.worker import Worker
 from streamclust.store import subscriptions
-from streamclust.topic import MemoryTopic
 from streamclust.web.server import serving
+from tests.memory_topic import MemoryTopic
 from tests.servers import RedisServer, until
 
 HOUR = 3600

@@ -3,19 +3,22 @@
 import threading
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import msgspec
 
 from streamclust.config import Settings
+from streamclust.feeding import open_writer
 from streamclust.message import Message
-from streamclust.service.clustering import ClusteringJob
-from streamclust.service.worker import Worker
 from streamclust.store import reader, subscriptions
-from streamclust.store.connection import Client
+from streamclust.store.connection import Client, connected
 from streamclust.story import FrontPage
-from streamclust.topic import MemoryTopic
+from streamclust.topic import Writer
+
+if TYPE_CHECKING:
+    from streamclust.service.worker import Worker
 
 SAMPLE = Path(__file__).with_name("sample.jsonl")
 NAME = "Barsukbank"
@@ -24,23 +27,23 @@ _AT_ONCE = 10  # messages
 _PAUSE = 0.3  # seconds
 
 
-class Demo:
-    """A worker that reads a topic in memory, where `run` reads Kafka's."""
-
-    def __init__(self, client: Client, settings: Settings) -> None:
+@contextmanager
+def showing(settings: Settings, worker: "Worker") -> Iterator["Demo"]:
+    """Subscribe, and run the worker meanwhile."""
+    thread = threading.Thread(target=worker.run, name="worker", daemon=True)
+    with connected(settings) as client, closing(open_writer(settings)) as writer:
         subscriptions.add(client, NAME)
-        self._client, self._topic = client, MemoryTopic()
-        self.worker = Worker(self._topic, ClusteringJob(client, settings))
-        self._thread = threading.Thread(target=self.worker.run, name="worker", daemon=True)
-
-    @contextmanager
-    def working(self) -> Iterator[None]:
-        self._thread.start()
+        thread.start()
         try:
-            yield
+            yield Demo(client, writer, thread)
         finally:
-            self.worker.stop()
-            self._thread.join(2)  # nothing is kept, so Ctrl-C need not wait for a first run to compile
+            worker.stop()
+            thread.join(2)  # nothing is kept, so Ctrl-C need not wait for a first run to compile
+
+
+class Demo:
+    def __init__(self, client: Client, writer: Writer, working: threading.Thread) -> None:
+        self._client, self._writer, self._thread = client, writer, working
 
     def wait(self, seconds: float) -> None:
         """Sleep, and then check on the worker."""
@@ -55,7 +58,7 @@ class Demo:
         for start in range(0, len(messages), _AT_ONCE):
             for message in (batch := messages[start : start + _AT_ONCE]):
                 message.ts = (message.ts or 0) + shift
-                self._topic.append(msgspec.json.encode(message))
+            self._writer.write(batch)
             self.wait(_PAUSE)
             # In step with the worker, so that the show is not over before a first run has compiled.
             while (page := self._page()).matched < start + len(batch):

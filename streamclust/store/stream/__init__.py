@@ -1,0 +1,1 @@
+"""The topic of `up`: a Redis stream in place of Kafka's."""

@@ -1,0 +1,80 @@
+"""Erasing posts from the stream, and from the disk under it."""
+
+import time
+from collections.abc import Sequence
+from contextlib import suppress
+from typing import Any
+
+import msgspec
+import numpy as np
+from redis import ResponseError
+
+from streamclust.engine.facts.marks import marks_of
+from streamclust.engine.facts.rows import rows_of
+from streamclust.engine.intake.known import grave_keys
+from streamclust.engine.intake.times import own_times
+from streamclust.errors import UserError
+from streamclust.message import Message
+from streamclust.store import keys
+from streamclust.store.connection import Client
+from streamclust.store.erasures import ErasureList
+from streamclust.store.stream import chunks
+
+_decode = msgspec.json.Decoder(Message).decode
+
+
+class Sieve:
+    """Tells the messages that the erasures so far cover. `last` is the id of the newest of those."""
+
+    def __init__(self, client: Client) -> None:
+        listed = ErasureList()
+        listed.refresh(client)
+        self._client, self._erasures, self.last = client, listed.all, listed.last
+
+    def erased(self, messages: Sequence[Message], arrived: float) -> set[int]:
+        """Their positions. An edit may not name its author, so each such post leaves a hash to know it by."""
+        rows = rows_of(messages)
+        gone = self._erasures.cover(marks_of(rows), own_times(messages, np.full(len(rows), arrived)))
+        graves = grave_keys(rows)
+        if gone.any():
+            self._client.sadd(keys.STREAM_GRAVES, *graves[gone].tolist())
+        if edits := [at for at, message in enumerate(messages) if message.edited and not message.author]:
+            gone[edits] |= np.array(self._client.smismember(keys.STREAM_GRAVES, graves[edits].tolist()), bool)
+        return set(np.flatnonzero(gone).tolist())
+
+
+def erase(client: Client) -> int:
+    """Empty the records that the erasures cover, and say how many."""
+    sieve = Sieve(client)
+    return sum(_erase_in(client, entry, sieve) for entry in chunks.all_entries(client))
+
+
+def _erase_in(client: Client, entry: chunks.Entry, sieve: Sieve) -> int:
+    while chunk := chunks.fetch(client, [entry])[0]:
+        records = chunks.unpack(chunk)
+        places = [at for at, record in enumerate(records) if record]
+        erased = sieve.erased([_decode(records[at]) for at in places], entry.at / 1000) if places else set()
+        for at in erased:
+            records[places[at]] = b""
+        if not erased or chunks.replace(client, entry, chunk, chunks.pack(records)):
+            return len(erased)
+    return 0
+
+
+def rewrite_file(client: Client) -> None:
+    """Redis's append-only file has all that was ever written, until it is made anew from what is left."""
+    if not _idle(client)["aof_enabled"]:
+        return
+    with suppress(ResponseError):  # one has begun just now, which does as well
+        client.bgrewriteaof()
+    if _idle(client)["aof_last_bgrewrite_status"] != "ok":
+        raise UserError("the posts are erased, but still in Redis's file; free some disk, then erase again")
+
+
+def _idle(client: Client) -> dict[str, Any]:
+    """Wait until no rewrite is under way, and give Redis's report."""
+    while (report := client.info("persistence"))["aof_rewrite_in_progress"] or report[
+        "aof_rewrite_scheduled"
+    ]:
+        time.sleep(0.02)
+    return report

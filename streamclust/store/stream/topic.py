@@ -1,0 +1,81 @@
+"""The stream as its one worker reads it, and drops what nobody needs any more."""
+
+import math
+import time
+from bisect import bisect_left
+from collections.abc import Collection, Mapping
+
+from streamclust.config import Settings, seconds
+from streamclust.errors import UserError
+from streamclust.store import commits, subscriptions
+from streamclust.store.connection import Client
+from streamclust.store.stream import chunks
+from streamclust.topic import BATCH_BYTES, BATCH_RECORDS, Batch, Lane, PlainRecord, Share
+
+_TRIMMED_TO = 0.9  # of the limit, which leaves writers room until the next trim
+
+
+class StreamTopic:
+    """The `Topic` protocol, with one partition."""
+
+    def __init__(self, client: Client, settings: Settings) -> None:
+        self.name, self._client, self._retention = settings.topic, client, seconds(settings.retention)
+        self._state = chunks.state(client)
+        self._lowest = math.inf  # that the worker has asked for since the last trim
+
+    def share(self) -> Share:
+        """The worker asks twice a second. A trim from its own thread cannot overtake one of its reads."""
+        self._trim()
+        self._state, self._lowest = chunks.state(self._client), math.inf
+        return Share("", 1, frozenset({0}))
+
+    def trouble(self) -> str | None:
+        return None
+
+    def ends(self) -> Mapping[int, int]:
+        return {0: self._state.end}
+
+    def offsets_at(self, partitions: Collection[int], since: float) -> dict[int, int]:
+        first, end, *_ = self._state = chunks.state(self._client)
+        start = first + bisect_left(range(first, end), int(since * 1000), key=self._written)
+        self._lowest = min(self._lowest, start)
+        return {0: start}
+
+    def read(self, lane: Lane, offsets: Mapping[int, int], wait: float) -> list[Batch]:
+        start = offsets[0]
+        self._lowest = min(self._lowest, start)
+        wanted, size = [], 0
+        for entry in chunks.entries(self._client, start, wait=wait):
+            wanted.append(entry)
+            if (size := size + entry.size) >= BATCH_BYTES or entry.end - start >= BATCH_RECORDS:
+                break
+        self._state = chunks.state(self._client)
+        if not self._state.first <= start <= self._state.end:
+            return [Batch(0, start, self._state.first, [], lost=True)]
+        if not wanted:
+            return []
+        records = [
+            PlainRecord(offset, entry.at, value)
+            for entry, chunk in zip(wanted, chunks.fetch(self._client, wanted), strict=True)
+            for offset, value in enumerate(chunks.unpack(chunk), entry.start)
+            if value and offset >= start
+        ]
+        return [Batch(0, start, wanted[-1].end, records)]
+
+    def _written(self, offset: int) -> int:
+        return chunks.entries(self._client, offset, 1)[0].at
+
+    def _trim(self) -> None:
+        most, old = int(self._state.limit * _TRIMMED_TO), int((time.time() - self._retention) * 1000)
+        state = chunks.state(self._client)
+        if state.bytes > most or (state.first < state.end and self._written(state.first) < old):
+            chunks.trim(self._client, most, old, int(min(self._committed(), self._lowest)))
+
+    def _committed(self) -> int:
+        """The offset that every subscription has passed. Without any, all is unread."""
+        try:
+            found = commits.checkpoints(self._client, subscriptions.listed(self._client))
+        except UserError:  # one is in a format of a later release
+            return 0
+        cursors = [one.cursors.get(self.name) for one in found if one]
+        return min((cursor.offsets.get(0, 0) if cursor else 0 for cursor in cursors), default=0)
