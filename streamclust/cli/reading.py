@@ -2,14 +2,12 @@
 
 import sys
 from collections.abc import Callable, Iterator
-from datetime import UTC, datetime, tzinfo
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
 
 from typer import Argument, Option
 
 from streamclust.cli.progress import progress
-from streamclust.errors import UserError
 
 if TYPE_CHECKING:
     from streamclust.config import Settings
@@ -52,16 +50,10 @@ def open_file(
     *,
     lasting_ids: bool = False,
 ) -> "MessageFile":
-    from streamclust.files.message_file import MessageFile
+    from streamclust.files import message_file
 
-    try:
-        "".encode(encoding or "utf-8")
-    except LookupError:
-        raise UserError(f"unknown encoding {encoding!r}; try utf-8, cp1251 or utf-16") from None
-    fields = settings.fields | dict(pair.partition("=")[::2] for pair in field or ())
-    zone = _zone(timezone) if timezone else UTC
-    return MessageFile(
-        file, fields, encoding=encoding, date_order=date_order, zone=zone, lasting_ids=lasting_ids
+    return message_file.open_file(
+        file, settings.fields, field, encoding, date_order, timezone, lasting_ids=lasting_ids
     )
 
 
@@ -91,12 +83,3 @@ def read_file(
 def print_notes(file: "MessageFile") -> None:
     for note in file.remarks.notes():
         print(f"{file.name}: {note}", file=sys.stderr)
-
-
-def _zone(name: str) -> tzinfo:
-    from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
-
-    try:
-        return datetime.strptime(name, "%z").tzinfo or UTC if name[0] in "+-" else ZoneInfo(name)
-    except (ValueError, OSError, ZoneInfoNotFoundError):
-        raise UserError(f"unknown time zone {name!r}; write one like Europe/Moscow or +03:00") from None

@@ -13,11 +13,11 @@ from streamclust.errors import UserError
 from streamclust.files.lines import RowBatch, kept
 from streamclust.files.ordering import BATCH
 from streamclust.files.remarks import Remarks
-from streamclust.formats.platforms import ENVELOPES
-from streamclust.formats.records import MAX_ENVELOPES, MAX_RECORD, Decoder
+from streamclust.formats.records import ENVELOPES, MAX_ENVELOPES, MAX_RECORD, Decoder
 
 _GAP = re.compile(r"[\s,:\ufeff]*")
-_CHAT_KEYS = ("id", "name")  # what a post needs from the envelope around it
+# What a post needs from the envelope around it.
+_CHAT_KEYS = ("id", "name", "version", "title", "author", "authors")
 _TOO_LARGE = object()
 _scan = json.JSONDecoder(strict=False).raw_decode
 

@@ -2,9 +2,10 @@
 
 import re
 import zlib
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from datetime import UTC, tzinfo
 from pathlib import Path
+from typing import Any
 
 from streamclust.errors import UserError
 from streamclust.files import tables
@@ -16,7 +17,7 @@ from streamclust.files.ordering import oldest_first
 from streamclust.files.remarks import Remarks
 from streamclust.files.row_ids import with_lasting_ids, with_row_numbers
 from streamclust.formats.records import Decoder
-from streamclust.formats.times import DateOrder
+from streamclust.formats.times import DateOrder, read_zone
 from streamclust.message import Message
 
 _WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
@@ -29,6 +30,25 @@ def read_messages(path: Path | str, fields: Mapping[str, str] | None = None) -> 
     """Stream a file's messages in batches, oldest first. `-` is standard input."""
     file = MessageFile(path, fields)
     return oldest_first(file.batches(), file.remarks)
+
+
+def open_file(
+    path: Path | str,
+    fields: Mapping[str, str],
+    field_pairs: Iterable[str] | None = None,
+    encoding: str | None = None,
+    date_order: DateOrder | None = None,
+    timezone: str | None = None,
+    **options: Any,
+) -> "MessageFile":
+    """With the options as a user types them. `FIELD=NAME` pairs outrank `fields`."""
+    try:
+        "".encode(encoding or "utf-8")
+    except LookupError:
+        raise UserError(f"unknown encoding {encoding!r}; try utf-8, cp1251 or utf-16") from None
+    named = {**fields, **dict(pair.partition("=")[::2] for pair in field_pairs or ())}
+    zone = read_zone(timezone)
+    return MessageFile(path, named, encoding=encoding, date_order=date_order, zone=zone, **options)
 
 
 class MessageFile:
@@ -49,8 +69,9 @@ class MessageFile:
         date_order: DateOrder | None = None,
         zone: tzinfo = UTC,
         lasting_ids: bool = False,
+        name: str | None = None,
     ) -> None:
-        self.name = "standard input" if str(path) == "-" else str(path)
+        self.name = name or ("standard input" if str(path) == "-" else str(path))
         self.remarks = Remarks()
         self.count = 0
         self.source = Blocks(Path(path))

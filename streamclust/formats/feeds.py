@@ -11,15 +11,16 @@ from urllib.parse import urljoin, urlsplit
 
 from streamclust.errors import UserError
 from streamclust.formats.fields import (
-    MAX_TEXT,
     FieldValues,
     Rejected,
     Stamp,
+    shortened,
     stamp_if_readable,
     to_message,
 )
+from streamclust.formats.json_values import Page, word
 from streamclust.formats.markup import plain_text
-from streamclust.formats.platforms import is_json_feed, json_feed_items
+from streamclust.formats.platforms import json_feed
 from streamclust.formats.records import parse
 from streamclust.formats.times import read_time
 from streamclust.message import Message
@@ -84,9 +85,9 @@ def _json_feed(data: bytes) -> tuple[str, Iterator[FieldValues], bool]:
         feed = parse(data, MAX_FEED)
     except Rejected:
         raise NotAFeed("not a feed: the JSON is broken") from None
-    if not is_json_feed(feed):
+    if (items := json_feed.read(feed, Page())) is None:
         raise NotAFeed("not a feed: it is JSON, but not JSON Feed")
-    return feed["title"] if isinstance(feed.get("title"), str) else "", json_feed_items(feed), True
+    return word(feed, "title"), iter(items), True
 
 
 def _in_utf8(data: bytes, content_type: str) -> bytes:
@@ -128,7 +129,7 @@ def _entry(entry: Any) -> FieldValues:
     return {
         "id": entry.get("id") or link,
         "title": title,
-        "text": _REDDIT_FOOTER.sub("", max(bodies, key=len))[: max(MAX_TEXT - len(title) - 1, 0)],
+        "text": shortened(_REDDIT_FOOTER.sub("", max(bodies, key=len)), title),
         "ts": _time(entry),
         "author": entry.get("author_detail", {}).get("name") or entry.get("author"),
         "source": entry.get("source", {}).get("title"),  # an aggregator names each entry's publisher

@@ -10,6 +10,7 @@ from typing import Any
 from streamclust.errors import UserError
 from streamclust.formats.times import read_time
 from streamclust.message import Message
+from streamclust.quoting import with_quote
 
 MAX_TEXT = 100_000  # characters
 MAX_NAME = 256  # of an id, author, source, place or label
@@ -66,6 +67,8 @@ REASONS = {
     "too_deep": "nested too deeply",
     "no_id": "a delete without an id",
     "unknown_post": "a delete of a Mastodon status that was not seen",
+    "bare_repost": "a repost that has only a link to its original",
+    "private": "a direct message",
     "extra_cells": "more cells than the header has",
 }
 
@@ -122,13 +125,15 @@ def to_message(values: FieldValues, stamp: Stamp) -> Message:
     """
     get = values.get
     text, id, source = _text(get("title"), get("text")), _key(get("id")), _name(get("source"))
+    if quoted := get("quoted"):
+        text = _quoting(text, quoted, get("quoted_author"))
     if get("deleted"):
         if id is None:
             raise Rejected("no_id")
         text = text if len(text) <= MAX_TEXT else ""
         message = Message(text, id, source=source, deleted=True, near=get("near"))
     elif not text or len(text) > MAX_TEXT:
-        raise Rejected("too_large" if text else "no_text")
+        raise Rejected("too_large" if text else get("rejected", "no_text"))
     else:
         url = get("url")
         message = Message(
@@ -160,6 +165,17 @@ def _text(title: Any, body: Any) -> str:
     if isinstance(title, str) and not text.startswith(title.rstrip(".… ")):
         text = f"{title}\n{text}".strip()
     return "" if text.isspace() else encodable(text)
+
+
+def _quoting(comment: str, quoted: Any, author: Any) -> str:
+    if not isinstance(quoted, str) or quoted.isspace():
+        return comment
+    return with_quote(comment, _name(author), encodable(quoted))
+
+
+def shortened(article: str, title: str) -> str:
+    """As much of a feed's article as fits in a message with its title."""
+    return article[: max(MAX_TEXT - len(title) - 1, 0)]
 
 
 def encodable(text: str) -> str:

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 
 from streamclust.formats.fields import FieldValues, check_mapping
-from streamclust.formats.platforms import JsonObject, dig
+from streamclust.formats.json_values import JsonObject, dig
 
 
 class FieldPaths:

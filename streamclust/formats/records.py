@@ -11,6 +11,7 @@ from streamclust.formats import platforms
 from streamclust.formats.exported import EXPORT_MARK, STORY_COLUMNS
 from streamclust.formats.extras import READERS, OnCut, read_other_keys
 from streamclust.formats.fields import (
+    MAX_TEXT,
     FieldValues,
     Rejected,
     Stamp,
@@ -19,16 +20,28 @@ from streamclust.formats.fields import (
     stamp_if_readable,
     to_message,
 )
-from streamclust.formats.mastodon_events import MastodonEvents
+from streamclust.formats.json_values import JsonObject, Page, dig
 from streamclust.formats.paths import FieldPaths
 from streamclust.formats.plain import NOT_PLAIN, PlainDecoder
-from streamclust.formats.platforms import JsonObject, Page
+from streamclust.formats.platforms.mastodon_events import MastodonEvents
+from streamclust.formats.platforms.quotable import QuotablePosts
 from streamclust.message import Message
 
 __all__ = ["MAX_RECORD", "Decoder", "Rejected", "encode"]
 
 MAX_RECORD = 4 << 20  # bytes; a full page of tweets with all its expansions takes half of that
 MAX_ENVELOPES = 8  # lists and pages inside each other
+# Where API pages and exports keep their posts.
+_SURE_ENVELOPES = (
+    "messages", "statuses", "data", "response", "items", "children", "chats", "left_chats", "list",
+    "posts", "tweets", "results", "records", "articles", "object", "orderedItems", "feed",
+)  # fmt: skip
+# A post may have these too, so they count only in a record with neither text nor title.
+_OTHER_ENVELOPES = (
+    "tweet", "result", "thread", "hits", "_source", "comments", "reviews", "mentions", "entries", "rows",
+    "documents",
+)  # fmt: skip
+ENVELOPES = (*_SURE_ENVELOPES, *_OTHER_ENVELOPES)
 _MAX_POSTS = 200_000  # in one record
 # White space after a record, which other JSON readers pass over. It says that `fields` does not apply.
 _FINISHED = b"\t \t"
@@ -57,7 +70,7 @@ class Decoder:
         self.mapping = FieldPaths(fields or {})
         self._stamp, self._on_cut = stamp, on_cut
         self._unmapped = Decoder(None, stamp, on_cut) if fields else None
-        self._mastodon = MastodonEvents()
+        self._mastodon, self._quotable = MastodonEvents(), QuotablePosts()
         self._plain = PlainDecoder()
 
     def decode(self, value: bytes | None) -> list[Message | Rejected]:
@@ -89,11 +102,12 @@ class Decoder:
         try:
             for values in self._posts(record, Page(), MAX_ENVELOPES):
                 try:
-                    outcomes.append(to_message(self._mastodon.identified(values), self._stamp))
+                    outcomes.append(message := to_message(self._mastodon.identified(values), self._stamp))
+                    # Each retweet repeats its original, so a page's texts can far outgrow the page.
+                    characters += len(message.text)
                 except Rejected as rejected:
                     outcomes.append(rejected.with_traceback(None))
-                # Each retweet repeats its original, so a page's texts can far outgrow the page.
-                characters += len(text) if isinstance(text := values.get("text"), str) else 0
+                    characters += MAX_TEXT * (rejected.reason == "too_large")
                 if len(outcomes) > _MAX_POSTS or characters > 2 * MAX_RECORD:
                     return [Rejected("too_large")]
         except RecursionError:
@@ -110,9 +124,7 @@ class Decoder:
             yield {}
         elif (posts := self._post(value, page)) is not None:
             yield from posts
-        elif inner := [
-            value[key] for key in platforms.ENVELOPES if key in value and type(value[key]) in (list, dict)
-        ]:
+        elif inner := _contents(value):
             for part in inner:
                 yield from self._posts(part, Page(value, page), depth - 1)
         else:
@@ -124,6 +136,8 @@ class Decoder:
         if "text" not in mapped:
             posts = platforms.read_post(record, page)
             if posts is not None or (posts := self._mastodon.read(record)) is not None:
+                for values in posts:
+                    self._quotable.complete(values)
                 return [values | self._read(mapped, {}) for values in posts] if mapped else posts
         keys = tuple(record)
         usual = find_record_fields(keys)
@@ -173,4 +187,13 @@ def parse(value: bytes | None, limit: int = MAX_RECORD) -> Any:
 
 
 def _has_list_of_posts(record: JsonObject) -> bool:
-    return any(isinstance(record.get(key), list) for key in platforms.ENVELOPES)
+    return any(isinstance(record.get(key), list) for key in _SURE_ENVELOPES)
+
+
+def _contents(envelope: JsonObject) -> list[Any]:
+    sure = [envelope[key] for key in _SURE_ENVELOPES if type(envelope.get(key)) in (list, dict)]
+    return sure or [part for part in map(envelope.get, _OTHER_ENVELOPES) if _holds_objects(part)]
+
+
+def _holds_objects(value: Any) -> bool:
+    return type(dig(value, "0") or value) is dict

@@ -115,6 +115,18 @@ def _zone_offset(name: str | None, offset: int | None) -> Any:
     return _ZONE_HOURS[name] * 3600
 
 
+def read_zone(name: str | None) -> tzinfo:
+    if not name:
+        return UTC
+
+    from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
+
+    try:
+        return datetime.strptime(name, "%z").tzinfo or UTC if name[0] in "+-" else ZoneInfo(name)
+    except (ValueError, OSError, ZoneInfoNotFoundError):
+        raise UserError(f"unknown time zone {name!r}; write one like Europe/Moscow or +03:00") from None
+
+
 def read_moment(text: str | None, now: float) -> float | None:
     """One end of a time range: a date, a duration before `now`, or None where it is left open."""
     if not text:

@@ -85,7 +85,7 @@ WALL = {
                 "from_id": -9,
                 "date": 1709294400,
                 "text": "Читайте [club9|Барсукбанк]",
-                "copy_history": [{"id": 4, "text": "Ставки снижены"}],
+                "copy_history": [{"id": 4, "from_id": 4, "text": "Ставки снижены"}],
             }
         ],
         "groups": [{"id": 9, "name": "Вестник"}],
@@ -126,7 +126,7 @@ LINK = {
 }
 
 TELEGRAM = Message("Барсукбанк снизил ставки", "77:2", NOON, "Редакция", "Новости")
-VK_TEXT = "Читайте Барсукбанк\nСтавки снижены"
+VK_TEXT = "Читайте Барсукбанк\n\n↳ id4:\n“Ставки снижены”"
 TOOTED = (TOOT["uri"], NOON, "fan@toot.example", "toot.example", "https://news.example/@wire/1")
 SKEETED = (NOON, "did:plc:a", "bsky.app", "https://bsky.app/profile/did:plc:a/post/k")
 
@@ -223,4 +223,124 @@ POSTS |= {
     "reddit edit": (COMMENT | {"edited": NOON + 60}, changed("reddit comment", edited=True)),
     "reddit escapes once": (COMMENT | {"body": "&amp;gt;"}, changed("reddit comment", text="&gt;")),
     "reddit deletion": (COMMENT | {"body": "[removed]"}, [deleted("t1_c1", "r/banks", NOON)]),
+}
+
+
+def quoting(author):
+    return f"Not again\n\n↳ {author}:\n“{FULL}”"
+
+
+def skeet(key, **record):
+    return SKEET | {"commit": SKEET["commit"] | {"rkey": key, "record": {"createdAt": ISO} | record}}
+
+
+def skeeted(text, key="k", author="did:plc:a"):
+    link = f"https://bsky.app/profile/did:plc:a/post/{key}"
+    return Message(text, SKEET_URI[:-1] + key, NOON, author, "bsky.app", link)
+
+
+def listing(*things):
+    return {"kind": "Listing", "data": {"children": [{"kind": kind, "data": data} for kind, data in things]}}
+
+
+def activity(kind="Create", **note):
+    return {"type": kind, "actor": NOTE["attributedTo"], "object": NOTE | note}
+
+
+SKEET_URI = "at://did:plc:a/app.bsky.feed.post/k"
+VIEW = {"uri": SKEET_URI, "author": {"handle": "wire.example"}, "record": SKEET["commit"]["record"]}
+QUOTING_VIEW = VIEW | {
+    "record": {"text": "Not again", "createdAt": ISO},
+    "embed": {"record": {"record": {"author": {"handle": "b.example"}, "value": {"text": FULL}}}},
+}
+REPOST = {"by": {"did": "did:plc:f", "handle": "fan.example"}, "indexedAt": "2024-03-01T12:01:00Z"}
+NOTE = {
+    "id": TOOT["uri"],
+    "type": "Note",
+    "published": ISO,
+    "attributedTo": "https://toot.example/users/fan",
+    "to": ["https://www.w3.org/ns/activitystreams#Public"],
+    "content": "<p>Rates down</p>",
+}
+NOTED = Message("Rates down", *TOOTED[:-1])
+QUOTING_V1 = TWEET_V1 | {"extended_tweet": {"full_text": "Not again"}, "quoted_status": TWEET_V1}
+QUOTING_V2 = {"id": "24", "text": "Not again", "referenced_posts": [{"type": "quoted", "id": "23"}]}
+QUOTING_V2 |= {"author_id": "1", "created_at": ISO}
+WIRE = {"users": [{"id": "1", "username": "wire"}]}
+CHANNEL = {"id": -10077, "title": "Новости", "username": "news"}
+BOT_POST = {"message_id": 2, "chat": CHANNEL, "date": 1709294400, "caption": TELEGRAM.text}
+IN_CHANNEL = replace(TELEGRAM, author="Новости", url="https://t.me/news/2")
+TELETHON = {"_": "Message", "id": 2, "peer_id": {"channel_id": 77}, "date": ISO, "message": TELEGRAM.text}
+MORE = ("more", {"count": 2, "children": ["c8", "c9"]})
+
+POSTS |= {
+    "quote v1": (QUOTING_V1, changed("tweet v1", text=quoting("@wire"))),
+    "retweet of a quote v1": (
+        RETWEET_V1 | {"retweeted_status": QUOTING_V1},
+        changed("search v1", text="RT @wire: " + quoting("@wire")),
+    ),
+    "quote v2, renamed": (
+        {
+            "data": [QUOTING_V2 | {"edit_history_post_ids": ["20", "24"]}],
+            "includes": WIRE | {"posts": [{"id": "23", "author_id": "1", "note_post": {"text": FULL}}]},
+        },
+        [replace(tweet("24", quoting("@wire"), "wire"), id="20", edited=True)],
+    ),
+    "quote v2 of an earlier post": (
+        {"data": [STREAMED_V2["data"], QUOTING_V2], "includes": WIRE},
+        [tweet("23", FULL, "wire"), tweet("24", quoting("@wire"), "wire")],
+    ),
+    "x web client": (
+        {
+            "rest_id": "11",
+            "legacy": {"id_str": "11", "created_at": ISO, "full_text": "Badger…"},
+            "note_tweet": {"note_tweet_results": {"result": {"text": FULL}}},
+            "core": {"user_results": {"result": {"core": {"screen_name": "wire"}}}},
+        },
+        [tweet("11", FULL, "wire")],
+    ),
+    "vk repost": (wall(text=""), changed("vk", text="Ставки снижены")),
+    "mastodon quote": (
+        TOOT
+        | {
+            "reblog": None,
+            "url": TOOTED[-1],
+            "content": '<p class="quote-inline">RE: <a href="x"><span>x</span></a></p><p>Not again</p>',
+            "quote": {"state": "accepted", "quoted_status": {"content": FULL, "account": {"acct": "wire"}}},
+        },
+        changed("mastodon", text=quoting("@wire")),
+    ),
+    "mastodon outbox": ({"type": "OrderedCollection", "orderedItems": [activity()]}, [NOTED]),
+    "mastodon update": (activity("Update", updated=ISO), [replace(NOTED, edited=True)]),
+    "bluesky quote of an earlier post": (
+        [SKEET, skeet("q", text="Not again", embed={"record": {"uri": SKEET_URI}})],
+        [skeeted(FULL), skeeted(quoting("did:plc:a"), "q")],
+    ),
+    "bluesky quote of an unseen post": (
+        skeet("q", text="Not again", embed={"record": {"uri": SKEET_URI}}),
+        [skeeted("Not again", "q")],
+    ),
+    "bluesky search": ({"posts": [QUOTING_VIEW]}, [skeeted(quoting("@b.example"), author="wire.example")]),
+    "bluesky repost": (
+        {"feed": [{"post": VIEW, "reason": REPOST}]},
+        changed("bluesky post", id=f"{SKEET_URI}#repost-did:plc:f", ts=NOON + 60, author="fan.example"),
+    ),
+    "bluesky thread": (
+        {"thread": {"post": VIEW, "replies": [{"post": VIEW | {"uri": SKEET_URI[:-1] + "r"}}]}},
+        [skeeted(FULL, key, "wire.example") for key in "kr"],
+    ),
+    "bot updates": (
+        {"ok": True, "result": [{"update_id": 1, "channel_post": BOT_POST}, {"update_id": 2, "poll": {}}]},
+        [IN_CHANNEL],
+    ),
+    "bot edit": (BOT_POST | {"edit_date": 1709294460}, [replace(IN_CHANNEL, edited=True)]),
+    "telethon": (TELETHON | {"views": 9}, changed("telegram chat", author="77", source="Telegram", reach=9)),
+    "telethon history": (
+        {"messages": [TELETHON, {"_": "MessageService"}], "chats": [CHANNEL | {"_": "Channel", "id": 77}]},
+        [IN_CHANNEL],
+    ),
+    "reddit thread": (
+        [listing(("t1", COMMENT | {"replies": listing(("t1", COMMENT | {"id": "c2"}), MORE)}), MORE)],
+        [*changed("reddit comment"), *changed("reddit comment", id="t1_c2")],
+    ),
 }

@@ -7,6 +7,7 @@ from typing import Literal
 from msgspec.structs import replace
 
 from streamclust.message import Message
+from streamclust.quoting import split_quote
 
 _WORD = re.compile(r"\w+")
 _MOSTLY = 0.6  # of the longer text's words
@@ -30,7 +31,7 @@ def relation(message: Message, is_timed: bool, kept: Message) -> Relation | None
 
 
 def _share_words(a: Message, b: Message) -> bool:
-    ours, theirs = (set(_WORD.findall(one.text.casefold())) for one in (a, b))
+    ours, theirs = (set(_WORD.findall(split_quote(one.text)[0].casefold() or one.text)) for one in (a, b))
     return len(ours & theirs) >= _MOSTLY * max(len(ours), len(theirs), 1)
 
 

@@ -6,7 +6,8 @@ from contextlib import suppress
 from typing import Any
 
 from streamclust.formats.fields import MAX_NAME, FieldValues, Rejected
-from streamclust.formats.platforms import JsonObject, Page, read_post
+from streamclust.formats.json_values import JsonObject, Page
+from streamclust.formats.platforms import read_post
 
 _REMEMBERED = 50_000  # statuses
 _NOTICES = ("notification", "conversation", "filters_changed", "announcement", "notifications_merged")

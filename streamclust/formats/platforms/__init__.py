@@ -1,0 +1,23 @@
+"""The JSON that social platforms write, recognised by its shape."""
+
+from streamclust.formats.fields import FieldValues
+from streamclust.formats.json_values import JsonObject, Page
+from streamclust.formats.platforms import bluesky, json_feed, mastodon, reddit, telegram, vk, x
+
+# A record that has a text, but none of these keys, is no platform's.
+MARKS = frozenset(
+    {"id_str", "author_id", "edit_history_tweet_ids", "edit_history_post_ids", "date", "account"}
+)
+
+_WITH_TEXT = (x.read, telegram.read, vk.read, mastodon.read)
+_ALL = (*_WITH_TEXT, bluesky.read, reddit.read, json_feed.read)
+
+
+def read_post(record: JsonObject, page: Page) -> list[FieldValues] | None:
+    """An item for each of a platform's posts and deletes, none for a like or a notice, None for others."""
+    if "ts" in record or ("text" in record and MARKS.isdisjoint(record)):
+        return None
+    for read in _WITH_TEXT if "text" in record else _ALL:
+        if (posts := read(record, page)) is not None:
+            return posts
+    return None

@@ -1,0 +1,83 @@
+"""Bluesky: both versions of Jetstream, and the posts, feeds and threads of its API."""
+
+from typing import Any
+
+from streamclust.formats.fields import FieldValues
+from streamclust.formats.json_values import JsonObject, Page, dig, each, handle, prose, word
+
+_POST = "app.bsky.feed.post"
+
+
+def read(record: JsonObject, page: Page) -> list[FieldValues] | None:
+    if "did" in record and "time_us" in record:
+        return _commit(word(record, "did"), record.get("commit"), record["time_us"])
+    if record.get("$type") == "message" and isinstance(event := record.get("payload"), dict):
+        return _commit(word(event, "did"), event, event.get("time"))
+    if _is_view(record):
+        return [_view(record)]
+    if _is_view(record.get("post")):
+        return _thread(record)
+    return None
+
+
+def _commit(did: str, commit: Any, seen: Any) -> list[FieldValues]:
+    operation = dig(commit, "operation")
+    if dig(commit, "collection") != _POST or operation not in ("create", "update", "delete"):
+        return []
+    values = _post(f"at://{did}/{_POST}/{word(commit, 'rkey')}", commit.get("record"), "", seen)
+    return [values | {"edited": operation == "update", "deleted": operation == "delete"}]
+
+
+def _is_view(value: Any) -> bool:
+    return f"/{_POST}/" in word(value, "uri") and isinstance(value.get("record") or value.get("value"), dict)
+
+
+def _view(view: JsonObject) -> FieldValues:
+    record, author = view.get("record") or view["value"], word(view, "author", "handle")
+    # With pictures of its own, a post has what it quotes one level further down.
+    quoted = dig(view, "embed", "record", "record") or dig(view, "embed", "record")
+    return _post(word(view, "uri"), record, author, view.get("indexedAt")) | {
+        "quoted": _text(dig(quoted, "value")),
+        "quoted_author": handle(word(quoted, "author", "handle")),
+    }
+
+
+def _thread(item: JsonObject) -> list[FieldValues]:
+    """An item of a feed, or a post with its parents and replies."""
+    posts, items = [], [item]
+    for item in items:
+        if _is_view(item.get("post")):
+            posts.append(_view(item["post"]) | _repost(item["post"], item.get("reason")))
+        items += each([item.get("parent")])
+        items += each(item.get("replies"))
+    return posts
+
+
+def _repost(view: JsonObject, reason: Any) -> FieldValues:
+    if not (by := dig(reason, "by")):
+        return {}
+    return {
+        "id": word(reason, "uri") or f"{view['uri']}#repost-{word(by, 'did')}",
+        "ts": reason.get("indexedAt") or reason.get("indexed_at"),
+        "author": word(by, "handle") or word(by, "did"),
+        "quotable_as": None,
+    }
+
+
+def _post(uri: str, record: Any, author: str, seen: Any) -> FieldValues:
+    did, _, key = uri.removeprefix("at://").partition(f"/{_POST}/")
+    embedded = dig(record, "embed", "record")
+    return {
+        "id": uri,
+        "text": _text(record),
+        "ts": dig(record, "createdAt") or dig(record, "created_at") or seen,  # the Python client renames it
+        "author": author or did,
+        "source": "bsky.app",
+        "url": f"https://bsky.app/profile/{did}/post/{key}",
+        "quoted_id": embedded and (word(embedded, "uri") or word(embedded, "record", "uri")),
+        "quotable_as": handle(author) or did,
+    }
+
+
+def _text(record: Any) -> str:
+    return prose(record, "text") or prose(record, "embed", "external", "title")

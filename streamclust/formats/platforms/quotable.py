@@ -1,0 +1,29 @@
+"""Quotes that give only the id of what they quote, as in Jetstream."""
+
+from collections import OrderedDict
+
+from streamclust.formats.fields import FieldValues
+
+_REMEMBERED = 50_000  # posts
+_MOST_KEPT = 300  # characters of each, which is all of a Bluesky post
+
+
+class QuotablePosts:
+    """The latest posts that have `quotable_as`, the name to credit them to."""
+
+    def __init__(self) -> None:
+        self._known: OrderedDict[str, tuple[str, str]] = OrderedDict()
+
+    def complete(self, values: FieldValues) -> None:
+        """Give a post the words that it quotes, if they were seen, and note its own."""
+        if (quoted := values.get("quoted_id")) and not values.get("quoted") and quoted in self._known:
+            values["quoted_author"], values["quoted"] = self._known[quoted]
+        if type(id := values.get("id")) is not str:
+            return
+        if values.get("deleted"):
+            self._known.pop(id, None)
+        elif (author := values.get("quotable_as")) is not None and len(id) <= _MOST_KEPT:
+            text = values["text"]
+            self._known[id] = author, text if len(text) <= _MOST_KEPT else text[:_MOST_KEPT] + "…"
+            if len(self._known) > _REMEMBERED:
+                self._known.popitem(last=False)

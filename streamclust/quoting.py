@@ -1,0 +1,38 @@
+"""A post that quotes another. Its text holds both, marked so that anyone can see whose words are whose."""
+
+import re
+
+MOST_QUOTED = 4000  # characters
+
+_MARK = "↳"
+_QUOTE = re.compile(rf"(?:\A|\n\n){_MARK}[^\n]{{0,300}}\n“")
+_LINK = re.compile(r"https?://\S+")
+_ENOUGH = 10  # letters that can say what a quoted post is about
+
+
+def with_quote(comment: str, author: str | None, quoted: str) -> str:
+    """
+    >>> print(with_quote("Not again", "@port", "Ferry runs aground"))
+    Not again
+    <BLANKLINE>
+    ↳ @port:
+    “Ferry runs aground”
+    """
+    quoted = quoted if len(quoted) <= MOST_QUOTED else quoted[: MOST_QUOTED - 1] + "…"
+    credit = f"{_MARK} {' '.join(author.split())}:" if author else _MARK
+    return f"{comment.strip()}\n\n{credit}\n“{quoted.strip()}”".lstrip()
+
+
+def split_quote(text: str) -> tuple[str, str]:
+    """The author's own words, and those quoted, which for most posts are ""."""
+    if text.endswith("”") and (found := _QUOTE.search(text)):
+        return text[: found.start()], text[found.end() : -1]
+    return text, ""
+
+
+def subject(text: str) -> str:
+    """What decides a post's story: what it quotes, unless that is little more than a link or a picture."""
+    comment, quoted = split_quote(text)
+    if not quoted:
+        return text
+    return quoted if sum(map(str.isalpha, _LINK.sub("", quoted))) >= _ENOUGH else f"{comment}\n{quoted}"
