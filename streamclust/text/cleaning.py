@@ -3,6 +3,7 @@
 import re
 
 from streamclust.entities import unescape
+from streamclust.quoting import subject
 
 MOST_CHARACTERS = 1500  # of a text are read: a long post says what it is about in its first lines
 
@@ -72,6 +73,7 @@ def _without_html(text: str) -> str:
 
 def body(text: str) -> str:
     """The text's start, without a channel's footer: the short last lines of links, like "Subscribe"."""
+    text = subject(text)
     if len(text) > MOST_CHARACTERS and "<" in text:
         text = _without_html(text)  # or tags could use up all that is read
     end = len(text)

@@ -4,6 +4,7 @@ Each query becomes a chain of steps: "was this term found? then go here, else th
 the queries that one of its own words wakes.
 """
 
+import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from itertools import pairwise
@@ -12,15 +13,17 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from streamclust.compiled import compiled
+from streamclust.compiled import compiled, inner
 from streamclust.message import Message
+from streamclust.text.folding import APOSTROPHES, fold_case
 from streamclust.text.query import EVERYTHING, FIELDS, And, Field, Not, Or, Query, Words, parse
-from streamclust.text.scan import HANDLE, HASHTAG
+from streamclust.text.scan import CASHTAG, HANDLE, HASHTAG, PART
 from streamclust.text.terms import ANY_KIND, Term, TermIndex
-from streamclust.text.tokens import Tokenizer, fold
+from streamclust.text.tokens import Tokenizer
 
 _YES, _NO = -1, -2  # where a chain of steps ends
 _ALWAYS = 0  # a term that every message has. It wakes queries such as `-spam`, which need no word
+_UMLAUTS = str.maketrans({"ä": "ae", "ö": "oe", "ü": "ue"})  # as Germans write them on a foreign keyboard
 
 Ints = NDArray[np.int32]
 
@@ -79,7 +82,7 @@ class Matcher:
 
 
 def _plain_names(names: Sequence[str]) -> list[str]:
-    return fold([" ".join(name.split()).removeprefix("@") for name in names])
+    return [fold_case(" ".join(name.split()).removeprefix("@")) for name in names]
 
 
 class _Compiler:
@@ -147,18 +150,25 @@ class _Compiler:
 
     def _words(self, query: Words) -> list[int]:
         """Split as messages are split, so that "Альфа-Банк" is a phrase. It is also tried as one word."""
-        ways = {" ".join(query.words)}
+        text = " ".join(query.words)
+        ways = {text}
         if not query.exact:
-            ways.add(" ".join(query.words).replace("-", ""))
-        return [self._phrase(terms) for text in sorted(ways) if (terms := self._split(text, query.exact))]
+            ways |= {text.replace("-", ""), re.sub(f"[{APOSTROPHES}]", "", text), text.translate(_UMLAUTS)}
+            if len(query.words) > 1 and all(map(str.isalnum, query.words)):
+                ways.add("#" + "".join(query.words))
+        # Han characters alone do not tell their language.
+        languages = (False,) if text.isascii() else (False, True)
+        phrases = {self._split(way, query.exact, japanese) for way in ways for japanese in languages}
+        return [self._phrase(terms) for terms in sorted(phrases) if terms]
 
-    def _split(self, text: str, exact: bool) -> tuple[Term, ...]:
-        tokens = self._tokenizer([text])
+    def _split(self, text: str, exact: bool, japanese: bool) -> tuple[Term, ...]:
+        tokens = self._tokenizer([text], japanese=japanese)
         terms: list[Term] = []
-        for word, kind, stop in zip(tokens.words.tolist(), tokens.kinds.tolist(), tokens.stops, strict=True):
-            tag, prefix = kind in (HASHTAG, HANDLE), tokens.text[stop] == "*"
-            form = tokens.lexicon.form(word)
-            terms.append(Term(form, exact or tag, prefix, kind if tag else ANY_KIND, follows=bool(terms)))
+        for at in np.flatnonzero(tokens.kinds != PART):
+            kind, start, stop = int(tokens.kinds[at]), tokens.starts[at], tokens.stops[at]
+            form = fold_case(tokens.text[start:stop]) if exact else tokens.lexicon.form(tokens.words[at])
+            tag = kind if kind in (HASHTAG, HANDLE, CASHTAG) else ANY_KIND
+            terms.append(Term(form, exact, tokens.text[stop] == "*", tag, follows=bool(terms)))
         return tuple(terms)
 
     def _phrase(self, terms: tuple[Term, ...]) -> int:
@@ -182,7 +192,8 @@ def _run(
     """Return `query << 32 | message` for each match."""
     term_kinds, follows, wake_offsets, wakes, first_steps, steps = program
     in_message = np.full(len(follows), -1)  # where each term was last found
-    at_token = np.full(len(follows), -1)
+    # A hashtag with parts is two ways through a phrase, so a term's last place is kept for each way.
+    at_token = np.full((len(follows), 2), -2)
     ran_on = np.full(len(first_steps), -1)  # the last message for each query
     found = np.empty(len(follows), np.int64)
     hits = [np.int64(0) for _ in range(0)]  # empty, and of a type that Numba knows
@@ -193,15 +204,20 @@ def _run(
                 in_message[term], found[count] = message, term
                 count += 1
         for token in range(offsets[message], offsets[message + 1]):
+            if lists[heads[token]] < 0:
+                continue
+            before, last = _neighbours(kinds, token)
             for at in range(heads[token], len(lists)):
                 term = lists[at]
                 if term < 0:
                     break
                 if term_kinds[term] != ANY_KIND and term_kinds[term] != kinds[token]:
                     continue
-                if follows[term] and (in_message[term - 1] != message or at_token[term - 1] != token - 1):
+                if follows[term] and (
+                    before < offsets[message] or before not in (at_token[term - 1, 0], at_token[term - 1, 1])
+                ):
                     continue
-                at_token[term] = token
+                at_token[term, int(last > token)] = last
                 if in_message[term] != message:
                     in_message[term], found[count] = message, term
                     count += 1
@@ -215,3 +231,12 @@ def _run(
                     if step == _YES:
                         hits.append(np.int64(query) << 32 | message)
     return np.array(hits)
+
+
+@inner
+def _neighbours(kinds: NDArray[np.uint8], token: int) -> tuple[int, int]:
+    """The token that comes before this one in reading, and the last one that it covers."""
+    last = token
+    while kinds[token] == HASHTAG and last + 1 < len(kinds) and kinds[last + 1] == PART:
+        last += 1
+    return token - 1 - (kinds[token] == PART and kinds[token - 1] == HASHTAG), last

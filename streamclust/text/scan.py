@@ -1,4 +1,4 @@
-"""The compiled scan that finds words, numbers, hashtags, handles and links in a batch of texts."""
+"""The compiled scan that finds words, numbers, tags, handles and links in a batch of texts."""
 
 import unicodedata
 
@@ -6,14 +6,19 @@ import numpy as np
 from numpy.typing import NDArray
 
 from streamclust.compiled import compiled, inner
+from streamclust.text.folding import APOSTROPHES, is_invisible
 
-WORD, NUMBER, HASHTAG, HANDLE, LINK = range(5)
+# A hashtag of several words, such as #MapleBank, is followed by a PART for each.
+WORD, NUMBER, HASHTAG, HANDLE, LINK, CASHTAG, PART = range(7)
 LONGEST_WORD = 64  # characters; the rest of a longer run of letters is ignored
+PART_BREAK = "\u2063"  # Unicode's invisible separator
 
-_OTHER, _SPACE, _DIGIT, _LETTER, _MARK = range(5)
-_TABLED = 0x20000  # code points above this are rare ideographs and tags
-_HASH, _AT, _COLON, _SLASH, _DOT, _COMMA, _UNDERSCORE, _DASH, _CLOSE = map(ord, "#@:/.,_-)")
-_APOSTROPHE, _CURLY_APOSTROPHE, _NEWLINE = map(ord, "'’\n")
+# The types from _DIGIT to _CAPITAL begin a word, and the last two only continue one.
+_OTHER, _HASH, _AT, _DOLLAR, _APOSTROPHE, _SPACE, _DIGIT, _LETTER, _CAPITAL, _MARK, _INVISIBLE = range(11)
+_TABLED = 0x20000  # code points above this are rare ideographs and invisible tags
+_COLON, _SLASH, _DOT, _COMMA, _UNDERSCORE, _DASH, _OPEN, _CLOSE = map(ord, ":/.,_-()")
+_NEWLINE, _TAB, _PART_BREAK, _M, _C, _FIRST_RUSSIAN = map(ord, f"\n\t{PART_BREAK}McА")
+_EMPTY_HASH = -3750763034362895579
 
 
 def _character_types() -> NDArray[np.uint8]:
@@ -22,10 +27,17 @@ def _character_types() -> NDArray[np.uint8]:
     types[np.strings.isspace(characters)] = _SPACE
     types[np.strings.isdecimal(characters)] = _DIGIT
     types[np.strings.isalpha(characters)] = _LETTER
-    # Accents and vowel signs continue a word, and so does the soft hyphen.
-    types[[code for code in range(0x300, 0x1100) if unicodedata.category(chr(code))[0] == "M"]] = _MARK
-    types[0xAD] = _MARK
-    types[[0x2139, _TABLED]] = _OTHER  # ℹ is an emoji, though Unicode calls it a letter
+    types[0x24B6:0x24EA] = types[0x1F130:0x1F14A] = _LETTER  # in circles and squares
+    types[np.strings.isupper(characters) & (types == _LETTER)] = _CAPITAL
+    for code in (*range(0x80, 0x2100), *range(0x3000, 0x3200), *range(0xFB00, 0x10000)):
+        if is_invisible(chr(code)):
+            types[code] = _INVISIBLE
+        elif unicodedata.category(chr(code))[0] == "M":
+            types[code] = _MARK
+    types[_TABLED] = _INVISIBLE
+    types[[0x2139, 0x24C2]] = _OTHER  # ℹ and Ⓜ are emoji
+    for signs, sign_type in (("#＃", _HASH), ("@＠", _AT), ("$＄", _DOLLAR), (APOSTROPHES, _APOSTROPHE)):
+        types[list(map(ord, signs))] = sign_type
     return types
 
 
@@ -40,54 +52,118 @@ def scan(
 
     `codes` holds the texts' code points. Text i is followed by a space, at `ends[i]`.
     """
-    room = len(codes) // 2 + 1
+    room = len(codes)
     offsets = np.zeros(len(ends) + 1, np.int64)
     starts, stops = np.empty(room, np.int32), np.empty(room, np.int32)
     kinds, hashes = np.empty(room, np.uint8), np.empty(room, np.int64)
     count = at = 0
     for text in range(len(ends)):
         while at < ends[text]:
-            if not _DIGIT <= types[min(codes[at], _TABLED)] <= _LETTER:
+            if not _DIGIT <= _type(codes, at, types) <= _CAPITAL:
                 at += 1
                 continue
-            stop, kind = _token_at(codes, at, types)
-            starts[count], kinds[count] = at, kind
-            stops[count] = stop if kind == LINK else min(stop, at + LONGEST_WORD)
-            hashes[count] = hash_codes(codes, at, stops[count]) + (kind == HANDLE)
+            kind = _kind_by_sign(codes, at, types)
+            stop, value = _letters_at(codes, at, types)
+            end = stop
+            if stop == at or stop > at + LONGEST_WORD or _may_go_on(codes, stop, types):
+                end, kind = _token_at(codes, at, kind, types)
+                stop = end if kind == LINK else min(end, at + LONGEST_WORD)
+                while _type(codes, stop - 1, types) == _INVISIBLE:
+                    stop -= 1
+                value = hash_codes(codes, at, stop)
+            starts[count], stops[count], kinds[count] = at, stop, kind
+            hashes[count] = value + (kind == HANDLE)
             count += 1
-            at = stop
+            if kind == HASHTAG and _end_of_part(codes, at, stop, types) < stop:
+                while at < stop:
+                    if _DIGIT <= _type(codes, at, types) <= _CAPITAL:
+                        starts[count], stops[count] = at, _end_of_part(codes, at, stop, types)
+                        kinds[count], hashes[count] = PART, hash_codes(codes, at, stops[count])
+                        at = stops[count] - 1
+                        count += 1
+                    at += 1
+            at = end
         offsets[text + 1] = count
     return offsets, starts[:count], stops[:count], kinds[:count], hashes[:count]
 
 
 @inner
-def _token_at(codes: NDArray[np.uint32], start: int, types: NDArray[np.uint8]) -> tuple[int, int]:
-    sign = codes[start - 1]  # before the first text this wraps to the last one's closing space
-    stands_alone = start < 2 or types[min(codes[start - 2], _TABLED)] < _DIGIT
-    kind = WORD
+def _type(codes: NDArray[np.uint32], at: int, types: NDArray[np.uint8]) -> int:
+    return types[min(codes[np.uint64(at)], np.uint32(_TABLED))]  # unsigned, so Numba checks for no wrapping
+
+
+@inner
+def _letters_at(codes: NDArray[np.uint32], at: int, types: NDArray[np.uint8]) -> tuple[int, int]:
+    """Where this run of letters stops, and its hash. Most tokens are no more than that."""
+    value = _EMPTY_HASH
+    while _LETTER <= _type(codes, at, types) <= _MARK:
+        value = _hash_step(value, codes[np.uint64(at)])
+        at += 1
+    return at, value
+
+
+@inner
+def _may_go_on(codes: NDArray[np.uint32], at: int, types: NDArray[np.uint8]) -> bool:
+    here = _type(codes, at, types)
+    return here != _SPACE and (
+        here > _SPACE or codes[at] == _UNDERSCORE or _type(codes, at + 1, types) != _SPACE
+    )
+
+
+@inner
+def _kind_by_sign(codes: NDArray[np.uint32], start: int, types: NDArray[np.uint8]) -> int:
+    at = start - 1
+    while at >= 0 and _type(codes, at, types) == _INVISIBLE:
+        at -= 1
+    sign = _type(codes, at, types) if at >= 0 else _SPACE
     if sign == _HASH:
-        kind = HASHTAG
-    elif sign == _AT and stands_alone:
-        kind = HANDLE
+        return HASHTAG
+    if sign not in (_AT, _DOLLAR) or (at > 0 and _DIGIT <= _type(codes, at - 1, types) <= _MARK):
+        return WORD
+    return HANDLE if sign == _AT else WORD if _type(codes, start, types) == _DIGIT else CASHTAG
+
+
+@inner
+def _token_at(codes: NDArray[np.uint32], start: int, kind: int, types: NDArray[np.uint8]) -> tuple[int, int]:
     stop, letters = start, 0
     while True:
-        code = codes[stop]
-        character = types[min(code, _TABLED)]
+        code, character = codes[stop], _type(codes, stop, types)
         if character < _DIGIT:
             if character == _SPACE:
                 break
-            before, after = types[min(codes[stop - 1], _TABLED)], types[min(codes[stop + 1], _TABLED)]
+            before, after = _type(codes, stop - 1, types), _type(codes, stop + 1, types)
+            letter_follows = _LETTER <= after <= _CAPITAL
             if code == _COLON and codes[stop + 1] == _SLASH and codes[stop + 2] == _SLASH:
                 return _end_of_link(codes, stop, types), LINK
-            if code == _DOT and after == _LETTER and kind == WORD and _path_follows(codes, stop, types):
+            if code == _DOT and letter_follows and kind == WORD and _path_follows(codes, stop, types):
                 return _end_of_link(codes, stop, types), LINK
             in_number = code in (_DOT, _COMMA) and before == after == _DIGIT
-            in_word = code in (_APOSTROPHE, _CURLY_APOSTROPHE) and before == after == _LETTER and kind == WORD
+            in_word = character == _APOSTROPHE and before >= _LETTER and letter_follows and kind == WORD
             if not (in_number or in_word or (code == _UNDERSCORE and kind != WORD)):
                 break
-        letters += character == _LETTER
+        letters += _LETTER <= character <= _CAPITAL
         stop += 1
     return stop, NUMBER if letters == 0 and kind != HANDLE else kind
+
+
+@inner
+def _end_of_part(codes: NDArray[np.uint32], start: int, stop: int, types: NDArray[np.uint8]) -> int:
+    """Split Maple|Bank, NYC|Marathon and Sochi|2014, but not iPhone, McDonalds, NGOs or G20."""
+    before = _type(codes, start, types)
+    for at in range(start + 1, stop):
+        if codes[at] in (_UNDERSCORE, _PART_BREAK):
+            return at
+        here = _type(codes, at, types)
+        if here == _CAPITAL and before == _LETTER:
+            if at > start + 1 and not (at == start + 2 and codes[start] == _M and codes[start + 1] == _C):
+                return at
+        elif here == _CAPITAL:
+            if at + 2 < stop and _type(codes, at + 1, types) == _type(codes, at + 2, types) == _LETTER:
+                return at
+        elif here == _DIGIT and before >= _LETTER and at > start + 2:
+            return at
+        before = here if here < _MARK else before
+    return stop
 
 
 @inner
@@ -102,21 +178,32 @@ def _path_follows(codes: NDArray[np.uint32], dot: int, types: NDArray[np.uint8])
 
 @inner
 def _end_of_link(codes: NDArray[np.uint32], at: int, types: NDArray[np.uint8]) -> int:
-    while types[min(codes[at], _TABLED)] != _SPACE and codes[at] != _CLOSE:
+    brackets = 0
+    while _type(codes, at, types) != _SPACE and (brackets or codes[at] != _CLOSE):
+        brackets += int(codes[at] == _OPEN) - int(codes[at] == _CLOSE)
         at += 1
     return at
 
 
 @compiled
 def gather(
-    codes: NDArray[np.uint32], starts: NDArray[np.int32], stops: NDArray[np.int32]
+    codes: NDArray[np.uint32], starts: NDArray[np.int32], stops: NDArray[np.int32], types: NDArray[np.uint8]
 ) -> NDArray[np.uint32]:
-    """These words, a line each."""
-    lines, count = np.empty(len(starts) * (LONGEST_WORD + 1), np.uint32), 0
+    """These words, a line each. Those in plain letters get lower case, and others a tab on each side."""
+    lines, count = np.empty(len(starts) * (LONGEST_WORD + 3), np.uint32), 0
     for word in range(len(starts)):
-        for at in range(starts[word], stops[word]):
-            lines[count] = codes[at]
+        spelling, in_ascii, in_russian = codes[starts[word] : stops[word]], True, True
+        for code in spelling:
+            in_ascii &= code < 128
+            in_russian &= _FIRST_RUSSIAN <= code < _FIRST_RUSSIAN + 64
+        plain = in_ascii or in_russian
+        lines[count] = _TAB
+        count += not plain
+        for code in spelling:
+            lines[count] = code + 32 if plain and types[code] == _CAPITAL else code
             count += 1
+        lines[count] = _TAB
+        count += not plain
         lines[count] = _NEWLINE
         count += 1
     return lines[:count]
@@ -125,10 +212,15 @@ def gather(
 @inner
 def hash_codes(codes: NDArray[np.uint32], start: int, stop: int) -> int:
     """64-bit FNV-1a over code points."""
-    value = -3750763034362895579
+    value = _EMPTY_HASH
     for at in range(start, stop):
-        value = (value ^ np.int64(codes[at])) * 1099511628211  # type: ignore[assignment]
+        value = _hash_step(value, codes[np.uint64(at)])
     return value
+
+
+@inner
+def _hash_step(value: int, code: int) -> int:
+    return (value ^ np.int64(code)) * 1099511628211  # type: ignore[return-value]
 
 
 @compiled

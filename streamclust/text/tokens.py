@@ -1,7 +1,5 @@
 """Texts to tokens, a batch at a time. Each distinct spelling is folded only once."""
 
-import re
-import unicodedata
 from collections.abc import Sequence
 from itertools import compress, filterfalse
 from typing import NamedTuple
@@ -13,29 +11,18 @@ from numpy.typing import NDArray
 from streamclust.entities import unescape
 from streamclust.growing import Growing
 from streamclust.numbering import Numbering
+from streamclust.text.cleaning import plain_text
+from streamclust.text.folding import bare, fold
 from streamclust.text.scan import CHARACTER_TYPES, HANDLE, LINK, gather, hash_spans, scan
+from streamclust.text.segmenting import segment, unspaced
 
 LEXICON_LIMIT = 300_000  # spellings; past this the tokenizer starts a new lexicon, which keeps memory flat
-
-_FIRST_HAN, _LAST_HAN = 0x3400, 0x9FFF
-_HAN = re.compile(f"[{_FIRST_HAN:c}-{_LAST_HAN:c}]+")
-
-
-def fold(spellings: Sequence[str]) -> list[str]:
-    """Lower case, plain letters for styled ones, е for ё, and no stress marks or soft hyphens."""
-    return _folded("\n".join(spellings)).split("\n") if spellings else []
-
-
-def _folded(text: str) -> str:
-    text = unicodedata.normalize("NFKC", text).lower()
-    for old, new in (("ё", "е"), ("’", "'"), ("\u0301", ""), ("\xad", "")):
-        text = text.replace(old, new)
-    return text
 
 
 def stem(forms: Sequence[str]) -> list[str]:
     """Stem folded words. Each stemmer leaves the other's alphabet alone."""
     english, russian = Stemmer.Stemmer("english", 0).stemWords, Stemmer.Stemmer("russian", 0).stemWords
+    forms = [bare(form) if "'" in form or "_" in form else form for form in forms]
     is_ascii = list(map(str.isascii, forms))
     if all(is_ascii):
         return english(forms)
@@ -47,10 +34,10 @@ def stem(forms: Sequence[str]) -> list[str]:
 
 def hash_strings(strings: Sequence[str]) -> NDArray[np.int64]:
     """64-bit hashes that are the same in every process and release."""
-    return hash_spans(*_joined(strings)[1:])
+    return hash_spans(*joined_codes(strings)[1:])
 
 
-def _joined(parts: Sequence[str]) -> tuple[str, NDArray[np.uint32], NDArray[np.int64]]:
+def joined_codes(parts: Sequence[str]) -> tuple[str, NDArray[np.uint32], NDArray[np.int64]]:
     """The parts, each followed by a space; the code points of that; and where those spaces are."""
     joined = " ".join([*parts, ""])
     ends = (np.fromiter(map(len, parts), np.int64, len(parts)) + 1).cumsum() - 1
@@ -73,8 +60,10 @@ class Lexicon:
         return len(self._is_word)
 
     def add(self, spellings: str, is_word: NDArray[np.bool_]) -> None:
-        """A line for each new entry of `numbering`."""
-        lines = _folded(spellings).encode()
+        """A line for each new entry of `numbering`, as `gather` gives them."""
+        pieces = spellings.split("\t")
+        pieces[1::2] = fold(pieces[1::2])
+        lines = "".join(pieces).encode()
         ends = np.flatnonzero(np.frombuffer(lines, np.uint8) == ord("\n")) + len(self._lines) + 1
         self._ends.extend(ends.astype(np.int32))
         self._lines += lines
@@ -93,8 +82,8 @@ class Tokens(NamedTuple):
     """A batch's tokens, flat: those of text i are at `offsets[i]:offsets[i + 1]`.
 
     Attributes:
-        text: The texts joined, with entities decoded. `starts` and `stops` point into it, past any # or @.
-        kinds: WORD, NUMBER, HASHTAG, HANDLE or LINK, as `scan` defines them.
+        text: The texts joined, without markup. `starts` and `stops` point into it, past any # or @.
+        kinds: WORD, HASHTAG, LINK and so on, as `scan` defines them.
         words: Entries of `lexicon`.
         hashes: Of each token as it is spelled.
     """
@@ -119,24 +108,34 @@ class Tokenizer:
     def __init__(self) -> None:
         self.lexicon = Lexicon()
 
-    def __call__(self, texts: Sequence[str]) -> Tokens:
+    def __call__(self, texts: Sequence[str], *, japanese: bool = False) -> Tokens:
+        """`japanese` settles how Han characters are read in a text that has no kana."""
         if len(self.lexicon) > LEXICON_LIMIT:
             self.lexicon = Lexicon()
-        texts = [unescape(text) if "&" in text else text for text in texts]
-        joined, codes, ends = _joined(texts)
-        if len(high := np.flatnonzero(codes >= _FIRST_HAN)) and len(han := high[codes[high] <= _LAST_HAN]):
-            for at in np.unique(ends.searchsorted(han)).tolist():
-                texts[at] = _HAN.sub(_segment_chinese, texts[at])
-            joined, codes, ends = _joined(texts)
+        texts = [
+            _without_markup(text) if "&" in text or "<" in text or "]" in text or "*" in text else text
+            for text in texts
+        ]
+        joined, codes, ends = joined_codes(texts)
+        if len(found := unspaced(codes)):
+            for at in np.unique(ends.searchsorted(found)).tolist():
+                texts[at] = segment(texts[at], japanese=japanese)
+            joined, codes, ends = joined_codes(texts)
         offsets, starts, stops, kinds, hashes = scan(codes, ends, CHARACTER_TYPES)
         words, firsts = self.lexicon.numbering.add(np.where(kinds == LINK, 0, hashes))
         if len(firsts):
-            spellings = gather(codes, starts[firsts], stops[firsts]).tobytes().decode("utf-32-le")
+            spellings = str(gather(codes, starts[firsts], stops[firsts], CHARACTER_TYPES).data, "utf-32-le")
             self.lexicon.add(spellings, kinds[firsts] != HANDLE)
         return Tokens(joined, offsets, starts, stops, kinds, words, hashes, self.lexicon)
 
 
-def _segment_chinese(run: re.Match[str]) -> str:
-    import rjieba  # its dictionary is slow to load, and most streams never need it
-
-    return f" {' '.join(rjieba.cut(run[0]))} "
+def _without_markup(text: str) -> str:
+    """Addresses move to the end, where they still count as links and break no phrase."""
+    decoded = unescape(text)
+    if "<" not in decoded and "](" not in decoded and "**" not in decoded:
+        return decoded  # other markup is signs around words, which the scan skips
+    addresses: list[str] = []
+    text = plain_text(text, addresses)
+    return " ".join(
+        [text, *(address for address in addresses if address.startswith(("http://", "https://")))]
+    )
