@@ -10,26 +10,18 @@ from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
 from streamclust.errors import UserError
-from streamclust.files.lines import RowBatch, kept
-from streamclust.files.ordering import BATCH
 from streamclust.files.remarks import Remarks
-from streamclust.formats.records import ENVELOPES, MAX_ENVELOPES, MAX_RECORD, Decoder
+from streamclust.formats.records import ENVELOPES, MAX_ENVELOPES, MAX_RECORD
 
-_GAP = re.compile(r"[\s,:\ufeff]*")
+_GAP = re.compile(r"[\s,:;\ufeff]*")
 # What a post needs from the envelope around it.
 _CHAT_KEYS = ("id", "name", "version", "title", "author", "authors")
 _TOO_LARGE = object()
 _scan = json.JSONDecoder(strict=False).raw_decode
 
 
-def read_document(blocks: Iterable[bytes], decoder: Decoder, remarks: Remarks) -> Iterator[RowBatch]:
-    batch: RowBatch = []
-    for record in _Document(blocks, remarks).records():
-        batch += [kept(outcome, remarks) for outcome in decoder.read(record)]
-        if len(batch) >= BATCH:
-            yield batch
-            batch = []
-    yield batch
+def document_records(blocks: Iterable[bytes], remarks: Remarks) -> Iterator[Any]:
+    return _Document(blocks, remarks).records()
 
 
 class _Document:

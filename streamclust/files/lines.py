@@ -1,10 +1,10 @@
-"""Files with one record a line: JSON Lines and plain text."""
+"""Files with one record a line."""
 
 from collections.abc import Iterable, Iterator
 
 from streamclust.files.remarks import Remarks
 from streamclust.formats.fields import MAX_TEXT, Rejected
-from streamclust.formats.records import MAX_RECORD, Decoder
+from streamclust.formats.records import MAX_RECORD
 from streamclust.message import Message
 
 # What every reader yields. None stands for a skipped row, so that the rows after it keep their numbers.
@@ -30,20 +30,6 @@ def kept(outcome: Message | Rejected, remarks: Remarks) -> Message | None:
         remarks.skip(outcome.reason)
         return None
     return outcome
-
-
-def read_json_lines(blocks: Iterable[bytes], decoder: Decoder, remarks: Remarks) -> Iterator[RowBatch]:
-    for block in whole_lines(blocks):
-        if (lines := block.count(b"\n")) > 1 and (plain := decoder.decode_plain(block)):
-            remarks.line += lines
-            yield plain  # type: ignore[misc]
-            continue
-        rows: RowBatch = []
-        for line in block.splitlines():
-            remarks.line += 1
-            if line and not line.isspace():
-                rows += [kept(outcome, remarks) for outcome in decoder.decode(line)]
-        yield rows
 
 
 def read_text_lines(blocks: Iterable[bytes], remarks: Remarks) -> Iterator[RowBatch]:

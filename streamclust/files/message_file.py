@@ -1,29 +1,25 @@
 """A file's messages, whatever its format."""
 
-import re
 import zlib
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from datetime import UTC, tzinfo
+from lzma import LZMAError
 from pathlib import Path
-from typing import Any
+from tarfile import TarError
+from typing import Any, BinaryIO
+from zipfile import BadZipFile
 
 from streamclust.errors import UserError
-from streamclust.files import tables
-from streamclust.files.blocks import Blocks, guess_encoding, in_utf8, peek
+from streamclust.files.blocks import Blocks
+from streamclust.files.contents import Contents
 from streamclust.files.date_resolver import DateResolver
-from streamclust.files.documents import read_document
-from streamclust.files.lines import RowBatch, read_json_lines, read_text_lines
+from streamclust.files.lines import RowBatch
 from streamclust.files.ordering import oldest_first
 from streamclust.files.remarks import Remarks
 from streamclust.files.row_ids import with_lasting_ids, with_row_numbers
-from streamclust.formats.records import Decoder
+from streamclust.formats.fields import check_mapping
 from streamclust.formats.times import DateOrder, read_zone
 from streamclust.message import Message
-
-_WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
-_CONTROL = re.compile(rb"[\0-\x08\x0e-\x1a]")
-_JSON_START = re.compile(rb'\s*(?:\[\s*(?:[{\]]|"[^\n]*"\s*[,\]])|\{\s*["}])')
-_ONE_A_LINE = re.compile(rb'^\{\s*".*\}[ \t]*\r?$', re.MULTILINE)
 
 
 def read_messages(path: Path | str, fields: Mapping[str, str] | None = None) -> Iterator[list[Message]]:
@@ -33,7 +29,7 @@ def read_messages(path: Path | str, fields: Mapping[str, str] | None = None) -> 
 
 
 def open_file(
-    path: Path | str,
+    path: Path | str | BinaryIO,
     fields: Mapping[str, str],
     field_pairs: Iterable[str] | None = None,
     encoding: str | None = None,
@@ -52,17 +48,21 @@ def open_file(
 
 
 class MessageFile:
-    """JSON Lines, JSON, CSV, TSV, a workbook or plain text, gzipped or not. It can be read once.
+    """The messages of a file in any of the formats of `contents`. It can be read once.
 
     Args:
+        path: Or a buffered file that is open. `-` is standard input.
         fields: Message field -> column name, or dotted path in a JSON record.
         zone: Of the dates that name none.
-        lasting_ids: A row without an id gets one that is fit for a topic, in place of its number.
+        lasting_ids: A row without an id gets one that is fit for a topic, in place of its number. An undated
+            row's comes out the same next time only for a file at a path.
+        name: In place of the path, in errors and for its ending.
+        max_bytes: It is refused once more than this has been unpacked.
     """
 
     def __init__(
         self,
-        path: Path | str,
+        path: Path | str | BinaryIO,
         fields: Mapping[str, str] | None = None,
         *,
         encoding: str | None = None,
@@ -70,21 +70,33 @@ class MessageFile:
         zone: tzinfo = UTC,
         lasting_ids: bool = False,
         name: str | None = None,
+        max_bytes: int | None = None,
     ) -> None:
+        check_mapping(fields or {})
+        self._path = path = Path(path) if isinstance(path, str) else path
         self.name = name or ("standard input" if str(path) == "-" else str(path))
         self.remarks = Remarks()
         self.count = 0
-        self.source = Blocks(Path(path))
-        self._path, self._fields, self._encoding = Path(path), fields or {}, encoding
+        self.source = Blocks(path, max_bytes)
         self._lasting_ids = lasting_ids
         self._dates = DateResolver(self.remarks, date_order, zone)
-        self._decoder = Decoder(fields, self._dates.stamp, self.remarks.cut_extra)
+        self._contents = Contents(self.source, fields or {}, encoding, self._dates.stamp, self.remarks)
+        self._latest: RowBatch = []
+        self._rows_before = 0
+
+    @property
+    def may_not_end(self) -> bool:
+        return self.source.share_read is None
+
+    @property
+    def paused(self) -> bool:
+        return self.source.paused
 
     def batches(self) -> Iterator[list[Message]]:
         """The messages in the file's own order, as soon as they have been read."""
-        rows = self._dates.dated(self._rows())
         try:
-            is_file = str(self._path) != "-" and self._path.is_file()
+            path, rows = self._path, self._rows()
+            is_file = isinstance(path, Path) and str(path) != "-" and path.is_file()
             named = with_lasting_ids(rows, is_file=is_file) if self._lasting_ids else with_row_numbers(rows)
             for batch in filter(None, named):
                 self.count += len(batch)
@@ -93,7 +105,7 @@ class MessageFile:
             raise UserError(
                 f"{self.name} is in another encoding ({error}); name the right one with --encoding"
             ) from None
-        except (OSError, EOFError, zlib.error) as error:
+        except (OSError, EOFError, zlib.error, LZMAError, BadZipFile, TarError) as error:
             raise UserError(f"cannot read {self.name}: {getattr(error, 'strerror', None) or error}") from None
         except UserError as error:
             raise UserError(f"{self.name}: {error}") from None
@@ -103,47 +115,44 @@ class MessageFile:
         if not self.count:
             self.remarks.general.append("holds no messages")
 
+    def row_numbers(self) -> list[int]:
+        """Of the messages of the latest batch, among the file's data rows."""
+        return [number for number, row in enumerate(self._latest, self._rows_before + 1) if row is not None]
+
     def expected(self) -> float | None:
         """How many messages the file seems to hold, by the part that has been read."""
         return self.count / self.source.share_read if self.source.share_read else None
 
+    def report(self) -> list[str]:
+        """Which columns were used and what was odd, once it has been read."""
+        return [f"{self.name}: {line}" for line in (*self.remarks.columns, *self.remarks.notes())]
+
     def _rows(self) -> Iterator[RowBatch]:
-        head, blocks = peek(iter(self.source))
-        fields, stamp, remarks = self._fields, self._dates.stamp, self.remarks
-        if head.startswith(_WORKBOOKS):
-            yield from tables.read_workbook(blocks, fields, stamp, remarks)
-            return
-        encoding = self._encoding or guess_encoding(head)
-        if not self._encoding and not encoding.startswith("utf"):
-            remarks.general.append(f"read as {encoding}; if the letters look wrong, give --encoding")
-        head, blocks = peek(in_utf8(blocks, encoding))
-        suffix = Path(self._path.name.lower().removesuffix(".gz")).suffix
-        if len(_CONTROL.findall(head, 0, 512)) > 12:
-            raise UserError(
-                "not a text file or a workbook; only gzip is unpacked. For UTF-16, try --encoding utf-16-le"
-            )
-        if suffix in (".json", ".jsonl", ".ndjson") or _JSON_START.match(head):
-            read = read_json_lines if _is_json_lines(head, suffix) else read_document
-            yield from read(blocks, self._decoder, remarks)
-            remarks.general += [
-                f"no record has {fields[field]!r}" for field in sorted(self._decoder.mapping.unseen)
-            ]
-        elif (suffix in (".csv", ".tsv") and head.strip()) or tables.is_table(head, fields):
-            yield from tables.read_csv(head, blocks, fields, stamp, remarks)
-        elif _ONE_A_LINE.search(head):
-            yield from read_json_lines(blocks, self._decoder, remarks)
-        else:
-            yield from read_text_lines(blocks, remarks)
+        for batch in self._dates.dated(self._contents.rows(iter(self.source), self.name)):
+            self._rows_before, self._latest = self._rows_before + len(self._latest), batch
+            yield batch
 
 
-def _is_json_lines(head: bytes, suffix: str) -> bool:
-    if head.lstrip().startswith(b"["):
-        return False
-    first, *others = head.lstrip().splitlines() or [b""]
-    if first.rstrip().endswith(b"},"):
-        return False
-    if suffix in (".jsonl", ".ndjson"):
-        return first.strip() != b"{"
-    return first.rstrip().endswith(b"}") or (
-        first.strip() != b"{" and any(map(_ONE_A_LINE.match, others[:5]))
-    )
+class MessageFiles:
+    """Several files, read as if they were joined end to end. `current` gave the latest batch."""
+
+    may_not_end = paused = False
+
+    def __init__(self, files: Sequence[MessageFile]) -> None:
+        self._files, self.current = files, files[0]
+
+    @property
+    def remarks(self) -> Remarks:
+        return self.current.remarks
+
+    def batches(self) -> Iterator[list[Message]]:
+        for self.current in self._files:
+            yield from self.current.batches()
+
+    def expected(self) -> float | None:
+        """Those that are still to be read are taken to be like the others."""
+        counts = list(filter(None, (file.expected() for file in self._files)))
+        return sum(counts) / len(counts) * len(self._files) if counts else None
+
+    def report(self) -> list[str]:
+        return [line for file in self._files for line in file.report()]

@@ -2,26 +2,38 @@
 
 from collections import Counter, defaultdict
 
+from streamclust.errors import UserError
 from streamclust.formats.fields import REASONS
 
 _PLACES_SHOWN = 5
+
+
+class NoPosts(UserError):
+    """A file is sound, but holds no posts. In an archive it is passed over."""
 
 
 class Remarks:
     """A reader keeps `line` up to date, and whatever is noted is noted there."""
 
     def __init__(self) -> None:
-        self.line = 0
+        self.line, self.unit = 0, "line"
+        self.member: str | None = None  # of an archive
         self.sheet: str | None = None
         self.skipped: Counter[str] = Counter()
         self.undated = 0
         self.cut = 0
         self.general: list[str] = []  # about the file as a whole
+        self.columns: list[str] = []  # a line for each way in which columns were used
         self._places: defaultdict[str, list[str]] = defaultdict(list)
 
     @property
     def place(self) -> str:
-        return f"line {self.line}" + (f" of sheet {self.sheet!r}" if self.sheet else "")
+        sheet = f" of sheet {self.sheet!r}" if self.sheet else ""
+        return f"{self.unit} {self.line}{sheet}" + (f" of {self.member!r}" if self.member else "")
+
+    def name_columns(self, line: str) -> None:
+        if line not in self.columns:
+            self.columns.append(line)
 
     def skip(self, reason: str) -> None:
         self.skipped[reason] += 1

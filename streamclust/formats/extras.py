@@ -60,14 +60,14 @@ def as_extra(others: Iterable[tuple[str, Any]], on_cut: OnCut) -> dict[str, str]
     for name, value in others:
         if value is None:
             continue
-        if text := value if type(value) is str else str(value) if type(value) is int else _as_text(value):
+        if text := value if type(value) is str else str(value) if type(value) is int else as_text(value):
             extra[name] = text
             size += len(name) + len(text)
     # So few characters are within every limit.
     return extra or None if size <= MAX_NAME else _bounded(extra, size, on_cut)
 
 
-def _as_text(value: Any) -> str:
+def as_text(value: Any) -> str:
     if type(value) is bool:
         return "true" if value else "false"
     if type(value) is float:

@@ -4,7 +4,6 @@ import calendar
 import codecs
 import io
 import re
-from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any, NamedTuple
 from urllib.parse import urljoin, urlsplit
@@ -13,10 +12,9 @@ from streamclust.errors import UserError
 from streamclust.formats.fields import (
     FieldValues,
     Rejected,
-    Stamp,
+    outcome,
     shortened,
     stamp_if_readable,
-    to_message,
 )
 from streamclust.formats.json_values import Page, word
 from streamclust.formats.markup import plain_text
@@ -44,7 +42,7 @@ class Feed(NamedTuple):
     is_whole: bool = True
 
 
-def read_feed(data: bytes, url: str = "", content_type: str = "", stamp: Stamp = stamp_if_readable) -> Feed:
+def read_feed(data: bytes, url: str = "", content_type: str = "") -> Feed:
     """Read a feed's bytes. Nothing is fetched or opened, whatever they say.
 
     Args:
@@ -54,40 +52,45 @@ def read_feed(data: bytes, url: str = "", content_type: str = "", stamp: Stamp =
     Raises:
         UserError: It is too large, or `NotAFeed`.
     """
+    title, entries, is_whole = read_entries(data, url, content_type)
+    return Feed(title, [outcome(values, stamp_if_readable) for values in entries], is_whole)
+
+
+def read_entries(data: bytes, url: str = "", content_type: str = "") -> tuple[str, list[FieldValues], bool]:
+    """As `read_feed`, with each entry's values as they were found."""
     if len(data) > MAX_FEED:
         raise UserError(f"the feed is over {MAX_FEED >> 20} MB")
     is_json = data.removeprefix(codecs.BOM_UTF8).lstrip().startswith(b"{")
     title, entries, is_whole = _json_feed(data) if is_json else _xml_feed(_in_utf8(data, content_type))
-    outcomes: list[Message | Rejected] = []
     for values in entries:
         if link := values["url"]:
             with suppress(ValueError):
                 values["url"] = urljoin(url, link)
         values["source"] = values["source"] or title or urlsplit(url).hostname
-        try:
-            outcomes.append(to_message(values, stamp))
-        except Rejected as rejected:
-            outcomes.append(rejected.with_traceback(None))
-    return Feed(title, outcomes, is_whole)
+    return title, entries, is_whole
 
 
-def is_xml_feed(head: bytes) -> bool:
+def declares_encoding(head: bytes) -> bool:
+    return bool(re.match(rb"<\?xml[^>]{0,99}encoding=.(?!(?i:utf))", head))
+
+
+def is_xml_feed(head: bytes | bytearray) -> bool:
     return _root(head) is not None
 
 
-def _root(data: bytes) -> int | None:
+def _root(data: bytes | bytearray) -> int | None:
     found = _ROOT.search(data)
     return found.start() if found and found[1].lower() != b"html" else None
 
 
-def _json_feed(data: bytes) -> tuple[str, Iterator[FieldValues], bool]:
+def _json_feed(data: bytes) -> tuple[str, list[FieldValues], bool]:
     try:
         feed = parse(data, MAX_FEED)
     except Rejected:
         raise NotAFeed("not a feed: the JSON is broken") from None
     if (items := json_feed.read(feed, Page())) is None:
         raise NotAFeed("not a feed: it is JSON, but not JSON Feed")
-    return word(feed, "title"), iter(items), True
+    return word(feed, "title"), items, True
 
 
 def _in_utf8(data: bytes, content_type: str) -> bytes:
@@ -103,7 +106,7 @@ def _in_utf8(data: bytes, content_type: str) -> bytes:
         raise NotAFeed("not a feed: its encoding cannot be read") from None
 
 
-def _xml_feed(data: bytes) -> tuple[str, Iterator[FieldValues], bool]:
+def _xml_feed(data: bytes) -> tuple[str, list[FieldValues], bool]:
     import feedparser
 
     if (start := _root(data)) is None:
@@ -119,7 +122,7 @@ def _xml_feed(data: bytes) -> tuple[str, Iterator[FieldValues], bool]:
     entries = parsed.entries
     if not is_whole and len(entries) > len(re.findall(rb"</(?:[\w-]{1,20}:)?(?:item|entry)>", data)):
         entries = entries[:-1]  # the one in which it was cut
-    return _text(parsed.feed.get("title_detail")), map(_entry, entries), is_whole
+    return _text(parsed.feed.get("title_detail")), list(map(_entry, entries)), is_whole
 
 
 def _entry(entry: Any) -> FieldValues:

@@ -20,35 +20,49 @@ MAX_KEYS = 64  # of a record whose shape is remembered
 FieldValues = dict[str, Any]  # field -> its value as found; those that `extras` gives are already read
 Stamp = Callable[[Message, Any], None]  # sets a message's time from the value found
 
-# Best first. `title` is put before the text, and `clock` is a time of day that completes a date.
+# Best first. `title` and `opening` are put before the text, and `clock` is a time that completes a date.
 _USUAL_NAMES = {
-    "text": "full_text, text, message, content, body, message_text, post_text, tweet_text, tweet, post, msg,"
-    "comment, review, review_text, caption, description, summary, текст, текст_сообщения, сообщение,"
+    "text": "extended_tweet.full_text, full_text, text, raw_content, message, content, body, message_text,"
+    "post_text, tweet_text, tweet_content, tweet, post, msg, comment, comment_text, review, review_text,"
+    "review_body, selftext, hit_sentence, caption, description, summary, текст, текст_сообщения, сообщение,"
     "текст_поста, текст_публикации, текст_упоминания, текст_отзыва, текст_новости, содержание, пост, твит,"
     "комментарий, отзыв, новость, описание",
-    "title": "title, headline, заголовок",
-    "id": "id, message_id, msg_id, post_id, tweet_id, status_id, id_str, uuid, guid, идентификатор, ид,"
-    "id_сообщения, id_поста",
-    "ts": "ts, timestamp, created_at, created_utc, datetime, published_at, published, posted_at, pub_date,"
-    "publish_date, publication_date, created, created_time, tweet_created, date, time, дата_и_время,"
-    "дата_время, дата_публикации, дата_создания, дата_сообщения, опубликовано, дата, время_публикации, время",
+    "title": "title, headline, review_title, заголовок, заголовок_сообщения, titel, titre, titulo, título",
+    "opening": "opening_text",
+    "id": "id, message_id, msg_id, post_id, tweet_id, status_id, id_str, uuid, guid, comment_id, review_id,"
+    "document_id, идентификатор, ид, id_сообщения, id_поста",
+    "ts": "ts, timestamp, created_at, created_utc, timestamp_utc, datetime, published_at, published,"
+    "posted_at, pub_date, publish_date, publication_date, created, created_time, tweet_created, date, time,"
+    "дата_и_время, дата_время, дата_публикации, дата_создания, дата_сообщения, опубликовано, дата,"
+    "время_публикации, время",
     "clock": "time, время, время_публикации",
-    "author": "author, username, screen_name, author_name, user, from, sender, author_id, user_id, автор,"
-    "имя_автора, пользователь, отправитель",
-    "source": "source, channel, publisher, site, platform, источник, канал, площадка, сми, издание, сайт",
-    "url": "url, link, permalink, ссылка, ссылка_на_сообщение, url_сообщения",
+    "author": "author, author_username, user_screen_name, screen_name, username, author_handle, author_name,"
+    "user, from, sender, influencer, автор, имя_автора, кто_пишет, пользователь, отправитель, author_id,"
+    "user_id",
+    "source": "source, source_name, channel, channel_title, channel_name, publisher, site, domain, domain_url,"
+    "platform, источник, название_источника, канал, площадка, сми, издание, сайт, где_пишет",
+    "url": "url, link, permalink, ссылка, ссылка_на_сообщение, ссылка_на_публикацию, url_сообщения",
     "geo": "geo, location, place, city, гео, место, местоположение, город, регион",
     "label": "label, метка",
     "tone": "tone, sentiment, tonality, sentiment_label, тональность, тональность_сообщения, тон",
     "reach": "reach, potential_reach, estimated_reach, audience, impressions, views, view_count, views_count,"
     "followers, followers_count, follower_count, user_followers, subscribers, охват, потенциальный_охват,"
     "аудитория, просмотры, просмотров, количество_просмотров, подписчики, подписчиков",
+    "quoted": "quoted_text, quoted_tweet, quoted_status, quoted_post",
+    "quoted_author": "quoted_author, quoted_screen_name",
     "edited": "edited, is_edited, edited_at, edit_date, edit_time, отредактировано,дата_редактирования",
     "deleted": "deleted, is_deleted, deleted_at, удалено, удалён, удален",
 }
+# What a table has in a cell with no value.
+NOTHING = frozenset({"", "-", "—", "null", "NULL", "None", "nan", "NaN", "NA", "N/A", "n/a", "#N/A", "\\N"})
+_NAME_KEYS = (
+    "username", "userName", "screen_name", "handle", "login", "full_name", "name", "displayName", "nickname",
+    "title", "city", "id",
+)  # fmt: skip
+_NO_WORDS = re.compile(r"\s*|\d+|https?://\S+|\{['\"].*|True|False", re.DOTALL)
 _NOISE = re.compile(r"\([^()]*\)|[\W_]")
 _SURROGATE = re.compile("[\ud800-\udfff]")
-_TIME_OF_DAY = re.compile(r"\d\d?:\d\d")
+TIME_OF_DAY = re.compile(r"\d\d?:\d\d")
 
 
 class Rejected(Exception):
@@ -78,7 +92,7 @@ def bare(name: str) -> str:
     return _NOISE.sub("", name[:MAX_NAME]).casefold() or name
 
 
-_RANKS = {field: [bare(name) for name in names.split(",")] for field, names in _USUAL_NAMES.items()}
+USUAL_RANKS = {field: [bare(name) for name in names.split(",")] for field, names in _USUAL_NAMES.items()}
 
 
 def find_fields(names: Iterable[str]) -> dict[str, str]:
@@ -87,7 +101,7 @@ def find_fields(names: Iterable[str]) -> dict[str, str]:
     for name in names:
         spelled.setdefault(bare(name), name)
     found = {}
-    for field, usual in _RANKS.items():
+    for field, usual in USUAL_RANKS.items():
         if best := next(filter(spelled.__contains__, usual), None):
             found[field] = spelled[best]
     return found
@@ -124,9 +138,12 @@ def to_message(values: FieldValues, stamp: Stamp) -> Message:
         Rejected: A post's text is missing or too long, or a delete has no id.
     """
     get = values.get
-    text, id, source = _text(get("title"), get("text")), _key(get("id")), _name(get("source"))
-    if quoted := get("quoted"):
-        text = _quoting(text, quoted, get("quoted_author"))
+    text, id, source = get("text"), _key(get("id")), name_in(get("source"))
+    if "opening" in values:
+        text = _text(values["opening"], text)
+    text = _text(get("title"), text)
+    if "quoted" in values:
+        text = _quoting(text, values["quoted"], get("quoted_author"))
     if get("deleted"):
         if id is None:
             raise Rejected("no_id")
@@ -140,7 +157,7 @@ def to_message(values: FieldValues, stamp: Stamp) -> Message:
             text,
             id,
             None,
-            _name(get("author")),
+            name_in(get("author")),
             source,
             encodable(url.strip()) or None if isinstance(url, str) and len(url) <= MAX_URL else None,
             _place(get("geo")),
@@ -154,23 +171,34 @@ def to_message(values: FieldValues, stamp: Stamp) -> Message:
     when, clock = get("ts"), get("clock")
     if when is not None and when != "":
         is_day = isinstance(when, str) and ":" not in when and not when.isdigit()
-        if is_day and isinstance(clock, str) and _TIME_OF_DAY.match(clock):
+        if is_day and isinstance(clock, str) and TIME_OF_DAY.match(clock):
             when = f"{when} {clock}"
         stamp(message, when)
     return message
 
 
+def outcome(values: FieldValues, stamp: Stamp) -> Message | Rejected:
+    try:
+        return to_message(values, stamp)
+    except Rejected as rejected:
+        return rejected.with_traceback(None)
+
+
 def _text(title: Any, body: Any) -> str:
     text = body if isinstance(body, str) else ""
     if isinstance(title, str) and not text.startswith(title.rstrip(".… ")):
-        text = f"{title}\n{text}".strip()
+        is_excerpt = len(text) > 20 and text.strip(".… ") in title
+        text = title if is_excerpt else f"{title}\n{text}".strip()
     return "" if text.isspace() else encodable(text)
 
 
 def _quoting(comment: str, quoted: Any, author: Any) -> str:
-    if not isinstance(quoted, str) or quoted.isspace():
+    if isinstance(quoted, dict):
+        keys = find_record_fields(tuple(quoted))
+        quoted, author = quoted.get(keys.get("text")), quoted.get(keys.get("author"))
+    if not isinstance(quoted, str) or _NO_WORDS.fullmatch(quoted):
         return comment
-    return with_quote(comment, _name(author), encodable(quoted))
+    return with_quote(comment, name_in(author), encodable(quoted))
 
 
 def shortened(article: str, title: str) -> str:
@@ -204,12 +232,11 @@ def _key(value: Any) -> str | int | None:
     return text or None
 
 
-def _name(value: Any) -> str | None:
+def name_in(value: Any) -> str | None:
     if value is None:
         return None
     if isinstance(value, dict):
-        keys = ("username", "screen_name", "handle", "full_name", "name", "title", "city", "id")
-        value = next(filter(None, map(value.get, keys)), None)
+        value = next(filter(None, map(value.get, _NAME_KEYS)), None)
     if type(value) is int:
         value = str(value)
     return encodable(value[:MAX_NAME]) or None if isinstance(value, str) else None
@@ -229,4 +256,4 @@ def _place(value: Any) -> str | None:
             latitude, longitude = map(float, point)
             if abs(latitude) <= 90 and abs(longitude) <= 180:
                 return f"{latitude},{longitude}"
-    return _name(value)
+    return name_in(value)

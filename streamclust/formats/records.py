@@ -1,13 +1,15 @@
 """One JSON record to messages. Kafka values and files go through the same decoder."""
 
 import json
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
+from itertools import islice
 from typing import Any
 
 import msgspec
 
 from streamclust.formats import platforms
+from streamclust.formats.columns import SAMPLE, Column, choose_columns, describe
 from streamclust.formats.exported import EXPORT_MARK, STORY_COLUMNS
 from streamclust.formats.extras import READERS, OnCut, read_other_keys
 from streamclust.formats.fields import (
@@ -16,6 +18,7 @@ from streamclust.formats.fields import (
     Rejected,
     Stamp,
     encodable,
+    find_fields,
     find_record_fields,
     stamp_if_readable,
     to_message,
@@ -25,6 +28,8 @@ from streamclust.formats.paths import FieldPaths
 from streamclust.formats.plain import NOT_PLAIN, PlainDecoder
 from streamclust.formats.platforms.mastodon_events import MastodonEvents
 from streamclust.formats.platforms.quotable import QuotablePosts
+from streamclust.formats.quirks import Mend, mends_for
+from streamclust.formats.record_columns import columns_of
 from streamclust.message import Message
 
 __all__ = ["MAX_RECORD", "Decoder", "Rejected", "encode"]
@@ -72,13 +77,44 @@ class Decoder:
         self._unmapped = Decoder(None, stamp, on_cut) if fields else None
         self._mastodon, self._quotable = MastodonEvents(), QuotablePosts()
         self._plain = PlainDecoder()
+        self._paths = self.mapping  # with those that `adapt` found
+        self._unread: dict[str, str] = {}  # the fields whose usual keys hold something else, as ""
+        self._mends: list[Mend] = []
+        self._is_adapted = False
+
+    def adapt(self, records: Iterable[Any]) -> str:
+        """Settle by a file's first records which key is which field, and say so in one line."""
+        found = list(islice(self._plain_records(list(records), Page(), MAX_ENVELOPES + 1), SAMPLE))
+        plain = [record for record in found if record is not None]
+        if 2 * len(plain) <= len(found) and "text" not in self.mapping.paths:
+            return "columns: " + (
+                "those of the platform's own format" if found else "none; there are only texts"
+            )
+        columns = columns_of(plain)
+        if any(EXPORT_MARK in record for record in plain):
+            columns = [Column(column.name) for column in columns]  # its keys mean just what they say
+        names = [column.name for column in columns]
+        columns += [Column(path) for path in self.mapping.paths.values() if path not in names]
+        names = [column.name for column in columns]
+        chosen = choose_columns(
+            columns, {field: names.index(path) for field, path in self.mapping.paths.items()}
+        )
+        usual = find_fields(dict.fromkeys(key for record in plain for key in record))
+        paths = {
+            field: names[at] for field, at in chosen.items() if usual.get(field) != names[at] and names[at]
+        }
+        self._paths = FieldPaths(paths | self.mapping.paths)
+        self._unread = {field: "" for field in READERS if field in usual and field not in chosen}
+        self._mends = mends_for(columns, chosen)
+        self._is_adapted = bool(paths or self._unread or self._mends)
+        return describe(columns, chosen)
 
     def decode(self, value: bytes | None) -> list[Message | Rejected]:
         """What comes of each post in a record: several for a page, none for a like. It never raises."""
         if self._unmapped:
             if value and value.endswith(_FINISHED):
                 return self._unmapped.decode(value)
-        elif value and len(value) <= MAX_RECORD:
+        elif value and len(value) <= MAX_RECORD and not self._is_adapted:
             try:
                 return [self._plain.decode(value)]
             except NOT_PLAIN:
@@ -90,7 +126,7 @@ class Decoder:
 
     def decode_plain(self, lines: bytes) -> list[Message] | None:
         """Many lines in one go, or None unless every one is a plain record."""
-        if len(lines) <= MAX_RECORD and not self.mapping.paths:
+        if len(lines) <= MAX_RECORD and not (self.mapping.paths or self._is_adapted):
             with suppress(*NOT_PLAIN):
                 return self._plain.decode_lines(lines)
         return None
@@ -130,38 +166,65 @@ class Decoder:
         else:
             yield {}
 
+    def _plain_records(self, value: Any, page: Page, depth: int) -> Iterator[JsonObject | None]:
+        """The records inside envelopes, with None for each that is a platform's."""
+        inner = value if isinstance(value, list) else []
+        if isinstance(value, dict):
+            if "text" in self.mapping.find(value):
+                yield value
+            elif self._platform_posts(value, page) is not None:
+                yield None
+            elif _is_envelope(value) and (inner := _contents(value)):
+                page = Page(value, page)
+            else:
+                yield value
+        for part in inner if depth else ():
+            yield from self._plain_records(part, page, depth - 1)
+
+    def _platform_posts(self, record: JsonObject, page: Page) -> list[FieldValues] | None:
+        posts = platforms.read_post(record, page)
+        return self._mastodon.read(record) if posts is None else posts
+
     def _post(self, record: JsonObject, page: Page) -> list[FieldValues] | None:
         """The record as a post or a delete, or None if it is neither."""
         mapped = self.mapping.find(record)
-        if "text" not in mapped:
-            posts = platforms.read_post(record, page)
-            if posts is not None or (posts := self._mastodon.read(record)) is not None:
-                for values in posts:
-                    self._quotable.complete(values)
-                return [values | self._read(mapped, {}) for values in posts] if mapped else posts
+        if "text" not in mapped and (posts := self._platform_posts(record, page)) is not None:
+            for values in posts:
+                self._quotable.complete(values)
+            return [values | self._read(mapped, {}) for values in posts] if mapped else posts
+        replaced = {*READERS, "title", "opening"} if "text" in mapped else {*READERS}
+        if self._is_adapted:
+            mapped = self._paths.find(record)
         keys = tuple(record)
         usual = find_record_fields(keys)
-        replaced = {*READERS, *mapped, "title"} if "text" in mapped else {*READERS, *mapped}
-        taken = {field: key for field, key in usual.items() if field not in replaced}
+        taken = {field: key for field, key in usual.items() if field not in replaced and field not in mapped}
         values = {field: record[key] for field, key in taken.items()}
         has_text = "text" in mapped or isinstance(values.get("text"), str)
         is_blank = not has_text and "title" not in values and "title" not in mapped
         may_be_delete = "deleted" in usual or "deleted" in mapped
-        if (not has_text and _has_list_of_posts(record)) or (is_blank and not may_be_delete):
+        if not has_text and _has_list_of_posts(record):
+            return None
+        if is_blank and not (may_be_delete or self._mends):
             return None
         dropped = {*taken.values(), *(STORY_COLUMNS if EXPORT_MARK in record else ())}
-        rest = self.mapping.rest(record, mapped).items()
+        rest = self._paths.rest(record, mapped).items()
         others = {key: value for key, value in rest if key not in dropped and value is not None}
         values |= self._read(mapped, others) if mapped or others else {}
+        for mend in self._mends:
+            mend(values)
         if "text" in record and not self.mapping.paths:
             self._plain.learn(keys)
-        return None if is_blank and not values.get("deleted") else [values]
+        return (
+            None
+            if is_blank and not (values.get("deleted") or (self._mends and values.get("text")))
+            else [values]
+        )
 
     def _read(self, mapped: FieldValues, others: JsonObject) -> FieldValues:
         """A mapped tone or the like is read as any other key is, and goes by its path."""
-        names = {field: self.mapping.paths[field] for field in mapped if field in READERS}
+        names = {field: self._paths.paths[field] for field in mapped if field in READERS}
         others |= {path: mapped[field] for field, path in names.items()}
-        values = read_other_keys(others, names, self._on_cut)
+        values = read_other_keys(others, self._unread | names, self._on_cut)
         if extra := values.get("extra"):  # only lenient parsing lets half an emoji through
             values["extra"] = {encodable(name): encodable(text) for name, text in extra.items()}
         return values | {field: value for field, value in mapped.items() if field not in READERS}
@@ -188,6 +251,12 @@ def parse(value: bytes | None, limit: int = MAX_RECORD) -> Any:
 
 def _has_list_of_posts(record: JsonObject) -> bool:
     return any(isinstance(record.get(key), list) for key in _SURE_ENVELOPES)
+
+
+def _is_envelope(record: JsonObject) -> bool:
+    usual = find_record_fields(tuple(record))
+    has_text = isinstance(record.get(usual.get("text", "")), str)
+    return not has_text and ("title" not in usual or _has_list_of_posts(record))
 
 
 def _contents(envelope: JsonObject) -> list[Any]:

@@ -11,9 +11,13 @@ _MAX_COUNT = 10**15
 _EARLIEST_MARK = 1e8  # exports write a time in 1970 for "never"
 
 _TONES: dict[Tone, re.Pattern[str]] = {
-    "positive": re.compile(r"pos(itive)?|(позитив|положительн)\w*|\+?1([.,]0+)?"),
-    "neutral": re.compile(r"neu(tral)?|нейтрал\w*|0([.,]0+)?"),
-    "negative": re.compile(r"neg(ative)?|(негатив|отрицательн)\w*|[-−–]1([.,]0+)?"),
+    "positive": re.compile(
+        r"(\w+ly |very )?pos(itive?|itif|itiv[oa])?|(позитив|положительн)\w*|\+?[15]([.,]0+)?"
+    ),
+    "neutral": re.compile(r"neu(tral|tr[eoa])?|нейтрал\w*|0([.,]0+)?"),
+    "negative": re.compile(
+        r"(\w+ly |very )?n[eé]g(ative?|atif|ativ[oa])?|(негатив|отрицательн)\w*|[-−–][15]([.,]0+)?"
+    ),
 }
 _FLAGS = dict.fromkeys(("true", "yes", "y", "t", "1", "1.0", "да", "истина"), True) | dict.fromkeys(
     ("false", "no", "n", "f", "0", "0.0", "нет", "ложь"), False

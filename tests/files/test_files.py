@@ -3,7 +3,6 @@ import gzip
 import io
 import json
 import random
-import zipfile
 from datetime import UTC, datetime
 
 import pytest
@@ -13,7 +12,7 @@ from hypothesis import strategies as st
 from msgspec.structs import replace
 
 from streamclust.errors import UserError
-from streamclust.files import documents, ordering, spool, tables
+from streamclust.files import documents, ordering, spool, workbooks
 from streamclust.files.message_file import MessageFile
 from streamclust.message import Message, content_id
 from tests.files.posts import CHAT, POSTS
@@ -299,13 +298,6 @@ def far_cell():
     return out.getvalue()
 
 
-def zipped():
-    out = io.BytesIO()
-    with zipfile.ZipFile(out, "w") as archive:
-        archive.writestr("a.csv", table())
-    return out.getvalue()
-
-
 REFUSED = {
     "ambiguous.csv": ("date,text\n01/02/2024,a\n", r"'01/02/2024' \(line 2\) is ambiguous.*--date-order"),
     "mixed.csv": ("date,text\n13/02/2024,a\n02/13/2024,b\n", "line 2.*line 3.*differ in order"),
@@ -319,7 +311,6 @@ REFUSED = {
     "cut.gz": (gzip.compress(LINES.encode())[:-20], "cannot read"),
     "cut.xlsx": (SAME["book.xlsx"][:-200], "not a workbook"),
     "far.xlsx": (far_cell(), "not a workbook"),
-    "archive.zip": (zipped(), "unpack it"),
     "picture.png": (b"\x89PNG" + random.Random(0).randbytes(4000), "not a text file"),
 }
 
@@ -332,7 +323,7 @@ def test_a_file_that_cannot_be_read_is_refused_with_the_cause(read, name):
 
 
 def test_a_workbook_that_unpacks_to_too_much_is_refused(read, monkeypatch):
-    monkeypatch.setattr(tables, "MAX_WORKBOOK", 1000)
+    monkeypatch.setattr(workbooks, "MAX_WORKBOOK", 1000)
     with pytest.raises(UserError, match="save it as CSV"):
         read(SAME["book.xlsx"])
 

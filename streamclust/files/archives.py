@@ -1,0 +1,75 @@
+"""Zip and tar archives. Their files are read as streams, and none is written or opened by its name."""
+
+import io
+import re
+import tarfile
+import zipfile
+from collections.abc import Iterator
+from pathlib import PurePosixPath
+from typing import IO, Any, BinaryIO
+
+from streamclust.errors import UserError
+from streamclust.files.blocks import suffix_of
+from streamclust.files.x_archive import X_FILE, X_POSTS
+
+_DATA = {
+    "", ".csv", ".tsv", ".txt", ".json", ".jsonl", ".ndjson", ".xlsx", ".xls", ".ods", ".parquet", ".xml",
+    ".rss", ".atom", ".zip", ".tar",
+}  # fmt: skip
+# The last three are those of Mastodon's archive that are not the account's posts.
+_NO_POSTS = re.compile(r"(?:readme|licen[cs]e|copying)\b.*|[._~].*|(?:actor|likes|bookmarks)\.json", re.I)
+
+Members = Iterator[tuple[str, IO[bytes]]]
+
+
+def is_workbook(file: BinaryIO) -> bool:
+    """A workbook is a zip file too. One that is cut off cannot be told from an archive."""
+    try:
+        return bool({"[Content_Types].xml", "mimetype"} & set(zipfile.ZipFile(file).namelist()))
+    except (zipfile.BadZipFile, NotImplementedError, ValueError) as error:
+        raise UserError(f"not a workbook or archive that can be read ({error}); it may be cut off") from None
+
+
+def zip_members(file: BinaryIO) -> Members:
+    """The files that may hold posts. What X's posts refer to comes before them."""
+    archive = zipfile.ZipFile(file)
+    members = [member for member in archive.infolist() if member.file_size and _is_data(member.filename)]
+    for member in sorted(members, key=lambda one: (bool(X_POSTS.search(one.filename)), one.filename)):
+        if member.flag_bits & 1:
+            raise UserError("the archive has a password; unpack it first")
+        try:
+            stream = archive.open(member)
+        except (NotImplementedError, ValueError) as error:
+            raise UserError(f"the archive cannot be unpacked here ({error}); unpack it first") from None
+        with stream:
+            yield member.filename, stream
+
+
+def tar_members(blocks: Iterator[bytes]) -> Members:
+    with tarfile.open(fileobj=io.BufferedReader(_Stream(blocks)), mode="r|") as archive:
+        for member in archive:
+            if member.isfile() and _is_data(member.name) and (stream := archive.extractfile(member)):
+                yield member.name, stream
+    for _ in blocks:  # a packed stream shows at its end whether it was whole
+        pass
+
+
+def _is_data(name: str) -> bool:
+    path = PurePosixPath(name)
+    if _NO_POSTS.fullmatch(path.name) or any(re.match(r"\.\w", part) for part in path.parts):
+        return False
+    return suffix_of(name) in _DATA or bool(X_FILE.search(name))
+
+
+class _Stream(io.RawIOBase):
+    def __init__(self, blocks: Iterator[bytes]) -> None:
+        self._blocks, self._rest = blocks, memoryview(b"")
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        self._rest = self._rest or memoryview(next(self._blocks, b""))
+        size = min(len(buffer), len(self._rest))
+        buffer[:size], self._rest = self._rest[:size], self._rest[size:]
+        return size

@@ -1,0 +1,101 @@
+"""JSON in its several wrappings. The first records settle which key is which field."""
+
+import re
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from itertools import chain, islice
+from typing import Any
+
+from streamclust.files.blocks import peek
+from streamclust.files.lines import RowBatch, kept, whole_lines
+from streamclust.files.ordering import BATCH
+from streamclust.files.remarks import Remarks
+from streamclust.formats.columns import SAMPLE
+from streamclust.formats.fields import Rejected, find_fields
+from streamclust.formats.records import Decoder, parse
+
+_EVENT_LINE = re.compile(rb"(event|data): ?(.*)")
+
+
+def read_json_lines(blocks: Iterable[bytes], decoder: Decoder, remarks: Remarks) -> Iterator[RowBatch]:
+    first, blocks = peek(whole_lines(blocks))
+    remarks.name_columns(decoder.adapt(_parsed(first.split(b"\n", SAMPLE)[:SAMPLE])))
+    for block in blocks:
+        if (lines := block.count(b"\n")) > 1 and (plain := decoder.decode_plain(block)):
+            remarks.line += lines
+            yield plain  # type: ignore[misc]
+            continue
+        rows: RowBatch = []
+        for line in block.splitlines():
+            remarks.line += 1
+            if line and not line.isspace():
+                rows += [kept(outcome, remarks) for outcome in decoder.decode(line)]
+        yield rows
+
+
+def read_records(records: Iterable[Any], decoder: Decoder, remarks: Remarks) -> Iterator[RowBatch]:
+    """For records whose reader keeps `remarks.line` up to date."""
+    rest = chain.from_iterable(map(_by_rows, records))
+    first = [(remarks.line, record) for record in islice(rest, SAMPLE)]
+    if first:
+        remarks.name_columns(decoder.adapt(record for _, record in first))
+
+    def again() -> Iterator[Any]:
+        reached = remarks.line
+        for remarks.line, record in first:
+            yield record
+        remarks.line = reached
+
+    batch: RowBatch = []
+    for record in chain(again(), rest):
+        batch += [kept(outcome, remarks) for outcome in decoder.read(record)]
+        if len(batch) >= BATCH:
+            yield batch
+            batch = []
+    yield batch
+
+
+def event_records(blocks: Iterable[bytes], remarks: Remarks) -> Iterator[Any]:
+    """Recorded server-sent events, as Mastodon's WebSocket would give those that have a name."""
+    event = b""
+    for line in chain.from_iterable(map(bytes.splitlines, whole_lines(blocks))):
+        remarks.line += 1
+        if not (found := _EVENT_LINE.fullmatch(line.strip())):
+            event = event if line.strip() else b""
+        elif found[1] == b"event":
+            event = found[2]
+        elif event and event != b"message":
+            yield {"event": event.decode(), "payload": found[2].decode()}
+        else:
+            yield next(_parsed([found[2]]), None)
+
+
+def is_by_columns(value: Any) -> bool:
+    """How pandas saves a frame unless told otherwise, or with `orient="split"`."""
+    if type(value) is not dict or not value:
+        return False
+    if type(value.get("columns")) is list and type(value.get("data")) is list:
+        return all(type(row) is list for row in value["data"])
+    kinds = set(map(type, value.values()))
+    if kinds not in ({dict}, {list}) or len(set(map(len, value.values()))) > 1:
+        return False
+    texts = value.get(find_fields(value).get("text"))
+    cells = texts.values() if type(texts) is dict and all(map(str.isdigit, texts)) else texts
+    return type(cells) is not dict and any(type(cell) is str for cell in cells or ())
+
+
+def _by_rows(value: Any) -> Iterable[Any]:
+    if type(value) is not dict or type(next(iter(value.values()), None)) not in (dict, list):
+        return (value,)
+    if not is_by_columns(value):
+        return (value,)
+    if "columns" in value and "data" in value:
+        return (dict(zip(map(str, value["columns"]), row, strict=False)) for row in value["data"])
+    columns = (cells.values() if type(cells) is dict else cells for cells in value.values())
+    return (dict(zip(value, row, strict=True)) for row in zip(*columns, strict=True))
+
+
+def _parsed(lines: Iterable[bytes]) -> Iterator[Any]:
+    for line in lines:
+        with suppress(Rejected):
+            yield parse(line)
