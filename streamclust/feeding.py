@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 from itertools import chain
 
 from streamclust.config import Settings
-from streamclust.files.message_file import MessageFile
+from streamclust.files.message_file import MessageFile, MessageFiles
 from streamclust.files.ordering import oldest_first
 from streamclust.message import Message
 from streamclust.topic import Writer
@@ -21,21 +21,23 @@ def open_writer(settings: Settings) -> Writer:
     return KafkaWriter(settings)
 
 
-def send(file: MessageFile, writer: Writer, advance: Callable[[int], None]) -> int:
+def send(file: MessageFile | MessageFiles, writer: Writer, advance: Callable[[int], None]) -> int:
     """Send everything, oldest first, and return how many. What a pipe gave before a pause goes at once."""
     sent = 0
     batches = file.batches()
     for first in batches:
         arrived = _until_pause(chain([first], batches), file)
-        for batch in oldest_first(arrived, file.remarks, may_not_end=file.source.share_read is None):
+        for batch in oldest_first(arrived, file.remarks, may_not_end=file.may_not_end):
             writer.write(batch)
             sent += len(batch)
             advance(len(batch))
     return sent
 
 
-def _until_pause(batches: Iterator[list[Message]], file: MessageFile) -> Iterator[list[Message]]:
+def _until_pause(
+    batches: Iterator[list[Message]], file: MessageFile | MessageFiles
+) -> Iterator[list[Message]]:
     for batch in batches:
         yield batch
-        if file.source.paused:
+        if file.paused:
             return

@@ -40,7 +40,7 @@ Format = Annotated[
 
 @commands.command()
 def cluster(
-    file: reading.File,
+    paths: reading.Files,
     query: Annotated[str, Option("--query", metavar="Q", help="Take only the messages that match.")] = "*",
     top: Top = None,
     as_json: options.Json = False,
@@ -65,7 +65,7 @@ def cluster(
     seed: lab_options.Seed = 0,
     config: options.Config = None,
 ) -> None:
-    """Find the stories in a file. Needs no server."""
+    """Find the stories in one file or several. Needs no server."""
     from streamclust import export
     from streamclust.config import load_settings
     from streamclust.offline.file_clustering import FileClustering
@@ -79,12 +79,13 @@ def cluster(
     settings = load_settings(config, granularity=granularity)
     output, messages = output or [], messages or []
     formats = {path: format_of(path, format) for path in output + messages}
-    with outputs(output + messages + ([assignments] if assignments else []), source=file) as files:
+    with outputs(output + messages + ([assignments] if assignments else []), *paths) as files:
         run = FileClustering(query, plan, settings)
-        order = FileOrder()
-        opened = reading.open_file(file, settings, field, encoding, date_order, timezone)
+        opened = reading.open_files(paths, settings, field, encoding, date_order, timezone)
+        order = FileOrder(opened)
         run.cluster(reading.read_file(opened, "Clustering", order.note if assignments else None))
-        title = file.name if query == "*" and str(file) != "-" else query
+        names = ", ".join(path.name for path in paths[:3]) + ", …" * (len(paths) > 3)
+        title = names if query == "*" and names != "-" else query
         page = run.page(title, top or (TOP_SAVED if output else TOP_SHOWN))
         for path in output:
             copies = run.copies(page.stories) if formats[path] == "html" else None
@@ -112,7 +113,7 @@ def cluster(
 
 @commands.command()
 def feed(
-    file: reading.File,
+    paths: reading.Files,
     kafka: options.Kafka = None,
     topic: options.Topic = None,
     field: reading.Field = None,
@@ -121,12 +122,12 @@ def feed(
     timezone: reading.Timezone = None,
     config: options.Config = None,
 ) -> None:
-    """Send a file's messages to Kafka, oldest first."""
+    """Send the messages of one file or several to the topic, oldest first."""
     from streamclust.config import load_settings
     from streamclust.feeding import open_writer, send
 
     settings = load_settings(config, kafka=kafka, topic=topic)
-    opened = reading.open_file(file, settings, field, encoding, date_order, timezone, lasting_ids=True)
+    opened = reading.open_files(paths, settings, field, encoding, date_order, timezone, lasting_ids=True)
     with closing(open_writer(settings)) as writer, progress("Sending", opened.expected) as advance:
         sent = send(opened, writer, advance)
     reading.print_notes(opened)

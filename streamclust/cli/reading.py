@@ -3,7 +3,7 @@
 import sys
 from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from typer import Argument, Option
 
@@ -11,17 +11,13 @@ from streamclust.cli.progress import progress
 
 if TYPE_CHECKING:
     from streamclust.config import Settings
-    from streamclust.files.message_file import MessageFile
+    from streamclust.files.message_file import MessageFile, MessageFiles
     from streamclust.message import Message
 
-File = Annotated[
-    Path,
-    Argument(
-        metavar="FILE",
-        allow_dash=True,
-        help="JSON Lines, JSON, CSV, TSV, xlsx or plain text, also gzipped; - is standard input.",
-    ),
-]
+_FORMATS = "JSON, CSV, xlsx, Parquet, a feed, an archive or plain text, also compressed; - is standard input."
+
+File = Annotated[Path, Argument(metavar="FILE", allow_dash=True, help=_FORMATS)]
+Files = Annotated[list[Path], Argument(metavar="FILE...", allow_dash=True, help=_FORMATS)]
 Field = Annotated[
     list[str] | None,
     Option(
@@ -57,8 +53,19 @@ def open_file(
     )
 
 
+def open_files(
+    paths: list[Path], settings: "Settings", *options: Any, lasting_ids: bool = False
+) -> "MessageFile | MessageFiles":
+    """With the `options` of `open_file`. Among several files, a row's number could not serve as its id."""
+    from streamclust.files.message_file import MessageFiles
+
+    paths = list(dict.fromkeys(paths))
+    files = [open_file(path, settings, *options, lasting_ids=lasting_ids or len(paths) > 1) for path in paths]
+    return MessageFiles(files) if len(files) > 1 else files[0]
+
+
 def read_file(
-    opened: "MessageFile",
+    opened: "MessageFile | MessageFiles",
     description: str = "Reading",
     on_read: Callable[[list["Message"]], None] | None = None,
 ) -> Iterator[list["Message"]]:
@@ -80,6 +87,6 @@ def read_file(
     print_notes(opened)
 
 
-def print_notes(file: "MessageFile") -> None:
-    for note in file.remarks.notes():
-        print(f"{file.name}: {note}", file=sys.stderr)
+def print_notes(file: "MessageFile | MessageFiles") -> None:
+    for line in file.report():
+        print(line, file=sys.stderr)

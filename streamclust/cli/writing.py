@@ -28,7 +28,7 @@ def format_of(path: Path, given: str | None) -> str:
 
 
 @contextmanager
-def outputs(paths: Iterable[Path], source: Path | None = None) -> Iterator[dict[Path, BinaryIO]]:
+def outputs(paths: Iterable[Path], *sources: Path) -> Iterator[dict[Path, BinaryIO]]:
     """Open them all before the work begins, so that a wrong path costs no time. `-` is standard output."""
     files: dict[Path, BinaryIO] = {}
     drafts: dict[Path, Path] = {}
@@ -45,7 +45,7 @@ def outputs(paths: Iterable[Path], source: Path | None = None) -> Iterator[dict[
                 elif path.exists() and not path.is_file():  # a pipe or a device
                     files[path] = stack.enter_context(path.open("wb"))
                 else:
-                    _check(path, source)
+                    _check(path, sources)
                     drafts[target] = target.with_name(f".streamclust-{secrets.token_hex(6)}.part")
                     files[path] = stack.enter_context(drafts[target].open("xb"))
                     with suppress(FileNotFoundError):
@@ -63,12 +63,13 @@ def outputs(paths: Iterable[Path], source: Path | None = None) -> Iterator[dict[
         signal.signal(signal.SIGTERM, before)
 
 
-def _check(path: Path, source: Path | None) -> None:
+def _check(path: Path, sources: Iterable[Path]) -> None:
     folder = path.resolve().parent
     if not folder.is_dir():
         raise UserError(f"cannot write {path}: there is no folder {folder}")
     if not os.access(folder, os.W_OK) or (path.exists() and not os.access(path, os.W_OK)):
         raise UserError(f"cannot write {path}: permission denied")
-    with suppress(OSError):  # one of them is no file
-        if source and os.path.samestat(path.stat(), os.fstat(0) if str(source) == "-" else source.stat()):
-            raise UserError(f"{path} is the input; write to another file")
+    for source in sources:
+        with suppress(OSError):  # one of them is no file
+            if os.path.samestat(path.stat(), os.fstat(0) if str(source) == "-" else source.stat()):
+                raise UserError(f"{path} is the input; write to another file")

@@ -120,7 +120,7 @@ def _zstd_blocks(stream: IO[bytes]) -> Iterator[bytes]:
 _UNPACKERS: dict[bytes, Callable[[IO[bytes]], Iterator[bytes]]] = {
     rb"\x1f\x8b": lambda stream: _blocks(gzip.GzipFile(fileobj=stream)),
     rb"BZh\d1AY": lambda stream: _blocks(bz2.BZ2File(stream)),
-    rb"\xfd7zXZ": lambda stream: _blocks(lzma.LZMAFile(stream)),
+    rb"\xfd7zXZ": lambda stream: _blocks(lzma.LZMAFile(stream)),  # noqa: SIM115
     rb"\x28\xb5\x2f\xfd|P\*M\x18": _zstd_blocks,
 }
 

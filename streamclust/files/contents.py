@@ -29,7 +29,7 @@ _MARKUP = re.compile(rb"\s*(?:<\?xml|<!doctype|<!--|<html|<table|<[a-z][\w:.-]*(
 _UNREAD = {
     "a PDF document": rb"%PDF-",
     "an RTF document": rb"\{\\rtf",
-    "an SQL dump": rb"-- (?:MySQL|MariaDB|phpMyAdmin)|--\s+-- PostgreSQL|(?:INSERT INTO|CREATE TABLE|PRAGMA) ",
+    "an SQL dump": rb"-- (?:MySQL|MariaDB|phpMyAdmin)|--\s+-- Postgre|(?:INSERT INTO|CREATE TABLE|PRAGMA) ",
     "a mailbox": rb"From \S+ +\w{3} \w{3} |(?:Return-Path|Received|Delivered-To|MIME-Version): ",
     "a calendar or address book": rb"BEGIN:V",
     "YAML": rb"(?:---\s+)?(?:\w+:\s+)?- \w+: .*\n +\w+:",

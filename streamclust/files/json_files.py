@@ -18,8 +18,9 @@ _EVENT_LINE = re.compile(rb"(event|data): ?(.*)")
 
 
 def read_json_lines(blocks: Iterable[bytes], decoder: Decoder, remarks: Remarks) -> Iterator[RowBatch]:
+    head, blocks = peek(iter(blocks))
     first, blocks = peek(whole_lines(blocks))
-    remarks.name_columns(decoder.adapt(_parsed(first.split(b"\n", SAMPLE)[:SAMPLE])))
+    remarks.name_columns(decoder.adapt(_parsed(max(head, first, key=len).split(b"\n", SAMPLE)[:SAMPLE])))
     for block in blocks:
         if (lines := block.count(b"\n")) > 1 and (plain := decoder.decode_plain(block)):
             remarks.line += lines

@@ -146,8 +146,9 @@ class MessageFiles:
         return self.current.remarks
 
     def batches(self) -> Iterator[list[Message]]:
-        for self.current in self._files:
-            yield from self.current.batches()
+        for file in self._files:
+            self.current = file
+            yield from file.batches()
 
     def expected(self) -> float | None:
         """Those that are still to be read are taken to be like the others."""

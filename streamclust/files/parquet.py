@@ -31,7 +31,7 @@ def read_parquet(
         names = _flat(parquet.schema_arrow.empty_table()).column_names
         table, data = typed_table(names, rows(), fields, stamp, remarks)
         yield from table.read(numbered(data, remarks))
-    except (pyarrow.ArrowException, OverflowError, UnicodeError) as error:
+    except (pyarrow.ArrowException, OSError, OverflowError, UnicodeError) as error:
         raise UserError(f"not a Parquet file that can be read ({' '.join(str(error).split())})") from None
 
 

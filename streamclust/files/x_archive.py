@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from itertools import chain
 from typing import Any
 
 from streamclust.formats.json_values import dig, prose, word
@@ -20,7 +21,7 @@ class XArchive:
 
     def posts(self, records: Iterable[Any]) -> Iterator[Any]:
         """Take note of the records that describe the account or a long post, and complete the others."""
-        for record in records:
+        for record in chain.from_iterable(part if type(part) is list else [part] for part in records):
             if account := dig(record, "account", "username"):
                 self._author = word(account)
             elif note := dig(record, "noteTweet"):

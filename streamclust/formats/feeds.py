@@ -97,6 +97,8 @@ def _in_utf8(data: bytes, content_type: str) -> bytes:
     """Servers and editors often name the wrong encoding, and sound UTF-8 is never anything else."""
     from feedparser.encodings import convert_to_utf8
 
+    if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        return data.decode("utf-16", "replace").encode()
     with suppress(UnicodeDecodeError):
         if "\0" not in codecs.getincrementaldecoder("utf-8")().decode(data):
             return data
@@ -136,7 +138,7 @@ def _entry(entry: Any) -> FieldValues:
         "ts": _time(entry),
         "author": entry.get("author_detail", {}).get("name") or entry.get("author"),
         "source": entry.get("source", {}).get("title"),  # an aggregator names each entry's publisher
-        "url": None if entry.get("guidislink") and "://" not in link else link,
+        "url": None if link == entry.get("id") and "://" not in link and not entry.get("links") else link,
     }
 
 

@@ -54,9 +54,9 @@ class FileClustering:
         )
 
     def assignments(self, order: FileOrder) -> Iterator[dict[str, Any]]:
-        for key, id, story, macro in order.joined(self._places()):
+        for key, place, story, macro in order.joined(self._places()):
             hidden = None if story is None else self._hidden(story)
-            line = {"id": id, "story": story, "macro": macro, "hidden": hidden}
+            line = place | {"story": story, "macro": macro, "hidden": hidden}
             yield line | {"memberships": self._memberships.get(key)} if self._memberships else line
 
     def rows(self, headed: int) -> Iterator[tuple[Message, int | None, int | None, str | None]]:

@@ -3,7 +3,11 @@
 import sqlite3
 import weakref
 from collections.abc import Iterable, Iterator
+from itertools import repeat
+from typing import Any
 
+from streamclust.files.message_file import MessageFile, MessageFiles
+from streamclust.formats.fields import encodable
 from streamclust.message import Message, version
 
 Assignment = tuple[Message, int | None, int | None]  # with its story and macro-cluster
@@ -12,22 +16,31 @@ Assignment = tuple[Message, int | None, int | None]  # with its story and macro-
 class FileOrder:
     """The ids wait in a temporary database, so memory stays flat however long the file is."""
 
-    def __init__(self) -> None:
+    def __init__(self, opened: MessageFile | MessageFiles) -> None:
+        self._opened = opened
         self._database = sqlite3.connect("")
         weakref.finalize(self, self._database.close)
-        self._database.execute("CREATE TABLE rows (version TEXT, id TEXT, is_number)")
+        self._database.execute("CREATE TABLE rows (version TEXT, id TEXT, is_number, file, row)")
         self._database.execute("CREATE TABLE taken (version TEXT PRIMARY KEY, story, macro) WITHOUT ROWID")
 
     def note(self, batch: list[Message]) -> None:
-        rows = [(version(one), str(one.id), isinstance(one.id, int)) for one in batch if not one.deleted]
-        self._database.executemany("INSERT INTO rows VALUES (?, ?, ?)", rows)
+        """The batch that was read last. Where there are several files, an id alone does not say which row."""
+        file = self._opened.current if isinstance(self._opened, MessageFiles) else None
+        name, numbers = (encodable(file.name), file.row_numbers()) if file else (None, repeat(None))
+        rows = [
+            (version(one), str(one.id), isinstance(one.id, int), name, number)
+            for one, number in zip(batch, numbers, strict=False)
+            if not one.deleted
+        ]
+        self._database.executemany("INSERT INTO rows VALUES (?, ?, ?, ?, ?)", rows)
 
     def joined(
         self, assignments: Iterable[Assignment]
-    ) -> Iterator[tuple[str, str | int, int | None, int | None]]:
-        """Each message noted: its version, id, story and macro-cluster. A repeat gets those of its first."""
+    ) -> Iterator[tuple[str, dict[str, Any], int | None, int | None]]:
+        """Each message noted: its version, place, story and macro-cluster. A repeat gets its first's."""
         rows = ((version(message), story, macro) for message, story, macro in assignments)
         self._database.executemany("INSERT OR IGNORE INTO taken VALUES (?, ?, ?)", rows)
         query = "SELECT rows.*, story, macro FROM rows LEFT JOIN taken USING (version) ORDER BY rows.rowid"
-        for key, id, is_number, story, macro in self._database.execute(query):
-            yield key, int(id) if is_number else id, story, macro
+        for key, id, is_number, file, row, story, macro in self._database.execute(query):
+            place = {"file": file, "row": row} if file else {}
+            yield key, place | {"id": int(id) if is_number else id}, story, macro

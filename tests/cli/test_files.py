@@ -98,6 +98,23 @@ def test_a_file_with_reused_ids_edits_and_deletions(posts, tmp_path):
     assert "took 1 as edits" in result.stderr
 
 
+def test_several_files_are_merged_by_time_and_each_line_says_its_row(tmp_path):
+    first, second, out = tmp_path / "a.csv", tmp_path / "b.jsonl", tmp_path / "out.jsonl"
+    rows = [{"ts": record["ts"], "text": record["text"]} for record in RECORDS]
+    first.write_text("ts,text\n1,\n" + "".join(f"{row['ts']},{row['text']}\n" for row in rows[::-2]))
+    second.write_text(lines([rows[1], rows[3], rows[4]]))
+    result = run("cluster", first, second, "--assignments", out, "--messages", tmp_path / "all.jsonl")
+    assert [line["text"] for line in read_lines(tmp_path / "all.jsonl")] == TEXTS
+    assert [(Path(line["file"]).name, line["row"], line["story"]) for line in read_lines(out)] == [
+        *(("a.csv", row, 1) for row in (2, 3, 4)),
+        *(("b.jsonl", row, story) for row, story in ((1, 2), (2, 2), (3, 1))),
+    ]
+    assert f"{first}: columns: text=text, ts=ts; no author, no source" in result.stderr
+    assert "left out 1 with the id and the text" in result.stderr
+    with pytest.raises(UserError, match="is the input"):
+        run("cluster", first, second, "--assignments", second)
+
+
 def test_assignments_keep_each_id_as_it_was_written(posts, tmp_path):
     ids = [7, "007", "7.0", 2**62 + 1, "ид"]
     posts.write_text(lines(record | {"id": id} for record, id in zip(RECORDS, ids, strict=True)))

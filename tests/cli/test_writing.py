@@ -18,7 +18,7 @@ def cluster_to(output, **options):
     done = subprocess.run(
         [*COMMAND, "cluster", SAMPLE, "-o", output], capture_output=True, text=True, **options
     )
-    return done.returncode, done.stderr.splitlines()
+    return done.returncode, [line for line in done.stderr.splitlines() if ": columns: " not in line]
 
 
 @pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs /dev/full")

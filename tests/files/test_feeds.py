@@ -9,9 +9,9 @@ from streamclust.message import Message
 NINE = 1768381200
 RSS = """<?xml version="1.0" encoding="{encoding}"?>{doctype}
 <rss version="2.0"><channel><title>Вести порта</title>
-<item><title>Паром сел на мель</title><link>/news/1</link><author>Анна</author>
+<item><title>Паром сел на мель</title><guid>n1</guid><link>/news/1</link><author>Анна</author>
 <description>&lt;p&gt;Все &lt;b&gt;спасены&lt;/b&gt;{more}&lt;script&gt;x()&lt;/script&gt;</description>
-<pubDate>Wed, 14 Jan 2026 12:00:00 MSK</pubDate><guid isPermaLink="false">n1</guid></item>
+<pubDate>Wed, 14 Jan 2026 12:00:00 MSK</pubDate></item>
 <item><title>Банк не работает</title><source url="https://example.org/">Деньги</source></item>
 </channel></rss>"""
 FERRY = Message(
@@ -36,7 +36,7 @@ def rss(declared="utf-8", actual=None, doctype="", more=""):
     ids=range(6),
 )
 def test_rss_in_any_encoding(data):
-    feed = read_feed(data, "https://example.org/rss")
+    feed = read_feed(data, "https://example.org/rss", "text/xml")
     assert feed == ("Вести порта", [FERRY, Message("Банк не работает", source="Деньги")], True)
 
 

@@ -1,21 +1,27 @@
+import bz2
 import csv
 import gzip
 import io
 import json
+import lzma
 import random
+import tarfile
+import zipfile
 from datetime import UTC, datetime
 
+import pyarrow.parquet
 import pytest
 import xlsxwriter
+import zstandard
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from msgspec.structs import replace
 
 from streamclust.errors import UserError
-from streamclust.files import documents, ordering, spool, workbooks
+from streamclust.files import documents, spool, workbooks
 from streamclust.files.message_file import MessageFile
 from streamclust.message import Message, content_id
-from tests.files.posts import CHAT, POSTS
+from tests.files.posts import CHAT, FULL, ISO, NOTED, POSTS, activity, tweet
 
 TEXTS = [
     "Барсукбанк снизил ставки по ипотеке, пишет «Вестник»",
@@ -51,18 +57,28 @@ def workbook(**sheets):
     return out.getvalue()
 
 
-@pytest.fixture
-def read(tmp_path):
-    """Save the content, and give its messages, oldest first, and the notes on it."""
+def zipped(files):
+    out = io.BytesIO()
+    with zipfile.ZipFile(out, "w", zipfile.ZIP_DEFLATED) as archive:
+        for name, content in files.items():
+            archive.writestr(name, content)
+    return out.getvalue()
 
-    def read(content, name="file", fields=None, **options):
-        path = tmp_path / name
-        path.write_bytes(content.encode() if isinstance(content, str) else content)
-        file = MessageFile(path, fields, **options)
-        batches = list(ordering.oldest_first(file.batches(), file.remarks))
-        return [message for batch in batches for message in batch], file.remarks.notes()
 
-    return read
+def tarred(files):
+    out = io.BytesIO()
+    with tarfile.open(fileobj=out, mode="w:gz") as archive:
+        for name, content in files.items():
+            member = tarfile.TarInfo(name)
+            member.size = len(content)
+            archive.addfile(member, io.BytesIO(content))
+    return out.getvalue()
+
+
+def parquet(**columns):
+    out = io.BytesIO()
+    pyarrow.parquet.write_table(pyarrow.table(columns), out)
+    return out.getvalue()
 
 
 SAME = {
@@ -71,6 +87,23 @@ SAME = {
     "powershell.jsonl": LINES.replace("\n", "\r\n").encode("utf-16"),
     "windows.jsonl": LINES.encode("cp1251"),
     "packed.jsonl.gz": gzip.compress(LINES.encode()),
+    "packed.jsonl.zst": zstandard.compress(LINES.encode()[:99]) + zstandard.compress(LINES.encode()[99:]),
+    "packed.csv.bz2": bz2.compress(table().encode()),
+    "packed.csv.xz": lzma.compress(table().encode()),
+    "one.zip": zipped({"README.txt": "About", "__MACOSX/._a.csv": "\0", "a.png": "x", "d/a.csv": table()}),
+    "two.zip": zipped({"a.xlsx": workbook(A=[RUSSIAN, *rows()[:2]]), "b.csv": table(rows()[2:])}),
+    "one.tar.gz": tarred({"./d/a.jsonl.bz2": bz2.compress(LINES.encode())}),
+    "typed.parquet": parquet(
+        id=[m.id for m in CLEAN],
+        date=pyarrow.array([int(m.ts) * 10**9 + 1 for m in CLEAN], pyarrow.timestamp("ns", "Europe/Moscow")),
+        user=[{"name": m.author} for m in CLEAN],
+        text=TEXTS,
+    ),
+    "script.js": f"var posts = {json.dumps(RECORDS)};\n",
+    "events.sse": "".join(f"data: {line}\n\n" for line in LINES.splitlines()),
+    "pandas.json": json.dumps({key: dict(enumerate(r[key] for r in RECORDS)) for key in RECORDS[0]}),
+    "split.json": json.dumps({"columns": [*RECORDS[0]], "data": [[*r.values()] for r in RECORDS]}),
+    "search-hits.json": json.dumps({"hits": {"hits": [{"_source": record} for record in RECORDS]}}),
     "array.json": json.dumps(RECORDS),
     "indented.json": json.dumps({"count": 4, "posts": RECORDS}, indent=2),
     "plain.csv": table(),
@@ -311,6 +344,17 @@ REFUSED = {
     "cut.gz": (gzip.compress(LINES.encode())[:-20], "cannot read"),
     "cut.xlsx": (SAME["book.xlsx"][:-200], "not a workbook"),
     "far.xlsx": (far_cell(), "not a workbook"),
+    "cut.zst": (zstandard.compress(LINES.encode())[:-9], "cut off"),
+    "cut.tar.gz": (SAME["one.tar.gz"][:-9], "cannot read"),
+    "cut.parquet": (SAME["typed.parquet"][:-9], "not a Parquet file"),
+    "nested.zip": (zipped({"a.zip": SAME["one.zip"]}), "archive inside an archive"),
+    "pictures.zip": (zipped({"a.png": "x", "sizes.csv": "w,h\n1,2"}), "no file of posts.*'sizes.csv'"),
+    "numbers.txt": ("w,h\n1,2\n3,4\n", "no text column"),
+    "page.txt": ("<!DOCTYPE html>\n<p>Hello</p>", "XML or HTML"),
+    "records.txt": ("<posts>\n<post>Hello</post>\n</posts>", "XML or HTML"),
+    "dump.txt": ("INSERT INTO posts VALUES (1, 'Hello');", "SQL"),
+    "printed.txt": ("{'text': 'Hello'}\n", "Python's own notation"),
+    "list.txt": ("- id: 1\n  text: Hello\n", "YAML"),
     "picture.png": (b"\x89PNG" + random.Random(0).randbytes(4000), "not a text file"),
 }
 
@@ -326,6 +370,22 @@ def test_a_workbook_that_unpacks_to_too_much_is_refused(read, monkeypatch):
     monkeypatch.setattr(workbooks, "MAX_WORKBOOK", 1000)
     with pytest.raises(UserError, match="save it as CSV"):
         read(SAME["book.xlsx"])
+
+
+@pytest.mark.parametrize("name", ["blank.gz", "blank.zip", "blank.parquet"])
+def test_an_open_file_is_refused_once_it_has_unpacked_to_too_much(name):
+    blank = b"a\n" + b"\n" * 3_000_000
+    content = {"gz": gzip.compress(blank), "zip": zipped({"a.txt": blank}), "parquet": parquet(text=[blank])}
+    file = io.BufferedReader(io.BytesIO(content[name.partition(".")[2]]))
+    with pytest.raises(UserError, match=f"^{name}: .*unpacks to over 2 MB"):
+        list(MessageFile(file, name=name, max_bytes=2 << 20).batches())
+
+
+def test_a_dump_may_have_a_window_of_two_gigabytes(read):
+    frame = bytearray(zstandard.ZstdCompressor(write_content_size=False).compress(LINES.encode()))
+    frame[5] = (31 - 10) << 3
+    assert zstandard.get_frame_parameters(frame).window_size == 1 << 31
+    assert read(bytes(frame))[0] == CLEAN
 
 
 def test_a_document_larger_than_the_window_gives_the_same_messages(read, monkeypatch):
@@ -351,3 +411,37 @@ def test_a_damaged_file_is_read_or_refused_in_one_line(tmp_path_factory, name, a
         )
     except UserError as error:
         assert "\n" not in str(error)
+
+
+def script(name, *records):
+    return f"window.YTD.{name}.part0 = {json.dumps(records, indent=2)}"
+
+
+def test_the_archive_of_an_x_account_gives_its_posts_whole_and_nothing_private(read):
+    post = {"id_str": "11", "created_at": "Fri Mar 01 12:00:00 +0000 2024", "full_text": "Badger &amp; Co…"}
+    files = {
+        "Your archive.html": "<html>",
+        "assets/js/main.js": "a.b = [{}]",
+        "data/tweets.js": script("tweets", {"tweet": post}),
+        "data/tweets-part1.js": script("tweets", {"tweet": post | {"id_str": "12", "full_text": "Short"}}),
+        "data/direct-messages.js": script("direct_messages", {"text": "Secret"}),
+        "data/deleted-tweets.js": script("deleted_tweets", {"tweet": post | {"id_str": "13"}}),
+        "data/note-tweet.js": script("note", {"noteTweet": {"createdAt": ISO, "core": {"text": FULL}}}),
+        "data/account.js": script("account", {"account": {"username": "wire", "email": "a@example.org"}}),
+    }
+    messages, notes = read(zipped(files))
+    assert sorted(messages, key=lambda m: m.id) == [tweet("11", FULL, "wire"), tweet("12", "Short", "wire")]
+    assert notes == []
+
+
+@pytest.mark.parametrize("pack", [zipped, tarred])
+def test_the_archive_of_a_mastodon_account_gives_its_posts_and_nothing_private(read, pack):
+    files = {
+        "likes.json": {"orderedItems": ["https://toot.example/1"]},
+        "actor.json": {"type": "Person", "summary": "About me"},
+        "outbox.json": {"orderedItems": [activity(), activity(to=["https://toot.example/users/kim"])]},
+    }
+    assert read(pack({name: json.dumps(content).encode() for name, content in files.items()})) == (
+        [NOTED],
+        ["skipped 1 row: a direct message (line 1 of 'outbox.json')"],
+    )
