@@ -14,7 +14,14 @@ def main():
     if not (files := sys.argv[1:]) or files[0].startswith("-"):
         sys.exit(__doc__)
     parts = {"engine": files, "commands": files[:1], "formats": [], "queries": files[:1]}
-    parts |= {"service": files, "subscriptions": files, "web": files, "reading": files, "lab": []}
+    parts |= {
+        "service": files,
+        "up": files,
+        "subscriptions": files,
+        "web": files,
+        "reading": files,
+        "lab": [],
+    }
     failed = []
     for name, arguments in parts.items():
         print(f"\n== {name}", flush=True)

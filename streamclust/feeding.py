@@ -23,15 +23,17 @@ def open_writer(settings: Settings) -> Writer:
 
 def send(file: MessageFile | MessageFiles, writer: Writer, advance: Callable[[int], None]) -> int:
     """Send everything, oldest first, and return how many. What a pipe gave before a pause goes at once."""
-    sent = 0
+    sent = erased = 0
     batches = file.batches()
     for first in batches:
         arrived = _until_pause(chain([first], batches), file)
         for batch in oldest_first(arrived, file.remarks, may_not_end=file.may_not_end):
-            writer.write(batch)
+            erased += writer.write(batch)
             sent += len(batch)
             advance(len(batch))
-    return sent
+    if erased:
+        file.remarks.general.append(f"posts that have been erased were left out: {erased:,} in all")
+    return sent - erased
 
 
 def _until_pause(

@@ -89,7 +89,9 @@ class DataFolder:
 
 def running() -> DataFolder | None:
     """The folder of this user's `up`. Of several, it is the default one."""
-    folders = [folder for folder in map(DataFolder, _listing().glob("*")) if folder.is_running()]
+    listed = map(DataFolder, _listing().glob("*"))
+    # A kill leaves its link, and another user may have made a folder at that path since.
+    folders = [one for one in listed if one.is_running() and one.private.stat().st_uid == os.geteuid()]
     if len(folders) < 2:
         return folders[0] if folders else None
     if (default := DataFolder()).is_running():
@@ -98,7 +100,7 @@ def running() -> DataFolder | None:
     raise UserError(f"`streamclust up` is running on {paths}; set STREAMCLUST_DATA to the one you mean")
 
 
-def take_lock(file: IO[str], patience: float = 0, kind: int = fcntl.LOCK_EX) -> bool:
+def take_lock(file: IO[str] | int, patience: float = 0, kind: int = fcntl.LOCK_EX) -> bool:
     """The system releases it when the last process that has the file open ends, however that ends."""
     deadline = time.monotonic() + patience
     while True:

@@ -21,7 +21,7 @@ commands = typer.Typer()
 @commands.command()
 def demo(listen: options.Listen = None) -> None:
     """Watch headlines form from an invented day of posts. It is `up` with a sample, and keeps nothing."""
-    for number in up.STOP_SIGNALS:
+    for number in up.stop_signals():
         signal.signal(number, signal.default_int_handler)
     with suppress(KeyboardInterrupt):
         _show(load_settings(listen=listen))

@@ -62,8 +62,12 @@ def work(
 
 
 def work_until_stopped(worker: "Worker", signals: Iterable[signal.Signals]) -> None:
+    def stop(*_: object) -> None:
+        worker.stop()
+        signal.signal(signal.SIGINT, signal.SIG_DFL)  # a second Ctrl-C need not wait for the compiler
+
     for number in signals:
-        signal.signal(number, lambda *_: worker.stop())
+        signal.signal(number, stop)
     # Records are made by the thousand and hold no cycles; looking for some took a tenth of the time.
     gc.freeze()
     gc.set_threshold(100_000)

@@ -18,8 +18,6 @@ if TYPE_CHECKING:
 
 commands = typer.Typer()
 
-STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
-
 
 class Running(NamedTuple):
     """`settings` lead to its Redis, and `url` to its page. The worker is ready to run."""
@@ -40,7 +38,7 @@ def up(
     """Run everything on this machine, and keep its data. It needs neither Kafka nor a Redis of yours."""
     from streamclust.service import logs
 
-    for number in STOP_SIGNALS:
+    for number in stop_signals():
         signal.signal(number, lambda *_: sys.exit(0))  # until there is a batch to finish
     given = load_settings(config, data=data and str(data), listen=listen)
     logs.configure(given)
@@ -52,7 +50,13 @@ def up(
         print(
             "From another terminal: `streamclust subscribe NAME`, then `streamclust feed FILE`.", flush=True
         )
-        work_until_stopped(worker, STOP_SIGNALS)
+        work_until_stopped(worker, stop_signals())
+
+
+def stop_signals() -> list[signal.Signals]:
+    """Closing the terminal stops it too, unless it runs under `nohup`."""
+    outlives_terminal = signal.getsignal(signal.SIGHUP) == signal.SIG_IGN
+    return [signal.SIGINT, signal.SIGTERM, *([] if outlives_terminal else [signal.SIGHUP])]
 
 
 @contextmanager

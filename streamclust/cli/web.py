@@ -13,7 +13,7 @@ commands = typer.Typer()
 
 @commands.command()
 def serve(config: options.Config = None, redis: options.Redis = None, listen: options.Listen = None) -> None:
-    """Serve the page and the API from Redis alone, without Kafka or a worker."""
+    """Serve the page and the API without a worker. Only posts sent to it need Kafka."""
     from streamclust.config import load_settings
     from streamclust.store.connection import connected
     from streamclust.web.server import redis_probes, serving

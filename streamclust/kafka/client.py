@@ -147,7 +147,7 @@ class Producer:
                         admin.create_topics({self.topic: {"num_partitions": new_partitions}})
                     admin.wait_for_topics([self.topic])
             except errors.KafkaError as error:
-                raise UserError(f"cannot write to the topic {self.topic!r}: {error}") from None
+                raise Unavailable(f"cannot write to the topic {self.topic!r}: {error}") from None
 
     def __enter__(self) -> Self:
         return self

@@ -120,9 +120,8 @@ def _explained(settings: Settings) -> Iterator[None]:
     except AuthenticationError:
         raise UserError(f"{where} refused the login; set redis_password, or put it in the URL") from None
     except (redis.ConnectionError, redis.TimeoutError, RedisClusterException) as error:
-        raise UserError(
-            f"cannot reach {where} ({str(error).rstrip('.')}); "
-            "start it or `streamclust up`, or set --redis or STREAMCLUST_REDIS"
-        ) from None
+        advice = "start it or `streamclust up`, or set --redis or STREAMCLUST_REDIS"
+        advice = "the log of `streamclust up` says why" if settings.data else advice
+        raise UserError(f"cannot reach {where} ({str(error).rstrip('.')}); {advice}") from None
     except RedisError as error:
         raise UserError(f"{where} refused: {error}") from None

@@ -10,7 +10,7 @@ import threading
 import time
 from collections import deque
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import IO
 from urllib.parse import quote
@@ -70,7 +70,10 @@ def _short_way_to(folder: Path) -> Iterator[Path]:
     if len(os.fsencode(folder / _SOCKET)) <= _LONGEST_SOCKET:
         yield folder
         return
-    with tempfile.TemporaryDirectory(prefix="streamclust-", dir="/tmp") as short:  # TMPDIR may be long too
+    with ExitStack() as stack:  # not in TMPDIR, which may be long too
+        short = stack.enter_context(tempfile.TemporaryDirectory(prefix="streamclust-", dir="/tmp"))
+        stack.callback(os.close, held := os.open(short, os.O_RDONLY))
+        take_lock(held)  # systemd clears old files out of /tmp, but not out of a locked folder
         (link := Path(short) / "redis").symlink_to(folder)
         yield link
 
@@ -105,6 +108,7 @@ class _Server:
             text=True,
             errors="replace",
             pass_fds=[self._lock.fileno()],
+            env=os.environ | {"LC_ALL": "C"},  # Redis refuses a locale that is not installed
             umask=0o077,
             start_new_session=True,  # Ctrl-C is for this process: the worker still has a commit to make
         )
@@ -121,7 +125,8 @@ class _Server:
         while True:
             trouble = trouble or f"Redis has stopped: {self._last_words()}"
             if not self._stopping.is_set():
-                log.error("%s. Starting it again.", trouble.rstrip("."))
+                free = shutil.disk_usage(self._folder).free >> 20
+                log.error("%s. Its disk has %d MB free. Starting it again.", trouble.rstrip("."), free)
             self._stopping.wait(_RESTART_SECONDS)
             with self._launching:
                 if self._stopping.is_set():

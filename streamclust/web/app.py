@@ -13,7 +13,8 @@ from streamclust.config import Settings
 from streamclust.errors import UserError
 from streamclust.store.connection import FAILURES, hang_up
 from streamclust.store.subscriptions import UnknownSubscription
-from streamclust.web.api import downloads, edits, erasures, events, schema, stories, subscriptions
+from streamclust.topic import Unavailable
+from streamclust.web.api import downloads, edits, erasures, events, messages, schema, stories, subscriptions
 from streamclust.web.api.common import json
 from streamclust.web.backend import Backend
 from streamclust.web.guards import Guards, problem, start_session
@@ -32,7 +33,7 @@ def create_app(settings: Settings, probes: Probes | None = None) -> FastAPI:
         generate_unique_id_function=lambda route: route.name,
     )
     app.state.backend = Backend(settings)
-    for routes in (stories, subscriptions, edits, erasures, events, downloads):
+    for routes in (stories, subscriptions, messages, edits, erasures, events, downloads):
         app.include_router(routes.router, prefix="/api")
     if probes:
         app.include_router(probe_routes(probes))
@@ -57,6 +58,10 @@ def create_app(settings: Settings, probes: Probes | None = None) -> FastAPI:
 
 
 async def _explain(request: Request, error: Exception) -> Response:
+    if isinstance(error, Unavailable):
+        refusal = problem(503, str(error))
+        refusal.headers["retry-after"] = "5"
+        return refusal
     if isinstance(error, UserError):
         return problem(404 if isinstance(error, UnknownSubscription | UnknownStory) else 422, str(error))
     if isinstance(error, RequestValidationError):

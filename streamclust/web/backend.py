@@ -10,6 +10,7 @@ from streamclust.store import reader
 from streamclust.store.connection import Client, connect
 from streamclust.web.open_views import OpenViews
 from streamclust.web.shared_answers import SharedAnswers
+from streamclust.web.uploads import Uploads
 
 SHARE_SECONDS = 0.1  # for which readers share one read of a front page
 
@@ -22,6 +23,7 @@ class Backend:
             lambda name: reader.last_event_id(self.client, name), SHARE_SECONDS
         )
         self.statuses = SharedAnswers(lambda _: reader.statuses(self.client), 5 * SHARE_SECONDS)
+        self.uploads = Uploads(settings)
         self.views = OpenViews(lambda: self.client, settings)
 
     @cached_property

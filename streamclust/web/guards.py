@@ -9,6 +9,7 @@ from starlette.responses import JSONResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 BODY_LIMIT = 64 * 1024
+UPLOAD_LIMIT = 256 << 20  # for /api/messages, which keeps its body on disk
 SESSION_SECONDS = 30 * 86400
 
 _POLICIES = [
@@ -48,8 +49,9 @@ class Guards:
             return problem(403, "requests from other sites are refused")
         if "transfer-encoding" in headers:
             return problem(411, "send the body with a Content-Length")
-        if int(headers.get("content-length", 0)) > BODY_LIMIT:
-            return problem(413, f"a request's body may have {BODY_LIMIT} bytes at most")
+        limit = UPLOAD_LIMIT if path == "/api/messages" else BODY_LIMIT
+        if int(headers.get("content-length", 0)) > limit:
+            return problem(413, f"this request's body may have {limit:,} bytes at most")
 
         host = _host_name(headers.get("host", ""))
         if not self._token:

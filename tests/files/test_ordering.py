@@ -70,7 +70,7 @@ def test_feed_sorts_a_long_file_whose_later_part_goes_back_in_time(tmp_path, mon
     path = tmp_path / "joined.jsonl"
     path.write_bytes(msgspec.json.Encoder().encode_lines(Message("a", ts, ts) for ts in times))
     sent = []
-    send(MessageFile(path), MagicMock(write=sent.extend), lambda count: None)
+    send(MessageFile(path), MagicMock(write=lambda batch: sent.extend(batch) or 0), lambda count: None)
     assert [message.ts for message in sent] == sorted(times)
 
 

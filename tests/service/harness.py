@@ -108,7 +108,7 @@ class WorkerProcess(subprocess.Popen):
         self.log_file, self.listen = log_file, f"127.0.0.1:{free_port()}"
         line = [sys.executable, "-m", "streamclust", verb, "--listen", self.listen]
         with log_file.open("wb") as log:
-            super().__init__(line, env=environment(settings), stderr=log)
+            super().__init__(line, env=environment(settings), stdout=log, stderr=log)
 
     def log(self):
         return self.log_file.read_text()

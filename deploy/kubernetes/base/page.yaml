@@ -1,4 +1,4 @@
-# The page and the API need only Redis, so they have pods of their own, which outlast an outage of Kafka.
+# Reading needs only Redis, so the page and the API have pods of their own, which outlast an outage of Kafka.
 apiVersion: apps/v1
 kind: Deployment
 metadata:

@@ -63,8 +63,7 @@ def _erase_in(client: Client, entry: chunks.Entry, sieve: Sieve) -> int:
 
 def rewrite_file(client: Client) -> None:
     """Redis's append-only file has all that was ever written, until it is made anew from what is left."""
-    if not _idle(client)["aof_enabled"]:
-        return
+    _idle(client)
     with suppress(ResponseError):  # one has begun just now, which does as well
         client.bgrewriteaof()
     if _idle(client)["aof_last_bgrewrite_status"] != "ok":

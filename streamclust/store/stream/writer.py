@@ -8,6 +8,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 from streamclust.config import Settings
+from streamclust.errors import UserError
 from streamclust.formats.records import encode
 from streamclust.message import Message
 from streamclust.store import reader
@@ -46,7 +47,10 @@ class StreamWriter:
 
     @cached_property
     def _client(self) -> Client:
-        return connect(self._settings)
+        try:
+            return connect(self._settings)
+        except UserError as error:
+            raise Unavailable(str(error)) from None
 
     def _append(self, messages: Sequence[Message], records: list[bytes]) -> int:
         deadline, is_outdated = time.monotonic() + PATIENCE, False

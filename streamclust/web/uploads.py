@@ -1,0 +1,138 @@
+"""From a request's body to the topic. It is read by the readers of files, and whole before any is written."""
+
+import asyncio
+import re
+from collections import Counter
+from collections.abc import AsyncIterator, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import asynccontextmanager, contextmanager
+from functools import cached_property
+from tempfile import TemporaryFile
+from typing import BinaryIO, Literal, NamedTuple
+
+import msgspec
+from pydantic import BaseModel, Field
+from starlette.datastructures import UploadFile
+from starlette.formparsers import MultiPartException, MultiPartParser
+from starlette.requests import ClientDisconnect, Request
+
+from streamclust.config import Settings
+from streamclust.errors import UserError
+from streamclust.topic import Unavailable, Writer
+
+MOST_UNPACKED = 1 << 30  # bytes of one body, and of all the bodies that wait on disk
+AT_ONCE = 4  # each sorts up to 100,000 messages in memory
+
+_POSTS = {"application/json": ".json", "application/x-ndjson": ".jsonl", "application/jsonl": ".jsonl"}
+_SUFFIXES = _POSTS | {"text/csv": ".csv", "text/tab-separated-values": ".tsv"}
+_FLAG = re.compile(r"--(field|encoding|date-order|timezone)\b( (?=\w+=|utf-|dmy))?")
+
+
+class Reading(BaseModel, extra="forbid"):
+    name: str | None = Field(None, max_length=255, description="The file's name, whose ending may help.")
+    field: list[str] = Field([], description="FIELD=NAME: the column or JSON path of text, id, ts and so on.")
+    encoding: str | None = Field(None, max_length=64, description="Such as cp1251 or koi8-r.")
+    date_order: Literal["dmy", "mdy"] | None = Field(None, description="Whether 01/02 has the day first.")
+    timezone: str | None = Field(None, max_length=64, description="Of dates that name none. Default UTC.")
+
+
+class Receipt(msgspec.Struct):
+    """The posts that are now in the topic, the rows that were skipped by reason, and remarks for people."""
+
+    taken: int
+    skipped: dict[str, int]
+    notes: list[str]
+
+
+class _Body(NamedTuple):
+    """Unless `is_file`, it holds new posts, and so is never the same input twice."""
+
+    content: BinaryIO
+    name: str
+    is_file: bool
+
+
+class Uploads:
+    def __init__(self, settings: Settings) -> None:
+        self._settings = settings
+        self._readers = ThreadPoolExecutor(AT_ONCE, "uploads")
+        self._waiting = 0  # bytes
+
+    async def take(self, request: Request, reading: Reading) -> Receipt:
+        if not (size := int(request.headers.get("content-length", 0))):
+            raise UserError("the body is empty; send posts as JSON, or a file")
+        if self._waiting + size > MOST_UNPACKED:
+            raise Unavailable("too many large uploads are under way; try again later")
+        self._waiting += size
+        try:
+            async with _received(request, reading.name) as body:
+                return await asyncio.wrap_future(self._readers.submit(self._write, body, reading))
+        except ClientDisconnect:
+            raise UserError("the body was cut short, and nothing was taken") from None
+        except OSError as error:
+            raise Unavailable(f"cannot keep the upload in a temporary file: {error.strerror}") from None
+        finally:
+            self._waiting -= size
+
+    @cached_property
+    def _writer(self) -> Writer:
+        from streamclust.feeding import open_writer
+
+        return open_writer(self._settings)
+
+    def _write(self, body: _Body, reading: Reading) -> Receipt:
+        from streamclust.feeding import send  # slow to import, and most servers only show
+        from streamclust.files.message_file import open_file
+
+        body.content.seek(0)
+        # Only a file at a path gets the same ids each time. It has no other, so no kill can leave it behind.
+        source = f"/dev/fd/{body.content.fileno()}" if body.is_file else body.content
+        with _naming_parameters():
+            file = open_file(
+                source,
+                self._settings.fields,
+                *(reading.field, reading.encoding, reading.date_order, reading.timezone),
+                name=body.name,
+                lasting_ids=True,
+                max_bytes=MOST_UNPACKED,
+            )
+            taken = send(file, self._writer, lambda _: None)
+        skipped = file.remarks.skipped + Counter(erased=file.count - taken)
+        notes = [*file.remarks.columns, *file.remarks.notes()]
+        return Receipt(taken, skipped, list(map(_with_parameters, notes)))
+
+
+@asynccontextmanager
+async def _received(request: Request, name: str | None) -> AsyncIterator[_Body]:
+    kind = request.headers.get("content-type", "").partition(";")[0].strip().lower()
+    if kind == "multipart/form-data":
+        upload = await _only_file(request)
+        with upload.file as content:
+            yield _Body(content, name or upload.filename or "the file", is_file=True)
+        return
+    with TemporaryFile() as content:
+        async for part in request.stream():
+            content.write(part)
+        yield _Body(content, name or f"body{_SUFFIXES.get(kind, '')}", bool(name) or kind not in _POSTS)
+
+
+async def _only_file(request: Request) -> UploadFile:
+    try:
+        form = await MultiPartParser(request.headers, request.stream(), max_files=1, max_fields=0).parse()
+        [upload] = [part for part in form.values() if isinstance(part, UploadFile)]
+    except (MultiPartException, ValueError):
+        raise UserError("a form must hold one file and nothing else; options go in the address") from None
+    return upload
+
+
+@contextmanager
+def _naming_parameters() -> Iterator[None]:
+    try:
+        yield
+    except UserError as error:
+        raise type(error)(_with_parameters(str(error))) from None
+
+
+def _with_parameters(advice: str) -> str:
+    """The readers' advice names the flags of `feed`."""
+    return _FLAG.sub(lambda flag: f"?{flag[1].replace('-', '_')}{'=' if flag[2] else ''}", advice)
