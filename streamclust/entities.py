@@ -12,5 +12,9 @@ _decoded = lru_cache(256)(html.unescape)
 def unescape(text: str, layers: int = 2) -> str:
     """Decode HTML entities. Text of unknown origin has often been escaped twice."""
     while layers and "&" in text:
-        text, layers = _ENTITY.sub(lambda found: _decoded(found[0]), text), layers - 1
+        if text.count("&") == text.count("&amp;"):  # as in most posts, and far quicker
+            text = text.replace("&amp;", "&")
+        else:
+            text = _ENTITY.sub(lambda found: _decoded(found[0]), text)
+        layers -= 1
     return text

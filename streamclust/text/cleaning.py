@@ -13,9 +13,9 @@ MARKDOWN_LINK = re.compile(
 )
 _FOOTER_SIGN = re.compile(rf"{MARKDOWN_LINK.pattern}|\bt\.me/\S+|(?<!\w)@\w+")
 WORD = re.compile(r"[^\W_]+")
+_has_four_words = re.compile(r"[\W_]*(?:[^\W_]+[\W_]+){3}[^\W_]").match
 
-# Each choice opens with its own character, which lets the search skip all others at once.
-_EMPHASIS = re.compile(r"\*\*+|__+|~~|\|\||`(?!(?<=\w`)\w)|#(?<![^\n]#)#{0,5} |!(?<!\w!)(?=\[)")
+_EMPHASIS = re.compile(r"\*\*\**|___*|~~|\|\||`(?!(?<=\w`)\w)|#(?<![^\n]#)#{0,5} |!(?<!\w!)(?=\[)")
 _SLANTED = re.compile(r"([*_])(?<![\w*@#/=].)([^\W_](?:[^*_\n]{0,300}[^\s*_])?)\1(?![\w*])")
 
 _BLOCK = re.compile(
@@ -79,8 +79,9 @@ def body(text: str) -> str:
     end = len(text)
     while (start := text.rfind("\n", max(end - 1000, 0), end)) > 0:
         line = text[start:end]
-        rest, signs = _FOOTER_SIGN.subn("", line)
-        if len(WORD.findall(rest)) > (3 if signs else 0) or len(text) - start > 1000:
+        has_signs = "](" in line or "@" in line or "t.me/" in line
+        rest, signs = _FOOTER_SIGN.subn("", line) if has_signs else (line, 0)
+        if (_has_four_words if signs else WORD.search)(rest) or len(text) - start > 1000:
             break
         end = start
     # What looks like a footer is the message itself if nothing much stands above it.

@@ -46,19 +46,17 @@ def _table() -> tuple[Numbering, NDArray[np.int64]]:
 @inner
 def foreign_languages(words: Structs, start: int, stop: int, languages: NDArray[np.int64]) -> int:
     """The bits of the languages that explain `words[start:stop]` best, or 0 if the class models do."""
-    odds, listed, candidates = -_CLEAR, 0, 0
+    odds = -_CLEAR
+    ones = twos = fours = eights = many = 0  # the binary digits of all languages' counts at once
     for at in range(stop - start):
         odds += words[start + at].rarity - _UNLISTED
-        listed += languages[at] != 0
-        candidates |= languages[at]
-    if odds + listed * (_UNLISTED - _LISTED) <= 0:
-        return 0
-    best = most = 0
-    while candidates:
-        language, hits = candidates & -candidates, 0
-        for at in range(stop - start):
-            hits += languages[at] & language != 0
-        if hits >= most:
-            best, most = language | (best if hits == most else 0), hits
-        candidates ^= language
+        carry = languages[at]
+        ones, carry = ones ^ carry, ones & carry
+        twos, carry = twos ^ carry, twos & carry
+        fours, carry = fours ^ carry, fours & carry
+        eights, many = eights ^ carry, many | eights & carry
+    best, most = ones | twos | fours | eights | many, 0
+    for digit in (many, eights, fours, twos, ones):
+        most = 2 * most + (best & digit != 0)
+        best = best & digit or best
     return best if odds + most * (_UNLISTED - _LISTED) > 0 else 0

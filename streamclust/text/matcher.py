@@ -166,9 +166,9 @@ class _Compiler:
         terms: list[Term] = []
         for at in np.flatnonzero(tokens.kinds != PART):
             kind, start, stop = int(tokens.kinds[at]), tokens.starts[at], tokens.stops[at]
-            form = fold_case(tokens.text[start:stop]) if exact else tokens.lexicon.form(tokens.words[at])
+            form, spelling = tokens.lexicon.form(tokens.words[at]), fold_case(tokens.text[start:stop])
             tag = kind if kind in (HASHTAG, HANDLE, CASHTAG) else ANY_KIND
-            terms.append(Term(form, exact, tokens.text[stop] == "*", tag, follows=bool(terms)))
+            terms.append(Term(form, spelling if exact else "", tokens.text[stop] == "*", tag, bool(terms)))
         return tuple(terms)
 
     def _phrase(self, terms: tuple[Term, ...]) -> int:

@@ -18,11 +18,13 @@ ANY_KIND = -1
 class Term(NamedTuple):
     """One word of a query. A term that `follows` is found only right after the term numbered before it.
 
-    The form of an `exact` term is compared with accents, and that of a tag (a `kind`) without inflection.
+    Attributes:
+        exact: For an exact search, the word as `fold_case` gives it.
+        kind: That of a hashtag, handle or cashtag. These have no other forms.
     """
 
     form: str
-    exact: bool = False
+    exact: str = ""
     prefix: bool = False
     kind: int = ANY_KIND
     follows: bool = False
@@ -50,28 +52,24 @@ class TermIndex:
     """Looks each word up once, when a batch first brings it. After that the number of terms costs nothing."""
 
     def __init__(self, terms: dict[int, Term]) -> None:
-        self._by_form, self._by_spelling = _Table(), _Table()
+        self._terms, self._by_form = terms, _Table()
         self._by_sound = {True: _Table(), False: _Table()}  # by whether the message's word is ASCII
         for number, term in terms.items():
             self._add(number, term)
-        self._tags = {number for number, term in terms.items() if term.kind != ANY_KIND}
         self._start(Lexicon())
 
     def _add(self, number: int, term: Term) -> None:
-        at_home, abroad = (
-            self._by_spelling if term.exact else self._by_form,
-            self._by_sound[not term.form.isascii()],
-        )
+        abroad = self._by_sound[not term.form.isascii()]
         literal = term.exact or term.kind != ANY_KIND
         if term.prefix:
-            at_home.add_prefix(term.form, number)
+            self._by_form.add_prefix(term.form, number)
             [sound] = sounds([term.form])
             if not literal and is_distinctive(sound):
                 abroad.add_prefix(sound, number)
             return
         forms, foreign = ({term.form}, ()) if literal else spellings(term.form)
         for form in forms:
-            at_home.whole[form].append(number)
+            self._by_form.whole[form].append(number)
         for sound in foreign:
             abroad.whole[sound].append(number)
 
@@ -97,22 +95,29 @@ class TermIndex:
         self._heads[words] = 0
         forms = list(map(self._lexicon.form, words))
         spans = zip(tokens.starts[new].tolist(), tokens.stops[new].tolist(), strict=True)
-        spelled = [fold_case(tokens.text[start:stop]) for start, stop in spans]
+        typed = [tokens.text[start:stop] for start, stop in spans]
         lists: list[int] = []
-        # The sound is that of the word as spelled, where a Russian ending on a Latin name is no look-alike.
-        for word, form, spelling, sound in zip(words, forms, spelled, sounds(spelled), strict=True):
-            terms = self._by_spelling.find(spelling) + self._find(form, sound, spelling.isascii())
-            if form != spelling or "'" in form or "_" in form:
-                others = list({form, bare(form), form.replace("'", "")})
-                for other, other_sound in zip(others, sounds(others), strict=True):
-                    found = self._find(other, other_sound, other.isascii())
-                    terms += found if other == form else [term for term in found if term not in self._tags]
-            if terms:
+        for word, form, sound, spelling in zip(words, forms, sounds(forms), typed, strict=True):
+            terms = self._by_form.find(form) + self._by_sound[form.isascii()].find(sound)
+            if "'" in form or "_" in form or (form.isascii() and not spelling.isascii()):
+                terms += self._find_loosely(form, spelling)
+            if terms := terms and [term for term in terms if self._is_spelled(term, spelling)]:
                 self._heads[word] = len(self._lists) + len(lists)
                 # Last first, so that one token cannot advance a phrase by two steps.
                 lists += [*sorted(set(terms), reverse=True), -1]
         if lists:
             self._lists = np.append(self._lists, np.array(lists, np.int32))
 
-    def _find(self, form: str, sound: str, is_ascii: bool) -> list[int]:
-        return self._by_form.find(form) + self._by_sound[is_ascii].find(sound)
+    def _find_loosely(self, form: str, spelling: str) -> list[int]:
+        """Try a word without what is joined to it, and as typed: the last letter of "Yandexа" is an ending."""
+        forms = list({bare(form), form.replace("'", ""), fold_case(spelling)})
+        return [
+            term
+            for other, sound in zip(forms, sounds(forms), strict=True)
+            for term in self._by_form.find(other) + self._by_sound[other.isascii()].find(sound)
+            if self._terms[term].kind == ANY_KIND
+        ]
+
+    def _is_spelled(self, number: int, spelling: str) -> bool:
+        term = self._terms[number]
+        return not term.exact or fold_case(spelling)[: len(term.exact) if term.prefix else None] == term.exact

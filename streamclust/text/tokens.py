@@ -1,7 +1,7 @@
 """Texts to tokens, a batch at a time. Each distinct spelling is folded only once."""
 
 from collections.abc import Sequence
-from itertools import compress, filterfalse
+from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
@@ -23,13 +23,16 @@ def stem(forms: Sequence[str]) -> list[str]:
     """Stem folded words. Each stemmer leaves the other's alphabet alone."""
     english, russian = Stemmer.Stemmer("english", 0).stemWords, Stemmer.Stemmer("russian", 0).stemWords
     forms = [bare(form) if "'" in form or "_" in form else form for form in forms]
-    is_ascii = list(map(str.isascii, forms))
-    if all(is_ascii):
+    is_ascii = np.frombuffer(bytes(map(str.isascii, forms)), np.bool_)
+    if is_ascii.all():
         return english(forms)
-    latin = iter(english(compress(forms, is_ascii)))
+    stems = np.array(forms, object)
+    stems[is_ascii] = english(stems[is_ascii].tolist())
     # One pass cuts "газпром" to "газпр" but "газпрома" only to "газпром"; a second brings them together.
-    others = iter(russian(russian(filterfalse(str.isascii, forms))))
-    return [next(latin if in_ascii else others) for in_ascii in is_ascii]
+    once = russian(stems[~is_ascii].tolist())
+    distinct = dict.fromkeys(once)
+    stems[~is_ascii] = list(map(dict(zip(distinct, russian(distinct), strict=True)).get, once))
+    return stems.tolist()
 
 
 def hash_strings(strings: Sequence[str]) -> NDArray[np.int64]:
@@ -41,7 +44,7 @@ def joined_codes(parts: Sequence[str]) -> tuple[str, NDArray[np.uint32], NDArray
     """The parts, each followed by a space; the code points of that; and where those spaces are."""
     joined = " ".join([*parts, ""])
     ends = (np.fromiter(map(len, parts), np.int64, len(parts)) + 1).cumsum() - 1
-    return joined, np.frombuffer(joined.encode("utf-32-le", "surrogatepass"), np.uint32), ends
+    return joined, np.array([joined]).view(np.uint32)[: len(joined)], ends
 
 
 class Lexicon:

@@ -216,3 +216,8 @@ def test_the_manual_is_right():
         parse("Sberbank OR AND loan")
     assert str(error.value) in manual
     assert not matches("Маск -=mask", "mask")
+    spelling = manual.partition("## Spelling")[2].partition("\n## ")[0]
+    rows = re.findall(r"^\| .+? \| (.+?) \| (.+?) \| .+ \|$", spelling, re.MULTILINE)[1:]
+    assert len(rows) > 5
+    for query, found in rows:
+        assert matches(query, found), query
