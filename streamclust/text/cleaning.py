@@ -27,10 +27,10 @@ _UNSHOWN = re.compile(
     r"<(?:(script|style)\b(?:(?!<\1).)*?</\1>|!--(?:(?!<!--).)*?-->|!doctype[^<>]*>|\?xml[^<>]*>)",
     re.I | re.S,
 )
-# A tag with attributes may be cut off by the end of the text.
+# The end of the text may cut a tag off inside an attribute.
 _TAG = re.compile(
     r"<(?P<end>/)?(?P<name>[a-z][a-z0-9:-]{0,30})"
-    r"(?:\s*/?>|(?P<attributes>\s[\w\s-]{0,100}=(?:\"[^\"<]*(?:\"|\Z)|[^<>\"])*)(?:>|\Z))",
+    r"(?:\s*/?>|(?P<attributes>\s[\w\s-]{0,100}=(?:\"[^\"<]*\"|[^<>\"])*)(?:>|(?<==)\"[^\"<>]*\Z))",
     re.I,
 )
 _HREF = re.compile(r"\bhref\s*=\s*[\"']?([^\s\"']+)", re.I)

@@ -1,6 +1,7 @@
 """The query language, from text to a tree. It imports little, so that checking a query is quick."""
 
 import re
+import unicodedata
 from dataclasses import dataclass
 from functools import cache, lru_cache
 from typing import Any
@@ -161,6 +162,11 @@ def _words(token: Token, exact: bool) -> Words:
         raise _Mistake(token.start_pos, 'there is no search by distance; use AND, or a "phrase"')
     if token.type == "WORD" and text.endswith((",", ";")):
         raise _Mistake(token.end_pos - 1, "join words with OR or AND, not with punctuation")  # type: ignore[operator]
-    if any("*" in word and not _PREFIX.fullmatch(word) for word in text.split()):
+    if any("*" in word and not _PREFIX.fullmatch(_without_marks(word)) for word in text.split()):
         raise _Mistake(token.start_pos, f"a star must end a word, after {SHORTEST_PREFIX} letters or more")
     return Words(tuple(text.split()), exact)
+
+
+def _without_marks(word: str) -> str:
+    """Accents and vowel signs may stand between the letters before a star."""
+    return "".join(sign for sign in word if unicodedata.category(sign)[0] != "M")

@@ -18,6 +18,7 @@ _OTHER, _HASH, _AT, _DOLLAR, _APOSTROPHE, _SPACE, _DIGIT, _LETTER, _CAPITAL, _MA
 _TABLED = 0x20000  # code points above this are rare ideographs and invisible tags
 _COLON, _SLASH, _DOT, _COMMA, _UNDERSCORE, _DASH, _OPEN, _CLOSE = map(ord, ":/.,_-()")
 _NEWLINE, _TAB, _PART_BREAK, _M, _C, _FIRST_RUSSIAN = map(ord, f"\n\t{PART_BREAK}McА")
+_NON_JOINER = 0x200C
 _EMPTY_HASH = -3750763034362895579
 
 
@@ -141,6 +142,8 @@ def _token_at(codes: NDArray[np.uint32], start: int, kind: int, types: NDArray[n
             in_word = character == _APOSTROPHE and before >= _LETTER and letter_follows and kind == WORD
             if not (in_number or in_word or (code == _UNDERSCORE and kind != WORD)):
                 break
+        elif code == _NON_JOINER and kind == WORD and 0x600 <= codes[stop - 1] < 0x700:
+            break  # Persian puts it before an ending, where others put a space
         letters += _LETTER <= character <= _CAPITAL
         stop += 1
     return stop, NUMBER if letters == 0 and kind != HANDLE else kind

@@ -109,7 +109,7 @@ class TermIndex:
             self._lists = np.append(self._lists, np.array(lists, np.int32))
 
     def _find_loosely(self, form: str, spelling: str) -> list[int]:
-        """Try a word without what is joined to it, and as typed: the last letter of "Yandexа" is an ending."""
+        """Try a word without what is joined to it, and as typed: "Yandexа" has a Russian ending."""
         forms = list({bare(form), form.replace("'", ""), fold_case(spelling)})
         return [
             term

@@ -23,7 +23,14 @@ def test_markup_is_taken_away(post, shown):
 
 @pytest.mark.parametrize(
     "post",
-    ["I <3 it, 1<2 and 3>2", "<sigh> <a lot of fog>", "2*3*4 f*ck", "@_ann_ #a_b_c # 1", "don`t [sic]"],
+    [
+        "I <3 it, 1<2 and 3>2",
+        "<sigh> <a lot of fog>",
+        "if x<y z=3 wins",
+        "2*3*4 f*ck",
+        "@_ann_ #a_b_c # 1",
+        "don`t [sic]",
+    ],
 )
 def test_what_only_looks_like_markup_stays(post):
     assert plain_text(post) == post
