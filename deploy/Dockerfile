@@ -1,5 +1,6 @@
 # From the project's root: docker build -f deploy/Dockerfile -t streamclust .
-FROM python:3.13-slim AS build
+# The full image has the compiler that pycld2 needs on ARM.
+FROM python:3.13 AS build
 WORKDIR /src
 COPY pyproject.toml constraints.txt README.md LICENSE ./
 COPY streamclust streamclust

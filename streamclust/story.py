@@ -12,6 +12,9 @@ class Story(msgspec.Struct, kw_only=True):
     """A row of the front page.
 
     Attributes:
+        languages: ISO 639-1 codes, the headline's first. Empty if none is sure, or if it has ended.
+        headlines: One in each of those languages, quoted from a post in it.
+        first_message: The earliest that belongs, and `first_seen` its time. A few strays may be older.
         size: Messages, copies included. `expired` of them are only counted, and no longer kept.
         texts: Distinct texts; reposts and near-copies count as one.
         authors: Distinct authors, 0 where the source names none.
@@ -39,6 +42,12 @@ class Story(msgspec.Struct, kw_only=True):
     hidden: Literal["muted", "spam", "chatter"] | None = None
     expired: int = 0
     not_spam: bool = False
+    languages: list[str] = []
+    headlines: dict[str, str] = {}
+
+    @property
+    def other_headlines(self) -> dict[str, str]:
+        return {code: headline for code, headline in self.headlines.items() if headline != self.headline}
 
 
 class Incomplete(msgspec.Struct):

@@ -36,10 +36,15 @@ def stories_table(page: FrontPage) -> Table:
     count = f"{page.matched:,} message{'' if page.matched == 1 else 's'}"
     title = plain(page.subscription, "bold") + Text(f" · {count}", "not bold")
     rows = table(number("Id"), number("Size"), Column("Headline", overflow="fold"), *times, title=title)
+    is_mixed = len({code for story in page.stories for code in story.languages}) > 1
     for story in page.stories:
         mark = " ↑ rising" if story.rising else " • new" if story.new else ""
-        keywords = plain(", ".join(story.keywords), "dim")
-        cell = Text.assemble(plain(story.headline), (mark, "green"), "\n", keywords)
+        facts = ("+".join(story.languages) if is_mixed else "", ", ".join(story.keywords))
+        keywords = plain(" · ".join(filter(None, facts)), "dim")
+        cell = Text.assemble(plain(story.headline), (mark, "green"), "\n")
+        for code, headline in story.other_headlines.items():
+            cell += Text.assemble((f"{code}: ", "dim"), plain(headline), "\n")
+        cell += keywords
         seen = [f"{_moment(story.first_seen)}\n{_moment(story.last_seen)}"] if timed else []
         rows.add_row(str(story.id), f"{story.size:,}", cell, *seen)
     if not page.stories:

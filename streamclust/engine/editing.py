@@ -23,7 +23,7 @@ def apply(edit: Edit, indexed: IndexedFacts) -> None:
             # A headline that was pinned as it stood is still its post's, and goes if that is erased.
             drawn, note = StoryView(facts).summary(story), facts.log.edit(story)
             note.pinned, note.settled = edit.headline, False
-            note.pinned_marks = drawn.marks if edit.headline == drawn.headline else UNMARKED
+            note.pinned_marks = dict(drawn.quotes).get(edit.headline or "", UNMARKED)
         case Merge():
             _merge(story, _living(edit.into, indexed), indexed)
         case Unmerge():

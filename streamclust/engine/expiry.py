@@ -22,16 +22,20 @@ def expire(facts: Facts, leaving: NDArray[np.bool_], history: float) -> None:
     remembered = remembered[times[remembered].argsort(kind="stable")]
 
     ids, firsts, counts = np.unique(stories[remembered], return_index=True, return_counts=True)
+    view = StoryView(facts)
     for story, first, lost in zip(ids.tolist(), remembered[firsts].tolist(), counts.tolist(), strict=True):
         note = log.edit(story)
         note.expired += lost
-        note.first_message = earliest(note.first_message, facts.window.messages[first])
+        if not note.first_message:
+            first = view.first_row(story)
+        if leaving[first]:
+            note.first_message = earliest(note.first_message, facts.window.messages[first])
     facts.count_expired(times[leaving], history)
     if history:
         start = facts.history_start(history)
         recent = remembered[times[remembered] >= start]
         facts.archive.count(times[recent], stories[recent])
-        _archive(facts, recent[np.isin(stories[recent], ending)], living)
+        _archive(facts, view, recent[np.isin(stories[recent], ending)], living)
         facts.archive.forget(start)
     for story in ids.tolist():
         # Its keywords may be those of a post that could no longer be found to be erased.
@@ -39,9 +43,9 @@ def expire(facts: Facts, leaving: NDArray[np.bool_], history: float) -> None:
             log.edit(story).summary = summary.headline_only()
 
 
-def _archive(facts: Facts, last_rows: NDArray[np.int64], living: NDArray[np.int64]) -> None:
+def _archive(facts: Facts, view: StoryView, last_rows: NDArray[np.int64], living: NDArray[np.int64]) -> None:
     """`last_rows` are those of the stories that end, oldest first."""
-    log, archive, view = facts.log, facts.archive, StoryView(facts)
+    log, archive = facts.log, facts.archive
     rows = facts.window.rows.all[last_rows[::-1]]
     ids, lasts = np.unique(rows["story"], return_index=True)
     ended, headlines = np.zeros(len(ids), ENDED), {}

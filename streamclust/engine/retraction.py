@@ -71,9 +71,8 @@ def _retract_notes(notes: list[Note], retraction: Retraction) -> list[int]:
     quoted = [firsts[at] for at in np.flatnonzero(retraction.erasures.cover(marks))]
     pinned = retraction.among([(note.pinned, note.pinned_marks) for note in notes])
     published = retraction.among([(note.headline, note.marks) for note in notes])
-    drawn = retraction.among(
-        [(one.summary.headline, one.summary.marks) if one.summary else (None, UNMARKED) for one in notes]
-    )
+    quotes = [(at, quote) for at, note in enumerate(notes) if note.summary for quote in note.summary.quotes]
+    drawn = [quotes[found][0] for found in retraction.among([quote for _, quote in quotes])]
     for at in quoted:
         notes[at].first_message = None
     for at in pinned:

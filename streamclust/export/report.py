@@ -4,6 +4,7 @@ import heapq
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from html import escape
+from itertools import starmap
 
 from streamclust.export.rows import MessageRow, moment
 from streamclust.message import Message
@@ -75,14 +76,21 @@ def _story(story: Story, quotes: list[Copies]) -> str:
     examples = (
         f"<details><summary>Examples</summary>{''.join(map(_quote, quotes))}</details>" if quotes else ""
     )
+    languages = " + ".join(story.languages).upper()
     affair = f"Part of: {story.macro_headline}" if story.macro_headline not in ("", story.headline) else ""
     return (
         f"<article><aside>{_count(story.size, 'message')}{_sparkline(story.activity)}</aside>"
         f'<h2 dir="auto">{escape(story.headline)}</h2>'
-        f"{_facts(seen, texts, authors, expired, ', '.join(story.keywords))}"
+        f"{''.join(starmap(_other_headline, story.other_headlines.items()))}"
+        f"{_facts(seen, texts, authors, expired, languages, ', '.join(story.keywords))}"
         f"{_facts(affair)}"
         f"{examples}</article>\n"
     )
+
+
+def _other_headline(code: str, headline: str) -> str:
+    label = f'<span class="facts">{escape(code.upper())}</span>'
+    return f'<p>{label} <bdi lang="{escape(code)}">{escape(headline)}</bdi></p>'
 
 
 def _quote(quote: Copies) -> str:

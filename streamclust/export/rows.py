@@ -45,13 +45,18 @@ def story_table(page: FrontPage) -> Table:
     widths = {
         "id": 8, "headline": 80, "size": 8, "texts": 8, "authors": 10, "keywords": 40,
         "first_seen (UTC)": 19, "last_seen (UTC)": 19, "macro": 9, "macro_headline": 50,
-        "first_text": 60, "first_author": 18, "first_url": 30,
+        "first_text": 60, "first_author": 18, "first_url": 30, "languages": 12,
     }  # fmt: skip
+    codes = list(dict.fromkeys(code for story in page.stories for code in story.languages))
+    # With one language, its column would only repeat `headline`.
+    codes = codes if len(codes) > 1 else []
+    widths |= {f"headline_{code}": 60 for code in codes}
     rows = (
         (
             *(story.id, story.headline, story.size, story.texts, story.authors, ", ".join(story.keywords)),
             *(moment(story.first_seen), moment(story.last_seen), story.macro, story.macro_headline),
             *(story.first_message.text, story.first_message.author, story.first_message.url),
+            *(", ".join(story.languages), *map(story.headlines.get, codes)),
         )
         for story in page.stories
     )

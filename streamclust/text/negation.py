@@ -1,7 +1,9 @@
-"""The words that turn a claim into its opposite, as `tokens.fold` spells them.
+"""The words that turn a claim into its opposite, in lower case and as `tokens.fold` spells them.
 
 A word that means something else in another main language is left out, as are "hindi" and "ne".
 """
+
+import re
 
 from streamclust.text.tokens import fold
 
@@ -23,5 +25,22 @@ _DENY = (
     "niega niegan desmiente desmienten desmente smentisce smentita dément dementiert",
 )
 
-DENIALS = frozenset(fold(" ".join(_DENY).split()))  # these deny a whole report, wherever they stand in it
-NEGATIONS = frozenset(fold(" ".join(_NOT).split())) | DENIALS
+_WORD = re.compile(r"[^\W_]+(?:'t)?")
+
+
+def _spellings(lines: tuple[str, ...]) -> frozenset[str]:
+    words = " ".join(lines).split()
+    return frozenset([*words, *fold(words)])
+
+
+DENIALS = _spellings(_DENY)  # these deny a whole report, wherever they stand in it
+NEGATIONS = _spellings(_NOT) | DENIALS
+
+
+def words_of(text: str) -> list[str]:
+    """As the sets here spell them, at a small part of the cost of folding."""
+    return _WORD.findall(text.lower().replace("’", "'"))
+
+
+def negates(text: str) -> bool:
+    return not NEGATIONS.isdisjoint(words_of(text))

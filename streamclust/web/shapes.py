@@ -40,7 +40,8 @@ class NameCount(msgspec.Struct):
 class Detail(msgspec.Struct):
     """A story with its top sources and authors, and its merges and splits.
 
-    `undoable` are the stories that analysts have merged into it, the latest last.
+    `undoable` are the stories that analysts have merged into it, the latest last. `strays` counts its kept
+    messages from before `first_seen`, which only share some words with it.
     """
 
     story: Story
@@ -48,6 +49,7 @@ class Detail(msgspec.Struct):
     authors: list[NameCount]
     lineage: list[Event]
     undoable: list[int]
+    strays: int
 
 
 class MessagePage(msgspec.Struct):

@@ -76,7 +76,8 @@ class Snapshot:
         story, view = self.story(id), self._view
         sources = [NameCount(*pair) for pair in view.commonest("source", story.id, TOP_NAMES)]
         authors = [NameCount(*pair) for pair in view.commonest("author", story.id, TOP_NAMES)]
-        return Detail(story, sources, authors, view.lineage(story.id), view.undoable(story.id))
+        strays = view.strays(story.id, story.first_seen)
+        return Detail(story, sources, authors, view.lineage(story.id), view.undoable(story.id), strays)
 
     def messages(self, id: int, fold: bool, order: Order, offset: int, limit: int) -> MessagePage:
         story = self.story(id)
@@ -99,7 +100,9 @@ class Snapshot:
 
     def story_rows(self, id: int) -> tuple[FrontPage, Iterator[MessageRow]]:
         story = self.story(id)
-        page = page_of(self._view, self._name, [story], story.first_seen, story.last_seen)
+        page = page_of(
+            self._view, self._name, [story], None if story.expired else story.first_seen, story.last_seen
+        )
         if page.incomplete:
             page.incomplete.expired = story.expired
         return page, message_rows(self._view, self._view.select(story=story.id))

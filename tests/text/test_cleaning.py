@@ -3,7 +3,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from streamclust.text.cleaning import body
-from streamclust.text.sentences import LONGEST_SENTENCE, sentences
+from streamclust.text.sentences import sentences
+from streamclust.text.shortening import LONGEST_SENTENCE
 
 LONG = "The harbour authority says that the passenger ferry which ran aground near Tallinn"
 
@@ -37,8 +38,28 @@ def test_sentences_come_without_furniture(post, expected):
 
 def test_a_long_sentence_is_cut_at_a_word():
     (sentence,) = sentences("aground " * 100)
-    assert len(sentence) <= LONGEST_SENTENCE + 1
+    assert len(sentence) <= LONGEST_SENTENCE
     assert set(sentence.removesuffix("…").split()) == {"aground"}
+
+
+REPORTS = "Reports that the passenger ferry which left Tallinn on Monday with three hundred people aboard"
+
+
+@pytest.mark.parametrize(
+    ("post", "expected"),
+    [
+        (f"{REPORTS} ran aground, the harbour authority said in a statement", f"{REPORTS} ran aground…"),
+        (f"{REPORTS} ran aground, as several papers wrote, are not true, the port said", "are not true…"),
+        (f"{REPORTS} ran aground on the rocks of a small island have been denied", "have been denied"),
+        (f"{REPORTS} will be towed away by the harbour's own tugs, if the wind drops", "if the wind drops"),
+        ("Ferry runs aground near Tallinn: not true, says the harbour authority in a sta...", "in a…"),
+        ("Ferry runs aground near Tallinn #hoax", "hoax"),
+        ("Storm hits central #Chile #news", "Chile"),
+        ("Police use water cannon outside \nthe parliament", "outside the parliament"),
+    ],
+)
+def test_a_shortened_sentence_keeps_its_sense(post, expected):
+    assert next(sentences(post)).endswith(expected)
 
 
 def test_a_last_line_that_says_something_is_no_footer():

@@ -133,3 +133,12 @@ def test_a_report_shows_markup_as_text_and_links_only_to_the_web(url):
         assert not tags.names & {"script", "img", "link"}
         links = [value for name, value in tags.attributes if name in ("href", "src", "onclick")]
         assert links == ([url] if url.startswith("https") else [])
+
+
+def test_tables_and_reports_have_a_headline_in_each_language():
+    page = page_of("Ferry aground")
+    page.stories[0].languages = ["en", "ru"]
+    page.stories[0].headlines = {"en": "Ferry aground", "ru": "<b>Паром</b> на мели"}
+    (row,) = (dict(zip(*sheet, strict=True)) for sheet in cells(written(write_stories, "xlsx", page)))
+    assert (row["languages"], row["headline_ru"]) == ("en, ru", "<b>Паром</b> на мели")
+    assert '<bdi lang="ru">&lt;b&gt;Паром' in written(write_stories, "html", page).decode()

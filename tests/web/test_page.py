@@ -290,3 +290,11 @@ def test_the_api_reference_needs_nothing_from_outside(visit, site):
     page = visit(f"{site.url}/api/docs")
     expect(page.locator("article", has_text="/volume")).to_contain_text("list of integer")
     expect(page.locator("#FrontPage")).to_contain_text("list of Story")
+
+
+def test_a_story_in_two_languages_shows_a_headline_in_each(visit, watch):
+    robbery, outage = watch.story(ROBBERY)["id"], watch.story(OUTAGE)["id"]
+    watch.http.post(f"stories/{robbery}/merge", json={"into": outage}).raise_for_status()
+    page = visit(address(watch))
+    page.locator(".row", has_text="EN + RU").click()
+    expect(page.locator(".other-headline")).to_contain_text(f"Russian{ROBBERY}")

@@ -31,8 +31,13 @@ def marks_of(rows: Structs) -> NDArray[np.int64]:
 
 
 def marks_at(rows: Structs, row: int) -> Marks:
-    post, sourced, author = marks_of(rows[row : row + 1])[0].tolist()
-    return post, sourced, author
+    """As `marks_of` gives them, at a fraction of NumPy's cost for one row."""
+    post, source, author = rows["post"].item(row), rows["source"].item(row), rows["author"].item(row)
+    return post, _wrapped(post + source * MIX) if post else 0, _wrapped(author * MIX)
+
+
+def _wrapped(number: int) -> int:
+    return (number + 2**63) % 2**64 - 2**63
 
 
 def id_mark(id: str, source: str | None) -> int:

@@ -23,25 +23,48 @@ CHANGE = np.dtype(
 Junk = Literal["spam", "chatter"]
 
 
+class Quote(NamedTuple):
+    """A headline, with the marks of the post that gave it."""
+
+    headline: str
+    marks: Marks
+
+
 class Summary(msgspec.Struct, array_like=True, frozen=True):
-    """A story in words, drawn when it had `size` messages. `marks` are those of the headline's post."""
+    """A story in words, drawn when it had `size` messages.
+
+    Attributes:
+        marks: Those of the headline's post.
+        language: The headline's; empty if unknown, and None if it was not looked for.
+        others: A headline for each other language of the story.
+        strays: The serial numbers of its earliest messages, where those do not belong to it.
+        checked: A later size, at which its headlines still held.
+    """
 
     headline: str
     marks: Marks
     keywords: list[str] = []
     junk: Junk | None = None
     size: int = 0
+    language: str | None = None
+    others: dict[str, Quote] = {}
+    strays: list[int] = []
+    checked: int = 0
+
+    @property
+    def quotes(self) -> list[Quote]:
+        return [Quote(self.headline, self.marks), *self.others.values()]
 
     def headline_only(self) -> "Summary":
-        """It fits no size, so the rest is drawn afresh while the headline keeps its head start."""
-        return Summary(self.headline, self.marks)
+        """It fits no size, so the rest is drawn afresh while the headlines keep their head start."""
+        return Summary(self.headline, self.marks, others=self.others)
 
 
 class Note(msgspec.Struct, omit_defaults=True):
     """Most stories have none.
 
     Attributes:
-        expired: Its messages that are no longer kept, and `first_message` the earliest of them.
+        expired: Its messages that are no longer kept, and `first_message` the earliest of them that belongs.
         headline: As last published, with its post's `marks`; None if it has never been on the front page.
         summary: The last one drawn for the front page, which every view shows for as long as it fits.
         settled: Its headline gives way only to a clearly better one. A merge or a split unsettles it.
@@ -67,9 +90,8 @@ class Note(msgspec.Struct, omit_defaults=True):
         """Upkeep may add to it, but take nothing away."""
         return self.muted or self.not_spam or self.joined or self.parted or self.pinned is not None
 
-    def shown(self, summary: Summary) -> tuple[str, Marks]:
-        """Its headline, with the marks of the post that gave it."""
-        return (self.pinned, self.pinned_marks) if self.pinned else (summary.headline, summary.marks)
+    def shown(self, summary: Summary) -> Quote:
+        return Quote(self.pinned, self.pinned_marks) if self.pinned else summary.quotes[0]
 
 
 class Undo(msgspec.Struct):

@@ -1,32 +1,58 @@
 """The sentences that could be a headline. What they are does not depend on the story or the subscription."""
 
-import math
+import re
 from collections.abc import Collection, Iterable
 from itertools import islice, pairwise
 from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
+import numpy as np
+from numpy.typing import NDArray
+
 from streamclust.text.analyzer import Analyzer
-from streamclust.text.sentences import LONGEST_SENTENCE, sentences
+from streamclust.text.languages import language_of
+from streamclust.text.negation import DENIALS, words_of
+from streamclust.text.sentences import sentences
+from streamclust.text.shortening import LONGEST_SENTENCE
 from streamclust.text.text_cache import TextCache
 
 SENTENCES = 3  # from the start of each text
+WORD, NAME, NUMBER = range(3)  # what a term is, by its first character
+_LATER = 0.6  # the odds of a sentence, against the one before it
+
+# A report speaks in the third person. Appeals, prayers and feelings do not.
+_PERSONAL_WORDS = (
+    "i i'm i’m im me my we we're us our you your u please pls let's omg lol "
+    "pray praying prayers help donate god dios deus "
+    "я мне меня мой моя мы нам нас наш ты тебе вы вам вас ваш пожалуйста "
+    "yo estoy nuestro nuestra nuestros nuestras estou meu minha meus minhas nosso nossa "
+    "io mio noi nostri je nous vous ich wir ako kami tayo natin"
+)
+_PERSONAL = frozenset([*_PERSONAL_WORDS.split(), *map(str.capitalize, _PERSONAL_WORDS.split())])
+_CLUTTER = re.compile(r"[|{\[#!]|\.\.| - |:[()D']")
+_PHONE = re.compile(r"\d\d{6}|\d\d{3}[ -]\d{4}\b(?<!20\d\d)|\d\d\d-\d{3}-\d{4}")
+_LABEL = re.compile(r"[A-ZА-ЯЁÀ-Ý ]{5,}(?:[:!]|\d-)")  # "BREAKING:", "UPDATE 2-"
 
 
 class Candidate(NamedTuple):
-    """`form` is how much it looks like a headline, from 0 to 1. Its terms come with their spellings."""
+    """`form` is how much it looks like a headline, from 0 to 1. The rest are by term, `keys` as int64."""
 
     form: float
-    keys: list[int]
+    keys: bytes
     spellings: list[str]
+    kinds: NDArray[np.int8]
 
 
 class Candidates:
     def __init__(self) -> None:
-        self._openings, self._candidates = TextCache[list[str]](), TextCache[Candidate]()
+        self._openings, self._candidates = TextCache[dict[str, float]](), TextCache[Candidate]()
+        self._languages = TextCache[tuple[str | None]]()
 
-    def opening(self, text: str) -> list[str]:
+    def opening(self, text: str) -> dict[str, float]:
         return self._openings.get(text) or self._openings.put(text, opening(text))
+
+    def language(self, text: str) -> str | None:
+        return (self._languages.get(text) or self._languages.put(text, (language_of(text),)))[0]
 
     def prepare(self, texts: Iterable[str], analyzer: Analyzer) -> None:
         """Work out at once those of texts that are likely to stand in many stories."""
@@ -38,9 +64,15 @@ class Candidates:
         if new := [sentence for sentence, candidate in known.items() if not candidate]:
             offsets, words, _, sources, tokens = analyzer(new)
             spans = zip(tokens.starts[sources].tolist(), tokens.stops[sources].tolist(), strict=True)
-            keys, spellings = words["key"].tolist(), [tokens.text[start:stop] for start, stop in spans]
+            keys, spellings = words["key"].tobytes(), [tokens.text[start:stop] for start, stop in spans]
+            kinds = np.array(
+                [NAME * one[0].isupper() + NUMBER * one[0].isdigit() for one in spellings], np.int8
+            )
             for sentence, (start, stop) in zip(new, pairwise(offsets.tolist()), strict=True):
-                candidate = Candidate(_form(sentence), keys[start:stop], spellings[start:stop])
+                its_own = spellings[start:stop]
+                candidate = Candidate(
+                    _form(sentence, its_own), keys[8 * start : 8 * stop], its_own, kinds[start:stop]
+                )
                 known[sentence] = self._candidates.put(sentence, candidate)
         return list(filter(None, known.values()))
 
@@ -53,8 +85,24 @@ def shared_by(analyzer: Analyzer) -> Candidates:
     return _SHARED.get(analyzer) or _SHARED.setdefault(analyzer, Candidates())
 
 
-def opening(text: str) -> list[str]:
-    return list(islice(sentences(text), SENTENCES))
+def opening(text: str) -> dict[str, float]:
+    """A post's first sentences, each with the odds that it is the one that tells the news."""
+    found, odds = dict[str, float](), 1.0
+    for sentence in islice(sentences(text), SENTENCES):
+        if found and sentence.count(" ") < 5 and not DENIALS.isdisjoint(words_of(sentence)):
+            # "This is false" must not be parted from what it denies.
+            denied, its_odds = found.popitem()
+            found[f"{denied}{'.' * denied[-1].isalnum()} {sentence}"] = its_odds
+        else:
+            found.setdefault(sentence, odds)
+            odds *= _LATER if _words(sentence) > 2 else 1
+    return found
+
+
+def is_appeal(text: str) -> bool:
+    """It speaks for its author, or gives a number to call."""
+    start = text[:LONGEST_SENTENCE]
+    return not _PERSONAL.isdisjoint(start.split()) or bool(_PHONE.search(start))
 
 
 def as_posted(text: str) -> str:
@@ -67,17 +115,19 @@ def headlines_from(text: str) -> list[str]:
     return [*opening(text), as_posted(text)]
 
 
-def _form(sentence: str) -> float:
-    words = sentence.count(" ") + 1 if sentence[:1] < "\u3400" else len(sentence) // 2
-    faults = (
-        (sentence.endswith("…"), 0.75),
-        (sentence[0].islower(), 0.8),
-        (sentence.isupper(), 0.85),
-        (words < 4, 0.6),
-        (words > 20, 0.9),
-        ("@" in sentence, 0.85),
-        (sentence[-1] in "?!", 0.92),
-        (any(map(sentence.__contains__, ("|", " - ", "...", "{", "["))), 0.92),
-        (sentence.count('"') % 2 or sentence.count("(") != sentence.count(")"), 0.85),
-    )
-    return math.prod([factor for found, factor in faults if found])
+def _words(sentence: str) -> int:
+    return sentence.count(" ") + 1 if sentence[:1] < "\u3400" else len(sentence) // 2
+
+
+def _form(sentence: str, spellings: list[str]) -> float:
+    words, length = _words(sentence), len(sentence)
+    form = 0.3 if words < 3 else 0.6 if words < 4 else 1.0
+    form *= 0.6 if length > LONGEST_SENTENCE else 0.92 if length > 100 else 1
+    form *= 0.75 if sentence[-1] == "…" else 0.75 if sentence[-1] == "?" else 1
+    form *= 0.8 if sentence[0].islower() or sentence.isupper() or _LABEL.match(sentence) else 1
+    form *= 1 if _PERSONAL.isdisjoint(spellings) else 0.6
+    form *= 0.4 if _PHONE.search(sentence) else 1
+    form *= 0.85 if "@" in sentence else 1
+    form *= 0.88 if _CLUTTER.search(sentence) else 1
+    is_unpaired = sentence.count('"') % 2 or sentence.count("(") != sentence.count(")")
+    return form * (0.85 if is_unpaired else 1)

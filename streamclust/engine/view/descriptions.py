@@ -9,8 +9,9 @@ from streamclust.engine.facts.facts import Facts
 from streamclust.engine.facts.story_log import Junk, Note, Summary, earliest
 from streamclust.engine.view.membership import Membership
 from streamclust.engine.view.story_counts import StoryCounts
-from streamclust.engine.view.summary import summarise
+from streamclust.engine.view.summary import kept_true, summarise
 from streamclust.story import Story
+from streamclust.text.languages import language_of
 
 _GRACE = 4  # messages
 _FEWEST_TIMED = 9  # messages, before any story is called new or rising
@@ -19,7 +20,8 @@ _FEWEST_TIMED = 9  # messages, before any story is called new or rising
 class Descriptions:
     """`drawn` has the summaries that were not in the notes, by story id.
 
-    A summary holds until its story has grown by a tenth. Unless `fresh`, a small story's lasts longer.
+    A summary holds until its story has grown by a fifth, or has corrected a headline.
+    Unless `fresh`, a small story's lasts longer.
     """
 
     def __init__(self, facts: Facts, kept: Membership, fresh: bool) -> None:
@@ -33,10 +35,11 @@ class Descriptions:
         kept, story_id, size = self._kept, self._kept.ids.item(slot), self._kept.sizes.item(slot)
         note = self._facts.log[story_id]
         summary = note.summary if note.settled else None
-        if not (summary and self._still_fits(summary.size, size)):
-            summary = self.drawn[story_id] = summarise(
-                self._facts.window, kept.places[kept.members(slot)], summary
-            )
+        window = self._facts.window
+        if not (summary and summary.language is not None and self._still_fits(summary.size, size)):
+            summary = self.drawn[story_id] = summarise(window, kept.places[kept.members(slot)], summary)
+        elif size not in (summary.size, summary.checked):
+            summary = self.drawn[story_id] = kept_true(window, kept.places[kept.members(slot)], summary)
         found = self._found[slot] = note, summary
         return found
 
@@ -57,13 +60,16 @@ class Descriptions:
         """For these slots. Without `expired`, each has all its expired messages."""
         kept, slots, stories = self._kept, list(scores), list[Story]()
         timed = bool(kept.span) and len(kept.rows) >= _FEWEST_TIMED
-        ids, sizes, macros = (
-            column.tolist() for column in (kept.ids[slots], kept.sizes[slots], kept.ids[leaders])
-        )
+        ids, macros = kept.ids[slots].tolist(), kept.ids[leaders].tolist()
+        ages, step = kept.timeline.ages, float(kept.timeline.step)
         rows = zip(slots, leaders.tolist(), *map(np.ndarray.tolist, counted), strict=True)
         for at, (slot, leader, counts, (first_seen, last_seen), activity) in enumerate(rows):
             size, texts, authors, latest, lately, first = counts
-            (note, summary), message = self.of(slot), kept.message(first)
+            note, summary = self.of(slot)
+            if summary.strays:
+                first = self._first_to_belong(slot, summary.strays)
+                first_seen = kept.times.item(first)
+            message = kept.message(first)
             if note.first_message and earliest(note.first_message, message) is note.first_message:
                 message, first_seen = note.first_message, note.first_message.ts or first_seen
             gone, headline = note.expired if expired is None else expired[at], note.pinned or summary.headline
@@ -83,15 +89,34 @@ class Descriptions:
                 score=round(scores[slot], 3),
             )
             # Apart, since Python is several times slower at a call with more than 15 keywords.
-            story.new = timed and latest == sizes[at] and not note.expired
+            story.new = timed and ages.item(first) < step and not note.expired
             story.rising = timed and latest >= 3 and 3 * latest > 2 * (lately - latest)
             story.pinned, story.not_spam = note.pinned is not None, note.not_spam
             story.hidden, story.expired = _hidden(note, summary), gone
+            story.headlines = _headlines(note, summary)
+            story.languages = list(story.headlines)
             stories.append(story)
         return stories
 
     def _still_fits(self, drawn_at: int, size: int) -> bool:
-        return 0 <= size - drawn_at <= max(drawn_at / 10, min(drawn_at, self._grace))
+        return 0 <= size - drawn_at <= max(drawn_at / 5, min(drawn_at, self._grace))
+
+    def _first_to_belong(self, slot: int, strays: list[int]) -> int:
+        members = self._kept.members(slot)
+        times = np.nan_to_num(self._kept.times[members], nan=np.inf)
+        earliest = members[times.argsort(kind="stable")[: len(strays) + 1]].tolist()
+        return next((at for at in earliest if self._kept.rows["serial"][at] not in strays), earliest[0])
+
+
+def _headlines(note: Note, summary: Summary) -> dict[str, str]:
+    """A pinned headline takes the place of the one in its language."""
+    drawn = {summary.language: summary.headline} if summary.language else {}
+    drawn |= {code: quote.headline for code, quote in summary.others.items()}
+    if not note.pinned:
+        return drawn
+    code = next((code for code, headline in drawn.items() if headline == note.pinned), None)
+    code = code or (language if (language := language_of(note.pinned)) in drawn else summary.language)
+    return {code: note.pinned} | drawn | {code: note.pinned} if code else drawn
 
 
 def _hidden(note: Note, summary: Summary) -> Literal["muted"] | Junk | None:

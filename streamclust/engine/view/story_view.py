@@ -15,6 +15,7 @@ from streamclust.engine.view.descriptions import Descriptions
 from streamclust.engine.view.membership import Membership
 from streamclust.engine.view.past import Past
 from streamclust.engine.view.story_counts import STEPS, count_stories, histogram
+from streamclust.engine.view.strays import first_to_belong
 from streamclust.message import Message
 from streamclust.numbering import Numbering, renumber
 from streamclust.story import Copies, Event, Incomplete, Story
@@ -178,6 +179,15 @@ class StoryView:
         (order, ends), slots = self._kept.by_story, self._kept.stories.find(story_ids)
         sizes, stops = self._kept.sizes[slots], ends[slots]
         return junk.judge_all(self._window, self._kept.places[order], stops - sizes, stops), sizes
+
+    def strays(self, story_id: int, first_seen: float | None) -> int:
+        """How many of a story's messages are older than its first."""
+        return int(np.count_nonzero(self._kept.times[self.select(story=story_id)] < (first_seen or -np.inf)))
+
+    def first_row(self, story_id: int) -> int:
+        """The window's row of the first message that belongs, for a story that has messages."""
+        slot = int(self._kept.stories.find(np.array([story_id]))[0])
+        return first_to_belong(self._window, self._kept.places[self._kept.members(slot)])
 
     def members(self, positions: NDArray[np.int64]) -> Iterator[Message]:
         return map(self._window.messages.__getitem__, self._kept.places[positions].tolist())

@@ -1,74 +1,69 @@
-"""A story's headline and keywords, drawn from a sample of its texts."""
+"""A story's headlines, keywords and beginning, drawn from a sample of its texts."""
 
-from itertools import accumulate
+from itertools import islice
 
 import numpy as np
+from msgspec.structs import replace
 from numpy.typing import NDArray
 
-from streamclust.compiled import compiled
 from streamclust.engine.facts.marks import marks_at
 from streamclust.engine.facts.story_log import Summary
-from streamclust.engine.facts.window import UNIT, Window
+from streamclust.engine.facts.window import Window
 from streamclust.engine.view import candidates
+from streamclust.engine.view.fit import reports
+from streamclust.engine.view.headlines import Contest, is_outdated
 from streamclust.engine.view.junk import judge
-from streamclust.engine.view.term_profile import TELLING, WEIGHT, profile_terms
-from streamclust.growing import Structs
+from streamclust.engine.view.story_languages import languages_of
+from streamclust.engine.view.story_texts import StoryTexts
+from streamclust.engine.view.strays import find_strays
+from streamclust.engine.view.term_profile import SAMPLE, TermProfile, profile_terms
 
-CONTENDERS = 6  # texts whose sentences compete for the headline
-CLEARLY_BETTER = 1.2  # times the score of the headline that it would replace
+CONTENDERS = 3  # texts whose sentences compete for the headline, and one more in a large story
+_OTHER_CONTENDERS = 2  # and for that in another language
 KEYWORDS = 5
 
 
 def summarise(window: Window, members: NDArray[np.int64], incumbent: Summary | None) -> Summary:
-    story, shared = profile_terms(window, members), candidates.shared_by(window.analyzer)
-    # Copies stand too: the first to come may be a repost that was cut short.
-    contenders = [*story.texts[:CONTENDERS].tolist(), *story.copies[1 :: len(story.copies) // 3 + 1]]
-    odds, rows = dict[str, float](), dict[str, int]()
-    for row in contenders:
-        for position, sentence in enumerate(shared.opening(window.messages[row].text)):
-            odds[sentence] = max(odds.get(sentence, 0), 0.75**position)
-            rows.setdefault(sentence, row)
-    if incumbent and incumbent.headline:
-        odds[incumbent.headline] = CLEARLY_BETTER * odds.get(incumbent.headline, 1)
-    if not odds:
-        headline = candidates.as_posted(window.messages[members[0]].text)
-        return Summary(headline, marks_at(window.rows.all, members[0]), [], "chatter", len(members))
-
-    found = shared.of(odds, window.analyzer)
-    terms = window.vocabulary.find(np.array([key for one in found for key in one.keys], np.int64))
-    ends = np.array(list(accumulate([len(one.keys) for one in found])))
-    fits, weights = _fit(window.terms.all, story.lines, story.uses, terms, ends)
-    scores = [fit * one.form * odd for fit, one, odd in zip(fits.tolist(), found, odds.values(), strict=True)]
-    headline = list(odds)[scores.index(max(scores))]
-    marks = (
-        incumbent.marks if incumbent and headline not in rows else marks_at(window.rows.all, rows[headline])
-    )
-    spellings = [spelling for one in found for spelling in one.spellings]
-    keywords = _keywords(spellings, terms.tolist(), weights.tolist())
-    return Summary(headline, marks, keywords, judge(window, story), len(members))
+    story, texts = profile_terms(window, members), StoryTexts(window)
+    ranked = reports(window, story) if len(story.texts) > CONTENDERS else story.texts.tolist()
+    rows, junk = _contenders(window, story, texts, ranked), judge(window, story)
+    contest = Contest(window, story, texts, rows, incumbent.quotes[0] if incumbent else None)
+    if not (winner := contest.winner()):
+        headline = candidates.as_posted(texts[members[0]])
+        return Summary(headline, marks_at(window.rows.all, members[0]), [], junk, len(members), "")
+    (language, others), quotes = languages_of(window, story, texts, ranked, winner), {}
+    so_far = incumbent.others if incumbent else {}
+    for code, rows in others.items():
+        other = Contest(window, story, texts, rows[:_OTHER_CONTENDERS], so_far.get(code))
+        if (
+            (best := other.winner(code))
+            and best.text != winner.text
+            and texts.shared.language(best.text) in (code, None)
+        ):
+            quotes[code] = other.quote(best)
+    keywords = _keywords(contest.spellings, contest.terms.tolist(), contest.weights)
+    strays = find_strays(window, story)
+    return Summary(*contest.quote(winner), keywords, junk, len(members), language or "", quotes, strays)
 
 
-@compiled
-def _fit(
-    terms: Structs,
-    lines: NDArray[np.int32],
-    uses: NDArray[np.float64],
-    words: NDArray[np.int32],
-    ends: NDArray[np.int64],
-) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
-    """How near each sentence is to the story's centre, and the story's weight of each telling word."""
-    fits, weights, start = np.zeros(len(ends)), np.zeros(len(words)), 0
-    for sentence, end in enumerate(ends):
-        product = square = 0.0
-        for at in range(start, end):
-            if words[at] >= 0:
-                term, line = terms[words[at]], lines[words[at]]
-                weight = max(term.weight, term.floor * (uses[line, TELLING] > 0)) / UNIT
-                product, square = product + weight * uses[line, WEIGHT], square + weight**2
-                weights[at] = uses[line, WEIGHT] * (uses[line, TELLING] > 0)
-        fits[sentence] = product / (np.sqrt(square) + 0.3) + 1e-6  # the 0.3 keeps a bare name from winning
-        start = end
-    return fits, weights
+def kept_true(window: Window, members: NDArray[np.int64], summary: Summary) -> Summary:
+    """The same for a story that has grown a little, unless its new messages correct a headline."""
+    if any(is_outdated(window, members, headline) for headline, _ in summary.quotes if headline):
+        return summarise(window, members, summary)
+    return replace(summary, checked=len(members))
+
+
+def _contenders(window: Window, story: TermProfile, texts: StoryTexts, ranked: list[int]) -> list[int]:
+    rows = ranked
+    if len(ranked) > CONTENDERS:
+        # A disaster's most typical posts may all be prayers.
+        others = (row for row in ranked[1 : 8 * CONTENDERS] if not candidates.is_appeal(texts[row]))
+        rows = [ranked[0], *islice(others, CONTENDERS - (len(ranked) < SAMPLE))]
+    # The first of some copies may be a repost that was cut short.
+    if len(story.members) > len(ranked) and next(iter(texts.opening(rows[0])), "…").endswith("…"):
+        copies = story.copies(window, rows[0])
+        return rows + copies[1 :: len(copies) // 2 + 1].tolist()
+    return rows
 
 
 def _keywords(spellings: list[str], terms: list[int], weights: list[float]) -> list[str]:

@@ -12,38 +12,60 @@ from streamclust.numbering import renumber
 from streamclust.text.analyzer import EVERYDAY_RARITY
 
 SAMPLE = 64  # texts that stand for a large story
-WEIGHT, SHARE, TELLING = range(3)
+WEIGHT, SHARE, TELLING, SAY = range(4)
+_ONE = np.ones(1, np.int64)
 
 
 class TermProfile(NamedTuple):
     """
     Attributes:
-        members: The story's rows in the window.
+        members: The story's rows in the window, oldest first.
         texts: A sample of those that are no copies, the most central first.
-        copies: The members that have the most central text.
         lines: For each of the window's terms, its line of `uses`. Line 0, all zeros, is for those it lacks.
         uses: A term's mean `WEIGHT` in the sample; the `SHARE` of the sample that has it; and how `TELLING`
-            it is: its rarity above everyday words, or 0 if other stories use it a lot.
+            it is: its rarity above everyday words, or 0 if other stories use it a lot. `SAY` counts the
+            texts that have it, a much-copied one as a few.
     """
 
     members: NDArray[np.int64]
     texts: NDArray[np.int64]
-    copies: list[int]
     lines: NDArray[np.int32]
     uses: NDArray[np.float64]
 
+    def copies(self, window: Window, row: int) -> NDArray[np.int64]:
+        """The members that have this one's text."""
+        originals = window.rows.all["original"]
+        return self.members[originals[self.members] == originals[row]]
+
 
 def profile_terms(window: Window, members: NDArray[np.int64]) -> TermProfile:
-    # One row for each text. With labels from elsewhere, a copy's original may be in another story.
-    numbers, firsts = renumber(window.rows.all["original"][members], len(window))
+    rows, growth = window.rows.all, len(window) / max(window.weighed, 1)
+    if len(members) == 1:
+        texts, copies, distinct = members, _ONE, 1
+    else:
+        members = oldest_first(window, members)
+        texts, copies, distinct = _sample(rows["original"][members], members, len(window))
+    arrays = (rows, window.entries.all, window.terms.all)
+    lines, uses, distances = _profile(*arrays, texts, copies, distinct, growth, window.texts)
+    return TermProfile(members, texts[distances.argsort(kind="stable")], lines, uses)
+
+
+def oldest_first(window: Window, members: NDArray[np.int64]) -> NDArray[np.int64]:
+    return members[window.rows.all["time"][members].argsort(kind="stable")]
+
+
+def _sample(
+    originals: NDArray[np.int32], members: NDArray[np.int64], bound: int
+) -> tuple[NDArray[np.int64], NDArray[np.int64], int]:
+    """A row for each of the most copied texts and then of any, their copies, and how many texts there are."""
+    # With labels from elsewhere, a copy's original may be in another story.
+    numbers, firsts = renumber(originals, bound)
     copies = np.bincount(numbers)
-    # The most copied, then any.
-    sample = np.lexsort((firsts * np.int64(2654435761) % 2**32, -copies))[:SAMPLE]
-    texts, growth = members[firsts[sample]], len(window) / max(window.weighed, 1)
-    arrays = (window.rows.all, window.entries.all, window.terms.all)
-    lines, uses, distances = _profile(*arrays, texts, copies[sample], len(firsts), growth, window.texts)
-    order = distances.argsort(kind="stable")
-    return TermProfile(members, texts[order], members[numbers == sample[order[0]]].tolist(), lines, uses)
+    if len(firsts) > SAMPLE:
+        chosen = np.argpartition(firsts * np.int64(2654435761) % 2**32 - (copies << 32), SAMPLE)[:SAMPLE]
+        chosen.sort()
+        return members[firsts[chosen]], copies[chosen], len(firsts)
+    return members[firsts], copies, len(firsts)
 
 
 @compiled
@@ -62,7 +84,7 @@ def _profile(
     for text in texts:
         room += rows[text].stop - rows[text].start
     lines, found = np.zeros(len(terms) + 1, np.int32), np.zeros(room, np.int32)
-    uses, count, total = np.zeros((room, 3)), 1, 0.0
+    uses, count, total = np.zeros((room, 4)), 1, 0.0
     for number, text in enumerate(texts):
         # A much-copied text has a little more say in the headline, though none in which messages belong.
         say = 1 + np.log(copies[number]) / 2
@@ -74,6 +96,7 @@ def _profile(
                 count += 1
             uses[lines[term], WEIGHT] += entries[at].weight * say
             uses[lines[term], SHARE] += 1
+            uses[lines[term], SAY] += say
     for line in range(1, count):
         uses[line, WEIGHT] /= UNIT * total
         uses[line, SHARE] /= len(texts)

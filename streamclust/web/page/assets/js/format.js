@@ -11,6 +11,9 @@ export const year = formatter({ year: "numeric" });
 export const number = new Intl.NumberFormat("en").format;
 export const compact = new Intl.NumberFormat("en", { notation: "compact" }).format;
 
+const languages = new Intl.DisplayNames("en", { type: "language" });
+export const language = (code) => languages.of(code);
+
 export const count = (n, one, many = `${one}s`) => `${number(n)} ${n === 1 ? one : many}`;
 export const joined = (...parts) => parts.filter(Boolean).join(" · ");
 

@@ -3,13 +3,15 @@
 import { sparkline } from "./chart.js";
 import { colourOf } from "./colours.js";
 import { $, el, redraw } from "./dom.js";
-import { clock, compact, count, day, joined, moment, number } from "./format.js";
+import { clock, compact, count, day, joined, language, moment, number } from "./format.js";
 import { link, route } from "./route.js";
 
 export const marks = (story) => [
   story.rising && el("span.mark.rising", "↑ Rising"),
   story.new && el("span.mark.new", "New"),
   story.pinned && el("span.mark.pinned", "Pinned"),
+  story.languages.length > 1 &&
+    el("span.mark", { title: story.languages.map(language).join(", ") }, story.languages.join(" + ").toUpperCase()),
   story.hidden && el("span.mark", story.hidden[0].toUpperCase() + story.hidden.slice(1)),
 ];
 
@@ -26,7 +28,7 @@ export function drawRow(item, story, headline) {
   );
   redraw(
     row,
-    [headline, facts, size, story.activity, story.rising, story.new, story.pinned, story.hidden],
+    [headline, facts, size, story.activity, story.rising, story.new, story.pinned, story.hidden, story.languages],
     () => [
       el("i.dot"),
       el("span.headline", { dir: "auto" }, headline),

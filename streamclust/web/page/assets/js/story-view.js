@@ -4,7 +4,7 @@ import { at, get } from "./api.js";
 import { barsThatFit, drawChart } from "./chart.js";
 import { colourOf } from "./colours.js";
 import { $, el, redraw } from "./dom.js";
-import { count, duration, moment, number, period } from "./format.js";
+import { count, duration, joined, language, moment, number, period } from "./format.js";
 import { messageCard, showMessages } from "./messages.js";
 import { showEmpty } from "./notices.js";
 import { inSteps } from "./ranges.js";
@@ -68,7 +68,7 @@ function showBody(story, problem = null) {
   showEmpty($("#story-problem"), problem);
 }
 
-function draw({ story, sources, authors, lineage, undoable }, volume) {
+function draw({ story, sources, authors, lineage, undoable, strays }, volume) {
   showBody(story);
   showHeadline(story.headline);
   $("#mute span").textContent = story.hidden === "muted" ? "Unmute" : "Mute";
@@ -80,8 +80,11 @@ function draw({ story, sources, authors, lineage, undoable }, volume) {
   const { counts } = volume.stories[0];
   const label = `Messages per ${duration((volume.until - volume.since) / counts.length)}`;
   drawChart($(".chart", panel), volume, [{ label, colour: colourOf(story.id) ?? 0, counts }]);
-  redraw($("#story-origin"), story.first_message, () =>
-    section("First message", messageCard(story.first_message)),
+  redraw($("#story-origin"), [story.first_message, strays], () =>
+    section("First message", [
+      messageCard(story.first_message),
+      strays > 0 && el("p.remark", `Passed over: ${count(strays, "earlier message")} with little in common with the story.`),
+    ]),
   );
   redraw($("#story-sources"), [sources, authors], () => [
     ranking("Top sources", sources),
@@ -107,8 +110,13 @@ function facts(story) {
   const figure = (n, unit) => n && el("p", el("b", number(n)), el("span", n === 1 ? unit : `${unit}s`));
   const keyword = (q) =>
     el("li", el("a", { href: link({ q, story: null, hidden: null }), title: "Search for this word" }, q));
+  const others = Object.entries(story.headlines).filter(([, headline]) => headline !== story.headline);
+  const other = ([code, headline]) =>
+    el("p.other-headline", el("small", language(code)), el("bdi", { lang: code }, headline));
+  const only = story.languages.length === 1 && language(story.languages[0]);
   return [
-    el("p.byline", marks(story), period(story.first_seen, story.last_seen)),
+    ...others.map(other),
+    el("p.byline", marks(story), joined(period(story.first_seen, story.last_seen), only)),
     story.macro !== story.id && el("p.byline", "Related to ", storyLink(story.macro, story.macro_headline)),
     el(
       "div.figures",

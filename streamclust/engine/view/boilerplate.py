@@ -1,0 +1,56 @@
+"""Sentences that the stream repeats word for word in different stories: footers, disclaimers and advice."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from streamclust.compiled import compiled, inner
+from streamclust.engine.facts.window import Window
+from streamclust.growing import Struct, Structs
+
+_STORIES = 2  # others that must have a sentence. One could be another part of the same event
+_REACH = 12_000  # entries searched on each side of the post: some hundreds of messages
+_MOST_MISSES = 12  # uses of its rarest word in other sentences, on each side
+
+
+def is_boilerplate(window: Window, row: int, terms: NDArray[np.int32]) -> bool:
+    """For a sentence of this row."""
+    return _is_repeated(window.rows.all, window.entries.all, window.terms.all, row, terms)
+
+
+@compiled
+def _is_repeated(rows: Structs, entries: Structs, terms: Structs, row: int, words: NDArray[np.int32]) -> bool:
+    rarest, fewest = -1, np.inf
+    for word in words:
+        if word >= 0 and terms[word].texts - terms[word].rarity / 20 < fewest:
+            rarest, fewest = word, terms[word].texts - terms[word].rarity / 20
+    stories, found = np.full(_STORIES + 1, rows[row].story), 0
+    for step in (-1, 1):
+        other, misses, start = row, 0, rows[row].start
+        for at in range(start, min(max(start + step * _REACH, -1), len(entries)), step):
+            if entries[at].term != rarest:
+                continue
+            while not rows[other].start <= at < rows[other].stop:
+                other += step
+            if rows[other].story < 0 or rows[other].story in stories:
+                continue
+            if _has_all(rows[other], entries, words, at):
+                found += 1
+                stories[found] = rows[other].story
+                if found == _STORIES:
+                    return True
+            elif (misses := misses + 1) == _MOST_MISSES:
+                break
+    return False
+
+
+@inner
+def _has_all(row: Struct, entries: Structs, words: NDArray[np.int32], near: int) -> bool:
+    """Nearly all close together: a word that the text has used before is not listed again."""
+    missing = far = 0
+    for word in words:
+        place = -1
+        for at in range(row.start, row.stop):
+            place = at if entries[at].term == word else place
+        missing += place < 0 <= word
+        far += place >= 0 and abs(place - near) >= len(words)
+    return bool(not missing and 3 * far <= len(words))

@@ -1,0 +1,118 @@
+"""Whether a story still says what a sentence claims. Some of its messages are heard in order, copies too."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from streamclust.compiled import compiled, inner
+from streamclust.engine.facts.window import Window
+from streamclust.engine.view.meanings import PLAIN, meaning_of, meanings_for
+from streamclust.engine.view.versions import RESTATED, SAME, SILENT, TERM, hear
+from streamclust.growing import Structs
+
+_LATEST, _EARLIER = 16, 24  # messages that are heard; the earlier ones are spread over the story
+_OPENING = 10  # terms of a message that are heard, beyond as many as the sentence has
+_TINY = 3  # messages. In a larger story, a single one corrects only a sentence that it restates
+_CORRECTORS = 3
+
+
+def correctors(
+    window: Window, members: NDArray[np.int64], terms: NDArray[np.int32], kinds: NDArray[np.int8]
+) -> list[int]:
+    """The latest rows whose version has prevailed over this sentence's. `members` come oldest first."""
+    if len(members) == 1:
+        return []
+    arrays = (window.rows.all, window.entries.all, window.terms.all, window.vocabulary.keys)
+    return _correctors(*arrays, *meanings_for(window.analyzer), members, terms, kinds).tolist()
+
+
+@compiled
+def _correctors(
+    rows: Structs,
+    entries: Structs,
+    terms: Structs,
+    keys: NDArray[np.int64],
+    meaning_keys: NDArray[np.int64],
+    meanings: NDArray[np.int16],
+    members: NDArray[np.int64],
+    words: NDArray[np.int32],
+    kinds: NDArray[np.int8],
+) -> NDArray[np.int64]:
+    witnesses = members[: _EARLIER + _LATEST].copy()
+    if len(witnesses) < len(members):
+        for at in range(len(witnesses)):
+            spread = at * (len(members) - _LATEST) // _EARLIER
+            witnesses[at] = members[spread if at < _EARLIER else at - len(witnesses)]
+    room = np.zeros(2 * len(words) + _OPENING, TERM)
+    said = room[: len(words)]
+    for at, word in enumerate(words):
+        said[at].meaning = PLAIN
+        if word >= 0:
+            said[at].key, said[at].rarity = keys[word], terms[word].rarity
+            said[at].meaning = meaning_of(keys[word], meaning_keys, meanings)
+    # A line for each term's claim, and the last for the negation.
+    versions = np.full((len(words) + 1, len(witnesses)), SILENT, np.int64)
+    likeness = np.zeros(len(witnesses))
+    for number, row in enumerate(witnesses):
+        heard = room[len(words) :][: rows[row].stop - rows[row].start]
+        for at in range(len(heard)):
+            term = entries[rows[row].start + at].term
+            heard[at].key, heard[at].rarity, heard[at].twin = keys[term], terms[term].rarity, -1
+            heard[at].meaning = meaning_of(keys[term], meaning_keys, meanings)
+        likeness[number] = hear(said, kinds, heard, versions[:, number])
+    found = np.zeros(len(witnesses), np.int64)
+    for claim in range(len(words), -1, -1):
+        holder, count = _prevailing(versions[claim]), said[claim].meaning if claim < len(said) else PLAIN
+        if holder != SILENT and holder != SAME and _is_firm(versions[claim], holder, count, likeness):
+            count = 0
+            for number in range(len(witnesses) - 1, -1, -1):
+                found[count] = witnesses[number]
+                count += versions[claim, number] == holder
+            return found[: min(count, _CORRECTORS)]
+    return found[:0]
+
+
+@inner
+def _is_firm(versions: NDArray[np.int64], holder: int, count: int, likeness: NDArray[np.float64]) -> bool:
+    """Whether there is enough behind the version that holds. `count` is the sentence's, or else negative."""
+    support, against, closest, was_said, is_downward = 0, 0, 0.0, False, False
+    for at, version in enumerate(versions):
+        was_said |= version == SAME
+        # Since the sentence was last borne out. A toll may rise with each report.
+        against = 0 if version == SAME else against + (0 <= count < version)
+        if version == holder:
+            support, closest, is_downward = support + 1, max(closest, likeness[at]), was_said
+    # A lower count is mostly an older one. It corrects only a sentence that it follows and restates.
+    if 0 <= holder < count:
+        return is_downward and closest >= RESTATED
+    return support > 1 or against > 2 or closest >= RESTATED or len(versions) <= _TINY
+
+
+@inner
+def _prevailing(versions: NDArray[np.int64]) -> int:
+    """The first version holds until others lead it by a few messages. Then the commonest of those does."""
+    holder = former = SILENT
+    support = lead = since = 0
+    for at, version in enumerate(versions):
+        if version == holder:
+            support, lead = support + (version != SILENT), max(lead - 1, 0)
+        elif version != SILENT:
+            since, lead = since if lead else at, lead + 1
+            # Reposts of a report go on after its correction, so it takes more to bring it back.
+            if lead >= min(support, 2 if support < 12 else 3) + 2 * (version == former):
+                former = holder
+                holder, support = _commonest(versions[since : at + 1], former)
+                lead = 0
+    return holder
+
+
+@inner
+def _commonest(versions: NDArray[np.int64], but: int) -> tuple[int, int]:
+    """And its count. Of equals, the latest."""
+    best = most = 0
+    for version in versions:
+        count = 0
+        for other in versions:
+            count += other == version
+        if count >= most and version != but and version != SILENT:
+            best, most = version, count
+    return best, most

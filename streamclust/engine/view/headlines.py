@@ -1,0 +1,112 @@
+"""Choosing a headline: the sentence that best tells a story, is no boilerplate, and is still true to it."""
+
+from collections.abc import Collection, Iterable
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from streamclust.engine.facts.marks import marks_at
+from streamclust.engine.facts.story_log import Quote
+from streamclust.engine.facts.window import Window
+from streamclust.engine.view import candidates, claims
+from streamclust.engine.view.boilerplate import is_boilerplate
+from streamclust.engine.view.fit import fit_sentences
+from streamclust.engine.view.story_texts import StoryTexts
+from streamclust.engine.view.term_profile import TermProfile, oldest_first
+
+CLEARLY_BETTER = 1.3  # times the score of the headline that it would replace
+_MOST_CORRECTIONS = 3  # that are followed, since one may have been corrected in its turn
+
+
+class Sentence(NamedTuple):
+    """`row` has its post. For an incumbent that no contender has, it is None."""
+
+    text: str
+    row: int | None
+    terms: NDArray[np.int32]
+    kinds: NDArray[np.int8]
+
+
+class Contest:
+    """Among the opening sentences of some rows, and the headline that the story has had so far.
+
+    Attributes:
+        terms: Those of all the sentences, with their `spellings`.
+        weights: The story's weight of each of them that is telling, and not in boilerplate.
+    """
+
+    def __init__(
+        self,
+        window: Window,
+        story: TermProfile,
+        texts: StoryTexts,
+        rows: Iterable[int],
+        incumbent: Quote | None,
+    ) -> None:
+        self._window, self._story, self._texts, self._incumbent = window, story, texts, incumbent
+        odds, self._rows = dict[str, float](), dict[str, int]()
+        for row in rows:
+            for sentence, its_odds in texts.opening(row).items():
+                if its_odds > odds.get(sentence, 0):
+                    odds[sentence], self._rows[sentence] = its_odds, row
+        if incumbent and incumbent.headline:
+            odds[incumbent.headline] = CLEARLY_BETTER * odds.get(incumbent.headline, 1)
+        self._sentences, self._found = list(odds), texts.shared.of(odds, window.analyzer)
+        keys, self.spellings, self._ends = bytearray(), list[str](), [0]
+        for one in self._found:
+            keys += one.keys
+            self.spellings += one.spellings
+            self._ends.append(len(self.spellings))
+        self.terms = window.vocabulary.find(np.frombuffer(keys, np.int64))
+        fits, self.weights = fit_sentences(window, story, self.terms, self._ends)
+        self._scores = [
+            fit * one.form * odd for fit, one, odd in zip(fits, self._found, odds.values(), strict=True)
+        ]
+
+    def winner(self, language: str | None = None) -> Sentence | None:
+        """With a `language`, only a post in it can give a correction."""
+        window, story, outdated = self._window, self._story, list[str]()
+        best = self._best()
+        while best and len(outdated) < _MOST_CORRECTIONS:
+            if not (rows := claims.correctors(window, story.members, best.terms, best.kinds)):
+                break
+            outdated.append(best.text)
+            rows = [row for row in rows if not language or self._texts.language(row) == language]
+            incumbent = self._incumbent if len(outdated) == 1 else None
+            if not (correction := Contest(window, story, self._texts, rows, incumbent)._best(outdated)):
+                break
+            best = correction
+        return best
+
+    def quote(self, sentence: Sentence) -> Quote:
+        if sentence.row is not None:
+            return Quote(sentence.text, marks_at(self._window.rows.all, sentence.row))
+        assert self._incumbent
+        return self._incumbent
+
+    def _best(self, but: Collection[str] = ()) -> Sentence | None:
+        """Boilerplate only if there is nothing else."""
+        order, first = sorted(range(len(self._scores)), key=self._scores.__getitem__, reverse=True), None
+        for at in order:
+            if (text := self._sentences[at]) not in but:
+                words = slice(self._ends[at], self._ends[at + 1])
+                sentence = Sentence(text, self._rows.get(text), self.terms[words], self._found[at].kinds)
+                if len(order) == 1 or not self._is_boilerplate(sentence):
+                    return sentence
+                first, self.weights[words] = first or sentence, [0.0] * len(sentence.terms)
+        return None if but else first
+
+    def _is_boilerplate(self, sentence: Sentence) -> bool:
+        """It comes with other sentences, so one that is all that its post says is none."""
+        if sentence.row is None:
+            return is_boilerplate(self._window, self._story.members.item(-1), sentence.terms)
+        has_company = len(self._texts.opening(sentence.row)) > 1
+        return has_company and is_boilerplate(self._window, sentence.row, sentence.terms)
+
+
+def is_outdated(window: Window, members: NDArray[np.int64], headline: str) -> bool:
+    """For a headline that was chosen before the story's latest messages came."""
+    (found,) = candidates.shared_by(window.analyzer).of([headline], window.analyzer)
+    terms = window.vocabulary.find(np.frombuffer(found.keys, np.int64))
+    return bool(claims.correctors(window, oldest_first(window, members), terms, found.kinds))

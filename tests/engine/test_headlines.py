@@ -1,0 +1,114 @@
+"""A headline agrees with its story, follows corrections, and is never boilerplate."""
+
+import pytest
+
+from streamclust.engine import view_of
+from streamclust.message import Message
+from tests.engine.streams import START, Store, analyzer, engine_of, noise, timed
+
+CLOSE = "Maple Bank will close its branches in Alderton next month"
+NOT = "Maple Bank will not close its branches in Alderton next month"
+DENIES = "Maple Bank denies that it will close its Alderton branches"
+TOLL = "{} dead after passenger ferry catches fire near Tallinn harbour".format
+RISES = "Death toll in Tallinn passenger ferry fire rises to 9"
+RISES_RU = "Число погибших при пожаре на пароме у Таллина выросло до 9"
+CLOSES_DE = "Die Ahornbank wird ihre Filialen in Aldersdorf {}schließen"
+CHIEF = "Maple Bank names {} as its new chief executive after a long search".format
+CLOSES_RU = "Барсукбанк закроет отделения в Твери в следующем месяце"
+
+
+def story_of(texts):
+    messages = timed([Message(text) for text in texts], START, 600)
+    return view_of(analyzer(), messages, [1] * len(messages)).story(1)
+
+
+@pytest.mark.parametrize(
+    ("texts", "expected"),
+    [
+        ([CLOSE, NOT], "not"),
+        ([CLOSE, *[NOT] * 4], "not"),
+        ([*[NOT] * 4, CLOSE], "not"),
+        ([*[CLOSE] * 6, NOT, NOT], "not"),
+        ([*[CLOSE] * 200, *[NOT] * 4], "not"),
+        ([*[CLOSE] * 5, *[NOT] * 3, CLOSE, CLOSE], "not"),
+        ([*[CLOSE] * 6, NOT], "will close"),
+        ([NOT, *[CLOSE] * 6], "will close"),
+        ([*[CLOSE] * 5, *[CLOSE.replace("will", "won’t")] * 2], "won’t"),
+        ([*[CLOSE] * 5, *["Maple Bank isn't going to close its Alderton branches"] * 2], "isn't"),
+        ([*[CLOSES_DE.format("")] * 5, *[CLOSES_DE.format("nicht ")] * 2], "nicht"),
+        ([*[CLOSE] * 5, DENIES, DENIES], "denies"),
+        ([*[CLOSE] * 5, *[f"{CLOSE}. This is false"] * 3], "false"),
+        (
+            [*[CLOSE] * 5, *["Reports that Maple Bank will close Alderton branches are not true"] * 2],
+            "not true",
+        ),
+        ([*[CLOSE] * 5, *[f"{CLOSE}. Staff have not been told"] * 3], "will close"),
+        ([*[CLOSES_RU] * 5, *[CLOSES_RU.replace("закроет", "не закроет")] * 2], "не закроет"),
+        ([*[CLOSES_RU] * 5, *["Барсукбанк опроверг, что закроет отделения в Твери"] * 2], "опроверг"),
+        ([*[TOLL(2)] * 5, *[TOLL(9)] * 2], "9"),
+        ([*[TOLL(2)] * 5, TOLL(4), TOLL(7), TOLL(9)], "9"),
+        ([*[TOLL(9)] * 5, *[TOLL(2)] * 3], "2"),
+        ([*[TOLL(9)] * 5, TOLL(90)], "9 "),
+        ([*[TOLL("Two")] * 5, *[TOLL("Nine")] * 2], "Nine"),
+        ([*[TOLL("1,200")] * 5, *[TOLL("2,500")] * 2], "2,500"),
+        ([*[TOLL(2)] * 5, RISES, RISES], "9"),
+        ([*[TOLL(2)] * 5, *["Tallinn passenger ferry fire: death toll rises from 2 to 9"] * 2], "to 9"),
+        (
+            [*[TOLL(2)] * 5, *["Passenger ferry that caught fire near Tallinn harbour had 9 lifeboats"] * 2],
+            "2 dead",
+        ),
+        ([*["При пожаре на пароме у Таллина погибли двое"] * 5, *[RISES_RU] * 2], "до 9"),
+        ([CHIEF("Ann Kowalski"), *[CHIEF("Omar Haddad")] * 4], "Haddad"),
+        ([*[CHIEF("Kowalski")] * 4, *[CHIEF("Haddad")] * 2], "Haddad"),
+        ([*[CHIEF("Kowalski")] * 4, CHIEF("Haddad")], "Kowalski"),
+    ],
+)
+def test_a_headline_has_the_version_that_prevails(texts, expected):
+    assert expected in story_of(texts).headline
+
+
+def test_a_late_message_is_heard_at_its_own_time():
+    messages = timed([Message(TOLL(n)) for n in (9, 9, 9, 2, 2, 2)], START, -600)
+    assert view_of(analyzer(), messages, [1] * 6).story(1).headline == TOLL(9)
+
+
+@pytest.mark.parametrize(("report", "correction"), [(CLOSE, NOT), (TOLL(2), TOLL(9))])
+def test_a_published_headline_follows_a_correction_before_its_story_has_grown_much(report, correction):
+    engine, store = engine_of(timed(noise(50) + [Message(report) for _ in range(60)], START, 10)), Store()
+    assert engine.publish()[0].headline == report
+    engine.add(timed([Message(correction) for _ in range(3)], START + 2000, 10))
+    assert engine.publish()[0].headline == correction
+    engine.add([Message(report, ts=START + 3000)])
+    assert engine.publish()[0].headline == store.save(engine).view().top(1)[0].headline == correction
+
+
+NEWS = ["Tram derails in Riga", "Bakers strike in Lyon", "Snow shuts Oslo airport", "Otter escapes Perth zoo"]
+DISCLAIMER = (
+    "This material was produced and distributed by a foreign agent registered with the justice ministry"
+)
+
+
+@pytest.mark.parametrize(
+    "form",
+    [
+        "{}. Stay indoors, keep away from windows and follow the instructions of the emergency services",
+        "{}\nDetails, photographs and an interactive map on our redesigned website",
+        DISCLAIMER + "\n\n{}",
+        "BREAKING\n{}",
+        "Внимание! {}",
+    ],
+)
+@pytest.mark.parametrize("copies", [1, 3])
+def test_boilerplate_is_no_headline(form, copies):
+    messages = [Message(form.format(news)) for news in NEWS for _ in range(copies)]
+    view = view_of(analyzer(), messages, [n for n in range(4) for _ in range(copies)])
+    assert [view.headline(n) for n in range(4)] == NEWS
+
+
+def test_a_report_is_preferred_to_more_typical_prayers():
+    prayers = [
+        f"We pray for our {who} #PrayForBohol" for who in ("friends", "family", "people", "kids", "town")
+    ]
+    reports = ["Strong earthquake kills dozens in Bohol #PrayForBohol https://example.org/a"]
+    reports += ["Earthquake in Bohol topples churches, dozens dead https://example.org/b"]
+    assert "arthquake" in story_of(prayers + reports).headline
