@@ -56,8 +56,10 @@ def test_from_a_file_to_headlines_with_no_flags_and_across_a_restart(tmp_path):
         process.send_signal(signal.SIGINT)
         assert process.wait(60) == 0
         assert not Path(up.client.connection_pool.connection_kwargs["path"]).parents[1].exists()
-        up.start()
+        process = up.start()
         assert json.loads(without_flags("headlines", "acme", "--json").stdout)["matched"] == 100
+        process.terminate()
+        assert process.wait(60) == 0
 
 
 def test_which_up_a_command_goes_to(tmp_path, monkeypatch):
