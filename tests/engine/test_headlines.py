@@ -48,6 +48,7 @@ def story_of(texts):
         ([*[TOLL(2)] * 5, *[TOLL(9)] * 2], "9"),
         ([*[TOLL(2)] * 5, TOLL(4), TOLL(7), TOLL(9)], "9"),
         ([*[TOLL(9)] * 5, *[TOLL(2)] * 3], "2"),
+        ([*[TOLL(2)] * 5, TOLL(4), TOLL(2), TOLL(7), TOLL(2), TOLL(9), TOLL(4)], "9"),
         ([*[TOLL(9)] * 5, TOLL(90)], "9 "),
         ([*[TOLL("Two")] * 5, *[TOLL("Nine")] * 2], "Nine"),
         ([*[TOLL("1,200")] * 5, *[TOLL("2,500")] * 2], "2,500"),
@@ -112,3 +113,7 @@ def test_a_report_is_preferred_to_more_typical_prayers():
     reports = ["Strong earthquake kills dozens in Bohol #PrayForBohol https://example.org/a"]
     reports += ["Earthquake in Bohol topples churches, dozens dead https://example.org/b"]
     assert "arthquake" in story_of(prayers + reports).headline
+
+
+def test_a_footer_is_no_headline_for_a_post_that_says_little():
+    assert story_of(["Классика.\n\n[Новости города — Подписаться](https://t.me/x)"]).headline == "Классика"

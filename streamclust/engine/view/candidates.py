@@ -31,6 +31,7 @@ _PERSONAL_WORDS = (
 _PERSONAL = frozenset([*_PERSONAL_WORDS.split(), *map(str.capitalize, _PERSONAL_WORDS.split())])
 _CLUTTER = re.compile(r"[|{\[#!]|\.\.| - |:[()D']")
 _PHONE = re.compile(r"\d\d{6}|\d\d{3}[ -]\d{4}\b(?<!20\d\d)|\d\d\d-\d{3}-\d{4}")
+_LEADS_TO_A_LINK = (" to", " at", " here", " visit", " здесь", " тут", " по ссылке")
 _LABEL = re.compile(r"[A-ZА-ЯЁÀ-Ý ]{5,}(?:[:!]|\d-)")  # "BREAKING:", "UPDATE 2-"
 
 
@@ -93,7 +94,7 @@ def opening(text: str) -> dict[str, float]:
             # "This is false" must not be parted from what it denies.
             denied, its_odds = found.popitem()
             found[f"{denied}{'.' * denied[-1].isalnum()} {sentence}"] = its_odds
-        else:
+        elif not (found and f"[{sentence}](" in text):  # a later line that is all link is a channel's own
             found.setdefault(sentence, odds)
             odds *= _LATER if _words(sentence) > 2 else 1
     return found
@@ -125,8 +126,9 @@ def _form(sentence: str, spellings: list[str]) -> float:
     form *= 0.6 if length > LONGEST_SENTENCE else 0.92 if length > 100 else 1
     form *= 0.75 if sentence[-1] == "…" else 0.75 if sentence[-1] == "?" else 1
     form *= 0.8 if sentence[0].islower() or sentence.isupper() or _LABEL.match(sentence) else 1
-    form *= 1 if _PERSONAL.isdisjoint(spellings) else 0.6
+    form *= 1 if _PERSONAL.isdisjoint(spellings) else 0.5
     form *= 0.4 if _PHONE.search(sentence) else 1
+    form *= 0.6 if sentence.endswith(_LEADS_TO_A_LINK) else 1
     form *= 0.85 if "@" in sentence else 1
     form *= 0.88 if _CLUTTER.search(sentence) else 1
     is_unpaired = sentence.count('"') % 2 or sentence.count("(") != sentence.count(")")

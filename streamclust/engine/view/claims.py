@@ -61,7 +61,8 @@ def _correctors(
         likeness[number] = hear(said, kinds, heard, versions[:, number])
     found = np.zeros(len(witnesses), np.int64)
     for claim in range(len(words), -1, -1):
-        holder, count = _prevailing(versions[claim]), said[claim].meaning if claim < len(said) else PLAIN
+        count = said[claim].meaning if claim < len(said) else PLAIN
+        holder = _prevailing(versions[claim], count)
         if holder != SILENT and holder != SAME and _is_firm(versions[claim], holder, count, likeness):
             count = 0
             for number in range(len(witnesses) - 1, -1, -1):
@@ -88,20 +89,27 @@ def _is_firm(versions: NDArray[np.int64], holder: int, count: int, likeness: NDA
 
 
 @inner
-def _prevailing(versions: NDArray[np.int64]) -> int:
-    """The first version holds until others lead it by a few messages. Then the commonest of those does."""
+def _prevailing(versions: NDArray[np.int64], count: int) -> int:
+    """The first version holds until others lead it by a few messages. Then the commonest of those does.
+
+    Reposts of a report go on after its correction. So it takes more to bring a version back or to lower a
+    count, and repeats of a count do not make up for a larger one.
+    """
     holder = former = SILENT
     support = lead = since = 0
+    is_rising = False
     for at, version in enumerate(versions):
         if version == holder:
-            support, lead = support + (version != SILENT), max(lead - 1, 0)
+            support, lead = support + (version != SILENT), max(lead - (not is_rising), 0)
         elif version != SILENT:
-            since, lead = since if lead else at, lead + 1
-            # Reposts of a report go on after its correction, so it takes more to bring it back.
-            if lead >= min(support, 2 if support < 12 else 3) + 2 * (version == former):
+            held, given = count if holder == SAME else holder, count if version == SAME else version
+            is_count = count >= 0 and held >= 0
+            since, lead, is_rising = since if lead else at, lead + 1, is_count and given > held
+            needed = max(min(support, 2 if support < 12 else 3), 2 * (is_count and not is_rising))
+            if lead >= needed + 2 * (version == former and not is_rising):
                 former = holder
                 holder, support = _commonest(versions[since : at + 1], former)
-                lead = 0
+                lead, is_rising = 0, False
     return holder
 
 
