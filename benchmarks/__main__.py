@@ -17,6 +17,7 @@ def main():
     parts |= {
         "service": files,
         "up": files,
+        "sources": [],
         "subscriptions": files,
         "web": files,
         "reading": files,

@@ -38,6 +38,8 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=
 
     # Input
     fields: dict[str, str] = {}  # message field -> column name, or dotted path in a JSON record
+    sources: tuple[str, ...] = ()  # addresses of live sources, beside those of `source add`
+    poll_every: str = "5m"  # how often a feed is asked
 
     # One machine
     data: str | None = None  # the folder of `up`; with it, a command goes there and not to Kafka and Redis
@@ -79,7 +81,7 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=
     slack_webhooks: tuple[str, ...] = ()  # URLs that get it in Slack's shape
 
     def __post_init__(self) -> None:
-        for name in ("retention", "history", "failover"):
+        for name in ("retention", "history", "failover", "poll_every"):
             try:
                 seconds(getattr(self, name))
             except UserError as error:

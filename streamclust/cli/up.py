@@ -48,7 +48,8 @@ def up(
     with started(given) as (settings, url, worker):
         print(f"The page is at {url}, and the data in {settings.data}. Ctrl-C stops.")
         print(
-            "From another terminal: `streamclust subscribe NAME`, then `streamclust feed FILE`.", flush=True
+            "From another terminal: `streamclust subscribe NAME`, then `source add URL` or `feed FILE`.",
+            flush=True,
         )
         work_until_stopped(worker, stop_signals())
 

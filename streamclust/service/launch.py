@@ -10,6 +10,7 @@ from streamclust.kafka.consumer import KafkaTopic
 from streamclust.service.alerts import alerting
 from streamclust.service.behind_routers import RoutedClusteringJob
 from streamclust.service.clustering import ClusteringJob
+from streamclust.service.collecting import collecting
 from streamclust.service.routing import NEW_PARTITIONS, RoutingJob
 from streamclust.service.worker import Worker
 from streamclust.store.connection import connected, require_safe
@@ -28,7 +29,7 @@ def clusterer(settings: Settings) -> Iterator[Worker]:
 @contextmanager
 def standalone(settings: Settings) -> Iterator[Worker]:
     """The worker of `up`, which reads the stream in its own Redis."""
-    with connected(settings) as client, alerting(client, settings):
+    with connected(settings) as client, alerting(client, settings), collecting(client, settings):
         yield Worker(StreamTopic(client, settings), ClusteringJob(client, settings))
 
 

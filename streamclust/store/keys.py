@@ -16,6 +16,11 @@ STREAM_STATE = "streamclust:stream:state"  # hash: first, end, at, bytes, limit
 STREAM_GRAVES = "streamclust:stream:graves"  # set of hashes of the posts that were erased from it
 OUTBOXES = "streamclust:alerts:outboxes"  # set of the tags that `outbox` takes
 
+# The colon in their tag keeps these apart from any subscription's.
+SOURCES = "streamclust:{live:sources}:list"  # hash: name -> Entry
+SOURCE_REPORTS = "streamclust:{live:sources}:reports"  # hash: id -> Report
+COLLECTOR = "streamclust:{live:sources}:collector"  # the token of the one that reads them; it expires
+
 # No brace, colon or wildcard, so no name can spell another's key or a pattern that matches it.
 _NAME = re.compile(r"\w(?:[\w .&+'-]{0,62}[\w.+])?")
 
@@ -40,6 +45,11 @@ class OutboxKeys(NamedTuple):
 
 def outbox(tag: str) -> OutboxKeys:
     return OutboxKeys(*(f"streamclust:alerts:{{{tag}}}:{part}" for part in OutboxKeys._fields))
+
+
+def source_memory(id: str) -> str:
+    """A hash of where a source resumes, and what it has seen."""
+    return f"streamclust:{{live:sources}}:memory:{id}"
 
 
 @lru_cache(maxsize=20_000)

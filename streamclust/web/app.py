@@ -12,9 +12,20 @@ from redis.exceptions import ReadOnlyError
 from streamclust.config import Settings
 from streamclust.errors import UserError
 from streamclust.store.connection import FAILURES, hang_up
+from streamclust.store.sources import UnknownSource
 from streamclust.store.subscriptions import UnknownSubscription
 from streamclust.topic import Unavailable
-from streamclust.web.api import downloads, edits, erasures, events, messages, schema, stories, subscriptions
+from streamclust.web.api import (
+    downloads,
+    edits,
+    erasures,
+    events,
+    messages,
+    schema,
+    sources,
+    stories,
+    subscriptions,
+)
 from streamclust.web.api.common import json
 from streamclust.web.backend import Backend
 from streamclust.web.guards import Guards, problem, start_session
@@ -33,10 +44,10 @@ def create_app(settings: Settings, probes: Probes | None = None) -> FastAPI:
         generate_unique_id_function=lambda route: route.name,
     )
     app.state.backend = Backend(settings)
-    for routes in (stories, subscriptions, messages, edits, erasures, events, downloads):
+    for routes in (stories, subscriptions, sources, messages, edits, erasures, events, downloads):
         app.include_router(routes.router, prefix="/api")
     if probes:
-        app.include_router(probe_routes(probes))
+        app.include_router(probe_routes(probes, app.state.backend))
 
     app.add_route("/", lambda _: FileResponse(PAGE / "index.html"))
     app.add_route("/api/docs", lambda _: FileResponse(PAGE / "docs.html"))
@@ -63,7 +74,8 @@ async def _explain(request: Request, error: Exception) -> Response:
         refusal.headers["retry-after"] = "5"
         return refusal
     if isinstance(error, UserError):
-        return problem(404 if isinstance(error, UnknownSubscription | UnknownStory) else 422, str(error))
+        is_unknown = isinstance(error, UnknownSubscription | UnknownStory | UnknownSource)
+        return problem(404 if is_unknown else 422, str(error))
     if isinstance(error, RequestValidationError):
         first = error.errors()[0]
         if isinstance(first.get("input"), bytes):

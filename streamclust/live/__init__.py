@@ -1,0 +1,1 @@
+"""Live sources: feeds, Telegram, Bluesky, Mastodon and folders, read into the topic."""

@@ -1,0 +1,88 @@
+"""The collector as a process: that of `collect`, or a child of `up`, so that it takes no worker's time."""
+
+import logging
+import os
+import signal
+import subprocess
+import sys
+import threading
+from collections.abc import Iterator
+from contextlib import closing, contextmanager, suppress
+
+import msgspec
+
+from streamclust.config import Settings
+from streamclust.errors import UserError
+from streamclust.live.addresses import setting_addresses
+from streamclust.store import keys
+from streamclust.store.connection import FAILURES, Client, connect
+
+log = logging.getLogger("streamclust")
+
+LOOK_EVERY = 0.5  # seconds
+STOP_WITHIN = 3  # seconds
+
+
+def collect(settings: Settings) -> None:
+    """Read the sources into the topic until a signal comes."""
+    from streamclust.feeding import open_writer
+    from streamclust.live.collector import Collector
+    from streamclust.service import logs
+
+    logs.configure(settings)
+    with connect(settings) as client, closing(open_writer(settings)) as writer:
+        collector = Collector(client, settings, writer)
+        for number in (signal.SIGTERM, signal.SIGINT):
+            signal.signal(number, lambda *_: collector.stop())
+        collector.run()
+
+
+@contextmanager
+def collecting(client: Client, settings: Settings) -> Iterator[None]:
+    """Keep a child collecting meanwhile, from when there is a source."""
+    setting_addresses(settings)  # so that a wrong one stops the start
+    stopping = threading.Event()
+    thread = threading.Thread(target=_keep_child, args=[client, settings, stopping], name="sources")
+    thread.start()
+    try:
+        yield
+    finally:
+        stopping.set()
+        thread.join()
+
+
+def _keep_child(client: Client, settings: Settings, stopping: threading.Event) -> None:
+    while not stopping.is_set():
+        with suppress(BrokenPipeError, *FAILURES):
+            if settings.sources or client.exists(keys.SOURCES):
+                _run_child(settings, stopping)
+        stopping.wait(LOOK_EVERY)
+
+
+def _run_child(settings: Settings, stopping: threading.Event) -> None:
+    # Its input closes when this process ends, however it does. Ctrl-C is for this process to handle.
+    line = [sys.executable, "-P", "-m", __name__]
+    with subprocess.Popen(line, stdin=subprocess.PIPE, bufsize=0, process_group=0) as child:
+        assert child.stdin
+        child.stdin.write(msgspec.json.encode(settings) + b"\n")
+        while child.poll() is None and not stopping.wait(LOOK_EVERY):
+            pass
+        child.terminate()
+        with suppress(subprocess.TimeoutExpired):
+            child.wait(STOP_WITHIN)
+        child.kill()
+
+
+def _exit_with_parent() -> None:
+    os.read(sys.stdin.fileno(), 1)
+    os._exit(0)
+
+
+if __name__ == "__main__":
+    given = msgspec.json.decode(sys.stdin.buffer.readline(), type=Settings)
+    threading.Thread(target=_exit_with_parent, daemon=True).start()
+    try:
+        collect(given)
+    except UserError as error:
+        log.error("The sources cannot be read: %s. Trying again.", error)
+        threading.Event().wait(5)
