@@ -12,11 +12,14 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from streamclust.config import Settings
 from streamclust.errors import UserError
 from streamclust.live import network, reading
 from streamclust.live.memory import Memory
 from streamclust.store import keys, sources
+from streamclust.store.connection import connect
 from tests.live.services import Answer, Feed, Site, iso, redirect, rss
+from tests.servers import RedisServer, until
 
 
 @pytest.mark.parametrize(
@@ -97,6 +100,22 @@ def test_posts_wait_for_the_topic_though_the_feed_has_dropped_them(rig, site):
         assert rig.error() == "the topic is away"
         site.pages["/"], rig.writes_left = rss([2]), 9
         assert [message.id for message in rig.takes(2)] == ["urn:1", "urn:2"]
+
+
+def test_reading_goes_on_when_redis_is_back(rig, site, tmp_path, caplog):
+    site.pages["/"] = feed = Feed(1)
+    with RedisServer(tmp_path) as redis:
+        rig.client = connect(Settings(redis=redis.url))
+        rig.add(site.url)
+        with rig.running():
+            rig.takes(1)
+            rig.client.save()
+            redis.kill()
+            until(lambda: "wait for Redis" in caplog.text)
+            feed.items.append(2)
+            redis.start()
+            until(lambda: len(rig.written) > 1)
+            assert [message.id for message in rig.takes(2)] == ["urn:1", "urn:2"]
 
 
 def test_of_two_collectors_one_reads_and_the_other_takes_over(rig, site):
