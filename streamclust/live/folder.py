@@ -121,7 +121,7 @@ class Folder(Source):
                 self.place.update(digest=digest, sent=count)
                 yield Batch(rest)
         notes, skipped = "; ".join(file.remarks.notes()), file.remarks.skipped.total()
-        log.info("Took a file.", extra={"file": str(path), "messages": count, "notes": notes})
+        log.info("Took a file.", extra={"file": str(path), "messages": count, "notes": file.report()})
         if skipped or file.remarks.undated:
             yield Batch(skipped=skipped, warning=f"{path}: {notes}")
 
