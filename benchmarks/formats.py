@@ -13,6 +13,7 @@ import json
 import resource
 import tempfile
 import time
+import zipfile
 from concurrent.futures import ProcessPoolExecutor
 from datetime import UTC, datetime
 from functools import partial
@@ -21,6 +22,7 @@ from multiprocessing import get_context
 from pathlib import Path
 
 import msgspec
+import zstandard
 
 from streamclust import export
 from streamclust.files.message_file import read_messages
@@ -75,6 +77,21 @@ def table(path, count, delimiter=",", encoding="utf-8", form="%FT%T"):
         writer.writerows([r["id"], date(r, form), r["author"], r["text"]] for r in records(count))
 
 
+def parquet(path, count):
+    import pyarrow.parquet
+
+    pyarrow.parquet.write_table(pyarrow.Table.from_pylist(list(records(count))), path)
+
+
+def zipped(path, count):
+    with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED) as archive:
+        json_lines("posts.jsonl", count, opener=lambda name, _: archive.open(name, "w"))
+
+
+def other_names(record):
+    return {"said": record["text"], "postedOn": date(record, "%FT%TZ"), "by": {"nick": record["author"]}}
+
+
 def text(path, count):
     with path.open("w", encoding="utf-8") as out:
         out.writelines(" ".join(record["text"].split()) + "\n" for record in records(count))
@@ -119,6 +136,9 @@ INPUTS = {
     "iso-dates.jsonl": partial(json_lines, shape=iso_dates),
     "newest-first.jsonl": partial(json_lines, order=reversed),
     "packed.jsonl.gz": partial(json_lines, opener=gzip.open),
+    "packed.jsonl.zst": partial(json_lines, opener=zstandard.open),
+    "packed.zip": zipped,
+    "other-names.jsonl": partial(json_lines, shape=other_names),
     "tweets.jsonl": partial(json_lines, shape=tweet),
     "array.json": json_array,
     "telegram.json": partial(json_array, shape=telegram, around=(b'{\n"id": 1, "messages": [', b"]}")),
@@ -126,6 +146,7 @@ INPUTS = {
     "excel-1251.csv": partial(table, delimiter=";", encoding="cp1251", form="%d.%m.%Y %T"),
     "utf-16.tsv": partial(table, delimiter="\t", encoding="utf-16"),
     "book.xlsx": save_messages,
+    "typed.parquet": parquet,
     "lines.txt": text,
 }
 

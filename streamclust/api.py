@@ -1,41 +1,99 @@
-"""Clustering a list of texts from Python."""
+"""Clustering a list of texts, or a frame, from Python."""
 
-from collections.abc import Iterable
-from typing import NamedTuple
+from collections.abc import Iterable, Mapping, Sequence
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from streamclust.config import Settings
 from streamclust.errors import UserError
+from streamclust.files.frames import as_frame, read_frame, values_of
+from streamclust.files.ordering import oldest_first
+from streamclust.files.remarks import Remarks
+from streamclust.files.row_ids import with_row_numbers
+from streamclust.formats.times import DateOrder
 from streamclust.history import History
 from streamclust.message import Message, version
 from streamclust.story import Story
-from streamclust.text.analyzer import Analyzer
+
+if TYPE_CHECKING:
+    from streamclust.notebook.frames import Library
 
 
-class Clustering(NamedTuple):
-    """`labels` and `macros` have an id for each text, in order: -1 for one that was edited or deleted.
-
-    `stories` are the best ones, best first.
-    """
-
+class _Lists(NamedTuple):
     stories: list[Story]
     labels: list[int]
     macros: list[int]
 
 
+class Clustering(_Lists):
+    """`labels` and `macros` have an id for each text, in order: -1 for one missing, edited or deleted.
+
+    `stories` are the best ones, best first. `history` has them all, and can be saved or added to.
+    """
+
+    history: History
+    _rows: Sequence[Message | None]
+    _frame: Any = None
+
+    def to_frame(self, library: "Library | None" = None) -> Any:
+        """The frame or texts that were given, with the columns story, macro, story_headline and hidden."""
+        from streamclust.notebook import frames
+
+        frame = self._frame
+        if frame is None:
+            frame = frames.text_frame([row.text for row in self._rows if row], library or "pandas")
+        elif library and library != self._library:
+            frame = as_frame(frame.to_pandas() if library == "pandas" else frame.to_polars())
+        headlines = self.history.headlines(len(self.stories))
+        columns: dict[str, Sequence[Any]] = {
+            "story": self.labels,
+            "macro": self.macros,
+            "story_headline": list(map(headlines.get, self.labels)),
+            "hidden": list(map(self.history.hidden, self.labels)),
+        }
+        return frames.with_columns(frame, columns)
+
+    def story_table(self, library: "Library | None" = None) -> Any:
+        """`stories` as a frame, by default of the same library as what was given."""
+        from streamclust.notebook.frames import story_frame
+
+        return story_frame(self.stories, library or self._library)
+
+    def plot(self, top: int = 8, ax: Any = None) -> Any:
+        """The timeline of the best stories, on matplotlib axes."""
+        return self.history.plot(top, ax)
+
+    @property
+    def _library(self) -> str:
+        return "pandas" if self._frame is None else str(self._frame.implementation)
+
+    def _repr_html_(self) -> str:
+        from streamclust.notebook.view import stories_html
+
+        return stories_html(self.stories, len(self.labels) - self.labels.count(-1))
+
+    def __getstate__(self) -> None:
+        """It passes between processes as the three lists, which is all that can be pickled."""
+
+
 def cluster(
-    texts: Iterable[str | Message],
+    texts: Iterable[str | Message] | Any,
     *,
     top: int = 20,
     granularity: float = Settings().granularity,
     models: Iterable[str] = Settings().models,
+    fields: Mapping[str, str] | None = None,
+    date_order: DateOrder | None = None,
+    timezone: str | None = None,
 ) -> Clustering:
     """Group texts into stories, as `streamclust cluster` does. To add them as they come, use `History`.
 
     Args:
         texts: Oldest first. A `Message` can carry a time and an author, which make for better stories.
+            A pandas or Polars frame may be in any order, and its columns are recognised as a file's are.
         top: How many stories to describe.
         granularity: Towards 0 only near-duplicates come together, towards 1 whole topics.
         models: Class models, by bundled name or file.
+        fields: For a frame, as `--field`: `{"text": "Said"}`. So are `date_order` and `timezone`.
 
     >>> found = cluster(["Ferry runs aground near Tallinn", "Tea prices soar", "Tallinn ferry is aground"])
     >>> found.labels
@@ -43,26 +101,44 @@ def cluster(
     >>> found.stories[0].headline
     'Ferry runs aground near Tallinn'
     """
-    if isinstance(texts, str):
-        raise UserError("cluster takes a list of texts, not one text")
+    if isinstance(texts, str | Mapping):
+        raise UserError(f"cluster takes a list of texts or a frame, not one {type(texts).__name__}")
     if not 0 <= granularity <= 1:
         raise UserError(f"granularity must be from 0 to 1, not {granularity}")
-    messages = [_message(text, position) for position, text in enumerate(texts)]
+    frame, batches = as_frame(texts), None
+    if frame is None:
+        rows: list[Message | None] = [_message(text, at) for at, text in enumerate(texts)]
+    elif hasattr(frame, "columns"):
+        rows = read_frame(frame, fields or {}, date_order, timezone)
+        batches = oldest_first(with_row_numbers([rows]), Remarks())
+    else:
+        rows = [None if text is None else _message(text, at) for at, text in enumerate(values_of(frame))]
+        frame = frame.alias(frame.name or "text").to_frame()
     # Room for all the ids, so that no repeat is taken for new.
-    settings = Settings(granularity=granularity, capacity=max(Settings().capacity, len(messages) // 8))
-    history = History(Analyzer.load(tuple(models)), settings)
-    history.add(messages)
+    capacity = max(Settings().capacity, len(rows) // 8)
+    history = History(settings=Settings(granularity=granularity, capacity=capacity, models=tuple(models)))
+    for batch in batches or [list(filter(None, rows))]:
+        history.add(batch)
+    found = Clustering(history.top(top), *_places(history, rows))
+    found.history, found._rows, found._frame = history, rows, frame
+    return found
+
+
+def _places(history: History, rows: Iterable[Message | None]) -> tuple[list[int], list[int]]:
     places = list(history.assignments())
     named = {version(message): place for message, *place in places if message.id is not None}
     unnamed = iter(place for message, *place in places if message.id in (None, ""))
     labels, macros = [], []
-    for message in messages:
-        # A repeat was not taken, and gets the story of its first message.
-        is_unnamed = message.id in (None, "") and not message.deleted
-        story, macro = next(unnamed) if is_unnamed else named.get(version(message), (-1, -1))
+    for message in rows:
+        if message is None:
+            story = macro = -1
+        elif message.id in (None, "") and not message.deleted:
+            story, macro = next(unnamed)
+        else:  # a repeat was not taken, and gets the story of its first message
+            story, macro = named.get(version(message), (-1, -1))
         labels.append(story)
         macros.append(macro)
-    return Clustering(history.top(top), labels, macros)
+    return labels, macros
 
 
 def _message(text: str | Message, position: int) -> Message:

@@ -2,27 +2,43 @@
 
 import tempfile
 import weakref
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import ExitStack
+from pathlib import Path
+from typing import IO, TYPE_CHECKING, Any, Self
 
 import msgspec
 import numpy as np
 from msgspec import msgpack
 from numpy.typing import NDArray
 
+from streamclust import saved_history
 from streamclust.config import Settings
 from streamclust.engine import Engine, Stats, StoryView
 from streamclust.engine.facts.story_log import Junk
 from streamclust.engine.intake.retention import Rotation
 from streamclust.engine.view.junk import VERDICTS
+from streamclust.errors import UserError
+from streamclust.files.frames import as_frame, read_frame
+from streamclust.files.ordering import oldest_first
+from streamclust.files.remarks import Remarks
+from streamclust.files.row_ids import with_lasting_ids
+from streamclust.formats.times import DateOrder
 from streamclust.growing import Structs
 from streamclust.message import Message
 from streamclust.story import Story
 from streamclust.text.analyzer import Analyzer
 
+if TYPE_CHECKING:
+    from streamclust.notebook.frames import Library
+
+HEADED_STORIES = 1000  # whose headlines stand beside their messages
 REMEMBERED_STORIES = 200  # from each part of a stream that is longer than `capacity`
 
 _Block = tuple[list[Message], list[int], list[int]]
-_JUDGED = np.dtype([("verdict", "i1"), ("size", "i4")])  # an index of VERDICTS, drawn from this many messages
+_JUDGED = np.dtype(
+    [("verdict", "i1"), ("size", "<i4")]
+)  # an index of VERDICTS, drawn from this many messages
 
 
 class History:
@@ -36,16 +52,23 @@ class History:
     """
 
     def __init__(self, analyzer: Analyzer | None = None, settings: Settings | None = None) -> None:
-        settings = settings or Settings()
+        self._open(analyzer, settings or Settings(), {}, _temporary_file())
+
+    def _open(
+        self, analyzer: Analyzer | None, settings: Settings, stored: dict[str, bytes], spool: IO[bytes]
+    ) -> None:
+        self._settings, self._models = settings, None if analyzer else settings.models
+        self._stored = stored  # the engine's state as of the last save, since it tells only of changes
         self._engine = Engine(
             analyzer or Analyzer.load(settings.models),
             settings,
+            dict(stored),
             retention=Rotation(settings.capacity),
             before_expiry=self._set_aside,
         )
         self._view: StoryView | None = None
-        self._spool = tempfile.SpooledTemporaryFile(max_size=1)  # noqa: SIM115
-        weakref.finalize(self, self._spool.close)
+        self._spool = spool
+        weakref.finalize(self, spool.close)
         self._blocks: list[tuple[int, int]] = []
         self._past: dict[int, Story] = {}  # the best stories that lost messages, as they were then
         self._straddling: set[int] = set()  # live stories that have messages in the file
@@ -57,10 +80,25 @@ class History:
     def stats(self) -> Stats:
         return self._engine.stats()
 
-    def add(self, messages: Sequence[Message]) -> int:
-        """Take messages, oldest first, and return how many were new: no repeat, edit or deletion is."""
+    def add(
+        self,
+        messages: Sequence[Message] | Any,
+        *,
+        fields: Mapping[str, str] | None = None,
+        date_order: DateOrder | None = None,
+        timezone: str | None = None,
+    ) -> int:
+        """Take messages, oldest first, and return how many were new: no repeat, edit or deletion is.
+
+        A frame is read and sorted as by `streamclust.cluster`, and the options are for that.
+        """
         self._view = self._verdicts = None
-        return self._engine.add(messages)
+        if type(messages) is list or (frame := as_frame(messages)) is None:
+            return self._engine.add(messages)
+        if not hasattr(frame, "columns"):
+            frame = frame.alias("text").to_frame()
+        rows = read_frame(frame, {**self._settings.fields, **(fields or {})}, date_order, timezone)
+        return sum(map(self._engine.add, oldest_first(with_lasting_ids([rows], is_file=False), Remarks())))
 
     def top(self, n: int = 20) -> list[Story]:
         """The stories with the most voices."""
@@ -95,6 +133,76 @@ class History:
                 macro = view.macro(story) if story in self._straddling else self._follow(macro)
                 yield message, story, macro
         yield from zip(view.messages, view.story_ids.tolist(), view.macro_ids.tolist(), strict=True)
+
+    def headlines(self, at_least: int = 0) -> dict[int, str]:
+        """Those of the best stories, by id."""
+        return {story.id: story.headline for story in self.top(max(at_least, HEADED_STORIES))}
+
+    def story_table(self, top: int = 20, library: "Library" = "pandas") -> Any:
+        """The best stories as a frame."""
+        from streamclust.notebook.frames import story_frame
+
+        return story_frame(self.top(top), library)
+
+    def to_frame(self, library: "Library" = "pandas") -> Any:
+        """Each message taken, with its story, as a frame."""
+        from streamclust.export import MessageRow
+        from streamclust.notebook.frames import message_frame
+
+        headlines = self.headlines()
+        return message_frame((MessageRow(*row, headlines.get(row[1])) for row in self.assignments()), library)
+
+    def plot(self, top: int = 8, ax: Any = None) -> Any:
+        """Draw the timeline of the best stories on these matplotlib axes, or on new ones, and return them."""
+        from streamclust.notebook.timeline import plot_timeline
+
+        return plot_timeline(self.top(top), self.assignments(), ax)
+
+    def _repr_html_(self) -> str:
+        from streamclust.notebook.view import stories_html
+
+        return stories_html(self.top(), self.stats.matched)
+
+    def save(self, path: str | Path) -> None:
+        """Write all that it needs to carry on to one file, which is replaced only once that is whole."""
+        self._view = self._verdicts = None
+        self._engine.close_up()
+        changed = self._stored | self._engine.changes().fields
+        self._stored = {field: value for field, value in changed.items() if value is not None}
+        state = saved_history.State(
+            granularity=float(self._settings.granularity),
+            capacity=int(self._settings.capacity),
+            models=self._models and tuple(map(str, self._models)),
+            fields=self._settings.fields,
+            engine=self._stored,
+            blocks=self._blocks,
+            past=self._past,
+            straddling=sorted(self._straddling),
+            merged=self._merged,
+            judged=self._judged.tobytes(),
+        )
+        saved_history.write(Path(path), state, self._spool)
+
+    @classmethod
+    def load(cls, path: str | Path, analyzer: Analyzer | None = None) -> Self:
+        """Carry on from a file of `save`. A history that was given an analyzer needs it again."""
+        with ExitStack() as on_failure:
+            spool = on_failure.enter_context(_temporary_file())
+            state = saved_history.read(Path(path), spool)
+            if state.models is None and analyzer is None:
+                raise UserError(f"{path} was made with an analyzer of your own; give that to load too")
+            settings = Settings(
+                granularity=state.granularity,
+                capacity=state.capacity,
+                models=state.models or (),
+                fields=state.fields,
+            )
+            history = cls.__new__(cls)
+            history._open(analyzer, settings, state.engine, spool)
+            on_failure.pop_all()
+        history._blocks, history._past, history._merged = state.blocks, state.past, state.merged
+        history._straddling, history._judged = set(state.straddling), np.frombuffer(state.judged, _JUDGED)
+        return history
 
     def _story_view(self) -> StoryView:
         if self._view is None:
@@ -139,6 +247,10 @@ class History:
         while story in self._merged:
             story = self._merged[story]
         return story
+
+
+def _temporary_file() -> IO[bytes]:
+    return tempfile.SpooledTemporaryFile(max_size=1)
 
 
 def _whole_score(story: Story, past: Story) -> float:

@@ -184,9 +184,13 @@ class Engine:
 
     def edit(self, edit: Edit) -> None:
         """Do what an analyst asks."""
+        self.close_up()
+        editing.apply(edit, self._indexed)
+
+    def close_up(self) -> None:
+        """Take removed messages out of the index now. Until then it has their words, which are not stored."""
         if self._indexed.removed:
             self._rebuild()
-        editing.apply(edit, self._indexed)
 
     def publish(self, top: int = 50, *, regroup: bool = False, hurried: bool = False) -> list[Story]:
         """The front page as of now. What changed on it becomes events.

@@ -9,8 +9,8 @@ from typing import IO
 from streamclust.errors import UserError
 from streamclust.files import delimited
 from streamclust.files.blocks import Blocks, guess_encoding, in_utf8, peek, suffix_of
-from streamclust.files.documents import document_records
-from streamclust.files.json_files import event_records, is_by_columns, read_json_lines, read_records
+from streamclust.files.documents import document_records, rows_in
+from streamclust.files.json_files import event_records, read_json_lines, read_records
 from streamclust.files.lines import RowBatch, kept, read_text_lines
 from streamclust.files.remarks import NoPosts, Remarks
 from streamclust.files.x_archive import XArchive
@@ -155,7 +155,7 @@ def _is_json_lines(head: bytes, suffix: str) -> bool:
     if first.rstrip().endswith(b"},"):
         return False
     with suppress(Rejected):
-        if not others and is_by_columns(parse(first)):
+        if not others and rows_in(parse(first)):
             return False
     if suffix in (".jsonl", ".ndjson"):
         return first.strip() != b"{"

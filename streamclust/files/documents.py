@@ -11,6 +11,8 @@ from typing import Any
 
 from streamclust.errors import UserError
 from streamclust.files.remarks import Remarks
+from streamclust.formats.fields import find_fields
+from streamclust.formats.json_values import dig
 from streamclust.formats.records import ENVELOPES, MAX_ENVELOPES, MAX_RECORD
 
 _GAP = re.compile(r"[\s,:;\ufeff]*")
@@ -21,7 +23,43 @@ _scan = json.JSONDecoder(strict=False).raw_decode
 
 
 def document_records(blocks: Iterable[bytes], remarks: Remarks) -> Iterator[Any]:
-    return _Document(blocks, remarks).records()
+    for record in _Document(blocks, remarks).records():
+        yield from rows_in(record) or [record]
+
+
+def rows_in(value: Any) -> list[Any]:
+    """The posts of an object that is not a usual envelope: a pandas frame, or a list under any name."""
+    if type(value) is not dict:
+        return []
+    names, rows = value.get("columns"), value.get("data")
+    if type(names) is list and type(rows) is list and all(type(row) is list for row in rows):
+        return [dict(zip(map(str, names), row, strict=False)) for row in rows]
+    if _is_by_columns(value):
+        columns = (cells.values() if type(cells) is dict else cells for cells in value.values())
+        return [dict(zip(value, row, strict=True)) for row in zip(*columns, strict=True)]
+    usual = find_fields(value)
+    if "text" in usual or not value.keys().isdisjoint(ENVELOPES):
+        return []
+    return [row for rows in value.values() if _are_posts(rows) for row in rows]
+
+
+def _is_by_columns(value: dict[str, Any]) -> bool:
+    if set(map(type, value.values())) not in ({dict}, {list}) or len(set(map(len, value.values()))) > 1:
+        return False
+    first = next(iter(value.values()))
+    if type(first) is dict:
+        return (
+            bool(first)
+            and all(map(str.isdigit, first))
+            and all(c.keys() == first.keys() for c in value.values())
+        )
+    return any(type(cell) is str for cell in value.get(find_fields(value).get("text", ""), ()))
+
+
+def _are_posts(value: Any) -> bool:
+    """Profiles and pictures have descriptions too."""
+    first = dig(value, "0") if type(value) is list else None
+    return type(first) is dict and "text" in find_fields(first.keys() - {"description", "summary", "caption"})
 
 
 class _Document:
@@ -60,7 +98,7 @@ class _Document:
 
     def _members(self, wrap: Callable[[Any], Any], depth: int) -> Iterator[Any]:
         chat: dict[str, Any] = {}
-        has_posts = False
+        has_posts, other_list = False, None
         while self._peek() != "}":
             key = self._whole()
             if not isinstance(key, str):
@@ -72,6 +110,9 @@ class _Document:
             for value in self._value(lambda member: member, depth - 1):
                 if key in _CHAT_KEYS:
                     chat[key] = value
+                elif key == other_list or (not has_posts and _are_posts(value)):
+                    other_list, has_posts = key, True
+                    yield wrap(value)
         if not has_posts:
             yield wrap(chat)  # counted as a row without text
 

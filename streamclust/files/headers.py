@@ -8,7 +8,7 @@ from typing import NamedTuple
 from streamclust.errors import UserError
 from streamclust.files.remarks import NoPosts
 from streamclust.formats.columns import SAMPLE, Column, choose_columns, is_typed
-from streamclust.formats.exported import EXPORT_MARK
+from streamclust.formats.exported import EXPORT_MARK, MESSAGE_COLUMNS
 from streamclust.formats.fields import NOTHING, bare, find_fields
 
 HEADER_ROWS = 30  # how far down a header may be
@@ -61,7 +61,8 @@ def judged(names: list[str], rows: Rows, fields: Mapping[str, str]) -> Header:
     """The header of a table whose names are known, with these as its first rows."""
     if (given := _given(names, fields)) is None:
         raise no_header([names], fields)
-    rows = [] if EXPORT_MARK in names else [cells for cells in rows[:SAMPLE] if cells != names]
+    is_export = {EXPORT_MARK, *MESSAGE_COLUMNS[:4]} <= {*names}  # whose names mean just what they say
+    rows = [] if is_export else [cells for cells in rows[:SAMPLE] if cells != names]
     columns = []
     for at, name in enumerate(names or [""] * max(map(len, rows), default=0)):
         cells = (row[at].strip() for row in rows if at < len(row))

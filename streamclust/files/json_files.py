@@ -11,7 +11,7 @@ from streamclust.files.lines import RowBatch, kept, whole_lines
 from streamclust.files.ordering import BATCH
 from streamclust.files.remarks import Remarks
 from streamclust.formats.columns import SAMPLE
-from streamclust.formats.fields import Rejected, find_fields
+from streamclust.formats.fields import Rejected
 from streamclust.formats.records import Decoder, parse
 
 _EVENT_LINE = re.compile(rb"(event|data): ?(.*)")
@@ -36,7 +36,7 @@ def read_json_lines(blocks: Iterable[bytes], decoder: Decoder, remarks: Remarks)
 
 def read_records(records: Iterable[Any], decoder: Decoder, remarks: Remarks) -> Iterator[RowBatch]:
     """For records whose reader keeps `remarks.line` up to date."""
-    rest = chain.from_iterable(map(_by_rows, records))
+    rest = iter(records)
     first = [(remarks.line, record) for record in islice(rest, SAMPLE)]
     if first:
         remarks.name_columns(decoder.adapt(record for _, record in first))
@@ -69,31 +69,6 @@ def event_records(blocks: Iterable[bytes], remarks: Remarks) -> Iterator[Any]:
             yield {"event": event.decode(), "payload": found[2].decode()}
         else:
             yield next(_parsed([found[2]]), None)
-
-
-def is_by_columns(value: Any) -> bool:
-    """How pandas saves a frame unless told otherwise, or with `orient="split"`."""
-    if type(value) is not dict or not value:
-        return False
-    if type(value.get("columns")) is list and type(value.get("data")) is list:
-        return all(type(row) is list for row in value["data"])
-    kinds = set(map(type, value.values()))
-    if kinds not in ({dict}, {list}) or len(set(map(len, value.values()))) > 1:
-        return False
-    texts = value.get(find_fields(value).get("text"))
-    cells = texts.values() if type(texts) is dict and all(map(str.isdigit, texts)) else texts
-    return type(cells) is not dict and any(type(cell) is str for cell in cells or ())
-
-
-def _by_rows(value: Any) -> Iterable[Any]:
-    if type(value) is not dict or type(next(iter(value.values()), None)) not in (dict, list):
-        return (value,)
-    if not is_by_columns(value):
-        return (value,)
-    if "columns" in value and "data" in value:
-        return (dict(zip(map(str, value["columns"]), row, strict=False)) for row in value["data"])
-    columns = (cells.values() if type(cells) is dict else cells for cells in value.values())
-    return (dict(zip(value, row, strict=True)) for row in zip(*columns, strict=True))
 
 
 def _parsed(lines: Iterable[bytes]) -> Iterator[Any]:

@@ -12,8 +12,8 @@ def with_row_numbers(batches: Iterable[RowBatch]) -> Iterator[list[Message]]:
     """For one run over one file: a row's number among the data rows."""
     rows, prefix = 0, ""
     for batch in batches:
-        messages = [message for message in batch if message is not None]
-        named = sum([message.id is not None for message in messages])
+        messages = list(filter(None, batch))
+        named = len([message for message in messages if message.id is not None])
         if named:
             prefix = "row-"  # row 7 is not the post whose id is 7
         for number, row in enumerate(batch, rows + 1) if named < len(messages) else ():

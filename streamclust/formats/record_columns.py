@@ -1,25 +1,53 @@
 """The first records of a JSON file, seen as columns."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import NamedTuple
 
-from streamclust.formats.columns import Column
-from streamclust.formats.extras import as_text
-from streamclust.formats.fields import find_fields, name_in
+from streamclust.formats.columns import Column, choose_columns, describe
+from streamclust.formats.exported import EXPORT_MARK
+from streamclust.formats.extras import READERS, as_text
+from streamclust.formats.fields import find_fields, find_record_fields, name_in
 from streamclust.formats.json_values import JsonObject
+from streamclust.formats.paths import FieldPaths
+from streamclust.formats.quirks import Mend, mends_for
 
 _DEPTH = 4
 _MOST_COLUMNS = 1000
 
 
-def columns_of(records: Iterable[JsonObject]) -> list[Column]:
+class Layout(NamedTuple):
+    paths: FieldPaths
+    unread: Mapping[str, str]  # the fields whose usual keys hold something else, each as ""
+    mends: Sequence[Mend]
+
+
+def find_layout(records: list[JsonObject], given: dict[str, str]) -> tuple[Layout | None, str]:
+    """None if the usual names and the `given` paths are all it takes; and the line that describes it."""
+    by_path = {path: Column(path) for path in given.values()} | _columns(records)
+    if any(EXPORT_MARK in record for record in records):
+        by_path = {path: Column(path) for path in by_path}  # its keys mean just what they say
+    names, columns = list(by_path), list(by_path.values())
+    chosen = choose_columns(columns, {field: names.index(path) for field, path in given.items()})
+    is_alone = len(records) == 1 and "ts" not in chosen
+    if is_alone and "text" in chosen.keys() - given and "." in names[chosen["text"]]:
+        del chosen["text"]  # any JSON document has a sentence somewhere
+    usual = find_fields(dict.fromkeys(key for record in records for key in record))
+    paths = {field: names[at] for field, at in chosen.items() if names[at] not in (usual.get(field), "")}
+    unread = {field: "" for field in READERS if field in usual and field not in chosen}
+    mends = mends_for(columns, chosen)
+    layout = Layout(FieldPaths(paths | given), unread, mends) if paths or unread or mends else None
+    return layout, describe(columns, chosen)
+
+
+def _columns(records: Iterable[JsonObject]) -> dict[str, Column]:
     """A nested value goes by its dotted path."""
     values: defaultdict[str, list[str]] = defaultdict(list)
     for record in records:
         for path, value in _leaves(record, "", _DEPTH):
             if path in values or len(values) < _MOST_COLUMNS:
                 values[path] += [value] if value else []
-    return [Column(path, found) for path, found in values.items()]
+    return {path: Column(path, found) for path, found in values.items()}
 
 
 def _leaves(record: JsonObject, prefix: str, depth: int) -> Iterator[tuple[str, str]]:
@@ -27,15 +55,11 @@ def _leaves(record: JsonObject, prefix: str, depth: int) -> Iterator[tuple[str, 
         path = prefix + key
         if type(value) is not dict:
             yield path, "" if value is None else value.strip() if type(value) is str else as_text(value)
-        elif find_fields([path]).keys() & {"author", "source", "geo", "quoted"} and _is_read_whole(
-            path, value
-        ):
-            yield path, name_in(value) or "…"
-            if "author" in find_fields([path]):  # the number of followers
-                yield from _leaves({k: v for k, v in value.items() if type(v) is int}, f"{path}.", 0)
+            continue
+        field = next(iter(find_record_fields((path,))), None)
+        if field in ("geo", "quoted") or (field in ("author", "source") and name_in(value)):
+            yield path, name_in(value) or "…"  # `to_message` reads such an object whole
+            if field == "author":  # for the number of followers
+                yield from ((f"{path}.{name}", str(n)) for name, n in value.items() if type(n) is int)
         elif depth and path != "extra":
             yield from _leaves(value, f"{path}.", depth - 1)
-
-
-def _is_read_whole(path: str, value: JsonObject) -> bool:
-    return bool(name_in(value)) or not find_fields([path]).keys() & {"author", "source"}

@@ -9,7 +9,7 @@ from typing import Any
 import msgspec
 
 from streamclust.formats import platforms
-from streamclust.formats.columns import SAMPLE, Column, choose_columns, describe
+from streamclust.formats.columns import SAMPLE
 from streamclust.formats.exported import EXPORT_MARK, STORY_COLUMNS
 from streamclust.formats.extras import READERS, OnCut, read_other_keys
 from streamclust.formats.fields import (
@@ -18,7 +18,6 @@ from streamclust.formats.fields import (
     Rejected,
     Stamp,
     encodable,
-    find_fields,
     find_record_fields,
     stamp_if_readable,
     to_message,
@@ -28,8 +27,7 @@ from streamclust.formats.paths import FieldPaths
 from streamclust.formats.plain import NOT_PLAIN, PlainDecoder
 from streamclust.formats.platforms.mastodon_events import MastodonEvents
 from streamclust.formats.platforms.quotable import QuotablePosts
-from streamclust.formats.quirks import Mend, mends_for
-from streamclust.formats.record_columns import columns_of
+from streamclust.formats.record_columns import Layout, find_layout
 from streamclust.message import Message
 
 __all__ = ["MAX_RECORD", "Decoder", "Rejected", "encode"]
@@ -77,44 +75,33 @@ class Decoder:
         self._unmapped = Decoder(None, stamp, on_cut) if fields else None
         self._mastodon, self._quotable = MastodonEvents(), QuotablePosts()
         self._plain = PlainDecoder()
-        self._paths = self.mapping  # with those that `adapt` found
-        self._unread: dict[str, str] = {}  # the fields whose usual keys hold something else, as ""
-        self._mends: list[Mend] = []
-        self._is_adapted = False
+        self._layout: Layout | None = None  # where the usual names are not enough
 
     def adapt(self, records: Iterable[Any]) -> str:
         """Settle by a file's first records which key is which field, and say so in one line."""
-        found = list(islice(self._plain_records(list(records), Page(), MAX_ENVELOPES + 1), SAMPLE))
+        records = list(records)
+        shapes = {tuple(record) if type(record) is dict else (): record for record in records}
+        if len(records) > 100 and all("text" in keys and platforms.MARKS.isdisjoint(keys) for keys in shapes):
+            # There is little to settle, and such a file is read at a microsecond a line.
+            records = [*records[::15], *shapes.values()]
+        found = list(islice(self._plain_records(records, Page(), MAX_ENVELOPES + 1), SAMPLE))
         plain = [record for record in found if record is not None]
+        if not found:
+            return "columns: none; there are only texts"
         if 2 * len(plain) <= len(found) and "text" not in self.mapping.paths:
-            return "columns: " + (
-                "those of the platform's own format" if found else "none; there are only texts"
-            )
-        columns = columns_of(plain)
-        if any(EXPORT_MARK in record for record in plain):
-            columns = [Column(column.name) for column in columns]  # its keys mean just what they say
-        names = [column.name for column in columns]
-        columns += [Column(path) for path in self.mapping.paths.values() if path not in names]
-        names = [column.name for column in columns]
-        chosen = choose_columns(
-            columns, {field: names.index(path) for field, path in self.mapping.paths.items()}
-        )
-        usual = find_fields(dict.fromkeys(key for record in plain for key in record))
-        paths = {
-            field: names[at] for field, at in chosen.items() if usual.get(field) != names[at] and names[at]
-        }
-        self._paths = FieldPaths(paths | self.mapping.paths)
-        self._unread = {field: "" for field in READERS if field in usual and field not in chosen}
-        self._mends = mends_for(columns, chosen)
-        self._is_adapted = bool(paths or self._unread or self._mends)
-        return describe(columns, chosen)
+            return "columns: those of the platform's own format"
+        for keys in shapes:
+            if "text" in keys:
+                self._plain.learn(keys)
+        self._layout, description = find_layout(plain, self.mapping.paths)
+        return description
 
     def decode(self, value: bytes | None) -> list[Message | Rejected]:
         """What comes of each post in a record: several for a page, none for a like. It never raises."""
         if self._unmapped:
             if value and value.endswith(_FINISHED):
                 return self._unmapped.decode(value)
-        elif value and len(value) <= MAX_RECORD and not self._is_adapted:
+        elif value and len(value) <= MAX_RECORD and not self._layout:
             try:
                 return [self._plain.decode(value)]
             except NOT_PLAIN:
@@ -126,7 +113,7 @@ class Decoder:
 
     def decode_plain(self, lines: bytes) -> list[Message] | None:
         """Many lines in one go, or None unless every one is a plain record."""
-        if len(lines) <= MAX_RECORD and not (self.mapping.paths or self._is_adapted):
+        if len(lines) <= MAX_RECORD and not (self.mapping.paths or self._layout):
             with suppress(*NOT_PLAIN):
                 return self._plain.decode_lines(lines)
         return None
@@ -191,10 +178,12 @@ class Decoder:
         if "text" not in mapped and (posts := self._platform_posts(record, page)) is not None:
             for values in posts:
                 self._quotable.complete(values)
-            return [values | self._read(mapped, {}) for values in posts] if mapped else posts
+            return (
+                [values | self._read(mapped, {}, self.mapping, {}) for values in posts] if mapped else posts
+            )
         replaced = {*READERS, "title", "opening"} if "text" in mapped else {*READERS}
-        if self._is_adapted:
-            mapped = self._paths.find(record)
+        paths, unread, mends = self._layout or (self.mapping, {}, ())
+        mapped = paths.find(record) if self._layout else mapped
         keys = tuple(record)
         usual = find_record_fields(keys)
         taken = {field: key for field, key in usual.items() if field not in replaced and field not in mapped}
@@ -202,29 +191,26 @@ class Decoder:
         has_text = "text" in mapped or isinstance(values.get("text"), str)
         is_blank = not has_text and "title" not in values and "title" not in mapped
         may_be_delete = "deleted" in usual or "deleted" in mapped
-        if not has_text and _has_list_of_posts(record):
-            return None
-        if is_blank and not (may_be_delete or self._mends):
+        if (not has_text and _has_list_of_posts(record)) or (is_blank and not (may_be_delete or mends)):
             return None
         dropped = {*taken.values(), *(STORY_COLUMNS if EXPORT_MARK in record else ())}
-        rest = self._paths.rest(record, mapped).items()
+        rest = paths.rest(record, mapped).items()
         others = {key: value for key, value in rest if key not in dropped and value is not None}
-        values |= self._read(mapped, others) if mapped or others else {}
-        for mend in self._mends:
+        values |= self._read(mapped, others, paths, unread) if mapped or others else {}
+        for mend in mends:
             mend(values)
         if "text" in record and not self.mapping.paths:
             self._plain.learn(keys)
-        return (
-            None
-            if is_blank and not (values.get("deleted") or (self._mends and values.get("text")))
-            else [values]
-        )
+        is_blank = is_blank and not values.get("deleted") and not isinstance(values.get("text"), str)
+        return None if is_blank else [values]
 
-    def _read(self, mapped: FieldValues, others: JsonObject) -> FieldValues:
+    def _read(
+        self, mapped: FieldValues, others: JsonObject, paths: FieldPaths, unread: Mapping[str, str]
+    ) -> FieldValues:
         """A mapped tone or the like is read as any other key is, and goes by its path."""
-        names = {field: self._paths.paths[field] for field in mapped if field in READERS}
+        names = {field: paths.paths[field] for field in mapped if field in READERS}
         others |= {path: mapped[field] for field, path in names.items()}
-        values = read_other_keys(others, self._unread | names, self._on_cut)
+        values = read_other_keys(others, {**unread, **names}, self._on_cut)
         if extra := values.get("extra"):  # only lenient parsing lets half an emoji through
             values["extra"] = {encodable(name): encodable(text) for name, text in extra.items()}
         return values | {field: value for field, value in mapped.items() if field not in READERS}

@@ -11,7 +11,7 @@ from streamclust.message import SECONDS_END
 DateOrder = Literal["dmy", "mdy"]
 
 _MAX_LENGTH = 64
-_NUMBER = re.compile(r"\d+(?:[.,]\d+)?")
+_NUMBER = re.compile(r"\d+(?:[.,]\d+)?|\d\.\d{9,}[eE]\+\d\d")  # with fewer digits it has been rounded
 _COMPACT = re.compile(r"((?:19|20)\d{6})(\d{6})?")
 _YEAR_LAST = re.compile(r"(\d\d?)([./-])(\d\d?)\2(\d{4}|\d\d)\b(?: ?г\.?)?[ ,]*(.*)")
 _CLOCK = re.compile(r"([01]?\d|2[0-3]):([0-5]\d)(?::([0-5]\d))?(?: ?([AP])M)?", re.IGNORECASE)
@@ -39,13 +39,15 @@ def read_time(value: Any, zone: tzinfo = UTC, order: DateOrder | None = None) ->
         return _in_seconds(value)
     if not isinstance(value, str) or len(value) > _MAX_LENGTH:
         raise ValueError("not a time")
-    text = " ".join(value.split())
-    if _NUMBER.fullmatch(text):
+    # Most dates begin with the year, and need none of the patterns.
+    is_iso = value[4:5] == "-" and value[:4].isdigit()
+    text = value if is_iso else " ".join(value.split())
+    if not is_iso and _NUMBER.fullmatch(text):
         if not (compact := _COMPACT.fullmatch(text)):
             return _in_seconds(float(text.replace(",", ".")))
         text = f"{compact[1]}T{compact[2] or '00'}"
     try:
-        moment = _read_date(text, order)
+        moment = _read_iso(text) if is_iso else _read_date(text, order)
         if moment.tzinfo:
             seconds = moment.timestamp()
         else:
@@ -92,10 +94,14 @@ def _read_date(text: str, order: DateOrder | None) -> datetime:
     elif (match := _TWEET_DATE.fullmatch(text)) and match[1] in _MONTHS:
         # Tweets come in bulk, and dateutil would take most of the time spent on them.
         text = f"{match[5]}-{_MONTHS.index(match[1]) + 1:02}-{match[2]}T{match[3]}{match[4]}"
+    return _read_iso(text)
+
+
+def _read_iso(text: str) -> datetime:
     try:
         return datetime.fromisoformat(text)
     except ValueError:
-        return _read_free_form(text)
+        return _read_free_form(" ".join(text.split()))
 
 
 def _read_free_form(text: str) -> datetime:

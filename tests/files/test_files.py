@@ -99,6 +99,7 @@ SAME = {
         user=[{"name": m.author} for m in CLEAN],
         text=TEXTS,
     ),
+    "own-key.json": json.dumps({"tool": "A", "complaints": RECORDS}),
     "script.js": f"var posts = {json.dumps(RECORDS)};\n",
     "events.sse": "".join(f"data: {line}\n\n" for line in LINES.splitlines()),
     "pandas.json": json.dumps({key: dict(enumerate(r[key] for r in RECORDS)) for key in RECORDS[0]}),
@@ -350,6 +351,7 @@ REFUSED = {
     "nested.zip": (zipped({"a.zip": SAME["one.zip"]}), "archive inside an archive"),
     "pictures.zip": (zipped({"a.png": "x", "sizes.csv": "w,h\n1,2"}), "no file of posts.*'sizes.csv'"),
     "numbers.txt": ("w,h\n1,2\n3,4\n", "no text column"),
+    "schema.json": ('{"a": {"description": "This is no post at all"}}', "no messages"),
     "page.txt": ("<!DOCTYPE html>\n<p>Hello</p>", "XML or HTML"),
     "records.txt": ("<posts>\n<post>Hello</post>\n</posts>", "XML or HTML"),
     "dump.txt": ("INSERT INTO posts VALUES (1, 'Hello');", "SQL"),
@@ -392,9 +394,10 @@ def test_a_document_larger_than_the_window_gives_the_same_messages(read, monkeyp
     posts = [CHAT["messages"][1] | {"id": number} for number in range(3000)]
     chats = [CHAT | {"messages": posts}, CHAT | {"id": 78}]
     content = json.dumps({"contacts": {"list": [{"n": "x" * 99}] * 3000}, "chats": {"list": chats}}, indent=1)
-    whole = read(content)
+    other = json.dumps({"complaints": [{"text": "a" * 99}] * 3000}, indent=1)
+    whole, others = read(content), read(other)
     monkeypatch.setattr(documents, "MAX_RECORD", 1000)
-    assert read(content) == whole
+    assert (read(content), read(other), len(others[0])) == (whole, others, 3000)
     assert len({message.id for message in whole[0]}) == 3001
 
 

@@ -7,7 +7,7 @@ import sys
 from pathlib import Path
 
 from streamclust.errors import UserError
-from streamclust.lab.extras import extra
+from streamclust.extras import extra
 from streamclust.lab.vectors import tensors
 
 _VECTOR_FILE = re.compile(r"\.(?:bin|vec|txt|w2v)(?:\.(?:gz|bz2|xz))?$|\.gz$")

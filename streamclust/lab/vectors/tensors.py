@@ -5,7 +5,7 @@ from pathlib import Path
 import msgspec
 import numpy as np
 
-from streamclust.lab.extras import extra
+from streamclust.extras import extra
 from streamclust.lab.vectors.table import WordVectors, check_dimensions
 
 FILES = ("model.safetensors", "tokenizer.json")

@@ -1,4 +1,4 @@
-"""Libraries that only some of the workbench needs, and that a plain install leaves out."""
+"""Libraries that only the workbench and plots need, and that a plain install leaves out."""
 
 from importlib import import_module
 from types import ModuleType

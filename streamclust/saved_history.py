@@ -1,0 +1,87 @@
+"""A `History` as a file. docs/python.md describes the format."""
+
+import os
+import secrets
+import shutil
+import zipfile
+import zlib
+from contextlib import suppress
+from pathlib import Path
+from typing import IO
+
+import msgspec
+from msgspec import msgpack
+
+from streamclust.errors import UserError
+from streamclust.story import Story
+
+FORMAT = 1
+
+_HEADER, _STATE, _MESSAGES = "history.json", "state.msgpack", "messages.msgpack"
+_DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, KeyError, ValueError, RuntimeError, msgspec.MsgspecError)
+
+
+class _Header(msgspec.Struct):
+    format: int
+
+
+class State(msgspec.Struct):
+    """Of the settings it has only those that shape its results, since others hold passwords.
+
+    Attributes:
+        models: None if the history was given an analyzer.
+        engine: The fields of the engine's hash, as Redis would hold them.
+        blocks: The offset and length of each block of the messages that are past capacity.
+    """
+
+    granularity: float
+    capacity: int
+    models: tuple[str, ...] | None
+    fields: dict[str, str]
+    engine: dict[str, bytes]
+    blocks: list[tuple[int, int]]
+    past: dict[int, Story]
+    straddling: list[int]
+    merged: dict[int, int]
+    judged: bytes
+
+
+def write(path: Path, state: State, messages: IO[bytes]) -> None:
+    """The old file stays until the new one is whole and on disk."""
+    target = path.resolve()
+    draft = target.with_name(f".streamclust-{secrets.token_hex(6)}.part")
+    try:
+        with draft.open("xb") as file:
+            with suppress(FileNotFoundError):
+                shutil.copymode(target, draft)
+            with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
+                archive.writestr(_HEADER, msgspec.json.encode(_Header(FORMAT)))
+                archive.writestr(_STATE, msgpack.encode(state))
+                with archive.open(_MESSAGES, "w", force_zip64=True) as member:
+                    messages.seek(0)
+                    shutil.copyfileobj(messages, member)
+            file.flush()
+            os.fsync(file.fileno())
+        draft.replace(target)
+    except OSError as error:
+        raise UserError(f"cannot write {path}: {error.strerror}") from None
+    finally:
+        with suppress(OSError):
+            draft.unlink()
+
+
+def read(path: Path, messages: IO[bytes]) -> State:
+    """The messages past capacity are copied to `messages`. The zip's checksums cover every part."""
+    try:
+        file = path.open("rb")
+    except OSError as error:
+        raise UserError(f"cannot read {path}: {error.strerror}") from None
+    try:
+        with file, zipfile.ZipFile(file) as archive:
+            if (found := msgspec.json.decode(archive.read(_HEADER), type=_Header).format) != FORMAT:
+                raise UserError(f"{path} has format {found}, and this release reads {FORMAT}; upgrade")
+            with archive.open(_MESSAGES) as member:
+                shutil.copyfileobj(member, messages)
+            return msgpack.decode(archive.read(_STATE), type=State)
+    except (*_DAMAGE, OSError) as error:
+        raise UserError(f"{path} is damaged, or is not a saved History ({error})") from None

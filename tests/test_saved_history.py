@@ -1,0 +1,86 @@
+import random
+import zipfile
+from pathlib import Path
+
+import pytest
+
+from streamclust import History, Message, Settings, saved_history
+from streamclust.errors import UserError
+from tests.engine.streams import about, analyzer, noise, revised, stream
+
+RELEASED = Path(__file__).with_name("released") / "history-1.zip"
+
+
+def results(history):
+    rows = list(history.assignments())
+    return history.top(30), rows, [history.hidden(story) for _, story, _ in rows], history.stats
+
+
+@pytest.mark.parametrize("has_edits", [False, True])
+@pytest.mark.parametrize(("seed", "capacity"), [(0, 150), (1, 150), (2, 400), (3, 10_000)])
+def test_a_loaded_history_carries_on_as_the_original_would(tmp_path, seed, capacity, has_edits):
+    messages, rng, path = stream(seed, 900), random.Random(seed), tmp_path / "saved"
+    messages = revised(messages, seed) if has_edits else messages
+    settings = Settings(capacity=capacity, granularity=0.4)
+    original, saved, start = History(settings=settings), History(settings=settings), 0
+    for stop in [0, *sorted(rng.sample(range(len(messages)), 6)), len(messages)]:
+        assert original.add(messages[start:stop]) == saved.add(messages[start:stop])
+        saved.save(path)
+        if has_edits:  # saving takes the words of replaced posts out of the index a little early
+            original.save(tmp_path / "original")
+        saved, start = History.load(path) if rng.random() < 0.7 else saved, stop
+        assert results(saved) == results(original)
+
+
+def test_the_first_format_opens_whole():
+    """It has these messages, of which over half are past its capacity of 150."""
+    messages = about(range(8), 40) + noise(260) + about(range(8, 16), 20)
+    history = History.load(RELEASED)
+    assert [message for message, _, _ in history.assignments()] == messages
+    assert history.add([Message(messages[-1].text)]) == 1
+    assert [story.size for story in history.top(2)] == [40, 21]
+
+
+def test_any_damage_is_named_or_does_no_harm(tmp_path):
+    whole, path, rng = RELEASED.read_bytes(), tmp_path / "saved", random.Random(0)
+    expected, refused = results(History.load(RELEASED)), 0
+    for at in [*rng.sample(range(len(whole)), 30), *range(len(whole) - 220, len(whole), 3)]:
+        for damaged in (whole[:at], whole[:at] + bytes([whole[at] ^ 0xFF]) + whole[at + 1 :]):
+            path.write_bytes(damaged)
+            try:
+                assert results(History.load(path)) == expected
+            except UserError as error:
+                refused += "is damaged" in str(error)
+    assert refused > 150
+
+
+def test_a_later_format_asks_for_an_upgrade(tmp_path, monkeypatch):
+    with monkeypatch.context() as later:
+        later.setattr(saved_history, "FORMAT", 2)
+        History().save(tmp_path / "saved")
+    with pytest.raises(UserError, match=r"has format 2.*upgrade"):
+        History.load(tmp_path / "saved")
+
+
+def test_a_failed_save_keeps_the_old_file_and_loses_nothing(tmp_path, monkeypatch):
+    def full(_):
+        raise OSError(28, "No space left on device")
+
+    history, path = History(settings=Settings(redis_password="hunter2")), tmp_path / "saved"
+    history.save(path)
+    history.add(noise(5))
+    with monkeypatch.context() as disk, pytest.raises(UserError, match="No space"):
+        disk.setattr("os.fsync", full)
+        history.save(path)
+    assert (list(tmp_path.iterdir()), History.load(path).stats.matched) == ([path], 0)
+    history.save(path)
+    assert results(History.load(path)) == results(history)
+    with zipfile.ZipFile(path) as archive:
+        assert not any(b"hunter2" in archive.read(name) for name in archive.namelist())
+
+
+def test_an_analyzer_of_ones_own_is_needed_again(tmp_path):
+    History(analyzer(("en",))).save(tmp_path / "saved")
+    with pytest.raises(UserError, match="analyzer"):
+        History.load(tmp_path / "saved")
+    assert History.load(tmp_path / "saved", analyzer(("en",))).add(noise(1)) == 1
