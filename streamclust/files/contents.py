@@ -108,7 +108,7 @@ class Contents:
             next(blocks)
             records = document_records(chain([head[assignment.end() :]], blocks), remarks)
             yield from read_records(self._x_archive.posts(records), decoder, remarks)
-        elif _MARKUP.match(head) or suffix in (".xml", ".rss", ".atom", ".html", ".htm"):
+        elif _MARKUP.match(head) or (head and suffix in (".xml", ".rss", ".atom", ".html", ".htm")):
             yield from self._feed(blocks)
         elif _EVENTS.match(head):
             yield from read_records(event_records(blocks, remarks), decoder, remarks)

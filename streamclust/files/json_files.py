@@ -12,7 +12,7 @@ from streamclust.files.ordering import BATCH
 from streamclust.files.remarks import Remarks
 from streamclust.formats.columns import SAMPLE
 from streamclust.formats.fields import Rejected
-from streamclust.formats.records import Decoder, parse
+from streamclust.formats.records import MAX_RECORD, Decoder, parse
 
 _EVENT_LINE = re.compile(rb"(event|data): ?(.*)")
 
@@ -20,7 +20,7 @@ _EVENT_LINE = re.compile(rb"(event|data): ?(.*)")
 def read_json_lines(blocks: Iterable[bytes], decoder: Decoder, remarks: Remarks) -> Iterator[RowBatch]:
     head, blocks = peek(iter(blocks))
     first, blocks = peek(whole_lines(blocks))
-    remarks.name_columns(decoder.adapt(_parsed(max(head, first, key=len).split(b"\n", SAMPLE)[:SAMPLE])))
+    remarks.name_columns(decoder.adapt(_parsed(max(head, first, key=len).splitlines()[:SAMPLE])))
     for block in blocks:
         if (lines := block.count(b"\n")) > 1 and (plain := decoder.decode_plain(block)):
             remarks.line += lines
@@ -36,24 +36,35 @@ def read_json_lines(blocks: Iterable[bytes], decoder: Decoder, remarks: Remarks)
 
 def read_records(records: Iterable[Any], decoder: Decoder, remarks: Remarks) -> Iterator[RowBatch]:
     """For records whose reader keeps `remarks.line` up to date."""
-    rest = iter(records)
-    first = [(remarks.line, record) for record in islice(rest, SAMPLE)]
-    if first:
-        remarks.name_columns(decoder.adapt(record for _, record in first))
-
-    def again() -> Iterator[Any]:
+    placed = ((remarks.line, record) for record in records)
+    rows: RowBatch = []
+    part, may_be_plain = _sample(placed), True
+    if part:
+        remarks.name_columns(decoder.adapt(record for _, record in part))
+    while part:
         reached = remarks.line
-        for remarks.line, record in first:
-            yield record
+        if may_be_plain and (plain := decoder.read_plain([record for _, record in part])):
+            rows += plain
+        else:
+            may_be_plain = False
+            for remarks.line, record in part:
+                rows += [kept(outcome, remarks) for outcome in decoder.read(record)]
         remarks.line = reached
+        part = list(islice(placed, SAMPLE if may_be_plain else 1))  # a record may be a whole page
+        if len(rows) >= BATCH:
+            yield rows
+            rows = []
+    yield rows
 
-    batch: RowBatch = []
-    for record in chain(again(), rest):
-        batch += [kept(outcome, remarks) for outcome in decoder.read(record)]
-        if len(batch) >= BATCH:
-            yield batch
-            batch = []
-    yield batch
+
+def _sample(placed: Iterator[tuple[int, Any]]) -> list[tuple[int, Any]]:
+    sample: list[tuple[int, Any]] = []
+    size = 0
+    while size < MAX_RECORD and len(sample) < SAMPLE and (one := next(placed, None)):
+        sample.append(one)
+        with suppress(RecursionError):  # the decoder reports it
+            size += len(str(one))
+    return sample
 
 
 def event_records(blocks: Iterable[bytes], remarks: Remarks) -> Iterator[Any]:

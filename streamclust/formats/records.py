@@ -118,6 +118,16 @@ class Decoder:
                 return self._plain.decode_lines(lines)
         return None
 
+    def read_plain(self, records: list[Any]) -> list[Message] | None:
+        """As `decode_plain`, for records or lists of them that are already parsed."""
+        items = [item for record in records for item in (record if type(record) is list else [record])]
+        if not all(type(item) is dict and "text" in item for item in items):
+            return None
+        try:
+            return self.decode_plain(msgspec.json.Encoder().encode_lines(items))
+        except (UnicodeError, OverflowError, RecursionError):
+            return None
+
     def read(self, record: Any) -> list[Message | Rejected]:
         """As `decode`, for a record that is already parsed."""
         outcomes: list[Message | Rejected] = []

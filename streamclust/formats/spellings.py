@@ -1,6 +1,7 @@
 """Tones, counts and yes-or-no values as people write them. Each reader gives None for what it cannot read."""
 
 import re
+import unicodedata
 from typing import Any
 
 from streamclust.formats.times import AmbiguousDate, read_time
@@ -33,7 +34,7 @@ _DECIMAL = re.compile(r"(\d+(?:[.,]\d+)?(?:e\+?\d\d?)?)([^\W\d]*)\.?")
 
 
 def read_tone(value: Any) -> Tone | None:
-    word = _word(value)
+    word = unicodedata.normalize("NFKC", _word(value)).rstrip(".")
     for tone, spelling in _TONES.items():
         if spelling.fullmatch(word):
             return tone
