@@ -28,6 +28,8 @@ def is_table(head: bytes, fields: Mapping[str, str]) -> bool:
         return len(header.names) == 1 or set(map(len, rows)) == {len(header.names)}
     if not (rows := _regular(rows)):
         return False
+    if delimiter == "," and all(cells[1].startswith(" ") for cells in rows):
+        return False  # as in sentences
     columns = (Column("", [cell.strip() for cell in cells]) for cells in zip(*rows[1:], strict=True))
     has_names = len(rows[0]) > 2 and all(len(cell.split()) == 1 for cell in rows[0])
     return delimiter[0] == "\t" or has_names or any(column.mostly(is_typed) for column in columns)

@@ -11,7 +11,7 @@ from typing import Any
 
 from streamclust.errors import UserError
 from streamclust.files.remarks import Remarks
-from streamclust.formats.fields import find_fields
+from streamclust.formats.fields import find_fields, find_record_fields
 from streamclust.formats.json_values import dig
 from streamclust.formats.records import ENVELOPES, MAX_ENVELOPES, MAX_RECORD
 
@@ -37,8 +37,7 @@ def rows_in(value: Any) -> list[Any]:
     if _is_by_columns(value):
         columns = (cells.values() if type(cells) is dict else cells for cells in value.values())
         return [dict(zip(value, row, strict=True)) for row in zip(*columns, strict=True)]
-    usual = find_fields(value)
-    if "text" in usual or not value.keys().isdisjoint(ENVELOPES):
+    if not value.keys().isdisjoint(ENVELOPES) or "text" in find_record_fields(tuple(value)):
         return []
     return [row for rows in value.values() if _are_posts(rows) for row in rows]
 

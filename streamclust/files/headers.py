@@ -1,6 +1,7 @@
 """The row that names a table's columns."""
 
 import re
+from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import islice
 from typing import NamedTuple
@@ -59,12 +60,12 @@ def find_header(rows: Rows, fields: Mapping[str, str]) -> Header | None:
 
 def judged(names: list[str], rows: Rows, fields: Mapping[str, str]) -> Header:
     """The header of a table whose names are known, with these as its first rows."""
-    if (given := _given(names, fields)) is None:
+    if (given := _given(names, fields)) is None or not (names or any(rows)):
         raise no_header([names], fields)
     is_export = {EXPORT_MARK, *MESSAGE_COLUMNS[:4]} <= {*names}  # whose names mean just what they say
     rows = [] if is_export else [cells for cells in rows[:SAMPLE] if cells != names]
     columns = []
-    for at, name in enumerate(names or [""] * max(map(len, rows), default=0)):
+    for at, name in enumerate(names or [""] * Counter(map(len, filter(None, rows))).most_common(1)[0][0]):
         cells = (row[at].strip() for row in rows if at < len(row))
         columns.append(Column(name.strip(), [cell for cell in cells if cell not in NOTHING]))
     return Header(-1, names, choose_columns(columns, given), columns)

@@ -32,7 +32,7 @@ class Table:
     def __init__(self, header: Header, stamp: Stamp, remarks: Remarks, delimiter: str | None = None) -> None:
         self._header, self._stamp, self._remarks, self._delimiter = header, stamp, remarks, delimiter
         self._text = header.positions.get("text", header.positions.get("title"))
-        self._width = len(header.names)
+        self._width = len(header.names or header.columns)
         date = bare(header.names[header.positions["ts"]]) if "ts" in header.positions and header.names else ""
         self._has_dates = "date" in date or "дата" in date
         self._is_export = exported.EXPORT_MARK in header.names

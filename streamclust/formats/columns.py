@@ -101,7 +101,7 @@ _ANOTHERS = (
     "retweeted|retweet|quoted|quote .+|reply|replied|parent|mentioned|mentions|to|fwd|forward(ed)?|query"
 )
 _PERSON = (
-    "author|user|owner|poster|sender|reviewer|commenter|customer|creator|account|profile|member|writer|by"
+    "authors?|user|owner|poster|sender|reviewer|commenter|customer|creator|account|profile|member|writer|by"
     "|influencer|screen|nick|автора?|пользовател[ья]|autor|auteur|usuario|(be)?nutzer|verfasser|yazar"
 )
 _HANDLE = "user ?name|(screen|short|nick) ?name|handle|login|ник|никнейм|логин"
@@ -124,7 +124,7 @@ def _may_be_text(column: Column) -> bool:
 
 def _may_be_time(column: Column) -> bool:
     is_other = column.says(
-        f"{_ANOTHERS}|{_PERSON}|join(ed)?|birth\\w*|рождения|регистрации|edit\\w*|delet\\w*"
+        f"{_ANOTHERS}|{_PERSON}|version|join(ed)?|birth\\w*|рождения|регистрации|edit\\w*|delet\\w*"
     )
     is_fetched = column.says("(collect|scrap|crawl|retriev|fetch|export|download|expir)\\w*|выгрузки|сбора")
     return not (is_other or is_fetched) and holds_times(column)
@@ -149,7 +149,7 @@ def _may_be_author(column: Column) -> bool:
 
 
 def _may_be_source(column: Column) -> bool:
-    is_named = column.says(f"({_OUTLET})( (\\w+ )*(name|title|username))?$")
+    is_named = column.says(f"({_OUTLET}|page(?= name))( (\\w+ )*(name|title|username))?$")
     return (
         is_named and not column.says(f"{_ANOTHERS}|type|тип") and _is_name(column) and not holds_apps(column)
     )

@@ -37,8 +37,8 @@ _USUAL_NAMES = {
     "время_публикации, время",
     "clock": "time, время, время_публикации",
     "author": "author, author_username, user_screen_name, screen_name, username, author_handle, author_name,"
-    "user, from, sender, influencer, автор, имя_автора, кто_пишет, пользователь, отправитель, author_id,"
-    "user_id",
+    "user, from, from_user, sender, influencer, автор, имя_автора, кто_пишет, пользователь, отправитель,"
+    "author_id, user_id, sender_id, from_id",
     "source": "source, source_name, channel, channel_title, channel_name, publisher, site, domain,"
     "domain_url, platform, источник, название_источника, канал, площадка, сми, издание, сайт, где_пишет",
     "url": "url, link, permalink, ссылка, ссылка_на_сообщение, ссылка_на_публикацию, url_сообщения",

@@ -197,6 +197,13 @@ def test_feed_sends_oldest_first_to_one_partition(posts, kafka):
     assert consume(kafka, topic, 5) == RECORDS
 
 
+def test_feed_merges_several_files_by_time(posts, tmp_path, kafka, topic):
+    posts.write_text(lines(RECORDS[::2]))
+    (tmp_path / "more.json").write_text(json.dumps(RECORDS[1::2]))
+    run("feed", posts, tmp_path / "more.json", "--kafka", kafka, "--topic", topic)
+    assert consume(kafka, topic, 5) == RECORDS
+
+
 def test_made_up_ids_differ_between_files_and_repeat_when_a_file_grows(tmp_path, kafka, topic):
     for text in ("first\nthanks", "second\nthanks", "first\nthanks\nagain"):
         (tmp_path / "a.txt").write_text(text)

@@ -87,6 +87,10 @@ TOOLS = {
         "user_followers": "1200", "tweeted": "D", "cleanTweet": "T", "site_name": "vk.com",
         "predicted_sentiment": "Extremely Negative",
     },
+    "app store": {
+        "userName": "A", "content": "T", "reviewCreatedVersion": "4.12.10", "at": "D", "Page Name": "vk.com",
+        "repliedAt": "2026-01-15", "replyContent": "We are sorry that T", "tone": "-1", "views": "1.2K",
+    },
     "apify": {
         "id": "N", "createTimeISO": "D", "authorMeta": {"id": "N", "name": "A", "followers": "1200"},
         "text": "T", "socialNetwork": "vk.com", "sentiment": "negative",
@@ -140,6 +144,16 @@ def test_a_table_without_a_header(read):
     ]
     messages, _ = read(table(rows[1:], rows[0]))
     assert [(m.text, m.ts, m.author) for m in messages] == [(TEXTS[n], NINE, NAMES[n]) for n in range(4)]
+
+
+def test_a_table_without_a_header_keeps_unquoted_commas_in_its_last_column(read):
+    messages, _ = read("".join(f"2026-01-14,{text}\n" for text in TEXTS))
+    assert [message.text for message in messages] == TEXTS
+
+
+def test_sentences_that_begin_with_a_date_are_no_table(read):
+    lines = [f"14/01/2026, 09:00 - {text}" for text in TEXTS]
+    assert [message.text for message in read("\n".join(lines))[0]] == lines
 
 
 @pytest.mark.parametrize("header", [[], ["Feedback"]])
