@@ -49,11 +49,12 @@ def _plain(keys: NDArray[np.int64]) -> NDArray[np.int64]:
 
 @inner
 def _slot(key: int, known: NDArray[np.int64], slots: NDArray[np.int32]) -> int:
-    mask = len(slots) - 1
-    slot = (((key ^ (key >> 32)) * -7046029254386353131) >> 32) & mask
-    while slots[slot] >= 0 and known[slots[slot]] != key:
-        slot = (slot + 1) & mask
-    return slot
+    # Unsigned, so that Numba need not check for an index that counts from the end.
+    mask = np.uint64(len(slots) - 1)
+    slot = np.uint64(((key ^ (key >> 32)) * -7046029254386353131) >> 32) & mask
+    while slots[slot] >= 0 and known[np.uint32(slots[slot])] != key:
+        slot = (slot + np.uint64(1)) & mask
+    return slot  # type: ignore[return-value]
 
 
 @compiled
@@ -78,19 +79,35 @@ def _add(
     keys: NDArray[np.int64], known: NDArray[np.int64], slots: NDArray[np.int32], count: int
 ) -> tuple[NDArray[np.int32], NDArray[np.int64], NDArray[np.int64], NDArray[np.int32]]:
     numbers, firsts = np.empty(len(keys), np.int32), np.empty(len(keys), np.int64)
-    i = new = 0
-    while i < len(keys):
+    done, start = 0, count
+    while done < len(keys):
         if count == len(known):
             known, slots = _doubled(known)
-        while i < len(keys) and count < len(known):
-            slot = _slot(keys[i], known, slots)
-            if slots[slot] < 0:
-                slots[slot], known[count], firsts[new] = count, keys[i], i
-                count += 1
-                new += 1
-            numbers[i] = slots[slot]
-            i += 1
-    return numbers, firsts[:new], known, slots
+        done, count = _fill(keys, known, slots, numbers, firsts, done, count, start)
+    return numbers, firsts[: count - start], known, slots
+
+
+@inner
+def _fill(
+    keys: NDArray[np.int64],
+    known: NDArray[np.int64],
+    slots: NDArray[np.int32],
+    numbers: NDArray[np.int32],
+    firsts: NDArray[np.int64],
+    done: int,
+    count: int,
+    start: int,
+) -> tuple[int, int]:
+    """Until the table is full."""
+    for at in range(np.uint64(done), np.uint64(len(keys))):
+        slot = _slot(keys[at], known, slots)
+        if slots[slot] < 0:
+            if count == len(known):
+                return np.int64(at), count  # type: ignore[return-value]
+            slots[slot], known[count], firsts[count - start] = count, keys[at], at
+            count += 1
+        numbers[at] = slots[slot]
+    return len(keys), count
 
 
 @compiled

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, BinaryIO
 
 import typer
 from typer import Argument, Option
@@ -14,13 +14,13 @@ from streamclust.cli.lab_output import print_json, print_rows
 from streamclust.cli.options import Top
 from streamclust.cli.progress import progress
 from streamclust.cli.writing import STDOUT, outputs
+from streamclust.errors import UserError
 from streamclust.lab import plot as plots
 from streamclust.lab.plan import CLASSES, SMOOTHING, WORDS
 
 if TYPE_CHECKING:
-    from streamclust.lab.classes import Stems
+    from streamclust.lab.stems import Stems
     from streamclust.lab.sweep import Point
-    from streamclust.text.classes import ClassModel
 
 commands = typer.Typer(no_args_is_help=True, help="Build, train, inspect and tune class models.")
 
@@ -49,6 +49,12 @@ Train = Annotated[Path, Argument(metavar="TRAIN", help="Labelled messages.")]
 def build(
     inputs: Inputs,
     vectors: Source,
+    other: Annotated[
+        str | None, Argument(metavar="[OTHER]", help="A second language's, to be aligned with the first.")
+    ] = None,
+    dictionary: Annotated[
+        Path | None, Option(metavar="FILE", help="For OTHER: a word and its translation on each line.")
+    ] = None,
     output: Output = Path("model.classes"),
     classes: Classes = None,
     smoothing: Smoothing = SMOOTHING,
@@ -57,13 +63,20 @@ def build(
         str | None, Option(metavar="TEXT", help="What the model records as its source; default VECTORS.")
     ] = None,
 ) -> None:
-    """Make a class model from word vectors."""
-    source = credit or (Path(vectors).name if Path(vectors).exists() else vectors)
-    with outputs([output], Path(vectors)) as files, progress("Building", 3) as advance:
-        stems = _stems(vectors, words, inputs.seed, advance)
-        model = stems.group(classes, smoothing, inputs.seed, source)
-        model.save(files[output])
-    _report(model, output, inputs)
+    """Make a class model from the word vectors of one language, or of two."""
+    from streamclust.lab.alignment import align, read_dictionary
+
+    if dictionary and not other:
+        raise UserError("--dictionary is for aligning two languages; name the vectors of both")
+    pairs, sources = read_dictionary(dictionary) if dictionary else [], [vectors, *filter(None, [other])]
+    credit = credit or ", ".join(Path(one).name if Path(one).exists() else one for one in sources)
+    read = [*map(Path, sources), *filter(None, [dictionary])]
+    with outputs([output], *read) as files, progress("Building", 2 * len(sources) + 1) as advance:
+        stems = _stems(vectors, words, advance)
+        if other:
+            stems = align(stems, _stems(other, words, advance), pairs, inputs.seed)
+        summary = _save(stems, classes, smoothing, credit, inputs.seed, files[output])
+    _report(summary, output, inputs)
 
 
 @commands.command()
@@ -104,9 +117,8 @@ def train(
                 advance=advance,
             )
         source = f"word2vec, {epochs} epochs over {training.tokens:,} words of {corpus.name}"
-        model = stems.group(classes, smoothing, inputs.seed, source)
-        model.save(files[output])
-    _report(model, output, inputs)
+        summary = _save(stems, classes, smoothing, source, inputs.seed, files[output])
+    _report(summary, output, inputs)
 
 
 @commands.command()
@@ -123,6 +135,7 @@ def show(inputs: Inputs, word: Annotated[str, Argument(metavar="WORD")], top: To
         return
     facts = msgspec.to_builtins(entry) | {
         "dropped": "yes, by smoothing: it counts only as itself" if entry.dropped else "no",
+        "same_term": ", ".join(entry.same_term),
         "neighbours": ", ".join(entry.neighbours),
         "nearby": ", ".join(entry.nearby),
     }
@@ -143,7 +156,7 @@ def classify(
 
     task = Classification(inputs.messages(train), inputs.messages(test))
     with progress("Classifying", 2) as advance:
-        found = task.check(inputs.analyzer.models, advance)
+        found = task.check(inputs.analyzer.vocabulary, advance)
     if inputs.as_json:
         print_json(found)
     else:
@@ -166,6 +179,7 @@ def sweep(
 ) -> None:
     """Find the best number of classes and smoothing factor."""
     from streamclust.lab import sweep
+    from streamclust.lab.classes import Grouping
     from streamclust.lab.classify import Classification
 
     sizes, factors = numbers(classes, "--classes", int, 2), numbers(smoothing, "--smoothing", float, 0.0)
@@ -175,8 +189,8 @@ def sweep(
     else:
         judge = sweep.by_clustering(inputs.corpus(train))
     with progress("Sweeping", 2 + len(sizes) + len(factors)) as advance:
-        stems = _stems(vectors, words, inputs.seed, advance)
-        found = sweep.sweep(stems, judge, sizes, factors, inputs.seed, advance)
+        grouping = Grouping(_stems(vectors, words, advance), inputs.seed)
+        found = sweep.sweep(grouping, judge, sizes, factors, advance)
     best = found.recommended
     if inputs.as_json:
         print_json(found)
@@ -198,28 +212,40 @@ def _panel(setting: str, points: list["Point"], best: "Point") -> plots.Panel:
     return plots.Panel(setting, "score", curves, getattr(best, setting))
 
 
-def _stems(source: str, words: int, seed: int, advance: Callable[[], object]) -> "Stems":
-    from streamclust.lab.classes import Stems
+def _stems(source: str, words: int, advance: Callable[[], object]) -> "Stems":
+    from streamclust.lab.stems import Stems
     from streamclust.lab.vectors import load_vectors
 
     vectors = load_vectors(source, words)
     advance()
-    stems = Stems.of(*vectors, seed=seed)
+    stems = Stems.of(*vectors)
     advance()
     return stems
 
 
-def _report(model: "ClassModel", output: Path, inputs: Inputs) -> None:
-    summary = {
-        "file": str(output),
+def _save(
+    stems: "Stems", classes: int | None, smoothing: float, source: str, seed: int, file: BinaryIO
+) -> dict[str, object]:
+    from streamclust.lab.classes import Grouping
+    from streamclust.text.analyzer import Analyzer
+
+    grouping = Grouping(stems, seed)
+    model, shared = grouping.placed(grouping.model(classes, smoothing, source), Analyzer.load().vocabulary)
+    model.save(file)
+    return {
         "stems": len(model.keys),
+        "terms": len(grouping),
         "classes": len(model.centres),
         "dropped": int((~model.kept).sum()),
+        "aligned_by": shared,
         "source": model.source,
     }
+
+
+def _report(summary: dict[str, object], output: Path, inputs: Inputs) -> None:
     if output == STDOUT:
         return
     if inputs.as_json:
-        print_json(summary)
+        print_json({"file": str(output)} | summary)
     else:
-        print_rows([summary])
+        print_rows([{"file": str(output)} | summary])

@@ -39,7 +39,7 @@ class IndexedFacts:
         rows["serial"] = np.arange(progress.next_serial, progress.next_serial + len(rows))
         progress.next_serial += len(rows)
         window.append(messages, rows)
-        self._copies.link(window.rows.all, window.entries.all, window.vocabulary.keys, start)
+        self._copies.link(window, start)
 
     def assign(self) -> bool:
         """Give stories to the messages up to the next upkeep. True if they reach it."""
@@ -77,7 +77,7 @@ class IndexedFacts:
             self._facts.log.keep(window.rows.all["story"], now)
         self.removed = 0  # the rows that only the index still has
         self._copies = CopyFinder()
-        self._copies.link(window.rows.all, window.entries.all, window.vocabulary.keys, 0)
+        self._copies.link(window)
         self._index(window.rows.all["story"])
 
     def apply_notes(self) -> None:

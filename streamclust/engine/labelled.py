@@ -20,6 +20,6 @@ def view_of(analyzer: Analyzer, messages: Sequence[Message], labels: ArrayLike) 
     window, rows = Window(analyzer), rows_of(messages)
     rows["serial"], rows["story"] = np.arange(len(rows)), labels
     window.append(place(messages, rows, None), rows)
-    CopyFinder().link(window.rows.all, window.entries.all, window.vocabulary.keys, 0)
+    CopyFinder().link(window)
     window.weigh(len(window))
     return StoryView(Facts(window))

@@ -80,7 +80,7 @@ def _window(
     if len(story_ids) != len(rows):
         raise ValueError("its messages and their stories differ in number")
     rows["story"], rows["serial"] = story_ids, first + np.arange(len(rows))
-    CopyFinder().link(rows, window.entries.all, window.vocabulary.keys, 0)
+    CopyFinder().link(window)
     # Under another class model, a text may seem a copy of one in another story.
     apart = np.flatnonzero(rows["story"] != rows["story"][rows["original"]])
     rows["original"][apart] = apart

@@ -12,9 +12,9 @@ from sklearn.utils.extmath import randomized_svd
 
 from streamclust.errors import UserError
 from streamclust.lab.geometry import Matrix, unit
-from streamclust.text.classes import ClassModel
 from streamclust.text.scan import HANDLE, LINK
 from streamclust.text.tokens import Tokenizer, hash_strings, stem
+from streamclust.text.vocabulary import Vocabulary
 
 LSI_DIMENSIONS = 200
 _BATCH = 5_000
@@ -60,15 +60,10 @@ class Bag(NamedTuple):
             sparse.csr_array(cells, shape=(len(texts), len(keys))), keys, [forms[i] for i in commonest]
         )
 
-    def by_class(self, models: Sequence[ClassModel]) -> sparse.csr_array:
-        """Counts of classes. A stem that is unknown, or that smoothing dropped, counts as itself."""
-        stems = np.arange(len(self.keys), dtype=np.int32)
-        features, first_class = stems.copy(), len(stems)
-        for model in reversed(models):  # so the first model that knows a stem has the last word
-            rows = model.rows(self.keys)
-            found = np.where(model.kept[rows], first_class + model.classes[rows], stems)
-            features[rows >= 0] = found[rows >= 0]
-            first_class += len(model.centres)
+    def by_class(self, vocabulary: Vocabulary) -> sparse.csr_array:
+        """Counts of classes. A word that is unknown, or that smoothing dropped, counts as its term."""
+        words, stems = vocabulary.look_up(self.keys, self.words)[0], np.arange(len(self.keys), dtype=np.int32)
+        features = np.where(words["group"] > 0, words["group"], words["key"])
         features = np.unique(features, return_inverse=True)[1].astype(np.int32)
         return self.counts @ sparse.csr_array((np.ones(len(stems), np.float32), (stems, features)))
 

@@ -11,8 +11,8 @@ from streamclust.lab import scores
 from streamclust.lab.bag import Bag, tfidf
 from streamclust.lab.geometry import cosine_blocks
 from streamclust.message import Message
-from streamclust.text.classes import ClassModel
 from streamclust.text.tokens import Tokenizer
+from streamclust.text.vocabulary import Vocabulary
 
 NEIGHBOURS = 10
 
@@ -36,8 +36,8 @@ class Classification:
             raise UserError("the training and the test file have no label in common")
         self.bag = Bag.of([message.text for message in (*train, *test)], Tokenizer())
 
-    def check(self, models: Sequence[ClassModel], advance: Callable[[], object]) -> list[Accuracy]:
-        classes, found = self.bag.by_class(models), []
+    def check(self, vocabulary: Vocabulary, advance: Callable[[], object]) -> list[Accuracy]:
+        classes, found = self.bag.by_class(vocabulary), []
         for nearness, accuracy in (("shared_count", self.by_shared_count), ("tfidf_cosine", self.by_cosine)):
             found.append(Accuracy(nearness, accuracy(classes), accuracy(self.bag.counts)))
             advance()

@@ -35,7 +35,7 @@ class Corpus:
     def vectors(self, space: Space, seed: int, k: int | None = None) -> Matrix:
         """A unit vector for each message; zero for a message without words."""
         weighted = tfidf(
-            self.bag.by_class(self.analyzer.models) if space == "classes" else self.bag.with_characters()
+            self.bag.by_class(self.analyzer.vocabulary) if space == "classes" else self.bag.with_characters()
         )
         # A few broad clusters show in the strongest directions; the weaker ones only blur them.
         dimensions = min(max(3 * k, 10), LSI_DIMENSIONS) if k else LSI_DIMENSIONS

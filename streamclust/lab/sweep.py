@@ -7,12 +7,13 @@ import numpy as np
 
 from streamclust.errors import UserError
 from streamclust.lab import methods, scores
-from streamclust.lab.classes import Stems
+from streamclust.lab.classes import Grouping
 from streamclust.lab.classify import Classification
 from streamclust.lab.corpus import Corpus
 from streamclust.lab.plan import SMOOTHING
 from streamclust.text.analyzer import Analyzer
 from streamclust.text.classes import ClassModel
+from streamclust.text.vocabulary import Vocabulary
 
 Judge = Callable[[ClassModel], dict[str, float]]  # named scores, whose mean decides
 
@@ -34,7 +35,7 @@ class Sweep(msgspec.Struct):
 
 def by_classification(task: Classification) -> Judge:
     def judge(model: ClassModel) -> dict[str, float]:
-        counts = task.bag.by_class([model])
+        counts = task.bag.by_class(Vocabulary([model]))
         return {"tfidf_cosine": task.by_cosine(counts), "shared_count": task.by_shared_count(counts)}
 
     return judge
@@ -54,18 +55,15 @@ def by_clustering(corpus: Corpus) -> Judge:
 
 
 def sweep(
-    stems: Stems,
+    grouping: Grouping,
     judge: Judge,
     sizes: Sequence[int],
     factors: Sequence[float],
-    seed: int,
     advance: Callable[[], object],
 ) -> Sweep:
-    sizes = sorted(size for size in set(sizes) if size <= len(stems.keys))
+    sizes = sorted(size for size in set(sizes) if size <= len(grouping))
     if not sizes:
-        raise UserError(
-            f"the vectors have only {len(stems.keys):,} stems; give --classes with fewer than that"
-        )
+        raise UserError(f"the vectors have only {len(grouping):,} terms; give --classes with fewer than that")
 
     def point(model: ClassModel, factor: float) -> Point:
         found = Point(len(model.centres), factor, float(1 - model.kept.mean()), judge(model))
@@ -74,10 +72,10 @@ def sweep(
 
     models, by_classes = [], []
     for size in sizes:
-        models.append(stems.group(size, SMOOTHING, seed))
+        models.append(grouping.model(size, SMOOTHING))
         by_classes.append(point(models[-1], SMOOTHING))
     best = models[peak(by_classes)]
-    by_smoothing = [point(stems.smoothed(best, factor), factor) for factor in sorted(set(factors))]
+    by_smoothing = [point(grouping.smoothed(best, factor), factor) for factor in sorted(set(factors))]
     return Sweep(by_classes, by_smoothing, by_smoothing[peak(by_smoothing)])
 
 

@@ -12,7 +12,7 @@ from streamclust.lab import topics
 from streamclust.lab.bag import Bag
 from streamclust.lab.plan import ThemeMethod
 from streamclust.text.analyzer import Analyzer
-from streamclust.text.classes import ClassModel
+from streamclust.text.vocabulary import Vocabulary
 
 _MOST_WORDS = 10_000
 _COMMON_RARITY = 7.2  # words more common than this in the language, such as "just" and "очень", mark no theme
@@ -48,7 +48,7 @@ class Themes:
         advance: Callable[[], object],
     ) -> None:
         bag = Bag.of([message.text for message in view.messages], analyzer.tokenizer)
-        columns = _telling_words(bag, analyzer.models)
+        columns = _telling_words(bag, analyzer.vocabulary)
         counts = bag.counts[:, columns]
         tried = []
         for size in sizes:
@@ -73,14 +73,12 @@ class Themes:
         ]
 
 
-def _telling_words(bag: Bag, models: Sequence[ClassModel]) -> NDArray[np.int64]:
+def _telling_words(bag: Bag, vocabulary: Vocabulary) -> NDArray[np.int64]:
     """The columns of the words that can tell themes apart. The class models serve as stop lists."""
     spread = np.bincount(bag.counts.indices)
     telling = (spread > 1) & (spread <= _EVERYWHERE * bag.counts.shape[0])
     telling &= [len(word) > 1 and not word[0].isdigit() and word != "rt" for word in bag.words]
-    for model in models:
-        rows = model.rows(bag.keys)
-        telling &= (rows < 0) | (model.weights[rows] >= _COMMON_RARITY)
+    telling &= vocabulary.look_up(bag.keys, bag.words)[1] >= _COMMON_RARITY
     if telling.sum() < 2:
         raise UserError("too few words recur in these messages to find themes; give it more")
     return np.flatnonzero(telling)[np.argsort(-spread[telling], kind="stable")[:_MOST_WORDS]]

@@ -3,6 +3,7 @@
 import tempfile
 from collections import Counter
 from collections.abc import Callable
+from dataclasses import replace
 from itertools import pairwise
 
 import numpy as np
@@ -12,7 +13,7 @@ from numpy.typing import NDArray
 
 from streamclust.config import Settings
 from streamclust.errors import UserError
-from streamclust.lab.classes import Stems
+from streamclust.lab.stems import Stems
 from streamclust.message import Message
 from streamclust.text.classes import ClassModel
 from streamclust.text.scan import HANDLE, LINK
@@ -80,8 +81,8 @@ class Training:
             corpus_file=self._file.name, total_words=self.tokens, epochs=epochs, callbacks=[_Epochs(advance)]
         )
         shares = np.array(list(vocabulary.values())) / self.tokens
-        stems = Stems.of([spelling[root] for root in vocabulary], model.wv[list(vocabulary)], shares, seed)
-        return stems._replace(frequencies=_in_the_language(stems))
+        stems = Stems.of([spelling[root] for root in vocabulary], model.wv[list(vocabulary)], shares)
+        return replace(stems, shares=(shares := _in_the_language(stems)), frequencies=shares)
 
 
 def _in_the_language(stems: Stems) -> NDArray[np.float32]:
@@ -95,8 +96,8 @@ def _in_the_language(stems: Stems) -> NDArray[np.float32]:
         rows = model.rows(stems.keys)
         usual = np.fmax(usual, np.where(rows >= 0, np.exp(-model.weights[rows]), np.nan))
     unknown = np.isnan(usual)
-    foreign = stems.frequencies[unknown].sum() / stems.frequencies.sum()
-    return np.where(unknown, stems.frequencies * foreign, np.fmin(stems.frequencies, usual))
+    foreign = stems.shares[unknown].sum() / stems.shares.sum()
+    return np.where(unknown, stems.shares * foreign, np.fmin(stems.shares, usual))
 
 
 class _Epochs(CallbackAny2Vec):

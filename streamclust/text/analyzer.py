@@ -2,46 +2,47 @@
 
 import re
 from collections.abc import Iterable, Sequence
-from functools import cache
-from itertools import accumulate, compress
+from functools import cache, lru_cache
+from itertools import accumulate
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from streamclust.compiled import compiled, inner
+from streamclust.compiled import inner
 from streamclust.growing import Growing, Struct, Structs
+from streamclust.quoting import split_quote
 from streamclust.text import scan
-from streamclust.text.classes import BUNDLED_NAMES, DIMENSIONS, ClassModel
+from streamclust.text.classes import BUNDLED_NAMES, ClassModel
 from streamclust.text.cleaning import MOST_CHARACTERS, body
 from streamclust.text.function_words import FOREIGN, FUNCTION_RARITY, foreign_languages, languages_of
-from streamclust.text.scan import CASHTAG, HANDLE, HASHTAG, LINK, PART
+from streamclust.text.scan import CASHTAG, CHARACTER_TYPES, HANDLE, HASHTAG, LINK, PART
 from streamclust.text.text_cache import TextCache
-from streamclust.text.tokens import Lexicon, Tokenizer, Tokens, hash_strings
+from streamclust.text.tokens import Lexicon, Tokenizer, Tokens, hash_strings, stem
+from streamclust.text.vocabulary import EVERYDAY_RARITY, UNKNOWN_RARITY, WORD, Vocabulary
+from streamclust.text.wording import REPOST, VIA, Spelled, is_name, read_wording
 
 MOST_TERMS = 40  # for each text: a long post says what it is about in its first lines
-UNKNOWN_RARITY = 14.0  # of a word that no model knows: about that of the last word that one does
-EVERYDAY_RARITY = 7.7  # the few hundred most common words of a language are below it
 
-# `group` is a row of `Analyzer.centres`; row 0, all zeros, is for words in no class.
-WORD = np.dtype([("key", "i8"), ("rarity", "f4"), ("group", "i4")])
-# An entry of the lexicon: its word, and the languages that have it as a function word.
-_ENTRY = np.dtype([("word", WORD), ("languages", "i8")])
+# An entry of the lexicon: its word, its stem's key and rarity, and the languages in which it is a function word.
+_ENTRY = np.dtype([("word", WORD), ("rarity", "f4"), ("stem", "i8"), ("languages", "i8")], align=True)
 # Counts of tokens, the hash of the first link, and whether it opens with a handle or in lower case.
+# `wording` and `opening` are hashes of its stems in order: all of them, and the first few.
 SHAPE = np.dtype(
     [
-        ("link", "i8"),
+        *((name, "i8") for name in ("link", "wording", "opening")),
         *((name, "i2") for name in ("words", "repeats", "hashtags", "links", "reply", "lower_case")),
+        ("cut", "?"),  # it ends in an ellipsis
+        ("not_latin", "?"),
     ]
 )
 
-_bundled = cache(ClassModel.load)
+_bundled, _vocabulary = cache(ClassModel.load), lru_cache(maxsize=2)(Vocabulary)
 # Or "we'll" and "don't" would be rare, unknown words.
 _CONTRACTION = re.compile(r"'(?:ll|ve?|re?|d|m)$")
 _FEW_WORDS = 6
 _TICKER = 2  # flips the key of a cashtag that is also a word, such as $CAT
 _TICKER_RARITY = 12.0  # a rarer word, such as "tsla", is the ticker itself
-_REPOST = 638455649033483667  # hash_strings(["rt"])
 
 
 class Features(NamedTuple):
@@ -60,7 +61,7 @@ class Analyzer:
     def __init__(self, models: Sequence[ClassModel]) -> None:
         self.models = models
         self.tokenizer = Tokenizer()
-        self.centres = np.concatenate([np.zeros((1, DIMENSIONS), np.int8), *(m.centres for m in models)])
+        self.vocabulary = _vocabulary(tuple(models))
         self._lexicon = self.tokenizer.lexicon
         self._words = Growing(_ENTRY)  # one for each entry of the lexicon
         self._prepared = TextCache[tuple[bytes, bytes]](4_000_000)  # a text's words, and its shape
@@ -70,17 +71,25 @@ class Analyzer:
         return cls([_bundled(name) if name in BUNDLED_NAMES else ClassModel.load(name) for name in models])
 
     def __call__(self, texts: Sequence[str]) -> Features:
-        tokens = self.tokenizer(
-            [body(text) if "\n" in text or len(text) > MOST_CHARACTERS else text for text in texts]
-        )
+        multiline = [at for at, text in enumerate(texts) if "\n" in text or len(text) > MOST_CHARACTERS]
+        bodies = list(texts)
+        for at in multiline:
+            bodies[at] = body(texts[at])
+        tokens = self.tokenizer(bodies)
         words = np.empty(len(tokens.words), WORD)
         shapes = np.zeros(len(texts), SHAPE)
         shapes["lower_case"] = np.strings.islower(np.array(texts, "U1"))
         known = self._look_up(tokens.lexicon)
-        offsets, sources = _extract(
-            tokens.offsets, tokens.kinds, tokens.words, tokens.hashes, known, words, shapes
-        )
-        return Features(offsets, words[: len(sources)], shapes, sources, tokens)
+        spelled = (tokens.codes, tokens.starts, tokens.stops, tokens.kinds)
+        offsets, sources = np.zeros(len(texts) + 1, np.int64), np.empty(len(words), np.int32)
+        batch = (tokens.offsets, spelled, CHARACTER_TYPES, tokens.words, tokens.hashes, known)
+        count = _extract(*batch, offsets, words, shapes, sources, np.empty(MOST_TERMS, np.int64))
+        for at in multiline:
+            if (parts := split_quote(texts[at]))[1]:  # two comments on one post are two texts
+                comment = hash_strings([" ".join(word for word in parts[0].split() if "://" not in word)])
+                for field in ("wording", "opening"):
+                    shapes[field][at] ^= comment[0]
+        return Features(offsets, words[:count], shapes, sources[:count], tokens)
 
     def prepare(self, texts: Iterable[str]) -> None:
         """Analyse texts at once that several engines are about to ask for, a few at a time."""
@@ -103,45 +112,40 @@ class Analyzer:
         if lexicon is not self._lexicon:
             self._lexicon, self._words = lexicon, Growing(_ENTRY)
         if len(self._words) < len(lexicon):
-            entries, stems = lexicon.stems(len(self._words))
-            keys = hash_strings([_expanded(stem) if "'" in stem else stem for stem in stems])
-            rarities, groups = np.full(len(keys), UNKNOWN_RARITY), np.zeros(len(keys), np.int32)
-            # No model lists numbers. The longer one is, the less likely two texts share it by chance.
-            for at in compress(range(len(stems)), map(str.isdigit, stems)):
-                rarities[at] = min(6 + 1.5 * len(stems[at]), UNKNOWN_RARITY)
-            unknown, first_group = np.arange(len(keys)), 1
-            for model in self.models:
-                rows = model.rows(keys[unknown])
-                found, unknown, rows = unknown[rows >= 0], unknown[rows < 0], rows[rows >= 0]
-                rarities[found] = np.minimum(model.weights[rows], UNKNOWN_RARITY)
-                groups[found] = (first_group + model.classes[rows]) * model.kept[rows]
-                first_group += len(model.centres)
+            entries, forms = lexicon.words(len(self._words))
+            keys = hash_strings([_expanded(root) if "'" in root else root for root in stem(forms)])
+            new = np.empty(len(keys), _ENTRY)
+            (new["word"], new["rarity"]), new["stem"] = self.vocabulary.look_up(keys, forms), keys
+            new["languages"] = languages_of(keys)
             self._words.grow(len(lexicon) - len(self._words))
-            for field, values in (("key", keys), ("rarity", rarities), ("group", groups)):
-                self._words.room["word"][field][entries] = values
-            self._words.room["languages"][entries] = languages_of(keys)
+            self._words.room.put(entries, new)
         return self._words.room
 
 
-def _expanded(stem: str) -> str:
-    return "not" if stem.endswith("n't") else _CONTRACTION.sub("", stem)
+def _expanded(root: str) -> str:
+    return "not" if root.endswith("n't") else _CONTRACTION.sub("", root)
 
 
-@compiled
+@inner
 def _extract(
     token_offsets: NDArray[np.int64],
-    kinds: NDArray[np.uint8],
+    spelled: Spelled,
+    types: NDArray[np.uint8],
     entries: NDArray[np.int32],
     hashes: NDArray[np.int64],
     known: Structs,
+    offsets: NDArray[np.int64],
     words: Structs,
     shapes: Structs,
-) -> tuple[NDArray[np.int64], NDArray[np.int32]]:
-    offsets, sources = np.zeros(len(token_offsets), np.int64), np.empty(len(kinds), np.int32)
-    count, languages = 0, np.empty(MOST_TERMS, np.int64)
+    sources: NDArray[np.int32],
+    languages: NDArray[np.int64],
+) -> int:
+    """Fill in the four arrays of `Features`, and count the words. `languages` is room to work in."""
+    kinds, count = spelled[3], 0
     for text in range(len(shapes)):
-        shape, first, skips_parts, seen = shapes[text], count, False, 0
+        shape, first, skips_parts, seen, rarity = shapes[text], count, False, 0, 0.0
         span = token_offsets[text], token_offsets[text + 1]
+        by_capitals = read_wording(spelled, types, entries, known, span, shape)
         for token in range(*span):
             entry, kind = known[entries[token]], kinds[token]
             if kind == HANDLE:
@@ -150,12 +154,15 @@ def _extract(
                 shape.link = shape.link if shape.links else hashes[token]
                 shape.links += 1
             elif (
-                entry.word.key != _REPOST
+                entry.stem not in (REPOST, VIA)
                 and count - first < MOST_TERMS
                 and not (kind == PART and skips_parts)
             ):
                 words[count], sources[count], languages[count - first] = entry.word, token, entry.languages
                 word = words[count]
+                word.named = is_name(spelled, types, token, span[0], word, by_capitals) and (
+                    token == span[0] or known[entries[token - 1]].stem != VIA
+                )
                 if kind == CASHTAG and word.rarity < _TICKER_RARITY:
                     _set_apart(word, _TICKER, UNKNOWN_RARITY)
                     languages[count - first] = 0
@@ -166,14 +173,14 @@ def _extract(
                     _count(shape, word, kind, repeated)
                 if kind == HASHTAG:  # a model knows #YouTube as one word
                     skips_parts = word.rarity < UNKNOWN_RARITY or _says_enough(kinds, entries, known, span)
-                count += not repeated
-        foreign = foreign_languages(words, first, count, languages)
+                count, rarity = count + (not repeated), rarity + entry.rarity * (not repeated)
+        foreign = foreign_languages(languages, count - first, rarity)
         if foreign:
             for at in range(first, count):
                 if languages[at - first] & foreign:
                     _set_apart(words[at], FOREIGN, FUNCTION_RARITY)
         offsets[text + 1] = count
-    return offsets, sources[:count]
+    return count
 
 
 @inner

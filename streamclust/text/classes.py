@@ -1,7 +1,7 @@
-"""The class model: a table from a word's stem to its semantic class and weight, and its file format."""
+"""The class model: a table from a word's stem to its term, semantic class and weight, and its file format."""
 
 import zipfile
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import BinaryIO
@@ -12,14 +12,22 @@ from numpy.typing import NDArray
 
 from streamclust.errors import UserError
 from streamclust.numbering import Numbering
+from streamclust.text.tokens import fold, hash_strings, stem
 
-FORMAT = 1
+FORMAT = 2
 BUNDLED = Path(__file__).with_name("models")
 BUNDLED_NAMES = ("ru", "en")
 DIMENSIONS = 64  # of a class's centre
 LARGEST_MODEL = 512 * 2**20  # bytes once unpacked; the bundled ones take under 10 MB
 
-_TABLE = np.dtype([("key", "<i8"), ("group", "<i4"), ("weight", "<f4"), ("kept", "?")])
+# For each column: the member of the zip that holds it, and its type.
+_COLUMNS_1 = {
+    "keys": ("key", "<i8"),
+    "classes": ("group", "<i4"),
+    "weights": ("weight", "<f4"),
+    "kept": ("kept", "?"),
+}
+_COLUMNS = _COLUMNS_1 | {"terms": ("term", "<i8"), "sounds": ("sound", "<i8"), "named": ("named", "?")}
 
 
 class _Header(msgspec.Struct):
@@ -36,6 +44,9 @@ class ClassModel:
         classes: Each stem's class, a row of `centres`.
         weights: Its rarity in the language: minus the logarithm of its share of running text.
         kept: False where smoothing took the stem out of its class, so that it counts only as itself.
+        terms: The key of the stem that it counts as: a word that it derives from, or its translation.
+        sounds: Its `sound_keys`, if an unknown word that sounds the same is to count as it; otherwise 0.
+        named: Whether it is a name.
         centres: Each class's direction in the vector space, of length 127.
         spellings: Each stem's most frequent word, as UTF-8 lines. Only people read these.
         source: Where the vectors came from, and the settings of the build.
@@ -45,6 +56,9 @@ class ClassModel:
     classes: NDArray[np.int32]
     weights: NDArray[np.float32]
     kept: NDArray[np.bool_]
+    terms: NDArray[np.int64]
+    sounds: NDArray[np.int64]
+    named: NDArray[np.bool_]
     centres: NDArray[np.int8]
     spellings: bytes
     source: str = ""
@@ -61,12 +75,16 @@ class ClassModel:
     def _numbering(self) -> Numbering:
         return Numbering.of(np.array(self.keys, np.int64))
 
+    def only(self, rows: NDArray[np.int64]) -> "ClassModel":
+        words = self.words
+        columns = {name: getattr(self, name)[rows] for name in _COLUMNS}
+        return replace(self, spellings="\n".join(words[row] for row in rows).encode(), **columns)
+
     def save(self, path: Path | BinaryIO) -> None:
         """Write a zip of a JSON header, plain little-endian arrays and the words. There is no pickle."""
-        table = np.rec.fromarrays([self.keys, self.classes, self.weights, self.kept], dtype=_TABLE)
         members = {
             "header.json": msgspec.json.encode(_Header(FORMAT, self.source)),
-            **{name: table[name].tobytes() for name in _TABLE.names or ()},
+            **{file: getattr(self, name).astype(kind).tobytes() for name, (file, kind) in _COLUMNS.items()},
             "centres": self.centres.tobytes(),
             "words.txt": self.spellings,
         }
@@ -92,21 +110,31 @@ class ClassModel:
         if sum(member.file_size for member in archive.infolist()) > LARGEST_MODEL:
             raise ValueError(f"it unpacks to more than {LARGEST_MODEL >> 20} MB")
         header = msgspec.json.decode(_member(archive, "header.json"), type=_Header)
-        if header.format != FORMAT:
+        if header.format not in (1, FORMAT):
             raise ValueError(f"it has format {header.format}, and this release reads {FORMAT}; upgrade")
-        keys, classes, weights, kept = (
-            np.frombuffer(_member(archive, name), _TABLE[name]) for name in _TABLE.names or ()
-        )
+        columns = {
+            name: np.frombuffer(_member(archive, file), kind)
+            for name, (file, kind) in (_COLUMNS if header.format == FORMAT else _COLUMNS_1).items()
+        }
+        keys, classes, weights = columns["keys"], columns["classes"], columns["weights"]
         centres = np.frombuffer(_member(archive, "centres"), np.int8).reshape(-1, DIMENSIONS)
         spellings = _member(archive, "words.txt")
         if not (
-            len(keys) == len(classes) == len(weights) == len(kept) == spellings.count(b"\n") + 1
+            set(map(len, columns.values())) == {spellings.count(b"\n") + 1}
             and (keys[1:] > keys[:-1]).all()
             and ((classes >= 0) & (classes < len(centres))).all()
             and ((weights >= 0) & (weights < 100)).all()
         ):
             raise ValueError("its tables are damaged")
-        return cls(keys, classes, weights, kept, centres, spellings, header.source)
+        unknown = {"terms": keys, "sounds": np.zeros_like(keys), "named": np.zeros(len(keys), np.bool_)}
+        model = cls(**(unknown | columns), centres=centres, spellings=spellings, source=header.source)
+        return model if header.format == FORMAT else _from_format_1(model)
+
+
+def _from_format_1(model: ClassModel) -> ClassModel:
+    """Its stems kept their accents. Of those that are now one, the most frequent stays."""
+    keys, by_use = hash_strings(stem(fold(model.words))), np.argsort(model.weights, kind="stable")
+    return replace(model, keys=keys, terms=keys).only(by_use[np.unique(keys[by_use], return_index=True)[1]])
 
 
 def _member(archive: zipfile.ZipFile, name: str) -> bytes:

@@ -10,7 +10,6 @@ import stopwordsiso
 from numpy.typing import NDArray
 
 from streamclust.compiled import inner
-from streamclust.growing import Structs
 from streamclust.numbering import Numbering
 from streamclust.text.classes import BUNDLED_NAMES
 from streamclust.text.tokens import fold, hash_strings, stem
@@ -44,12 +43,14 @@ def _table() -> tuple[Numbering, NDArray[np.int64]]:
 
 
 @inner
-def foreign_languages(words: Structs, start: int, stop: int, languages: NDArray[np.int64]) -> int:
-    """The bits of the languages that explain `words[start:stop]` best, or 0 if the class models do."""
-    odds = -_CLEAR
+def foreign_languages(languages: NDArray[np.int64], count: int, rarity: float) -> int:
+    """The bits of the languages that explain a text best, or 0 if the class models do.
+
+    It has `count` stems, with these `languages` and this sum of rarities.
+    """
+    odds = rarity - count * _UNLISTED - _CLEAR
     ones = twos = fours = eights = many = 0  # the binary digits of all languages' counts at once
-    for at in range(stop - start):
-        odds += words[start + at].rarity - _UNLISTED
+    for at in range(count):
         carry = languages[at]
         ones, carry = ones ^ carry, ones & carry
         twos, carry = twos ^ carry, twos & carry

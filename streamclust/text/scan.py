@@ -13,8 +13,8 @@ WORD, NUMBER, HASHTAG, HANDLE, LINK, CASHTAG, PART = range(7)
 LONGEST_WORD = 64  # characters; the rest of a longer run of letters is ignored
 PART_BREAK = "\u2063"  # Unicode's invisible separator
 
-# The types from _DIGIT to _CAPITAL begin a word, and the last two only continue one.
-_OTHER, _HASH, _AT, _DOLLAR, _APOSTROPHE, _SPACE, _DIGIT, _LETTER, _CAPITAL, _MARK, _INVISIBLE = range(11)
+# The types from _DIGIT to CAPITAL begin a word, and the last two only continue one.
+_OTHER, _HASH, _AT, _DOLLAR, _APOSTROPHE, _SPACE, _DIGIT, _LETTER, CAPITAL, _MARK, _INVISIBLE = range(11)
 _TABLED = 0x20000  # code points above this are rare ideographs and invisible tags
 _COLON, _SLASH, _DOT, _COMMA, _UNDERSCORE, _DASH, _OPEN, _CLOSE = map(ord, ":/.,_-()")
 _NEWLINE, _TAB, _PART_BREAK, _M, _C, _FIRST_RUSSIAN = map(ord, f"\n\t{PART_BREAK}McА")
@@ -29,7 +29,7 @@ def _character_types() -> NDArray[np.uint8]:
     types[np.strings.isdecimal(characters)] = _DIGIT
     types[np.strings.isalpha(characters)] = _LETTER
     types[0x24B6:0x24EA] = types[0x1F130:0x1F14A] = _LETTER  # in circles and squares
-    types[np.strings.isupper(characters) & (types == _LETTER)] = _CAPITAL
+    types[np.strings.isupper(characters) & (types == _LETTER)] = CAPITAL
     for code in (*range(0x80, 0x2100), *range(0x3000, 0x3200), *range(0xFB00, 0x10000)):
         if is_invisible(chr(code)):
             types[code] = _INVISIBLE
@@ -60,7 +60,7 @@ def scan(
     count = at = 0
     for text in range(len(ends)):
         while at < ends[text]:
-            if not _DIGIT <= _type(codes, at, types) <= _CAPITAL:
+            if not _DIGIT <= type_at(codes, at, types) <= CAPITAL:
                 at += 1
                 continue
             kind = _kind_by_sign(codes, at, types)
@@ -69,7 +69,7 @@ def scan(
             if stop == at or stop > at + LONGEST_WORD or _may_go_on(codes, stop, types):
                 end, kind = _token_at(codes, at, kind, types)
                 stop = end if kind == LINK else min(end, at + LONGEST_WORD)
-                while _type(codes, stop - 1, types) == _INVISIBLE:
+                while type_at(codes, stop - 1, types) == _INVISIBLE:
                     stop -= 1
                 value = hash_codes(codes, at, stop)
             starts[count], stops[count], kinds[count] = at, stop, kind
@@ -77,7 +77,7 @@ def scan(
             count += 1
             if kind == HASHTAG and _end_of_part(codes, at, stop, types) < stop:
                 while at < stop:
-                    if _DIGIT <= _type(codes, at, types) <= _CAPITAL:
+                    if _DIGIT <= type_at(codes, at, types) <= CAPITAL:
                         starts[count], stops[count] = at, _end_of_part(codes, at, stop, types)
                         kinds[count], hashes[count] = PART, hash_codes(codes, at, stops[count])
                         at = stops[count] - 1
@@ -89,51 +89,61 @@ def scan(
 
 
 @inner
-def _type(codes: NDArray[np.uint32], at: int, types: NDArray[np.uint8]) -> int:
+def type_at(codes: NDArray[np.uint32], at: int, types: NDArray[np.uint8]) -> int:
     return types[min(codes[np.uint64(at)], np.uint32(_TABLED))]  # unsigned, so Numba checks for no wrapping
 
 
 @inner
 def _letters_at(codes: NDArray[np.uint32], at: int, types: NDArray[np.uint8]) -> tuple[int, int]:
-    """Where this run of letters stops, and its hash. Most tokens are no more than that."""
-    value = _EMPTY_HASH
-    while _LETTER <= _type(codes, at, types) <= _MARK:
-        value = _hash_step(value, codes[np.uint64(at)])
-        at += 1
-    return at, value
+    """Where this run of letters stops, and its hash. Most tokens are no more than that.
+
+    Plain letters are hashed in lower case, which spares the lexicon a fifth of its entries.
+    """
+    start, value, lowest, highest = at, _EMPTY_HASH, _TABLED, 0
+    while _LETTER <= type_at(codes, at, types) <= _MARK:
+        code = codes[np.uint64(at)]
+        value = _hash_step(value, code + 32 * (type_at(codes, at, types) == CAPITAL))
+        at, lowest, highest = at + 1, min(lowest, code), max(highest, code)
+    return at, value if _is_plain(lowest, highest) else hash_codes(codes, start, at)
+
+
+@inner
+def _is_plain(lowest: int, highest: int) -> bool:
+    """Of a word's code points: all ASCII or all Russian, where a capital is 32 before its small letter."""
+    return highest < 128 or (lowest >= _FIRST_RUSSIAN and highest < _FIRST_RUSSIAN + 64)
 
 
 @inner
 def _may_go_on(codes: NDArray[np.uint32], at: int, types: NDArray[np.uint8]) -> bool:
-    here = _type(codes, at, types)
+    here = type_at(codes, at, types)
     return here != _SPACE and (
-        here > _SPACE or codes[at] == _UNDERSCORE or _type(codes, at + 1, types) != _SPACE
+        here > _SPACE or codes[at] == _UNDERSCORE or type_at(codes, at + 1, types) != _SPACE
     )
 
 
 @inner
 def _kind_by_sign(codes: NDArray[np.uint32], start: int, types: NDArray[np.uint8]) -> int:
     at = start - 1
-    while at >= 0 and _type(codes, at, types) == _INVISIBLE:
+    while at >= 0 and type_at(codes, at, types) == _INVISIBLE:
         at -= 1
-    sign = _type(codes, at, types) if at >= 0 else _SPACE
+    sign = type_at(codes, at, types) if at >= 0 else _SPACE
     if sign == _HASH:
         return HASHTAG
-    if sign not in (_AT, _DOLLAR) or (at > 0 and _DIGIT <= _type(codes, at - 1, types) <= _MARK):
+    if sign not in (_AT, _DOLLAR) or (at > 0 and _DIGIT <= type_at(codes, at - 1, types) <= _MARK):
         return WORD
-    return HANDLE if sign == _AT else WORD if _type(codes, start, types) == _DIGIT else CASHTAG
+    return HANDLE if sign == _AT else WORD if type_at(codes, start, types) == _DIGIT else CASHTAG
 
 
 @inner
 def _token_at(codes: NDArray[np.uint32], start: int, kind: int, types: NDArray[np.uint8]) -> tuple[int, int]:
     stop, letters = start, 0
     while True:
-        code, character = codes[stop], _type(codes, stop, types)
+        code, character = codes[stop], type_at(codes, stop, types)
         if character < _DIGIT:
             if character == _SPACE:
                 break
-            before, after = _type(codes, stop - 1, types), _type(codes, stop + 1, types)
-            letter_follows = _LETTER <= after <= _CAPITAL
+            before, after = type_at(codes, stop - 1, types), type_at(codes, stop + 1, types)
+            letter_follows = _LETTER <= after <= CAPITAL
             if code == _COLON and codes[stop + 1] == _SLASH and codes[stop + 2] == _SLASH:
                 return _end_of_link(codes, stop, types), LINK
             if code == _DOT and letter_follows and kind == WORD and _path_follows(codes, stop, types):
@@ -144,7 +154,7 @@ def _token_at(codes: NDArray[np.uint32], start: int, kind: int, types: NDArray[n
                 break
         elif code == _NON_JOINER and kind == WORD and 0x600 <= codes[stop - 1] < 0x700:
             break  # Persian puts it before an ending, where others put a space
-        letters += _LETTER <= character <= _CAPITAL
+        letters += _LETTER <= character <= CAPITAL
         stop += 1
     return stop, NUMBER if letters == 0 and kind != HANDLE else kind
 
@@ -152,16 +162,16 @@ def _token_at(codes: NDArray[np.uint32], start: int, kind: int, types: NDArray[n
 @inner
 def _end_of_part(codes: NDArray[np.uint32], start: int, stop: int, types: NDArray[np.uint8]) -> int:
     """Split Maple|Bank, NYC|Marathon and Sochi|2014, but not iPhone, McDonalds, NGOs or G20."""
-    before = _type(codes, start, types)
+    before = type_at(codes, start, types)
     for at in range(start + 1, stop):
         if codes[at] in (_UNDERSCORE, _PART_BREAK):
             return at
-        here = _type(codes, at, types)
-        if here == _CAPITAL and before == _LETTER:
+        here = type_at(codes, at, types)
+        if here == CAPITAL and before == _LETTER:
             if at > start + 1 and not (at == start + 2 and codes[start] == _M and codes[start + 1] == _C):
                 return at
-        elif here == _CAPITAL:
-            if at + 2 < stop and _type(codes, at + 1, types) == _type(codes, at + 2, types) == _LETTER:
+        elif here == CAPITAL:
+            if at + 2 < stop and type_at(codes, at + 1, types) == type_at(codes, at + 2, types) == _LETTER:
                 return at
         elif here == _DIGIT and before >= _LETTER and at > start + 2:
             return at
@@ -182,7 +192,7 @@ def _path_follows(codes: NDArray[np.uint32], dot: int, types: NDArray[np.uint8])
 @inner
 def _end_of_link(codes: NDArray[np.uint32], at: int, types: NDArray[np.uint8]) -> int:
     brackets = 0
-    while _type(codes, at, types) != _SPACE and (brackets or codes[at] != _CLOSE):
+    while type_at(codes, at, types) != _SPACE and (brackets or codes[at] != _CLOSE):
         brackets += int(codes[at] == _OPEN) - int(codes[at] == _CLOSE)
         at += 1
     return at
@@ -195,15 +205,12 @@ def gather(
     """These words, a line each. Those in plain letters get lower case, and others a tab on each side."""
     lines, count = np.empty(len(starts) * (LONGEST_WORD + 3), np.uint32), 0
     for word in range(len(starts)):
-        spelling, in_ascii, in_russian = codes[starts[word] : stops[word]], True, True
-        for code in spelling:
-            in_ascii &= code < 128
-            in_russian &= _FIRST_RUSSIAN <= code < _FIRST_RUSSIAN + 64
-        plain = in_ascii or in_russian
+        spelling = codes[starts[word] : stops[word]]
+        plain = _is_plain(spelling.min(), spelling.max())
         lines[count] = _TAB
         count += not plain
         for code in spelling:
-            lines[count] = code + 32 if plain and types[code] == _CAPITAL else code
+            lines[count] = code + 32 if plain and types[code] == CAPITAL else code
             count += 1
         lines[count] = _TAB
         count += not plain

@@ -11,17 +11,9 @@ from functools import cache, lru_cache
 from typing import Any, NamedTuple
 
 from streamclust.text.tokens import fold, stem
+from streamclust.text.transliteration import by_sound, in_latin
 
 _CYRILLIC = re.compile("[а-я]")
-_TO_LATIN = str.maketrans(
-    dict(zip("абвгдезийклмнопрстуфхыэ", "abvgdeziiklmnoprstufhie", strict=True))
-    | {"ж": "zh", "ц": "ts", "ч": "ch", "ш": "sh", "щ": "shch", "ю": "iu", "я": "ia", "ъ": "", "ь": ""}
-)
-# Where romanisations and brands disagree, in the order applied. Capitals shield a result from later rules.
-_SAME_SOUNDS = {
-    "'s\n": "\n", "'": "", "shch": "W", "sch": "W", "ch": "C", "ce": "se", "ci": "si", "c": "k", "q": "k",
-    "x": "ks", "w": "v", "ph": "f", "kh": "h", "dzh": "j", "ye": "e", "y": "i",
-}  # fmt: skip
 _DOUBLED = re.compile(r"(?<=[^\n])([a-z])(?=\1)")
 
 # The endings of a Russian noun or surname, by how it ends in the nominative, in either alphabet.
@@ -51,10 +43,8 @@ def sounds(forms: Sequence[str]) -> list[str]:
     >>> sounds(["яндекс", "yandex's", "тинькофф", "tinkoff"])
     ['iandeks', 'iandeks', 'tinkof', 'tinkof']
     """
-    text = plain = "\n".join([*forms, ""]).translate(_TO_LATIN)
-    for old, new in _SAME_SOUNDS.items():
-        text = text.replace(old, new)
-    pairs = zip(plain.split("\n")[:-1], _DOUBLED.sub("", text).split("\n"), strict=False)
+    plain = in_latin(forms)
+    pairs = zip(plain.split("\n")[:-1], _DOUBLED.sub("", by_sound(plain)).split("\n"), strict=False)
     return [loose if len(strict) > 2 else strict for strict, loose in pairs]  # ВК is VK, but not WC
 
 

@@ -75,10 +75,10 @@ class Lexicon:
     def form(self, entry: int) -> str:
         return self._lines[self._ends.room[entry] : self._ends.room[entry + 1] - 1].decode()
 
-    def stems(self, start: int = 0) -> tuple[NDArray[np.int64], list[str]]:
-        """The words among the entries from this one on, and their stems. Handles are no words."""
+    def words(self, start: int = 0) -> tuple[NDArray[np.int64], list[str]]:
+        """The words among the entries from this one on, and their forms. Handles are no words."""
         forms, is_word = self._lines[self._ends.room[start] :].decode().split("\n"), self._is_word[start:]
-        return start + np.flatnonzero(np.frombuffer(is_word, np.bool_)), stem(list(compress(forms, is_word)))
+        return start + np.flatnonzero(np.frombuffer(is_word, np.bool_)), list(compress(forms, is_word))
 
 
 class Tokens(NamedTuple):
@@ -86,12 +86,14 @@ class Tokens(NamedTuple):
 
     Attributes:
         text: The texts joined, without markup. `starts` and `stops` point into it, past any # or @.
+        codes: Its code points.
         kinds: WORD, HASHTAG, LINK and so on, as `scan` defines them.
         words: Entries of `lexicon`.
-        hashes: Of each token as it is spelled.
+        hashes: Of each token as it is spelled, though most are without their case.
     """
 
     text: str
+    codes: NDArray[np.uint32]
     offsets: NDArray[np.int64]
     starts: NDArray[np.int32]
     stops: NDArray[np.int32]
@@ -104,7 +106,7 @@ class Tokens(NamedTuple):
 class Tokenizer:
     """Splits texts in any mix of languages. Use one for each thread.
 
-    >>> Tokenizer()(["Сбои в #Сбербанке, banks say"]).lexicon.stems()[1]
+    >>> stem(Tokenizer()(["Сбои в #Сбербанке, banks say"]).lexicon.words()[1])
     ['сбо', 'в', 'сбербанк', 'bank', 'say']
     """
 
@@ -129,7 +131,7 @@ class Tokenizer:
         if len(firsts):
             spellings = str(gather(codes, starts[firsts], stops[firsts], CHARACTER_TYPES).data, "utf-32-le")
             self.lexicon.add(spellings, kinds[firsts] != HANDLE)
-        return Tokens(joined, offsets, starts, stops, kinds, words, hashes, self.lexicon)
+        return Tokens(joined, codes, offsets, starts, stops, kinds, words, hashes, self.lexicon)
 
 
 def _without_markup(text: str) -> str:

@@ -18,7 +18,7 @@ analyzer = cache(Analyzer.load)
 
 def word(number):
     """A word that no language has."""
-    return "zq" + "".join("bcdfghklmnpt"[int(digit)] for digit in f"{number:05}") + "x"
+    return "zq" + "o".join("bdfgklmnpr"[int(digit)] for digit in f"{number:05}") + "x"
 
 
 def about(words, count, seed=0, length=5, **fields):

@@ -125,7 +125,7 @@ def test_a_stray_does_not_move_now_when_posts_come_late():
 
 def test_long_texts_are_bounded_by_their_size(monkeypatch):
     monkeypatch.setattr("streamclust.engine.intake.retention._LEAST_CHARACTERS", 0)
-    messages = timed([Message(one.text * 500) for one in noise(300)], START, 1)
+    messages = timed([Message(one.text * 350) for one in noise(300)], START, 1)
     kept = engine_of(messages, capacity=1000).view().messages
     assert kept == messages[-len(kept) :]
     assert 50 < len(kept) < 130

@@ -22,8 +22,9 @@ from pathlib import Path
 
 from streamclust.errors import UserError
 from streamclust.history import History
-from streamclust.lab.classes import Stems
+from streamclust.lab.classes import Grouping
 from streamclust.lab.lookup import look_up
+from streamclust.lab.stems import Stems
 from streamclust.lab.vectors import load_vectors
 from streamclust.text.analyzer import Analyzer
 from streamclust.text.classes import ClassModel
@@ -72,7 +73,7 @@ def with_a_damaged_member(content, chance):
 
 
 def use_vectors(path):
-    Stems.of(*load_vectors(str(path), 1000)).group().save(path.with_name("built"))
+    Grouping(Stems.of(*load_vectors(str(path), 1000))).model().save(path.with_name("built"))
     try:
         use_model(path.with_name("built"))
     except UserError as error:
@@ -97,7 +98,7 @@ def targets(folder):
     yield "gzip", folder / "packed.gz", damaged, use_vectors
     for path in sorted(model.iterdir()):
         yield path.name, path, damaged, lambda path: use_vectors(path.parent)
-    Stems.of(*made.word_vectors()).group(4).save(folder / "classes")
+    Grouping(Stems.of(*made.word_vectors())).model(4).save(folder / "classes")
     yield "class model", folder / "classes", damaged, use_model
     yield "class model's tables", folder / "classes", with_a_damaged_member, use_model
 

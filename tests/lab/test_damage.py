@@ -10,7 +10,8 @@ from pathlib import Path
 import pytest
 
 from streamclust.errors import UserError
-from streamclust.lab.classes import Stems
+from streamclust.lab.classes import Grouping
+from streamclust.lab.stems import Stems
 from streamclust.text.classes import ClassModel
 from tests.lab import made
 
@@ -18,7 +19,7 @@ from tests.lab import made
 @pytest.fixture
 def rewritten(tmp_path):
     def rewrite(member, change, compression=zipfile.ZIP_DEFLATED):
-        Stems.of(*made.word_vectors()).group(4).save(tmp_path / "sound")
+        Grouping(Stems.of(*made.word_vectors())).model(4).save(tmp_path / "sound")
         with zipfile.ZipFile(tmp_path / "sound") as source, zipfile.ZipFile(tmp_path / "bad", "w") as target:
             for name in source.namelist():
                 content = source.read(name)
@@ -38,6 +39,7 @@ def rewritten(tmp_path):
         ("group", lambda old: struct.pack("<i", -1) + old[4:], "damaged"),
         ("weight", lambda old: struct.pack("<f", float("nan")) + old[4:], "damaged"),
         ("kept", lambda old: old[1:], "damaged"),
+        ("term", lambda old: old[8:], "damaged"),
         ("centres", lambda old: old[1:], "cannot read"),
         ("words.txt", lambda old: old + b"\nextra", "damaged"),
     ],

@@ -5,12 +5,14 @@ from streamclust.config import Settings
 from streamclust.engine import Engine
 from streamclust.errors import UserError
 from streamclust.lab.bag import Bag
-from streamclust.lab.classes import Stems, smooth
+from streamclust.lab.classes import smooth
+from streamclust.lab.stems import Stems
 from streamclust.lab.sweep import Point, peak
 from streamclust.message import Message
 from streamclust.text.analyzer import Analyzer
 from streamclust.text.classes import ClassModel
 from streamclust.text.tokens import Tokenizer
+from streamclust.text.vocabulary import Vocabulary
 from tests.lab import made
 
 
@@ -47,7 +49,7 @@ def test_the_same_input_gives_the_same_file(run, model, vector_files, tmp_path):
 
 def test_a_failed_build_leaves_the_old_model(run, model, vector_files):
     before = model.read_bytes()
-    with pytest.raises(UserError, match="48 stems cannot make 100 classes"):
+    with pytest.raises(UserError, match="48 terms cannot make 100 classes"):
         run("model", "build", vector_files["glove.txt"], "-o", model, "--classes", 100)
     assert model.read_bytes() == before
 
@@ -73,7 +75,9 @@ def test_a_dropped_or_unknown_word_counts_as_itself(run, ask, vector_files, tmp_
     run("model", "build", vector_files["glove.txt"], "-o", path, "--classes", 4, "--smoothing", 0.5)
     commonest, *_, rare, rarer = made.vocabulary(0)
     assert ask("model", "show", commonest, "--model", path)["dropped"]
-    counts = Bag.of([commonest, rare, rarer, "zebra"], Tokenizer()).by_class([ClassModel.load(path)])
+    counts = Bag.of([commonest, rare, rarer, "zebra"], Tokenizer()).by_class(
+        Vocabulary([ClassModel.load(path)])
+    )
     assert counts.indices[1] == counts.indices[2] and len(set(counts.indices)) == 3
     with pytest.raises(UserError, match="counts only as itself"):
         run("model", "show", "zebra", "--model", path)
@@ -82,7 +86,7 @@ def test_a_dropped_or_unknown_word_counts_as_itself(run, ask, vector_files, tmp_
 def test_show_finds_any_form_in_the_bundled_models(ask):
     entry = ask("model", "show", "Сбербанком")
     assert (entry["model"], entry["stem"]) == ("ru", "сбербанк")
-    assert "втб" in entry["neighbours"] + entry["nearby"]
+    assert "bank" in entry["neighbours"] + entry["nearby"]
 
 
 def test_train_learns_the_users_jargon(run, ask, tmp_path):

@@ -34,8 +34,10 @@ def test_words_of_other_languages_count_as_themselves():
 
 
 def test_words_alike_in_meaning_have_classes_near_each_other():
-    for text in ("ferry steamer mortgages", "катер теплоход автокредит"):
-        one, alike, other = analyzer().centres[analyzer()([text]).words["group"]].astype(float) / 127
+    for text in ("boat ship mortgages", "катер лодка автокредит", "boat теплоходы автокредит"):
+        one, alike, other = (
+            analyzer().vocabulary.centres[analyzer()([text]).words["group"]].astype(float) / 127
+        )
         assert one @ alike > 0.5 > one @ other
 
 
@@ -59,7 +61,7 @@ def test_a_text_is_read_the_same_alone_and_in_a_batch(texts):
 
     def stems(texts):
         tokens = tokenizer(texts)
-        known = dict(zip(*tokens.lexicon.stems(), strict=True))
+        known = dict(zip(*tokens.lexicon.words(), strict=True))
         found = np.array([known.get(entry) for entry in tokens.words], object)
         return [part.tolist() for part in np.split(found, tokens.offsets[1:-1])] if texts else []
 

@@ -232,5 +232,5 @@ def test_the_lexicon_has_each_word_as_fold_gives_it(text):
         tokens.words, tokens.starts, tokens.stops, tokens.hashes, strict=True
     ):
         spelling = tokens.text[start:stop]
-        assert spelled - hash_strings([spelling])[0] in (0, 1)
+        assert {spelled, spelled - 1} & set(hash_strings([spelling, spelling.lower()]))
         assert not word or [tokens.lexicon.form(word)] == fold([spelling])

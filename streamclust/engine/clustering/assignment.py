@@ -6,14 +6,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from streamclust.compiled import inner
-from streamclust.engine.clustering.affinity import affinity, overlap
+from streamclust.engine.clustering.affinity import affinity
 from streamclust.engine.clustering.index import NOBODY, RECENT, Index, admit, combine, join, post
+from streamclust.engine.clustering.overlap import overlap
 from streamclust.engine.facts.window import UNIT
 from streamclust.growing import Structs
 
 # A term's vote is the square of its weight, so all of a text's terms together have UNIT squared.
 LIGHTEST_VOTER = UNIT // 7
-FEWEST_VOTES = UNIT**2 // 8
+FEWEST_VOTES = UNIT**2 // 10
 
 COUNTERS = np.dtype([("slots", "i8"), ("next_id", "i8"), ("changes", "i8")])
 BALLOT = np.dtype([("votes", "i4"), ("voter", "i4")])
@@ -76,7 +77,7 @@ def affinity_to_own(index: Index, scratch: Scratch, message: int) -> float:
     shared = overlap(index, message, story)
     scratch.parts[1] = index.stories[story]
     combine(rest, alone, -1)
-    rest.square -= 2 * int(shared.product) + alone.square
+    rest.square -= min(2 * int(shared.product), rest.square - alone.square) + alone.square
     return affinity(alone, rest, shared, scratch.weights[0])
 
 
@@ -86,7 +87,7 @@ def _vote(index: Index, scratch: Scratch, message: int) -> int:
     row, count = index.vectors.rows[message], 0
     for at in range(row.start, row.stop):
         entry = index.vectors.entries[at]
-        postings, vote = index.postings[entry.term], entry.weight**2
+        postings, vote = index.postings[entry.term], np.int64(entry.weight) ** 2
         for i in range(min(postings.count, RECENT) * (entry.weight >= LIGHTEST_VOTER)):
             # Unsigned, so that Numba need not check for an index that counts from the end.
             story = np.uint32(index.members[np.uint32(postings.messages[i])].story)

@@ -103,6 +103,6 @@ class Clusterer:
         self._cells = sums.with_room(self._cells, len(window.entries))
         self._fitted = (len(window), len(self._stories))
         arrays = (self._members.room, self._postings.room, self._stories.room, self._cells)
-        self.index = Index(window.vectors, *arrays)
+        self.index = Index(window.vectors, *arrays, window.duration)
         scratch = (self._changes.room, self._parts, self._ballots.room, self._voted)
         self._scratch = Scratch(self._weights, self._counters, *scratch)

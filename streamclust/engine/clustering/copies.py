@@ -1,74 +1,64 @@
-"""Finding reposts and near-copies, so that a text shapes its story once however often it is posted."""
+"""Finding reposts, so that a text shapes its story once however often it is posted.
+
+One changed word can turn "will close" into "will not close", so a copy changes none. It may differ in links,
+handles, punctuation and closing hashtags, or be cut short.
+"""
 
 import numpy as np
 from numpy.typing import NDArray
 
-from streamclust.compiled import compiled, inner
+from streamclust.compiled import inner
 from streamclust.engine.facts.rows import UNLINKED
-from streamclust.growing import Growing, Structs
+from streamclust.engine.facts.window import Vectors, Window
+from streamclust.growing import Growing
 from streamclust.numbering import Numbering
 
-_SIGNATURES = 3
+_LEAST_KEPT = 0.6  # of its original's terms, in a copy that is cut short
 
 
 class CopyFinder:
-    """Offers a text the earlier ones that share all its terms, or its two lowest or two highest hashes."""
+    """Offers a text the latest original with the same wording, or else the same opening."""
 
     def __init__(self) -> None:
-        self._signatures = Numbering()
-        self._holders = Growing(np.int32)  # for each signature, one more than the latest original that has it
+        self._hashes = Numbering()
+        self._holders = Growing(np.int32)  # for each hash, one more than the original that has it
 
-    def link(self, rows: Structs, entries: Structs, keys: NDArray[np.int64], start: int) -> None:
+    def link(self, window: Window, start: int = 0) -> None:
         """Take in the rows from `start` on, and set `original` in those where it is `UNLINKED`."""
-        numbers, firsts = self._signatures.add(_signatures(rows[start:], entries, keys))
+        shapes = window.shapes.all[start:]
+        numbers, firsts = self._hashes.add(np.concatenate([shapes["wording"], ~shapes["opening"]]))
         self._holders.grow(len(firsts))
-        _link(rows, entries, start, numbers, self._holders.room)
-
-
-@compiled
-def _signatures(rows: Structs, entries: Structs, keys: NDArray[np.int64]) -> NDArray[np.int64]:
-    signatures = np.empty(_SIGNATURES * len(rows), np.int64)
-    for i in range(len(rows)):
-        whole = 0
-        lowest = low = 1 << 62
-        highest = high = -(1 << 62)
-        for at in range(rows[i].start, rows[i].stop):
-            key = keys[entries[at].term]
-            value = ((key ^ (key >> 29)) * -7046029254386353131) >> 2
-            whole += value
-            lowest, low = min(lowest, value), min(low, max(lowest, value))
-            highest, high = max(highest, value), max(high, min(highest, value))
-        at = _SIGNATURES * i
-        signatures[at], signatures[at + 1], signatures[at + 2] = whole, 3 * lowest + low, 5 * highest + high
-    return signatures
+        _link(window.vectors, start, numbers.reshape(2, -1), self._holders.room)
 
 
 @inner
-def _link(
-    rows: Structs, entries: Structs, start: int, numbers: NDArray[np.int32], holders: NDArray[np.int32]
-) -> None:
-    for message in range(start, len(rows)):
-        first = _SIGNATURES * (message - start)
-        is_new = rows[message].original == UNLINKED
-        original = message if is_new else rows[message].original
-        for at in range(first, first + _SIGNATURES * is_new):
-            earlier = holders[numbers[at]] - 1
-            if earlier >= 0 and _is_copy(rows, entries, message, earlier):
-                original = earlier
-                break
-        rows[message].original = original
-        for at in range(first, first + (_SIGNATURES if original == message else 1)):
-            holders[numbers[at]] = original + 1
+def _link(vectors: Vectors, start: int, numbers: NDArray[np.int32], holders: NDArray[np.int32]) -> None:
+    for message in range(start, len(vectors.rows)):
+        row, wording, opening = (
+            vectors.rows[message],
+            numbers[0, message - start],
+            numbers[1, message - start],
+        )
+        if row.original == UNLINKED:
+            if holders[wording]:
+                row.original = holders[wording] - 1
+            elif vectors.shapes[message].cut and _begins(vectors, message, holders[opening] - 1):
+                row.original = holders[opening] - 1
+            else:
+                row.original = message
+        holders[wording] = row.original + 1
+        if row.original == message:
+            holders[opening] = message + 1
 
 
 @inner
-def _is_copy(rows: Structs, entries: Structs, later: int, earlier: int) -> bool:
-    """A copy may be cut short, as reposts are, but adds next to nothing."""
-    copy, original = rows[later], rows[earlier]
-    shared = 0
-    for i in range(copy.start, copy.stop):
-        for j in range(original.start, original.stop):
-            shared += entries[i].term == entries[j].term
-    return bool(
-        shared >= 0.9 * (copy.stop - copy.start) and shared >= 0.75 * (original.stop - original.start)
-    )
+def _begins(vectors: Vectors, later: int, earlier: int) -> bool:
+    """Whether the later text is the start of the earlier. Its last word may be only half of one."""
+    if earlier < 0:
+        return False
+    copy, original = vectors.rows[later], vectors.rows[earlier]
+    count, whole = copy.stop - copy.start, original.stop - original.start
+    same = _LEAST_KEPT * whole <= count <= whole + 1
+    for at in range((count - 1) * same):
+        same &= vectors.entries[copy.start + at].term == vectors.entries[original.start + at].term
+    return same

@@ -10,13 +10,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from streamclust.compiled import inner
-from streamclust.engine.clustering.sums import add_weight
+from streamclust.config import DAY
+from streamclust.engine.clustering.sums import add_weight, weight_in
 from streamclust.engine.facts.window import Vectors
 from streamclust.growing import Struct, Structs
 from streamclust.text.classes import DIMENSIONS
 
 RECENT = 7  # messages remembered for each term; it bounds the cost of a search, however many stories live
 TICK = 1800  # seconds; coarse enough for sums of squared times to fit 64 bits
+TICKS_A_DAY = DAY / TICK
 NOBODY = -1
 
 STORY = np.dtype(
@@ -29,6 +31,7 @@ STORY = np.dtype(
         ("square_ticks", "i8"),
         ("texts", "i4"),  # messages that are no copies; only these are in its sums
         ("timed", "i4"),  # those of them that have a time
+        ("not_latin", "i4"),  # and those in another alphabet
         ("newest", "i4"),
         ("locked", "i4"),  # an analyst has edited it, so upkeep may add to it but take nothing away
         ("sketch", "i8", 4),  # a Bloom filter of its terms; it spares most looks into the large table of sums
@@ -49,6 +52,7 @@ class Index(NamedTuple):
     postings: Structs
     stories: Structs
     cells: Structs
+    duration: float  # of the stream, in seconds
 
 
 @inner
@@ -62,13 +66,22 @@ def post(index: Index, message: int) -> None:
 
 
 @inner
-def may_have(story: Struct, term: int) -> bool:
-    return bool(story.sketch[(term >> 6) & 3] >> (term & 63) & 1)
+def held_by(index: Index, story: int, term: int) -> int:
+    """The term's weight in the story's sum."""
+    may_have = index.stories[story].sketch[(term >> 6) & 3] >> (term & 63) & 1
+    return weight_in(index.cells, story, term) if may_have else 0
+
+
+@inner
+def time_variance(story: Struct) -> float:
+    return float(max(story.square_ticks / story.timed - (story.ticks / story.timed) ** 2, 0.0))
 
 
 @inner
 def clear(story: Struct) -> None:
-    story.size = story.square = story.ticks = story.square_ticks = story.texts = story.timed = 0
+    story.size = story.square = story.ticks = story.square_ticks = story.texts = story.timed = (
+        story.not_latin
+    ) = 0
     for axis in range(DIMENSIONS):
         story.meaning[axis] = 0
 
@@ -76,7 +89,7 @@ def clear(story: Struct) -> None:
 @inner
 def outline(index: Index, message: int, alone: Struct) -> None:
     """Describe one text as a story of its own."""
-    rows, entries, terms, centres = index.vectors
+    rows, shapes, entries, terms, centres = index.vectors
     row = rows[message]
     clear(alone)
     for at in range(row.start, row.stop):
@@ -89,7 +102,7 @@ def outline(index: Index, message: int, alone: Struct) -> None:
     alone.timed = row.time > 0
     alone.ticks = int(row.time / TICK) if alone.timed else 0
     alone.square_ticks = alone.ticks**2
-    alone.texts, alone.size = 1, index.members[message].size
+    alone.texts, alone.size, alone.not_latin = 1, index.members[message].size, shapes[message].not_latin
 
 
 @inner
@@ -97,6 +110,7 @@ def combine(story: Struct, other: Struct, sign: int) -> None:
     """Add or take away all that is a plain sum, which `square` is not."""
     story.texts += sign * other.texts
     story.timed += sign * other.timed
+    story.not_latin += sign * other.not_latin
     story.size += sign * other.size
     story.ticks += sign * other.ticks
     story.square_ticks += sign * other.square_ticks

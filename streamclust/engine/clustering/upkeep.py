@@ -3,13 +3,15 @@
 import numpy as np
 
 from streamclust.compiled import inner
-from streamclust.engine.clustering.affinity import Overlap, affinity, overlap
+from streamclust.engine.clustering.affinity import affinity
 from streamclust.engine.clustering.assignment import Scratch, affinity_to_own, closest, new_story
 from streamclust.engine.clustering.index import NOBODY, Index, absorb, move, outline
+from streamclust.engine.clustering.overlap import Overlap, overlap, product_with
 from streamclust.engine.facts.story_log import MERGED, SPLIT
 
 # A text is looked at again this many messages after it came, when its story has taken shape.
 DELAYS = (0, 500)
+LARGE = 64  # texts, from which only every eighth is looked at again
 SAMPLE = 16  # newest texts that stand for a large story in a comparison
 SPLIT_SAMPLE = 64  # newest texts in which a second story is looked for
 SMALLEST_SPLIT = 8  # texts
@@ -24,8 +26,18 @@ def upkeep(index: Index, scratch: Scratch, start: int, stop: int) -> None:
             _try_split(index, scratch, story)
     for delay in DELAYS:
         for message in range(max(start - delay, 0), stop - delay):
-            if index.members[message].story != NOBODY:
+            if _is_worth_a_look(index, message, delay):
                 _reconsider(index, scratch, message)
+
+
+@inner
+def _is_worth_a_look(index: Index, message: int, delay: int) -> bool:
+    """A text that is still alone has been offered to all later ones, and a large story has many to speak for it."""
+    story = index.members[message].story
+    if story == NOBODY:
+        return False
+    texts = index.stories[story].texts
+    return bool(texts > (delay > 0) and (texts < LARGE or (message + delay) % 8 == 0))
 
 
 @inner
@@ -50,11 +62,12 @@ def _reconsider(index: Index, scratch: Scratch, message: int) -> None:
     outline(index, message, alone)
     other, score = closest(index, scratch, message)
     if story.texts == 1:
-        if score > max(margins.move, 0):
+        if score > max(margins.move, margins.late):
             _merge_smaller(index, scratch, own, other)
         return
     # Large neighbours are cued by many texts; a few of those are enough.
-    is_cue = score > margins.cue and message % (1 + min(story.texts, index.stories[other].texts) // 8) == 0
+    every = 1 + min(story.texts, index.stories[other].texts) // (8 if story.texts < LARGE else 64)
+    is_cue = score > margins.cue and message // 8 % every == 0
     if is_cue and _between(index, scratch, own, other) > margins.merge:
         _merge_smaller(index, scratch, own, other)
     # A text that is most of its story, through its copies, is what the story's id stands for: it stays.
@@ -73,16 +86,20 @@ def _between(index: Index, scratch: Scratch, a: int, b: int) -> float:
     stories = index.stories
     small, large = (a, b) if stories[a].texts <= stories[b].texts else (b, a)
     message, count = stories[small].newest, min(stories[small].texts, SAMPLE)
-    product = peak = coverage = ownership = 0.0
+    product = peak = coverage = ownership = conflict = template = 0.0
     for _ in range(count):
         shared = overlap(index, message, large)
         product += shared.product
         peak += shared.peak * shared.product
         coverage += shared.coverage
         ownership += shared.ownership
+        conflict += shared.conflict
+        template += shared.template
         message = index.members[message].older
     whole = product * stories[small].texts / count
-    shared = Overlap(whole, peak / (product + 1), coverage / count, ownership / count)
+    shared = Overlap(
+        whole, peak / (product + 1), coverage / count, ownership / count, conflict / count, template / count
+    )
     return affinity(stories[small], stories[large], shared, scratch.weights[0])
 
 
@@ -135,7 +152,7 @@ def _untypical(index: Index, story: int) -> int:
     message = worst = index.stories[story].newest
     least = np.inf
     for _ in range(SMALLEST_SPLIT // 2):
-        product = overlap(index, message, story).product
+        product = product_with(index, message, story)
         if product < least:
             worst, least = message, product
         message = index.members[message].older
@@ -151,7 +168,7 @@ def deal(index: Index, scratch: Scratch, a: int, b: int, count: int) -> None:
         if next_b > next_a:
             a, b, next_a, next_b, newer_a, newer_b = b, a, next_b, next_a, newer_b, newer_a
         message, next_a = next_a, index.members[next_a].older
-        here, there = overlap(index, message, a).product, overlap(index, message, b).product
+        here, there = product_with(index, message, a), product_with(index, message, b)
         if there * (stories[a].texts - 1) > here * stories[b].texts:
             outline(index, message, alone)
             move(index, message, alone, b, newer_a, newer_b)

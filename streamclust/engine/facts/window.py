@@ -14,8 +14,9 @@ from streamclust.engine.facts.rows import REMOVED, ROW, in_pieces
 from streamclust.growing import Growing, Struct, Structs
 from streamclust.message import Message
 from streamclust.numbering import Numbering, renumber
-from streamclust.text.analyzer import EVERYDAY_RARITY, SHAPE, Analyzer
+from streamclust.text.analyzer import SHAPE, Analyzer
 from streamclust.text.cleaning import MOST_CHARACTERS
+from streamclust.text.vocabulary import EVERYDAY_RARITY
 
 # A vector's length. Whole numbers make a story's sum the same in whatever order it was added up,
 # which is why an engine restored from storage carries on exactly as the original would have.
@@ -24,7 +25,7 @@ UBIQUITOUS = 0.1  # the share of texts at which a term loses half its weight
 # This many such words in one text are no brand's name, but an event that fills the stream. They keep a floor.
 CHORUS = 4
 
-ENTRY = np.dtype([("term", "i4"), ("weight", "i4")])
+ENTRY = np.dtype([("term", "i4"), ("weight", "i2"), ("named", "?")], align=True)
 TERM = np.dtype([("rarity", "f4"), ("group", "i4"), ("texts", "i4"), ("weight", "i4"), ("floor", "i4")])
 
 
@@ -32,6 +33,7 @@ class Vectors(NamedTuple):
     """A window as compiled code reads it."""
 
     rows: Structs
+    shapes: Structs
     entries: Structs
     terms: Structs
     centres: NDArray[np.int8]
@@ -47,13 +49,16 @@ class Window:
         self.entries, self.terms = Growing(ENTRY), Growing(TERM)
         self.vocabulary = Numbering()
         self.weighed = self.texts = 0  # the messages that terms were last weighed by, and the distinct ones
+        self.duration = 0.0  # seconds that those took, without their earliest and latest few
 
     def __len__(self) -> int:
         return len(self.rows)
 
     @property
     def vectors(self) -> Vectors:
-        return Vectors(self.rows.all, self.entries.all, self.terms.all, self.analyzer.centres)
+        return Vectors(
+            self.rows.all, self.shapes.all, self.entries.all, self.terms.all, self.analyzer.vocabulary.centres
+        )
 
     @property
     def size(self) -> int:
@@ -74,6 +79,9 @@ class Window:
         """Weigh every term by how the first `count` messages use it."""
         self.terms.all["texts"] = 0
         self.weighed, self.texts = count, _count_texts(self.vectors, count)
+        times = self.rows.all["time"][: count : count // 500 + 1]
+        times = np.sort(times[times > 0])
+        self.duration = float(times[-1 - len(times) // 10] - times[len(times) // 10]) if len(times) else 0.0
         _weigh(self.vectors, self.texts, 0, 0)
 
     def remove(self, row: int) -> None:
@@ -84,10 +92,11 @@ class Window:
     def keep(self, kept: NDArray[np.bool_]) -> None:
         """Forget all other rows, and the terms that only they used. `weigh` must follow."""
         at, lengths = np.flatnonzero(kept), self.rows.all["stop"] - self.rows.all["start"]
-        used = self.entries.all["term"][np.repeat(kept, lengths)]
+        entries = self.entries.all.take(np.flatnonzero(np.repeat(kept, lengths)))
+        used = entries["term"].copy()
         terms, firsts = renumber(used, len(self.terms))
-        self.entries = Growing(ENTRY)
-        self.entries.grow(len(used))["term"] = terms
+        entries["term"] = terms
+        self.entries = Growing.of(entries)
         self.terms = Growing.of(self.terms.all.take(used[firsts]))
         self.vocabulary = Numbering.of(self.vocabulary.keys[used[firsts]])
         self.rows, self.shapes = Growing.of(self.rows.all.take(at)), Growing.of(self.shapes.all.take(at))
@@ -109,7 +118,8 @@ class Window:
         terms, firsts = self.vocabulary.add(words["key"])
         new_terms, new_words = self.terms.grow(len(firsts)), words.take(firsts)
         new_terms["rarity"], new_terms["group"] = new_words["rarity"], new_words["group"]
-        self.entries.grow(len(terms))["term"] = terms
+        entries = self.entries.grow(len(terms))
+        entries["term"], entries["named"] = terms, words["named"]
         rows["start"], rows["stop"] = first_entry + offsets[:-1], first_entry + offsets[1:]
         self.shapes.extend(shapes)
 
@@ -129,8 +139,8 @@ def _count_texts(vectors: Vectors, count: int) -> int:
 @inner
 def _weigh_term(term: Struct, texts: int) -> None:
     """Rare in the language and rare in this stream, where every message has the subscription's own words."""
-    in_language = UNIT * (min(term.rarity, 13) / 13) ** 0.7
-    in_stream = np.log((texts + 25) / (term.texts + 5)) / np.log((texts + 25) / 5)
+    in_language = UNIT * _softened(min(term.rarity, 13) / 13)
+    in_stream = _softened(np.log((texts + 25) / (term.texts + 8)) / np.log((texts + 25) / 8))
     # A brand is rare in any language, and in a mixed stream each of its spellings is far from everywhere.
     # Until there are texts enough to count, the language tells which words will be everywhere.
     expected = min(25 * np.exp(-term.rarity), 1.0) if term.rarity < EVERYDAY_RARITY else 0.0
@@ -140,8 +150,15 @@ def _weigh_term(term: Struct, texts: int) -> None:
 
 
 @inner
+def _softened(value: float) -> float:
+    """To the power of 5/8, by roots, which cost a tenth as much as a power."""
+    root = np.sqrt(value)
+    return float(root * np.sqrt(np.sqrt(root)))
+
+
+@inner
 def _weigh(vectors: Vectors, texts: int, first_term: int, first_message: int) -> None:
-    rows, entries, terms, _ = vectors
+    rows, _, entries, terms, _ = vectors
     for term in range(first_term, len(terms)):
         _weigh_term(terms[term], texts)
     for message in range(first_message, len(rows)):

@@ -14,7 +14,7 @@ from streamclust.compiled import compiled
 from streamclust.engine.facts.window import UBIQUITOUS, Vectors, Window
 from streamclust.engine.view.membership import by_owner
 from streamclust.numbering import Numbering
-from streamclust.text.analyzer import UNKNOWN_RARITY
+from streamclust.text.vocabulary import UNKNOWN_RARITY
 
 WORD_RARITIES = (5, UNKNOWN_RARITY)  # at which a word is worth 0 and 1
 CLASS_WORTH, CONTEXT_WORTH = 0.3, 0.7
@@ -33,7 +33,7 @@ def clues_of(
     window: Window, texts: NDArray[np.int64], stories: NDArray[np.int64], count: int
 ) -> tuple[Groups, int]:
     """A vector for each of these rows, which are in these of `count` stories, and the number of clues."""
-    rows, terms, classes = window.rows.all, window.terms.all, len(window.analyzer.centres)
+    rows, terms, classes = window.rows.all, window.terms.all, len(window.analyzer.vocabulary.centres)
     context = np.stack([window.shapes.all["link"][texts], rows["geo"][texts], rows["source"][texts]], axis=1)
     numbers = np.full(context.shape, -1, np.int32)
     numbers[context != 0], firsts = Numbering().add(context[context != 0])
@@ -53,7 +53,7 @@ def clues_of(
 def _gather(
     vectors: Vectors, texts: NDArray[np.int64], context: NDArray[np.int32]
 ) -> tuple[NDArray[np.int64], NDArray[np.int32], NDArray[np.float32]]:
-    rows, entries, terms, centres = vectors
+    rows, _, entries, terms, centres = vectors
     offsets, clues = np.zeros(len(texts) + 1, np.int64), np.empty(2 * len(entries) + context.size, np.int32)
     count = 0
     for i in range(len(texts)):

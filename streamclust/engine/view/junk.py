@@ -24,7 +24,10 @@ def judge_all(
 def judge(window: Window, story: TermProfile) -> Junk | None:
     # As lists: most stories have a few texts, and NumPy would cost more than the sums.
     _, words, repeats, hashtags, links, replies, lower = zip(
-        *window.shapes.all.take(story.texts).tolist(), strict=True
+        *window.shapes.all.take(story.texts)[
+            ["link", "words", "repeats", "hashtags", "links", "reply", "lower_case"]
+        ].tolist(),
+        strict=True,
     )
     rows, texts, total = window.rows.all.take(story.members), len(words), sum(words) + words.count(0)
     length, linked = (

@@ -9,7 +9,7 @@ from streamclust.compiled import compiled
 from streamclust.engine.facts.window import UNIT, Window
 from streamclust.growing import Structs
 from streamclust.numbering import renumber
-from streamclust.text.analyzer import EVERYDAY_RARITY
+from streamclust.text.vocabulary import EVERYDAY_RARITY
 
 SAMPLE = 64  # texts that stand for a large story
 WEIGHT, SHARE, TELLING, SAY = range(4)

@@ -1,0 +1,72 @@
+"""What a text's terms have in common with a story's."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from streamclust.compiled import inner
+from streamclust.engine.clustering.index import TICK, TICKS_A_DAY, Index, held_by, time_variance
+from streamclust.engine.clustering.templates import is_other_event
+from streamclust.engine.facts.window import UNIT
+
+
+class Overlap(NamedTuple):
+    """All but `product` are signals of `affinity.WEIGHTS`."""
+
+    product: float
+    peak: float
+    coverage: float
+    ownership: float
+    conflict: float
+    template: float
+
+
+@inner
+def overlap(index: Index, message: int, story: int) -> Overlap:
+    """The text itself is left out of the story, if it is there."""
+    row, home = index.vectors.rows[message], index.members[message].story
+    others, meanwhile = index.stories[story].texts - (home == story), _meanwhile(index, message, story)
+    product = squares = coverage = ownership = conflict = np.float32(0)
+    new_names = new_words = 0
+    for at in range(row.start, row.stop):
+        entry = index.vectors.entries[at]
+        weight, everywhere = (
+            np.float32(entry.weight),
+            np.float32(index.postings[entry.term].count - (home >= 0)),
+        )
+        share = weight * weight * np.float32(1 / UNIT**2)
+        there = np.float32(held_by(index, story, entry.term) - (home == story) * entry.weight)
+        if there:
+            texts = min(there / (weight + np.float32(1)), everywhere)
+            product += weight * there
+            squares += (weight * there) * (weight * there)
+            coverage += share * there / (there + np.float32(0.05 * others) * weight)
+            ownership += share * texts / (texts + np.float32(1) + (everywhere - texts) * meanwhile)
+        else:
+            conflict += share * everywhere / (everywhere + np.float32(3))
+            new_names += entry.named
+            new_words += not entry.named and index.vectors.terms[entry.term].group > 0
+    is_close = new_names > 0 and 8 * new_words <= 8 + row.stop - row.start
+    template = is_close and is_other_event(index, message, story)
+    peak = squares / (product * product + np.float32(1))
+    return Overlap(product, peak, coverage, ownership, conflict, np.float32(template))  # type: ignore[arg-type]
+
+
+@inner
+def product_with(index: Index, message: int, story: int) -> int:
+    """Only that of `overlap`."""
+    row, is_home, product = index.vectors.rows[message], index.members[message].story == story, 0
+    for at in range(row.start, row.stop):
+        entry = index.vectors.entries[at]
+        product += entry.weight * (held_by(index, story, entry.term) - is_home * entry.weight)
+    return product
+
+
+@inner
+def _meanwhile(index: Index, message: int, story: int) -> np.float32:
+    """The share of the stream's time that the two take up. A word's other uses compete only in that time."""
+    time, sums = index.vectors.rows[message].time, index.stories[story]
+    if not (time > 0 and sums.timed):
+        return np.float32(1)
+    ticks = abs(time / TICK - sums.ticks / sums.timed) + np.sqrt(time_variance(sums)) + TICKS_A_DAY
+    return np.float32(min(1.5 * ticks / (index.duration / TICK + TICKS_A_DAY), 1.0))
