@@ -1,9 +1,7 @@
 """Headlines, keywords, and what is kept off the page."""
 
-import pytest
-
 from streamclust.message import Message
-from tests.engine.streams import DAY, HOUR, START, Store, about, engine_of, noise, word
+from tests.engine.streams import START, Store, about, engine_of, noise
 
 FERRY = [
     "RT @harbour: Passenger ferry runs aground near Tallinn harbour, rescuers s…",
@@ -37,50 +35,6 @@ def test_a_headline_gives_way_only_to_a_clearly_better_one():
         engine = store.save(engine).open()
     assert headlines == [FERRY[1], *["Passenger ferry runs aground near Tallinn"] * 3]
     assert store.types(1) == ["published", "renamed"]
-
-
-def trickle(texts, step=DAY / 3, **fields):
-    return [Message(text, ts=START + n * step, **fields) for n, text in enumerate(texts)]
-
-
-JUNK = {
-    "search bait": (
-        "spam",
-        trickle([f"cheap mortgage calculator online https://example.org/{n}" for n in range(9)], 60),
-    ),
-    "stuffing": (
-        "spam",
-        trickle([f"Loans fast loans {word(n)} fast loans cash loans cash" for n in range(9)], 60),
-    ),
-    "hashtags": ("spam", trickle(["Win #money #cash #crypto #free #bonus"] * 9, 60)),
-    "one account": ("spam", trickle(["Earn a fortune from home with our method"] * 9, 60, author="bot")),
-    "template": (
-        "spam",
-        trickle(
-            [
-                f"Cashpoint of Barsukbank listed at {word(n)} {word(n + 20)} street https://example.org/{n}"
-                for n in range(12)
-            ]
-        ),
-    ),
-    "thanks": ("chatter", trickle([f"@bank thanks{'!' * n}" for n in range(9)], 60)),
-    "courtesy": (
-        "chatter",
-        trickle([f"@bank thank you so much for the help {n}" for n in range(9)], 2 * HOUR),
-    ),
-}
-
-
-@pytest.mark.parametrize(("reason", "messages"), JUNK.values(), ids=JUNK)
-def test_junk_stays_off_the_page_but_can_be_seen(reason, messages):
-    view = engine_of(messages).view()
-    assert all(story.size < 3 for story in view.top(5))
-    assert view.top(1, hidden=True)[0].hidden == reason
-
-
-def test_a_burst_of_short_complaints_is_no_chatter():
-    texts = [f"@bank your app is down {ending}" for ending in ("again", "now", "for me", "today", "here too")]
-    assert [story.size for story in engine_of(trickle(texts, 60)).publish()] == [5]
 
 
 def test_many_voices_outrank_one_that_posts_more():

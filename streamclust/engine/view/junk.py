@@ -1,67 +1,72 @@
-"""Telling adverts, bots and small talk from stories, by their form and never by particular words."""
+"""Telling adverts, bots and small talk from stories.
 
-from collections import Counter
+The scorer is a multinomial logistic regression. Junk comes in many kinds that have little in common, such as
+search bait and stuffed tags, so each verdict has several classes, and a post that fits none is a story.
+A story is hidden if its posts are on average more likely junk than not.
+`benchmarks/junk.py` fits the weights.
+"""
 
+from collections.abc import Iterable
+from functools import cache
+from itertools import islice
+from pathlib import Path
+
+import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
-from streamclust.config import DAY, HOUR
+from streamclust.compiled import compiled
 from streamclust.engine.facts.story_log import Junk
 from streamclust.engine.facts.window import Window
-from streamclust.engine.view.term_profile import SAMPLE, SHARE, TELLING, TermProfile, profile_terms
+from streamclust.engine.view.junk_signals import NAMES, signals_of
+from streamclust.engine.view.term_profile import TermProfile
 
 VERDICTS: tuple[Junk | None, ...] = (None, "spam", "chatter")
+SPAM_CLASSES, CHATTER_CLASSES = 10, 4
+WEIGHTS_FILE = Path(__file__).with_name("junk_weights.json")
+_SURE = np.float32(50)  # a higher score would change nothing, and could overflow
+_AT_ONCE = 2000  # stories, which bounds the memory that their texts take
 
 
-def judge_all(
-    window: Window, members: NDArray[np.int64], starts: NDArray[np.int64], stops: NDArray[np.int64]
-) -> NDArray[np.int8]:
-    """An index of `VERDICTS` for each story, whose rows in the window are `members[start:stop]`."""
-    stories = (profile_terms(window, members[start:stop]) for start, stop in zip(starts, stops, strict=True))
-    return np.array([VERDICTS.index(judge(window, story)) for story in stories], np.int8)
+@cache
+def _weights() -> NDArray[np.float32]:
+    """A line for each signal and a last one for the bias, with a column for each class."""
+    lines = msgspec.json.decode(WEIGHTS_FILE.read_bytes())
+    return np.array([lines[name] for name in (*NAMES, "bias")], np.float32)
 
 
 def judge(window: Window, story: TermProfile) -> Junk | None:
-    # As lists: most stories have a few texts, and NumPy would cost more than the sums.
-    _, words, repeats, hashtags, links, replies, lower = zip(
-        *window.shapes.all.take(story.texts)[
-            ["link", "words", "repeats", "hashtags", "links", "reply", "lower_case"]
-        ].tolist(),
-        strict=True,
-    )
-    rows, texts, total = window.rows.all.take(story.members), len(words), sum(words) + words.count(0)
-    length, linked = (
-        sorted(window.shapes.all["words"][story.members].tolist())[len(rows) // 2],
-        (texts - links.count(0)) / texts,
-    )
-    authors = len(set(rows["author"].tolist()) - {0})
-    # News comes in a burst, while adverts and courtesies trickle: this is how long the middle half took.
-    times = np.sort(rows["time"])
-    duration = times.item(len(times) * 3 // 4) - times.item(len(times) // 4)
-    content = story.uses[:, TELLING].dot(story.uses[:, SHARE] >= 0.5)
-
-    # One text that says its title twice is only a clumsy feed.
-    repeated = sum(repeats) * (texts > 2 or length > 24)
-    stuffed = repeated > 0.35 * total or (length > 3 and sum(hashtags) > 0.6 * total)
-    # A search query with a link: no capital, no addressee.
-    bait = 2 * sum(map(min, links, lower)) >= texts
-    few_voices = 0 < 5 * authors <= len(rows)
-    repeating_itself = few_voices and 3 * texts <= min(len(rows), 150)
-    # A bot fills in a form anew each time, while people repost.
-    unshared = linked >= 0.9 and texts >= min(0.6 * len(rows), SAMPLE)
-    template = (few_voices or duration > DAY) and unshared and _open_alike(window, story)
-    evergreen = duration > 2 * DAY and linked >= 0.5 and content < 4 and length <= 10
-    if stuffed or bait or repeating_itself or template or evergreen:
-        return "spam"
-    small_talk = 2 * sum(replies) >= texts and length <= 12 and content < 4.5 and not duration < 6 * HOUR
-    return "chatter" if small_talk or length < 3 else None
+    return VERDICTS[decide(*signals_of(window, [np.sort(story.members)]), _weights()).item()]
 
 
-def _open_alike(window: Window, story: TermProfile) -> bool:
-    """Whether many different texts begin with the same word, and it is not one that the whole stream uses."""
-    rows = window.rows.all.take(story.texts)
-    openers = window.entries.all["term"][rows["start"][rows["start"] < rows["stop"]]]
-    if len(openers) < 6:
-        return False
-    opener, count = Counter(openers.tolist()).most_common(1)[0]
-    return count >= 0.8 * len(openers) and bool(story.uses[story.lines[opener], TELLING])
+def judge_all(window: Window, stories: Iterable[NDArray[np.int64]]) -> NDArray[np.int8]:
+    """An index of `VERDICTS` for each story, given as its rows in the window, ascending."""
+    verdicts, stories = [np.zeros(0, np.int8)], iter(stories)
+    while some := list(islice(stories, _AT_ONCE)):
+        verdicts.append(decide(*signals_of(window, some), _weights()))
+    return np.concatenate(verdicts)
+
+
+@compiled
+def decide(
+    lines: NDArray[np.float32], ends: NDArray[np.int64], weights: NDArray[np.float32]
+) -> NDArray[np.int8]:
+    """The verdicts on stories, from their posts' signals."""
+    verdicts, scores, start = np.zeros(len(ends), np.int8), np.empty(weights.shape[1], np.float32), 0
+    for story, end in enumerate(ends):
+        spam = junk = 0.0
+        for post in range(start, end):
+            for column in range(len(scores)):
+                scores[column] = weights[-1, column]
+            for signal in range(lines.shape[1]):
+                for column in range(len(scores) if lines[post, signal] else 0):
+                    scores[column] += lines[post, signal] * weights[signal, column]
+            spam_odds = odds = 0.0
+            for column in range(len(scores)):
+                odds += np.exp(min(scores[column], _SURE))
+                spam_odds = odds if column < SPAM_CLASSES else spam_odds
+            spam, junk = spam + spam_odds / (1 + odds), junk + odds / (1 + odds)
+        if 2 * junk > end - start:
+            verdicts[story] = 1 if 2 * spam > junk else 2
+        start = end
+    return verdicts

@@ -177,8 +177,11 @@ class StoryView:
     def judge(self, story_ids: NDArray[np.int64]) -> tuple[NDArray[np.int8], NDArray[np.int64]]:
         """For these stories, which have messages: an index of `junk.VERDICTS`, and their sizes."""
         (order, ends), slots = self._kept.by_story, self._kept.stories.find(story_ids)
-        sizes, stops = self._kept.sizes[slots], ends[slots]
-        return junk.judge_all(self._window, self._kept.places[order], stops - sizes, stops), sizes
+        rows, sizes = self._kept.places[order], self._kept.sizes[slots]
+        stories = (
+            rows[end - size : end] for end, size in zip(ends[slots].tolist(), sizes.tolist(), strict=True)
+        )
+        return junk.judge_all(self._window, stories), sizes
 
     def strays(self, story_id: int, first_seen: float | None) -> int:
         """How many of a story's messages are older than its first."""

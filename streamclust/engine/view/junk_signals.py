@@ -1,0 +1,168 @@
+"""What the junk scorer sees of a post and of its story. Each signal lies between 0 and about 1."""
+
+from collections.abc import Iterable
+
+import numpy as np
+from numpy.typing import NDArray
+
+from streamclust.compiled import compiled, inner
+from streamclust.config import DAY, HOUR
+from streamclust.engine.facts.window import Window
+from streamclust.engine.view.junk_cues import CUES, cues_for, family_of
+from streamclust.growing import Struct, Structs
+from streamclust.text import writing as marks
+from streamclust.text.writing import WRITING, openings, read_writing
+
+SAMPLE = 12  # posts that stand for a large story
+_SPREAD = (np.arange(SAMPLE) + 0.5) / SAMPLE
+
+OF_STORY = ("size", "copies", "own_copies", "addressees", "same_opening", "burst", "trickle", "evergreen")
+NAMES = (
+    *CUES,
+    *("wordless", "short", "length", "repeats", "stuffed", "hashtags", "tag_pile"),
+    *("tag_first", "tag_last", "link", "reply"),
+    *("lower_first", "no_capitals", "capitals", "digits", "verb", "verbless"),
+    *("unpunctuated", "commas", "stop", "colon", "question", "exclamation", "quote", "bracket"),
+    # These say more together than their parts do apart.
+    *("bare_query", "bare_question", "short_link", "lower_link", "verbless_link", "repeating_link"),
+    *("verbless_offer", "lower_brand", "complaint", "canned", "cut_at_start", "cut_at_end"),
+    *OF_STORY,
+)
+_SIGNALS = np.dtype([(name, "f4") for name in NAMES])
+_COUNT = len(NAMES)
+
+
+def signals_of(
+    window: Window, stories: Iterable[NDArray[np.int64]]
+) -> tuple[NDArray[np.float32], NDArray[np.int64]]:
+    """A line for each post in an even sample of each story's rows, and where each story's lines end."""
+    posts, stops = list[int](), list[int]()
+    for rows in stories:
+        posts += (rows if len(rows) <= SAMPLE else rows[(_SPREAD * len(rows)).astype(np.int64)]).tolist()
+        stops.append(len(posts))
+    codes, ends = openings([window.messages[row].text for row in posts]), np.array(stops, np.int64)
+    arrays = (
+        window.rows.room,
+        window.shapes.room,
+        window.entries.room,
+        window.terms.room,
+        window.vocabulary.keys,
+    )
+    return _signals(np.array(posts, np.int64), ends, codes, *arrays, cues_for(window.analyzer)), ends
+
+
+@compiled
+def _signals(
+    posts: NDArray[np.int64],
+    ends: NDArray[np.int64],
+    codes: NDArray[np.uint32],
+    rows: Structs,
+    shapes: Structs,
+    entries: Structs,
+    terms: Structs,
+    keys: NDArray[np.int64],
+    cues: NDArray[np.int64],
+) -> NDArray[np.float32]:
+    signals, writings = np.zeros(len(posts), _SIGNALS), np.zeros(len(posts), WRITING)
+    lines = signals.view(np.float32).reshape(len(posts), _COUNT)  # the same by number, with the cues first
+    for post, row in enumerate(posts):
+        has_brand = False
+        for at in range(rows[row].start, rows[row].stop):
+            has_brand |= terms[entries[at].term].floor > 0  # a rare word that fills the stream
+            family = family_of(keys[entries[at].term], cues)
+            if family >= 0:
+                lines[post, family] += 0.75 - 0.6 * lines[post, family]  # each further word adds less
+        read_writing(writings[post], codes[post])
+        _of_post(signals[post], shapes[row], writings[post], has_brand)
+    start = 0
+    for end in ends:
+        _of_story(signals[start:end], posts[start:end], writings[start:end], rows, entries)
+        start = end
+    return lines
+
+
+@inner
+def _of_post(signal: Struct, shape: Struct, writing: Struct, has_brand: bool) -> None:
+    words, counts = max(shape.words, 1), writing.counts
+    signal.short, signal.length = min(3 / words, 1.0), min(words / 24, 1.0)
+    signal.repeats, signal.hashtags = min(2 * shape.repeats / words, 1.0), shape.hashtags / words
+    signal.wordless, signal.stuffed = shape.words == 0, min(max(shape.repeats - 2, 0) / words * 4, 1.0)
+    signal.tag_pile = shape.hashtags > 3 and 3 * shape.hashtags > 2 * words
+    signal.tag_first, signal.tag_last = writing.tag_first, writing.tag_last
+    signal.link, signal.reply = shape.links > 0, writing.addressee != 0
+
+    capitals, punctuation = counts[marks.UPPER] - (writing.first == marks.UPPER), 0
+    signal.lower_first = writing.first == marks.LOWER
+    signal.no_capitals = counts[marks.LOWER] > 0 and not capitals
+    signal.capitals, signal.digits = min(capitals / words, 1.0), counts[marks.DIGIT] > 0
+    signal.verb, signal.verbless = writing.verb, writing.cyrillic and not writing.verb
+
+    for kind in range(marks.COMMA, len(counts)):
+        punctuation += counts[kind]
+    signal.unpunctuated, signal.commas = not punctuation, min(3 * counts[marks.COMMA] / words, 1.0)
+    signal.stop, signal.colon = counts[marks.STOP] > 0, counts[marks.COLON] > 0
+    signal.question, signal.exclamation = counts[marks.QUESTION] > 0, counts[marks.EXCLAMATION] > 0
+    signal.quote, signal.bracket = counts[marks.QUOTE] > 0, counts[marks.BRACKET] > 0
+
+    signal.bare_query = signal.unpunctuated * signal.no_capitals
+    signal.bare_question = signal.unpunctuated * signal.asking
+    signal.short_link, signal.lower_link = signal.link * signal.short, signal.link * signal.no_capitals
+    signal.verbless_link, signal.repeating_link = signal.link * signal.verbless, signal.link * signal.repeats
+    signal.lower_brand = signal.no_capitals * has_brand
+    signal.verbless_offer = signal.verbless * max(signal.wares, signal.pitch)
+    signal.canned = signal.reply * signal.service * max(signal.greeting, signal.listener, signal.thanks)
+    signal.complaint = max(signal.trouble, signal.denial) * (1 - signal.link) * (1 - signal.service / 1.25)
+    # Text spinners start and end in mid-sentence, while people who skip one capital skip them all.
+    if not (signal.link or signal.reply):
+        signal.cut_at_start = (signal.lower_first and capitals > 0) * min(words / 12, 1.0)
+        signal.cut_at_end = (writing.last in (marks.LOWER, marks.COMMA)) * signal.stop * signal.length
+
+
+@inner
+def _of_story(
+    signals: Structs, posts: NDArray[np.int64], writings: Structs, rows: Structs, entries: Structs
+) -> None:
+    """Every share is of the posts that repeat, or differ from, an earlier one. So a lone post has none."""
+    copies = own_copies = addressees = same_opening = timed = 0
+    for post in range(len(posts)):
+        row, addressee = rows[posts[post]], writings[post].addressee
+        copy = own_copy = answered = opened = False
+        for earlier in range(post):
+            other = rows[posts[earlier]]
+            copy |= row.original == other.original
+            own_copy |= row.original == other.original and row.author == other.author != 0
+            answered |= addressee == writings[earlier].addressee
+            if row.start < row.stop and other.start < other.stop:
+                opened |= entries[row.start].term == entries[other.start].term
+        copies, own_copies, same_opening = (
+            copies + copy,
+            own_copies + own_copy,
+            same_opening + (opened > copy),
+        )
+        addressees += addressee != 0 and not answered
+        timed += not np.isnan(row.time)
+    # News comes in a burst, while adverts and courtesies trickle: this is how long the middle half took.
+    size, duration, burst = 1 - 1 / np.sqrt(len(posts)), 0.0, 0.0
+    if timed == len(posts):
+        duration = _time_at(timed * 3 // 4, posts, rows) - _time_at(timed // 4, posts, rows)
+        burst = size / (1 + duration / (6 * HOUR)) * (timed > 2)
+    for post in range(len(posts)):
+        signal = signals[post]
+        signal.size, signal.same_opening = size, same_opening / len(posts)
+        signal.copies, signal.own_copies = copies / len(posts), own_copies / len(posts)
+        signal.addressees = max(addressees - 1, 0) / len(posts)
+        signal.burst = burst * (1 - signal.own_copies)
+        signal.trickle = duration / (duration + 2 * DAY)
+        signal.evergreen = signal.trickle * signal.copies
+
+
+@inner
+def _time_at(rank: int, posts: NDArray[np.int64], rows: Structs) -> float:
+    """The time that would stand at this place if the posts were sorted, which would take an array."""
+    found = -np.inf
+    for post in posts:
+        earlier = 0
+        for other in posts:
+            earlier += rows[other].time < rows[post].time
+        found = max(found, rows[post].time) if earlier <= rank else found
+    return float(found)
