@@ -25,8 +25,7 @@ _LEARNED_FROM, _TRANSLATED = 12_000, 30_000  # the most frequent terms of each l
 _WIDEST, _SHARED = 640, 256  # dimensions of each language, and of the two together
 # A pair's score is its cosine, raised if the two sound alike and lowered if one is far more frequent.
 _LIKELY = 0.58
-_LIKELY_NAME = 0.8  # two names score high just for being of one kind
-_SURE = 0.88  # for a word's second translation
+_SURE = 0.8  # for a word's second translation, and for names, which score high for being of one kind
 _SOUNDS_ALIKE, _UNEQUAL_USE = 0.2, 0.05
 
 Vectors = NDArray[np.float32]
@@ -136,7 +135,7 @@ def _candidates(first: Stems, second: Stems, sounds: tuple[NDArray, NDArray]) ->
     unequal = np.maximum(np.abs(uses[0] - uses[1]) - 1, 0)
     scores += _SOUNDS_ALIKE * alike - _UNEQUAL_USE * np.where(named, unequal / 3, unequal**2)
     order = np.argsort(-(scores + 0.02 * sum(uses)), kind="stable")  # frequent words choose first
-    order = order[(scores > np.where(named, _LIKELY_NAME, _LIKELY))[order]]
+    order = order[(scores > np.where(named, _SURE, _LIKELY))[order]]
     return np.stack([i, j], axis=1)[order], scores[order]
 
 
@@ -145,14 +144,16 @@ def _translations(
 ) -> dict[int, int]:
     """From the second language's terms to the first's. Few share one, or synonyms would run together."""
     found = {j: i for i, j in reversed(given.tolist())}
-    taken, apart = set(found.values()), negating_stems()
-    negates = [[root in apart for root in stem(one.spellings)] for one in (first, second)]
+    roots, apart = (stem(first.spellings), stem(second.spellings)), negating_stems()
+    taken = {i: roots[1][j] for j, i in found.items()}
     pairs, scores = _candidates(first, second, sounds)
     for (i, j), score in zip(pairs.tolist(), scores.tolist(), strict=True):
-        is_free = j not in found and not (negates[0][i] or negates[1][j])
-        if is_free and (i not in taken or score >= _SURE):
+        if j in found or roots[0][i] in apart or roots[1][j] in apart:
+            continue
+        # A compound is only one kind of its last part, and often a brand.
+        if i not in taken or (score >= _SURE and taken[i] not in roots[1][j][3:]):
             found[j] = i
-            taken.add(i)
+            taken.setdefault(i, roots[1][j])
     return {j: i for i, j in names.tolist()} | found
 
 

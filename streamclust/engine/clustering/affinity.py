@@ -15,42 +15,39 @@ from streamclust.growing import Struct, Structs
 from streamclust.text.classes import DIMENSIONS
 
 WEIGHTS = {
-    "bias": -11.0,
-    "youth": -1.5,  # of the stream
+    "bias": -8.85,
+    "youth": -1.7,  # of the stream
     # What they say.
     "words": 12.0,  # the root of the cosine of the two sums
-    "meaning": 1.2,  # the cosine of their classes' centres, which sees past wording
-    "coverage": 1.6,  # how much of the smaller one's weight is in words that the larger also uses
-    "ownership": 9.0,  # how much of the stream's use of those words, at that time, is in the larger
-    "conflict": -2.3,  # how much is in words that the larger lacks, though other stories use them
-    "peak": -1.1,  # how much of the likeness rests on a single word
-    "lone_word": -0.5,  # the same, where that is most of it
-    "first_lone_word": -4.0,  # and more, while the stream is too young to know which word is its own name
+    "meaning": 0.6,  # the cosine of their classes' centres, which sees past wording
+    "ownership": 9.5,  # how much of the stream's use of the smaller one's words, at that time, is in the larger
+    "conflict": -3.9,  # how much is in words that the larger lacks, though other stories use them
+    "peak": -0.7,  # how much of the likeness rests on a single word
+    "lone_word": -4.0,  # the same, while the stream is too young to know which word is its own name
     "template": -14.0,  # they are one form, filled in with other names
     # Across alphabets, the same event shares fewer terms, and each says more.
-    "foreign": -1.3,
-    "foreign_words": 4.7,
-    "foreign_meaning": 4.0,
+    "foreign": -1.4,
+    "foreign_words": 5.5,
+    "foreign_meaning": 6.2,
     # Their sizes.
-    "bulk": 3.9,  # of the larger: the next text is more often about a big story
+    "bulk": 3.4,  # of the larger: the next text is more often about a big story
     "lone_text": 1.1,  # it has only one, and so no words but that one's
-    "share": -3.7,  # of the stream that it holds
-    "both_large": -1.4,  # the bulk of the smaller
-    "cohesion": 4.2,  # the length of the smaller one's mean vector: 1 if all its texts are alike
+    "share": -5.6,  # of the stream that it holds
+    "both_large": -2.0,  # the bulk of the smaller
+    "cohesion": 3.2,  # the length of the smaller one's mean vector: 1 if all its texts are alike
     "looseness": -45.0,  # a loose story matches anything a little, which is how giant clusters grow
     # Their times, where both have any.
-    "gap": -2.6,  # between their mean times
-    "same_hours": 0.9,
-    "surprise": -4.5,  # that gap, beside how long they have been running
-    "surprising_words": -5.8,  # the same words much later are mostly a recurring subject
-    "age": -8.4,  # takes back the pull of bulk from a story that has dragged on
-    "timed_meaning": 1.5,  # with time to tell events apart, their meaning can be trusted more
+    "gap": -1.0,  # between their mean times
+    "surprise": -5.1,  # that gap, beside how long they have been running
+    "surprising_words": -6.9,  # the same words much later are mostly a recurring subject
+    "age": -6.3,  # takes back the pull of bulk from a story that has dragged on
+    "timed_meaning": 2.1,  # with time to tell events apart, their meaning can be trusted more
     # Margins of upkeep, beside the 0 above which a new text joins a story.
     "cue": -1.8,  # a text this near another story has the two compared
-    "merge": -0.35,
-    "late": 0.8,  # a text that is still alone joins a story
+    "merge": -0.5,
+    "late": 0.9,  # a text that is still alone joins a story
     "move": 0.0,
-    "split": -0.55,
+    "split": -0.75,
 }
 LOOSE = 0.37  # the cohesion below which a story is loose
 
@@ -61,7 +58,7 @@ def weights_at(granularity: float, texts: int) -> Structs:
     youth = 40 / (40 + texts)
     # Until a stream has several stories, the first owns every word, even the subscription's own name.
     weights["bias"] += weights["youth"] * youth
-    weights["lone_word"] += weights["first_lone_word"] * youth
+    weights["lone_word"] *= youth
     # Broad topics need less likeness than events do, and outlast them.
     weights["bias"] += np.interp(granularity, (0, 0.5, 1), (-7, 0, 3))
     for name in ("gap", "surprise", "surprising_words", "age"):
@@ -78,7 +75,6 @@ def affinity(smaller: Struct, larger: Struct, shared: Overlap, weights: Struct) 
         weights.bias
         + weights.words * words
         + weights.meaning * meaning
-        + weights.coverage * shared.coverage
         + weights.ownership * shared.ownership
         + weights.conflict * shared.conflict
         + weights.peak * shared.peak
@@ -97,7 +93,6 @@ def affinity(smaller: Struct, larger: Struct, shared: Overlap, weights: Struct) 
         spread = np.sqrt(time_variance(smaller) + time_variance(larger)) / TICKS_A_DAY
         score += (
             weights.gap * gap / (gap + 5)
-            + weights.same_hours * 0.1 / (gap + 0.1)
             + (weights.surprise + weights.surprising_words * words) * gap / (gap + spread + 1)
             + weights.age * _bulk(larger) * (gap + spread) / (gap + spread + 2)
             + weights.timed_meaning * meaning

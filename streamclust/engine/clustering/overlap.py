@@ -15,7 +15,6 @@ class Overlap(NamedTuple):
 
     product: float
     peak: float
-    coverage: float
     ownership: float
     conflict: float
     template: float
@@ -25,8 +24,8 @@ class Overlap(NamedTuple):
 def overlap(index: Index, message: int, story: int) -> Overlap:
     """The text itself is left out of the story, if it is there."""
     row, home = index.vectors.rows[message], index.members[message].story
-    others, meanwhile = index.stories[story].texts - (home == story), _meanwhile(index, message, story)
-    product = squares = coverage = ownership = conflict = np.float32(0)
+    meanwhile = _meanwhile(index, message, story)
+    product = squares = ownership = conflict = np.float32(0)
     new_names = new_words = 0
     for at in range(row.start, row.stop):
         entry = index.vectors.entries[at]
@@ -40,7 +39,6 @@ def overlap(index: Index, message: int, story: int) -> Overlap:
             texts = min(there / (weight + np.float32(1)), everywhere)
             product += weight * there
             squares += (weight * there) * (weight * there)
-            coverage += share * there / (there + np.float32(0.05 * others) * weight)
             ownership += share * texts / (texts + np.float32(1) + (everywhere - texts) * meanwhile)
         else:
             conflict += share * everywhere / (everywhere + np.float32(3))
@@ -49,7 +47,7 @@ def overlap(index: Index, message: int, story: int) -> Overlap:
     is_close = new_names > 0 and 8 * new_words <= 8 + row.stop - row.start
     template = is_close and is_other_event(index, message, story)
     peak = squares / (product * product + np.float32(1))
-    return Overlap(product, peak, coverage, ownership, conflict, np.float32(template))  # type: ignore[arg-type]
+    return Overlap(product, peak, ownership, conflict, np.float32(template))  # type: ignore[arg-type]
 
 
 @inner

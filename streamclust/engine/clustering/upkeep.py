@@ -14,7 +14,7 @@ DELAYS = (0, 500)
 LARGE = 64  # texts, from which only every eighth is looked at again
 SAMPLE = 16  # newest texts that stand for a large story in a comparison
 SPLIT_SAMPLE = 64  # newest texts in which a second story is looked for
-SMALLEST_SPLIT = 8  # texts
+SMALLEST_SPLIT = 5  # texts
 
 
 @inner
@@ -22,7 +22,7 @@ def upkeep(index: Index, scratch: Scratch, start: int, stop: int) -> None:
     """Follow up the messages from `start` to `stop`, the latest ones."""
     for message in range(start, stop):
         story = index.members[message].story
-        if story != NOBODY and index.stories[story].newest == message and _has_doubled(index, story, start):
+        if story != NOBODY and index.stories[story].newest == message and _has_grown(index, story, start):
             _try_split(index, scratch, story)
     for delay in DELAYS:
         for message in range(max(start - delay, 0), stop - delay):
@@ -32,7 +32,7 @@ def upkeep(index: Index, scratch: Scratch, start: int, stop: int) -> None:
 
 @inner
 def _is_worth_a_look(index: Index, message: int, delay: int) -> bool:
-    """A text that is still alone has been offered to all later ones, and a large story has many to speak for it."""
+    """A text that is still alone was offered to all later ones, and a large story has many to speak for it."""
     story = index.members[message].story
     if story == NOBODY:
         return False
@@ -66,8 +66,7 @@ def _reconsider(index: Index, scratch: Scratch, message: int) -> None:
             _merge_smaller(index, scratch, own, other)
         return
     # Large neighbours are cued by many texts; a few of those are enough.
-    every = 1 + min(story.texts, index.stories[other].texts) // (8 if story.texts < LARGE else 64)
-    is_cue = score > margins.cue and message // 8 % every == 0
+    is_cue = score > margins.cue and message % (1 + min(story.texts, index.stories[other].texts) // 8) == 0
     if is_cue and _between(index, scratch, own, other) > margins.merge:
         _merge_smaller(index, scratch, own, other)
     # A text that is most of its story, through its copies, is what the story's id stands for: it stays.
@@ -86,20 +85,17 @@ def _between(index: Index, scratch: Scratch, a: int, b: int) -> float:
     stories = index.stories
     small, large = (a, b) if stories[a].texts <= stories[b].texts else (b, a)
     message, count = stories[small].newest, min(stories[small].texts, SAMPLE)
-    product = peak = coverage = ownership = conflict = template = 0.0
+    product = peak = ownership = conflict = template = 0.0
     for _ in range(count):
         shared = overlap(index, message, large)
         product += shared.product
         peak += shared.peak * shared.product
-        coverage += shared.coverage
         ownership += shared.ownership
         conflict += shared.conflict
         template += shared.template
         message = index.members[message].older
     whole = product * stories[small].texts / count
-    shared = Overlap(
-        whole, peak / (product + 1), coverage / count, ownership / count, conflict / count, template / count
-    )
+    shared = Overlap(whole, peak / (product + 1), ownership / count, conflict / count, template / count)
     return affinity(stories[small], stories[large], shared, scratch.weights[0])
 
 
@@ -114,14 +110,16 @@ def _merge_smaller(index: Index, scratch: Scratch, a: int, b: int) -> None:
 
 
 @inner
-def _has_doubled(index: Index, story: int, start: int) -> bool:
-    """Whether the latest texts took the story past a power of two, which keeps trials cheap on average."""
+def _has_grown(index: Index, story: int, start: int) -> bool:
+    """Whether the latest texts took the story past a power of 1.2, which keeps trials cheap on average."""
     now = before = index.stories[story].texts
     message = index.stories[story].newest
     while message >= start:
         before -= 1
         message = index.members[message].older
-    return bool(now >= SMALLEST_SPLIT and (now ^ before) > before and not index.stories[story].locked)
+    if now < SMALLEST_SPLIT or index.stories[story].locked:
+        return False
+    return int(4 * np.log2(now)) > int(4 * np.log2(max(before, 1)))
 
 
 @inner
@@ -151,7 +149,7 @@ def _untypical(index: Index, story: int) -> int:
     """The least central of the few newest texts: far from the centre, yet seldom a lone stray."""
     message = worst = index.stories[story].newest
     least = np.inf
-    for _ in range(SMALLEST_SPLIT // 2):
+    for _ in range(SMALLEST_SPLIT - 1):
         product = product_with(index, message, story)
         if product < least:
             worst, least = message, product

@@ -169,6 +169,7 @@ def _weigh(vectors: Vectors, texts: int, first_term: int, first_message: int) ->
             entries[at].weight = max(
                 terms[entries[at].term].weight, terms[entries[at].term].floor * (voices >= CHORUS)
             )
+            entries[at].weight += entries[at].named * (entries[at].weight >> 3)
             squares += entries[at].weight ** 2
         scale = UNIT / np.sqrt(squares)
         for at in range(start, stop):

@@ -1,4 +1,4 @@
-"""The clues that tie stories to one affair: words, their classes, links, places and sources.
+"""The clues that tie stories to one affair: words, links, places and sources.
 
 An affair shows itself as a burst: for a while, many different stories use the same clues. What the stream
 uses all the time, such as the subscription's own name, counts for next to nothing, and that is what keeps
@@ -16,8 +16,9 @@ from streamclust.engine.view.membership import by_owner
 from streamclust.numbering import Numbering
 from streamclust.text.vocabulary import UNKNOWN_RARITY
 
-WORD_RARITIES = (5, UNKNOWN_RARITY)  # at which a word is worth 0 and 1
-CLASS_WORTH, CONTEXT_WORTH = 0.3, 0.7
+WORD_RARITIES = (6.2, 12)  # at which a word is worth 0 and 1
+CONTEXT_WORTH = 0.7
+PLAIN_WORTH = 0.6  # of a word that is no name. Two bankruptcies in a week are not one affair
 WITHOUT_BURST = 0.2  # of its worth, an uncommon word keeps this much: two stories are too few to make a burst
 
 
@@ -33,40 +34,40 @@ def clues_of(
     window: Window, texts: NDArray[np.int64], stories: NDArray[np.int64], count: int
 ) -> tuple[Groups, int]:
     """A vector for each of these rows, which are in these of `count` stories, and the number of clues."""
-    rows, terms, classes = window.rows.all, window.terms.all, len(window.analyzer.vocabulary.centres)
+    rows, terms = window.rows.all, window.terms.all
     context = np.stack([window.shapes.all["link"][texts], rows["geo"][texts], rows["source"][texts]], axis=1)
     numbers = np.full(context.shape, -1, np.int32)
     numbers[context != 0], firsts = Numbering().add(context[context != 0])
-    groups = Groups(*_gather(window.vectors, texts, numbers))
     words = np.interp(terms["rarity"], WORD_RARITIES, (0, 1))
-    worth = np.concatenate(
-        [words, np.full(classes, CLASS_WORTH), np.full(len(firsts), CONTEXT_WORTH)], dtype=np.float32
-    )
-    floors = np.zeros(len(worth), np.float32)
-    shares = np.bincount(groups.clues, minlength=len(terms))[: len(terms)] / max(len(texts), 1)
-    floors[: len(terms)] = WITHOUT_BURST / (1 + (shares / UBIQUITOUS) ** 2)
+    worth = np.concatenate([words, np.full(len(firsts), CONTEXT_WORTH)], dtype=np.float32)
+    offsets, clues, uses, as_names = _gather(window.vectors, texts, numbers, worth)
+    is_plain = (3 * as_names < uses)[: len(terms)] & (terms["rarity"] < UNKNOWN_RARITY)
+    worth[: len(terms)] *= np.where(is_plain, PLAIN_WORTH, 1)
+    groups, floors = Groups(offsets, clues, np.empty(len(clues), np.float32)), np.zeros(len(worth), np.float32)
+    floors[: len(terms)] = WITHOUT_BURST / (1 + (uses[: len(terms)] / max(len(texts), 1) / UBIQUITOUS) ** 2)
     _weigh(groups, worth * _burstiness(groups, stories, count, floors))
     return groups, len(worth)
 
 
 @compiled
 def _gather(
-    vectors: Vectors, texts: NDArray[np.int64], context: NDArray[np.int32]
-) -> tuple[NDArray[np.int64], NDArray[np.int32], NDArray[np.float32]]:
-    rows, _, entries, terms, centres = vectors
-    offsets, clues = np.zeros(len(texts) + 1, np.int64), np.empty(2 * len(entries) + context.size, np.int32)
-    count = 0
+    vectors: Vectors, texts: NDArray[np.int64], context: NDArray[np.int32], worth: NDArray[np.float32]
+) -> tuple[NDArray[np.int64], NDArray[np.int32], NDArray[np.int32], NDArray[np.int32]]:
+    """The texts' clues that are worth anything, and how many texts have each, and have it as a name."""
+    rows, entries = vectors.rows, vectors.entries
+    offsets, clues = np.zeros(len(texts) + 1, np.int64), np.empty(len(entries) + context.size + 1, np.int32)
+    count, uses, as_names = 0, np.zeros(len(worth), np.int32), np.zeros(len(worth), np.int32)
     for i in range(len(texts)):
         for at in range(rows[texts[i]].start, rows[texts[i]].stop):
-            term = entries[at].term
-            clues[count], clues[count + 1] = term, len(terms) + terms[term].group
-            count += 1 + (terms[term].group > 0)
+            term = clues[count] = entries[at].term
+            uses[term] += 1
+            as_names[term] += entries[at].named
+            count += worth[term] > 0
         for column in range(context.shape[1]):
-            if context[i, column] >= 0:
-                clues[count] = len(terms) + len(centres) + context[i, column]
-                count += 1
+            clues[count] = len(vectors.terms) + context[i, column]
+            count += context[i, column] >= 0
         offsets[i + 1] = count
-    return offsets, clues[:count], np.ones(count, np.float32)
+    return offsets, clues[:count], uses, as_names
 
 
 @compiled

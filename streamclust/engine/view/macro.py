@@ -6,12 +6,18 @@ from numpy.typing import NDArray
 from streamclust.compiled import compiled, inner
 from streamclust.config import DAY
 from streamclust.engine.facts.window import Window
+from streamclust.engine.view.belonging import belong
 from streamclust.engine.view.clues import Groups, clues_of
 from streamclust.engine.view.membership import by_owner
 
 # The similarity needed, and the fewest texts that take part. Clear links come first, so that weak ones
-# join whole groups. Lone texts, which are most of the work, choose only once.
-ROUNDS = ((0.2, 2), (0.12, 2), (0.08, 1))
+# join whole groups. Lone texts, which are most of the work, take only those.
+ROUNDS = ((0.11, 1), (0.04, 2))
+# A large group has shown that it is an affair of its own, so it needs up to this many times more.
+LARGE_GROUP = 3.0
+# A small leader shares a word or two with others by chance, so its similarity counts half at this size.
+SMALL_LEADER = 30  # texts
+ONE_CLUE = 0.3  # the part of the strongest shared clue that does not count
 NEAR = 2 * DAY  # the similarity of two short-lived stories halves when they are twice this far apart
 _LEADERS_PER_CLUE = 16
 
@@ -36,13 +42,16 @@ def leaders(
         means = np.bincount(owners, times, count) / np.maximum(sizes, 1)
         spreads = np.bincount(owners, np.abs(times - means[owners]), count) / np.maximum(sizes, 1)
         order = np.argsort(-sizes, kind="stable")[: np.count_nonzero(sizes >= smallest)]
-        next_groups = _follow(groups, order, sizes, means, spreads, threshold, clues)
+        thresholds = threshold * (1 + LARGE_GROUP * sizes / (sizes + 130))
+        trust = 1 / (1 + np.sqrt(SMALL_LEADER / np.maximum(sizes, 1)))
+        next_groups = _follow(groups, order, sizes, means, spreads, thresholds, trust, ONE_CLUE, clues)
         macro_of = next_groups[macro_of]
     by_size = np.argsort(-messages, kind="stable")
     largest = np.empty(count, np.int64)
     macros, firsts = np.unique(macro_of[by_size], return_index=True)
     largest[macros] = by_size[firsts]
-    return largest[macro_of]
+    found = largest[macro_of]
+    return np.where(belong(window, texts, stories, times, found), found, np.arange(count))
 
 
 @compiled
@@ -72,11 +81,14 @@ def _follow(
     sizes: NDArray[np.int64],
     times: NDArray[np.float64],
     spreads: NDArray[np.float64],
-    threshold: float,
+    thresholds: NDArray[np.float64],
+    trust: NDArray[np.float64],
+    one_clue: float,
     clues: int,
 ) -> NDArray[np.int64]:
     """From the largest down, each group follows the leader most like it, or becomes a leader itself."""
     leader_of, products = np.arange(len(sizes)), np.zeros(len(sizes), np.float32)
+    peaks = np.zeros(len(sizes), np.float32)
     met, strong = np.empty(len(sizes) + 1, np.uint32), np.empty(clues + 1, np.uint32)
     # The leaders that have a clue, and its weight in each, lie from `starts[clue]` to `stops[clue]`.
     room = np.minimum(np.bincount(groups.clues, minlength=clues), _LEADERS_PER_CLUE)
@@ -90,9 +102,11 @@ def _follow(
                 leader = met[np.uint32(found)] = holders[post]
                 found += products[leader] == 0
                 products[leader] += units[at] * held[post]
-        best = threshold
+                peaks[leader] = max(peaks[leader], units[at] * held[post])
+        best = thresholds[group]
         for leader in met[:found]:
-            product, products[leader] = products[leader], 0
+            product = products[leader] - one_clue * peaks[leader]
+            products[leader] = peaks[leader] = 0
             if product > best:
                 distance = (times[group] - times[leader]) / (2 * (NEAR + spreads[group] + spreads[leader]))
                 if product / (1 + distance**2) > best:
@@ -100,7 +114,7 @@ def _follow(
         for at in strong[: count if leader_of[group] == group else 0]:
             clue = groups.clues[at]
             if stops[clue] < starts[clue] + room[clue]:
-                holders[stops[clue]], held[stops[clue]] = group, units[at]
+                holders[stops[clue]], held[stops[clue]] = group, units[at] * trust[group]
                 stops[clue] += 1
     return leader_of
 

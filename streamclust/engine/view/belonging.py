@@ -1,0 +1,98 @@
+"""A second look at each story that was put in a macro-cluster: a wrong grouping is worse than none.
+
+A name or a tag that a story shares with an affair is also used for other things. So the story must have come
+when the affair was being talked about, mean something like it, and have words enough to tell.
+"""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from streamclust.compiled import compiled
+from streamclust.config import HOUR
+from streamclust.engine.facts.window import Vectors, Window
+from streamclust.text.classes import DIMENSIONS
+
+WEIGHTS = {
+    "bias": -1.84,
+    "concurrence": 1.29,  # the root of the share of the affair's texts that came `AROUND` it
+    "meaning": 1.27,  # the cosine of its classes' centres with those of the rest
+    "words": 0.47,  # the logarithm of its texts' lengths
+    "hashtags": -1.46,  # their share of the words
+}
+AROUND = 9 * HOUR
+_SAMPLE = 32  # texts that stand for a story's meaning
+
+
+def belong(
+    window: Window,
+    texts: NDArray[np.int64],
+    stories: NDArray[np.int64],
+    times: NDArray[np.float64],
+    leaders: NDArray[np.int64],
+) -> NDArray[np.bool_]:
+    """For each story, whether it may stay with its leader. `texts` are rows, with their stories and times."""
+    count, shapes = len(leaders), window.shapes.all
+    sizes, macros = np.bincount(stories, minlength=count), leaders[stories]
+    asked = np.flatnonzero((leaders != np.arange(count)) & (sizes > 0))
+
+    def means(values: NDArray[np.floating]) -> NDArray[np.floating]:
+        return np.bincount(stories, values, count)[asked] / sizes[asked]
+
+    # Each macro-cluster gets a stretch of its own on one line of time.
+    since = times - times.min()
+    stretch = since.max() + 2 * AROUND + 1
+    line, middles = np.sort(macros * stretch + since), leaders[asked] * stretch + means(since)
+    near = line.searchsorted(middles + AROUND) - line.searchsorted(middles - AROUND)
+    score = (
+        WEIGHTS["bias"]
+        + WEIGHTS["concurrence"] * np.sqrt(near / np.bincount(macros, minlength=count)[leaders[asked]])
+        + WEIGHTS["meaning"] * _likeness(window.vectors, texts, stories, sizes, leaders)[asked]
+        + WEIGHTS["words"] * means(np.log1p(np.minimum((shapes["words"] - shapes["hashtags"])[texts], 20)))
+        + WEIGHTS["hashtags"] * means((shapes["hashtags"] / (shapes["words"] + 1))[texts])
+    )
+    stays = np.ones(count, np.bool_)
+    stays[asked] = score > 0
+    return stays
+
+
+@compiled
+def _likeness(
+    vectors: Vectors,
+    texts: NDArray[np.int64],
+    stories: NDArray[np.int64],
+    sizes: NDArray[np.int64],
+    leaders: NDArray[np.int64],
+) -> NDArray[np.float32]:
+    """The cosine of each story's meaning with that of the rest of its macro-cluster."""
+    members, places, count = np.bincount(leaders), np.full(len(leaders), -1), 0
+    for story, leader in enumerate(leaders):
+        if members[leader] > 1:
+            places[story], count = count, count + 1
+    own, seen = np.zeros((count, DIMENSIONS), np.float32), np.zeros(count, np.int64)
+    for text, story in zip(texts, stories):  # noqa: B905 - Numba's zip takes no keywords
+        place, step = places[story], sizes[story] // _SAMPLE + 1
+        if place < 0:
+            continue
+        seen[place] += 1
+        if seen[place] % step == 0:
+            for at in range(vectors.rows[text].start, vectors.rows[text].stop):
+                entry = vectors.entries[at]
+                weight, centre = (
+                    np.float32(entry.weight * step),
+                    vectors.centres[vectors.terms[entry.term].group],
+                )
+                for axis in range(DIMENSIONS):
+                    own[place, axis] += weight * centre[axis]
+    whole, cosines = np.zeros_like(own), np.zeros(len(leaders), np.float32)
+    for story in np.flatnonzero(places >= 0):  # type: ignore[assignment]
+        for axis in range(DIMENSIONS):
+            whole[places[leaders[story]], axis] += own[places[story], axis]
+    for story in np.flatnonzero(places >= 0):  # type: ignore[assignment]
+        product = square = rest_square = 0.0
+        for axis in range(DIMENSIONS):
+            x = own[places[story], axis]
+            y = whole[places[leaders[story]], axis] - x
+            product, square, rest_square = product + x * y, square + x * x, rest_square + y * y
+        # Words that no model knows say nothing either way.
+        cosines[story] = product / np.sqrt(square * rest_square) if square * rest_square > 1 else 0.5
+    return cosines
