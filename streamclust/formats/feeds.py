@@ -17,11 +17,11 @@ from streamclust.formats.fields import (
     stamp_if_readable,
 )
 from streamclust.formats.json_values import Page, word
-from streamclust.formats.markup import plain_text
 from streamclust.formats.platforms import json_feed
 from streamclust.formats.records import parse
 from streamclust.formats.times import read_time
 from streamclust.message import Message
+from streamclust.text.cleaning import html_text
 
 MAX_FEED = 32 << 20  # bytes; a feed is parsed whole
 
@@ -145,7 +145,7 @@ def _entry(entry: Any) -> FieldValues:
 def _text(detail: Any) -> str:
     if not detail:
         return ""
-    return plain_text(detail["value"]) if "html" in detail["type"] else detail["value"].strip()
+    return html_text(detail["value"]) if "html" in detail["type"] else detail["value"].strip()
 
 
 def _time(entry: Any) -> Any:

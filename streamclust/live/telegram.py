@@ -8,10 +8,10 @@ import httpx
 
 from streamclust.errors import UserError
 from streamclust.formats.fields import Rejected, stamp_if_readable, to_message
-from streamclust.formats.markup import plain_text
 from streamclust.formats.spellings import read_count
 from streamclust.live.source import Batch, Batches, OtherKind, Source, parsed
 from streamclust.message import Message
+from streamclust.text.cleaning import html_text
 
 LONGEST_PAUSE = 60  # seconds
 LONGEST_GAP = 10_000  # post numbers that are fetched after a break
@@ -117,4 +117,4 @@ def _text_of(html: str, css_class: str, tag: str) -> str:
     """Of the first element of this class, up to the first end of such a tag."""
     found = re.search(rf'class="(?:[^"<>]* )?{css_class}[ "][^<>]{{0,500}}>', html)
     inner = html[found.end() :].partition(f"</{tag}>")[0] if found else ""
-    return plain_text(" ".join(inner.split()))
+    return html_text(" ".join(inner.split()))

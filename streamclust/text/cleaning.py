@@ -33,6 +33,7 @@ _TAG = re.compile(
     r"(?:\s*/?>|(?P<attributes>\s[\w\s-]{0,100}=(?:\"[^\"<]*\"|[^<>\"])*)(?:>|(?<==)\"[^\"<>]*\Z))",
     re.I,
 )
+_ANY_TAG = re.compile(r"<[/!?]?[a-zA-Z][^<>]*>")
 _HREF = re.compile(r"\bhref\s*=\s*[\"']?([^\s\"']+)", re.I)
 
 
@@ -56,6 +57,18 @@ def plain_text(text: str, addresses: list[str] | None = None) -> str:
     if "](" in text:
         text = MARKDOWN_LINK.sub(label, text)
     return _SLANTED.sub(r"\2", text) if "*" in text or "_" in text else text
+
+
+def html_text(html: str) -> str:
+    """For what is surely HTML, as in a feed: a line for each paragraph, and no tag of any name.
+
+    >>> html_text("<p>Ferry <video controls>  aground</p><p>&lt;sigh&gt; **</p>")
+    'Ferry aground\\n<sigh> **'
+    """
+    if "<" in html:
+        html = _ANY_TAG.sub("", _without_html(html))
+    lines = (" ".join(line.split()) for line in unescape(html, layers=1).splitlines())
+    return "\n".join(filter(None, lines))
 
 
 def _without_html(text: str) -> str:

@@ -2,7 +2,7 @@
 
 from streamclust.formats.fields import FieldValues, shortened
 from streamclust.formats.json_values import JsonObject, Page, each, prose, word
-from streamclust.formats.markup import plain_text
+from streamclust.text.cleaning import html_text
 
 
 def read(feed: JsonObject, page: Page) -> list[FieldValues] | None:
@@ -13,7 +13,7 @@ def read(feed: JsonObject, page: Page) -> list[FieldValues] | None:
 
 def _item(item: JsonObject, feed: JsonObject) -> FieldValues:
     title, url = prose(item, "title"), prose(item, "url") or prose(item, "external_url")
-    body = prose(item, "content_text") or plain_text(prose(item, "content_html")) or prose(item, "summary")
+    body = prose(item, "content_text") or html_text(prose(item, "content_html")) or prose(item, "summary")
     return {
         "id": item.get("id") or url,
         "title": title,

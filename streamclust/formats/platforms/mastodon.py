@@ -5,7 +5,7 @@ from typing import Any
 
 from streamclust.formats.fields import FieldValues
 from streamclust.formats.json_values import JsonObject, Page, dig, first_count, handle, prose, word
-from streamclust.formats.markup import plain_text
+from streamclust.text.cleaning import html_text
 
 # A link to the quoted post, for clients that cannot show the post itself.
 _QUOTE_LINK = re.compile(r'<(p|span) class="quote-inline">.{0,2000}?</\1>(?:[^<>]*</\w+>)*')
@@ -40,7 +40,7 @@ def _status(status: JsonObject) -> FieldValues:
     return {
         "id": status.get("uri") or status.get("id"),  # `id` is unique only on one server
         "title": prose(original, "spoiler_text"),
-        "text": _text(content) if quoted_text else plain_text(content),
+        "text": _text(content) if quoted_text else html_text(content),
         "quoted": quoted_text,
         "quoted_author": handle(word(quoted, "account", "acct")),
         "ts": status.get("created_at"),
@@ -54,7 +54,7 @@ def _status(status: JsonObject) -> FieldValues:
 
 
 def _text(content: str) -> str:
-    return plain_text(_QUOTE_LINK.sub("", content, count=1))
+    return html_text(_QUOTE_LINK.sub("", content, count=1))
 
 
 def _note(note: JsonObject) -> FieldValues:
@@ -62,8 +62,8 @@ def _note(note: JsonObject) -> FieldValues:
     if "to" in note and "Public" not in readers and "/followers" not in readers:
         return {"rejected": "private"}
     return _origin(note, note.get("attributedTo")) | {
-        "title": prose(note, "name") or plain_text(prose(note, "summary")),
-        "text": plain_text(prose(note, "content")),
+        "title": prose(note, "name") or html_text(prose(note, "summary")),
+        "text": html_text(prose(note, "content")),
         "url": note.get("url"),
         "edited": bool(note.get("updated")),
         "quoted_id": word(note, "quote") or word(note, "quoteUrl") or word(note, "quoteUri"),
