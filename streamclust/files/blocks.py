@@ -10,7 +10,7 @@ import sys
 import tempfile
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, nullcontext, suppress
+from contextlib import contextmanager, nullcontext
 from functools import partial
 from io import BufferedIOBase, BufferedReader
 from itertools import chain
@@ -18,12 +18,11 @@ from pathlib import Path, PurePath
 from typing import IO, Any, BinaryIO, cast
 
 from streamclust.errors import UserError
+from streamclust.formats.encodings import JUDGED
 
-_BLOCK = 1 << 17
+_BLOCK = JUDGED  # so that the first one shows the encoding
 _ZSTD_WINDOW = 1 << 31  # bytes, as in Pushshift's dumps
 _PATIENCE = 0.5  # seconds to wait for a pipe to fill a block
-_ENCODINGS = ["utf_16", "cp1251", "cp1252"]
-_WHOLE_LETTERS = re.compile(rb"(?:..)*(?=[\0-\x7f])", re.DOTALL)  # in any of those encodings
 
 
 class Blocks:
@@ -139,25 +138,6 @@ def peek(blocks: Iterator[bytes]) -> tuple[bytes, Iterator[bytes]]:
     """The first block, and all of them."""
     head = next(blocks, b"")
     return head, chain([head], blocks)
-
-
-def guess_encoding(head: bytes) -> str:
-    """Sound UTF-8 needs no guess, and the detector would take a short post with emoji for something else."""
-    with suppress(UnicodeDecodeError):
-        codecs.getincrementaldecoder("utf-8")().decode(head, final=len(head) < _BLOCK)
-        return "utf_8"
-
-    from charset_normalizer import from_bytes
-
-    sample = _WHOLE_LETTERS.match(head) if len(head) >= _BLOCK else None
-    fit = from_bytes(
-        sample[0] if sample else head,
-        steps=1,  # all of it: a few short samples can miss the only Russian rows
-        chunk_size=len(head),
-        cp_isolation=_ENCODINGS,
-        preemptive_behaviour=False,
-    ).best()
-    return fit.encoding if fit else "utf_8"
 
 
 def in_utf8(blocks: Iterator[bytes], encoding: str) -> Iterator[bytes]:

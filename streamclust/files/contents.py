@@ -8,13 +8,14 @@ from typing import IO
 
 from streamclust.errors import UserError
 from streamclust.files import delimited
-from streamclust.files.blocks import Blocks, guess_encoding, in_utf8, peek, suffix_of
+from streamclust.files.blocks import Blocks, in_utf8, peek, suffix_of
 from streamclust.files.documents import document_records, rows_in
 from streamclust.files.json_files import event_records, read_json_lines, read_records
 from streamclust.files.lines import RowBatch, kept, read_text_lines
 from streamclust.files.remarks import NoPosts, Remarks
 from streamclust.files.x_archive import XArchive
 from streamclust.formats import feeds
+from streamclust.formats.encodings import guess_encoding
 from streamclust.formats.fields import Rejected, Stamp, outcome
 from streamclust.formats.records import Decoder, parse
 
@@ -53,7 +54,7 @@ class Contents:
         if head.startswith((_ZIP, _OLD_WORKBOOK, _PARQUET)) or head[257:263] in (b"ustar\0", b"ustar "):
             return self._binary(head, blocks)
         encoding = self._encoding or guess_encoding(head)
-        if not self._encoding and feeds.declares_encoding(head) and encoding != "utf_8":
+        if not self._encoding and feeds.declared_encoding(head) and encoding != "utf_8":
             return self._feed(blocks)
         if not self._encoding and not encoding.startswith("utf"):
             self._remarks.general.append(f"read as {encoding}; if the letters look wrong, give --encoding")

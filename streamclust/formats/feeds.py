@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 from urllib.parse import urljoin, urlsplit
 
 from streamclust.errors import UserError
+from streamclust.formats.encodings import JUDGED, guess_encoding
 from streamclust.formats.fields import (
     FieldValues,
     Rejected,
@@ -61,7 +62,9 @@ def read_entries(data: bytes, url: str = "", content_type: str = "") -> tuple[st
     if len(data) > MAX_FEED:
         raise UserError(f"the feed is over {MAX_FEED >> 20} MB")
     is_json = data.removeprefix(codecs.BOM_UTF8).lstrip().startswith(b"{")
-    title, entries, is_whole = _json_feed(data) if is_json else _xml_feed(_in_utf8(data, content_type))
+    title, entries, is_whole = (
+        _json_feed(data) if is_json else _xml_feed(_decoded(data, content_type).encode(errors="replace"))
+    )
     for values in entries:
         if link := values["url"]:
             with suppress(ValueError):
@@ -70,8 +73,18 @@ def read_entries(data: bytes, url: str = "", content_type: str = "") -> tuple[st
     return title, entries, is_whole
 
 
-def declares_encoding(head: bytes) -> bool:
-    return bool(re.match(rb"<\?xml[^>]{0,99}encoding=.(?!(?i:utf))", head))
+def declared_encoding(head: bytes) -> str | None:
+    found = re.match(rb"\s*<\?xml[^>]{0,99}encoding=.([\w-]+)", head)
+    return _legacy_encoding(found[1].decode()) if found else None
+
+
+def _legacy_encoding(name: str) -> str | None:
+    """None for a name that is unknown, or that programs give whatever they write."""
+    with suppress(LookupError, ValueError):
+        "".encode(name)
+        if not (name := codecs.lookup(name).name).startswith(("utf", "ascii")):
+            return "cp1252" if name == "iso8859-1" else name  # as browsers take it
+    return None
 
 
 def is_xml_feed(head: bytes | bytearray) -> bool:
@@ -93,17 +106,20 @@ def _json_feed(data: bytes) -> tuple[str, list[FieldValues], bool]:
     return word(feed, "title"), items, True
 
 
-def _in_utf8(data: bytes, content_type: str) -> bytes:
-    """Servers and editors often name the wrong encoding, and sound UTF-8 is never anything else."""
-    from feedparser.encodings import convert_to_utf8
-
+def _decoded(data: bytes, content_type: str) -> str:
+    """Sound UTF-8 is never anything else. A feed knows its encoding better than its server does."""
     if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        return data.decode("utf-16", "replace").encode()
+        return data.decode("utf-16", "replace")
     with suppress(UnicodeDecodeError):
-        if "\0" not in codecs.getincrementaldecoder("utf-8")().decode(data):
-            return data
+        return codecs.getincrementaldecoder("utf-8")().decode(data)
+    # A summary that was cut in the middle of a letter leaves the rest good UTF-8.
+    text = data.decode(errors="replace")
+    if len(text.encode()) - len(text) > 10 * text.count("\ufffd"):
+        return text
+    served = re.search(r"charset=\W?([\w-]+)", content_type, re.IGNORECASE)
+    encoding = declared_encoding(data) or (served and _legacy_encoding(served[1]))
     try:
-        return convert_to_utf8({"content-type": content_type} if content_type else {}, data, {})
+        return data.decode(encoding or guess_encoding(data[:JUDGED]), "replace")
     except ValueError:
         raise NotAFeed("not a feed: its encoding cannot be read") from None
 
@@ -115,7 +131,7 @@ def _xml_feed(data: bytes) -> tuple[str, list[FieldValues], bool]:
         raise NotAFeed("not a feed: it is neither RSS, Atom nor JSON Feed")
     # feedparser takes bytes for a file's name, but only reads a stream. What stands before the root is left
     # out, and with it every declared entity, which could name a file or swell without bound.
-    stream = io.BytesIO(data[start:].decode(errors="replace").encode())
+    stream = io.BytesIO(data[start:])
     try:
         parsed = feedparser.parse(stream, sanitize_html=False, resolve_relative_uris=False)
     except Exception as error:  # its lenient parser fails in many ways on broken markup

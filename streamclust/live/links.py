@@ -5,7 +5,7 @@ from contextlib import suppress
 from html.parser import HTMLParser
 from urllib.parse import urljoin
 
-from streamclust.files.blocks import guess_encoding
+from streamclust.formats.encodings import guess_encoding
 
 MAX_OPML = 4 << 20  # bytes
 

@@ -32,12 +32,21 @@ def rss(declared="utf-8", actual=None, doctype="", more=""):
         rss("utf-16"),
         rss("windows-1251", "utf-8"),
         b"Warning\n" + rss(),
+        rss("utf-8", "windows-1251"),
+        rss("windows-1251").partition(b"?>")[2],
+        rss().replace(b"</channel>", b"<!-- \xd0 --></channel>"),
     ],
-    ids=range(6),
+    ids=range(9),
 )
-def test_rss_in_any_encoding(data):
-    feed = read_feed(data, "https://example.org/rss", "text/xml")
+@pytest.mark.parametrize("served", ["text/xml", "text/xml; charset=UTF-8"])
+def test_rss_in_any_encoding(data, served):
+    feed = read_feed(data, "https://example.org/rss", served)
     assert feed == ("Вести порта", [FERRY, Message("Банк не работает", source="Деньги")], True)
+
+
+def test_the_servers_charset_serves_only_a_feed_that_names_none():
+    for data, charset in ((rss("koi8-r"), "ISO-8859-1"), (rss("utf-8", "koi8-r"), '"KOI8-R"')):
+        assert read_feed(data, "", f"text/xml; charset={charset}").title == "Вести порта"
 
 
 def test_atom_and_json_feed_give_the_same_message():

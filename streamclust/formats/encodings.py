@@ -1,0 +1,29 @@
+"""The encoding of bytes that name none."""
+
+import codecs
+import re
+from contextlib import suppress
+
+JUDGED = 1 << 17  # bytes
+
+_ENCODINGS = ["utf_16", "cp1251", "cp1252"]
+_WHOLE_LETTERS = re.compile(rb"(?:..)*(?=[\0-\x7f])", re.DOTALL)  # in any of those encodings
+
+
+def guess_encoding(head: bytes) -> str:
+    """Sound UTF-8 needs no guess, and the detector would take a short post with emoji for something else."""
+    with suppress(UnicodeDecodeError):
+        codecs.getincrementaldecoder("utf-8")().decode(head, final=len(head) < JUDGED)
+        return "utf_8"
+
+    from charset_normalizer import from_bytes
+
+    sample = _WHOLE_LETTERS.match(head) if len(head) >= JUDGED else None
+    fit = from_bytes(
+        sample[0] if sample else head,
+        steps=1,  # all of it: a few short samples can miss the only Russian rows
+        chunk_size=len(head),
+        cp_isolation=_ENCODINGS,
+        preemptive_behaviour=False,
+    ).best()
+    return fit.encoding if fit else "utf_8"
