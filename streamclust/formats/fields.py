@@ -81,7 +81,7 @@ REASONS = {
     "too_deep": "nested too deeply",
     "no_id": "a delete without an id",
     "unknown_post": "a delete of a Mastodon status that was not seen",
-    "bare_repost": "a repost that has only a link to its original",
+    "bare_repost": "a repost whose original was not seen",
     "private": "a direct message",
     "extra_cells": "more cells than the header has",
 }

@@ -1,4 +1,4 @@
-"""Bluesky's posts, updates and deletes, from Jetstream v2 or v1."""
+"""Bluesky's posts, reposts, updates and deletes, from Jetstream v2 or v1."""
 
 import time
 from contextlib import aclosing
@@ -11,6 +11,7 @@ from streamclust.config import HOUR
 from streamclust.errors import UserError
 from streamclust.formats.fields import Rejected
 from streamclust.formats.json_values import dig
+from streamclust.formats.platforms.bluesky import POST, REPOST
 from streamclust.formats.records import Decoder, parse
 from streamclust.live.network import Refused
 from streamclust.live.source import Batch, Batches, Source
@@ -18,7 +19,6 @@ from streamclust.live.source import Batch, Batches, Source
 V1, V2 = "/subscribe", "/xrpc/network.bsky.jetstream.subscribeEvents"
 REPLAYED = 36 * HOUR  # by Bluesky's own servers
 
-_POSTS = "app.bsky.feed.post"
 _OLDEST = 10**15  # the lowest cursor that is a time, which the server moves up to the oldest that it has
 _GAP = "the break was longer than the server replays, so some posts are missing"
 
@@ -51,11 +51,9 @@ class Bluesky(Source):
         url = httpx.URL(self.address)
         if url.path == "/":
             url = url.copy_with(path=self.place.get("path", V2))
-        filters = (
-            {"kinds": "commit", "collections": _POSTS}
-            if url.path.endswith(V2)
-            else {"wantedCollections": _POSTS}
-        )
+        wanted = [POST, REPOST]
+        is_v2 = url.path.endswith(V2)
+        filters = {"kinds": ["commit"], "collections": wanted} if is_v2 else {"wantedCollections": wanted}
         params = httpx.QueryParams(filters).merge(url.params)
         for name in ("compress", "zstdDictionary"):
             params = params.remove(name)

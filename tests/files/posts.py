@@ -234,6 +234,12 @@ def skeet(key, **record):
     return SKEET | {"commit": SKEET["commit"] | {"rkey": key, "record": {"createdAt": ISO} | record}}
 
 
+def reposting(key, operation="create"):
+    commit = {"operation": operation, "collection": "app.bsky.feed.repost", "rkey": "r"}
+    record = {"createdAt": ISO, "subject": {"uri": SKEET_URI[:-1] + key}}
+    return SKEET | {"did": "did:plc:f", "time_us": int(NOON) * 10**6, "commit": commit | {"record": record}}
+
+
 def skeeted(text, key="k", author="did:plc:a"):
     link = f"https://bsky.app/profile/did:plc:a/post/{key}"
     return Message(text, SKEET_URI[:-1] + key, NOON, author, "bsky.app", link)
@@ -248,6 +254,7 @@ def activity(kind="Create", **note):
 
 
 SKEET_URI = "at://did:plc:a/app.bsky.feed.post/k"
+REPOST_URI = "at://did:plc:f/app.bsky.feed.repost/r"
 VIEW = {"uri": SKEET_URI, "author": {"handle": "wire.example"}, "record": SKEET["commit"]["record"]}
 QUOTING_VIEW = VIEW | {
     "record": {"text": "Not again", "createdAt": ISO},
@@ -319,6 +326,22 @@ POSTS |= {
     "bluesky quote of an unseen post": (
         skeet("q", text="Not again", embed={"record": {"uri": SKEET_URI}}),
         [skeeted("Not again", "q")],
+    ),
+    "jetstream repost, and its undoing": (
+        [SKEET, reposting("k"), reposting("k", "delete")],
+        [
+            skeeted(FULL),
+            replace(skeeted(FULL, author="did:plc:f"), id=REPOST_URI),
+            deleted(REPOST_URI, "bsky.app", NOON),
+        ],
+    ),
+    "jetstream repost of a quote": (
+        [SKEET, skeet("q", text="Not again", embed={"record": {"uri": SKEET_URI}}), reposting("q")],
+        [
+            skeeted(FULL),
+            skeeted(quoting("did:plc:a"), "q"),
+            replace(skeeted(quoting("did:plc:a"), "q", "did:plc:f"), id=REPOST_URI),
+        ],
     ),
     "bluesky search": ({"posts": [QUOTING_VIEW]}, [skeeted(quoting("@b.example"), author="wire.example")]),
     "bluesky repost": (

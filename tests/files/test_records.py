@@ -11,7 +11,7 @@ from streamclust.formats.extras import MAX_COLUMNS, MAX_TOTAL, MAX_VALUE
 from streamclust.formats.fields import MAX_NAME, MAX_TEXT, MAX_URL, REASONS
 from streamclust.formats.records import Decoder, Rejected, encode, parse
 from streamclust.message import Message, content_id
-from tests.files.posts import NOON, PAGE_V2, POSTS, activity
+from tests.files.posts import NOON, PAGE_V2, POSTS, activity, reposting
 
 
 def decode(record, fields=None):
@@ -51,6 +51,7 @@ BAD = {
     "unknown status": (b'{"event": "delete", "payload": "3"}', "unknown_post"),
     "direct message": (json.dumps(activity(to=["https://toot.example/users/kim"])).encode(), "private"),
     "bare boost": (b'{"type": "Announce", "actor": "a", "object": "https://toot.example/1"}', "bare_repost"),
+    "repost of an unseen post": (json.dumps(reposting("k")).encode(), "bare_repost"),
     "10 MB": (b'{"text": "' + b"a" * 10_000_000 + b'"}', "too_large"),
     "long text": (b'{"text": "' + b"a" * (MAX_TEXT + 1) + b'"}', "too_large"),
     "a million empty posts": (b"[" + b"{}," * 1_000_000 + b"{}]", "too_large"),

@@ -102,6 +102,7 @@ def test_jetstream_resumes_by_cursor_with_updates_and_deletes(rig, serve, versio
         ]
     filters = {"wantedCollections"} if version == 1 else {"kinds", "collections"}
     assert jetstream.asked[-1].query.keys() == {"cursor", *filters}
+    assert "app.bsky.feed.repost" in jetstream.asked[-1].query.values()
     assert (rig.status().kind, rig.status().skipped) == ("bluesky", 2)
 
 

@@ -5,7 +5,7 @@ from typing import Any
 from streamclust.formats.fields import FieldValues
 from streamclust.formats.json_values import JsonObject, Page, dig, each, handle, prose, word
 
-_POST = "app.bsky.feed.post"
+POST, REPOST = "app.bsky.feed.post", "app.bsky.feed.repost"
 
 
 def read(record: JsonObject, page: Page) -> list[FieldValues] | None:
@@ -17,19 +17,44 @@ def read(record: JsonObject, page: Page) -> list[FieldValues] | None:
         return [_view(record)]
     if _is_view(record.get("post")):
         return _thread(record)
+    if f"/{REPOST}/" in word(record, "uri") and "value" in record:
+        return [_bare_repost(word(record, "uri"), record["value"], None)]
     return None
 
 
 def _commit(did: str, commit: Any, seen: Any) -> list[FieldValues]:
-    operation = dig(commit, "operation")
-    if dig(commit, "collection") != _POST or operation not in ("create", "update", "delete"):
+    operation, collection = dig(commit, "operation"), dig(commit, "collection")
+    if collection not in (POST, REPOST) or operation not in ("create", "update", "delete"):
         return []
-    values = _post(f"at://{did}/{_POST}/{word(commit, 'rkey')}", commit.get("record"), "", seen)
+    uri, record = f"at://{did}/{collection}/{word(commit, 'rkey')}", commit.get("record")
+    values = _post(uri, record, "", seen) if collection == POST else _bare_repost(uri, record, seen)
     return [values | {"edited": operation == "update", "deleted": operation == "delete"}]
 
 
+def _bare_repost(uri: str, record: Any, seen: Any) -> FieldValues:
+    """It has only the id of its original."""
+    original = word(record, "subject", "uri")
+    return {
+        "id": uri,
+        "ts": dig(record, "createdAt") or seen,
+        "author": _did(uri),
+        "source": "bsky.app",
+        "url": _link(original),
+        "reposted_id": original,
+        "rejected": "bare_repost",
+    }
+
+
+def _did(uri: str) -> str:
+    return uri.removeprefix("at://").partition("/")[0]
+
+
+def _link(uri: str) -> str:
+    return "https://bsky.app/profile/" + uri.removeprefix("at://").replace(f"/{POST}/", "/post/")
+
+
 def _is_view(value: Any) -> bool:
-    return f"/{_POST}/" in word(value, "uri") and isinstance(value.get("record") or value.get("value"), dict)
+    return f"/{POST}/" in word(value, "uri") and isinstance(value.get("record") or value.get("value"), dict)
 
 
 def _view(view: JsonObject) -> FieldValues:
@@ -65,15 +90,14 @@ def _repost(view: JsonObject, reason: Any) -> FieldValues:
 
 
 def _post(uri: str, record: Any, author: str, seen: Any) -> FieldValues:
-    did, _, key = uri.removeprefix("at://").partition(f"/{_POST}/")
-    embedded = dig(record, "embed", "record")
+    did, embedded = _did(uri), dig(record, "embed", "record")
     return {
         "id": uri,
         "text": _text(record),
         "ts": dig(record, "createdAt") or dig(record, "created_at") or seen,  # the Python client renames it
         "author": author or did,
         "source": "bsky.app",
-        "url": f"https://bsky.app/profile/{did}/post/{key}",
+        "url": _link(uri),
         "quoted_id": embedded and (word(embedded, "uri") or word(embedded, "record", "uri")),
         "quotable_as": handle(author) or did,
     }

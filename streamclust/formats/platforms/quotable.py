@@ -1,4 +1,4 @@
-"""Quotes that give only the id of what they quote, as in Jetstream."""
+"""Quotes and reposts that give only the id of their original, as in Jetstream."""
 
 from collections import OrderedDict
 
@@ -12,18 +12,26 @@ class QuotablePosts:
     """The latest posts that have `quotable_as`, the name to credit them to."""
 
     def __init__(self) -> None:
-        self._known: OrderedDict[str, tuple[str, str]] = OrderedDict()
+        self._known: OrderedDict[str, tuple[str, str, str]] = (
+            OrderedDict()
+        )  # author, text, and id of what it quotes
 
     def complete(self, values: FieldValues) -> None:
-        """Give a post the words that it quotes, if they were seen, and note its own."""
+        """Give a post the words that it quotes or reposts, if they were seen, and note its own."""
+        if original := self._known.get(values.get("reposted_id", "")):
+            _, values["text"], values["quoted_id"] = original
         if (quoted := values.get("quoted_id")) and not values.get("quoted") and quoted in self._known:
-            values["quoted_author"], values["quoted"] = self._known[quoted]
+            values["quoted_author"], values["quoted"], _ = self._known[quoted]
         if type(id := values.get("id")) is not str:
             return
         if values.get("deleted"):
             self._known.pop(id, None)
         elif (author := values.get("quotable_as")) is not None and len(id) <= _MOST_KEPT:
             text = values["text"]
-            self._known[id] = author, text if len(text) <= _MOST_KEPT else text[:_MOST_KEPT] + "…"
+            self._known[id] = (
+                author,
+                text if len(text) <= _MOST_KEPT else text[:_MOST_KEPT] + "…",
+                quoted or "",
+            )
             if len(self._known) > _REMEMBERED:
                 self._known.popitem(last=False)
