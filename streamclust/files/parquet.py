@@ -4,7 +4,8 @@ from collections.abc import Callable, Iterator, Mapping
 from typing import BinaryIO
 
 import pyarrow
-from pyarrow.parquet import ParquetFile
+from pyarrow import compute
+from pyarrow.parquet import ParquetFile, RowGroupMetaData
 
 from streamclust.errors import UserError
 from streamclust.files.lines import RowBatch
@@ -13,26 +14,48 @@ from streamclust.files.table import numbered, spell, typed_table
 from streamclust.formats.fields import Stamp
 
 _ROWS = 512
+_BATCH_BYTES = 64 << 20
+_VALUE_BYTES = 4  # the least that a value takes once it is unpacked
 
 
 def read_parquet(
     file: BinaryIO, fields: Mapping[str, str], stamp: Stamp, remarks: Remarks, spend: Callable[[int], None]
 ) -> Iterator[RowBatch]:
-    """`spend` is told of the bytes that are unpacked."""
+    """`spend` is told of the bytes that are unpacked, as far as possible before they are."""
 
     def rows() -> Iterator[list[str]]:
-        for batch in parquet.iter_batches(_ROWS, use_threads=False):
-            spend(batch.nbytes)
-            columns = _flat(pyarrow.Table.from_batches([batch])).columns
-            yield from map(list, zip(*map(_spelled, columns), strict=True))
+        leaves = [column.path for column in parquet.schema]
+        coded = ParquetFile(file, metadata=parquet.metadata, read_dictionary=leaves, **options)
+        for group in range(parquet.num_row_groups):
+            spend(ahead := _stated_size(parquet.metadata.row_group(group)))
+            count = min(_BATCH_BYTES // (_longest_row(coded, group) + 1) + 1, _ROWS)
+            for batch in parquet.iter_batches(count, [group], use_threads=False):
+                spend(max(batch.nbytes - ahead, 0))
+                ahead = max(ahead - batch.nbytes, 0)
+                columns = _flat(pyarrow.Table.from_batches([batch])).columns
+                yield from map(list, zip(*map(_spelled, columns), strict=True))
 
+    options = {"buffer_size": 1 << 20, "pre_buffer": False}
     try:
-        parquet = ParquetFile(file, buffer_size=1 << 20, pre_buffer=False)
+        parquet = ParquetFile(file, **options)
         names = _flat(parquet.schema_arrow.empty_table()).column_names
         table, data = typed_table(names, rows(), fields, stamp, remarks)
         yield from table.read(numbered(data, remarks))
     except (pyarrow.ArrowException, OSError, OverflowError, UnicodeError) as error:
         raise UserError(f"not a Parquet file that can be read ({' '.join(str(error).split())})") from None
+
+
+def _stated_size(group: RowGroupMetaData) -> int:
+    columns = map(group.column, range(group.num_columns))
+    return sum(max(column.total_uncompressed_size, _VALUE_BYTES * column.num_values) for column in columns)
+
+
+def _longest_row(coded: ParquetFile, group: int) -> int:
+    """A value that many rows repeat is stored once, in a dictionary, so the stated size leaves it out."""
+    first = next(coded.iter_batches(1, [group], use_threads=False), None)
+    columns = _flat(pyarrow.Table.from_batches([first])).columns if first else []
+    words = [column.chunk(0).dictionary for column in columns if pyarrow.types.is_dictionary(column.type)]
+    return sum(compute.max(compute.binary_length(one)).as_py() or 0 for one in words)
 
 
 def _flat(table: pyarrow.Table) -> pyarrow.Table:
