@@ -7,7 +7,7 @@ from itertools import chain
 from typing import IO
 
 from streamclust.errors import UserError
-from streamclust.files import delimited
+from streamclust.files import chats, delimited
 from streamclust.files.blocks import Blocks, in_utf8, peek, suffix_of
 from streamclust.files.documents import document_records, rows_in
 from streamclust.files.json_files import event_records, read_json_lines, read_records
@@ -33,6 +33,7 @@ _UNREAD = {
     "an SQL dump": rb"-- (?:MySQL|MariaDB|phpMyAdmin)|--\s+-- Postgre|(?:INSERT INTO|CREATE TABLE|PRAGMA) ",
     "a mailbox": rb"From \S+ +\w{3} \w{3} |(?:Return-Path|Received|Delivered-To|MIME-Version): ",
     "a calendar or address book": rb"BEGIN:V",
+    "subtitles": rb"WEBVTT|\d+\s+[\d:,]{12} --> ",
     "YAML": rb"(?:---\s+)?(?:\w+:\s+)?- \w+: .*\n +\w+:",
     "Python's own notation, not JSON": rb"\[?\s*\{\s*'\w+': ",
 }
@@ -119,6 +120,9 @@ class Contents:
             else:
                 yield from read_records(document_records(blocks, remarks), decoder, remarks)
             remarks.general += [f"no record has {self._fields[f]!r}" for f in sorted(decoder.mapping.unseen)]
+        elif chats.is_chat(head):
+            remarks.name_columns("columns: the time, author and text of a chat; no source")
+            yield from chats.read_chat(blocks, self._stamp, remarks)
         elif (suffix in (".csv", ".tsv") and head.strip()) or delimited.is_table(head, self._fields):
             yield from delimited.read_csv(head, blocks, self._fields, self._stamp, remarks)
         elif _ONE_A_LINE.search(head):

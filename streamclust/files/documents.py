@@ -28,7 +28,7 @@ def document_records(blocks: Iterable[bytes], remarks: Remarks) -> Iterator[Any]
 
 
 def rows_in(value: Any) -> list[Any]:
-    """The posts of an object that is not a usual envelope: a pandas frame, or a list under any name."""
+    """The posts of an object that is no usual envelope: a pandas frame, posts by key, or any list of them."""
     if type(value) is not dict:
         return []
     names, rows = value.get("columns"), value.get("data")
@@ -39,6 +39,8 @@ def rows_in(value: Any) -> list[Any]:
         return [dict(zip(value, row, strict=True)) for row in zip(*columns, strict=True)]
     if not value.keys().isdisjoint(ENVELOPES) or "text" in find_record_fields(tuple(value)):
         return []
+    if len(value) > 1 and all(_are_posts([post]) for post in value.values()):
+        return list(value.values())
     return [row for rows in value.values() if _are_posts(rows) for row in rows]
 
 
@@ -97,7 +99,8 @@ class _Document:
 
     def _members(self, wrap: Callable[[Any], Any], depth: int) -> Iterator[Any]:
         chat: dict[str, Any] = {}
-        has_posts, other_list = False, None
+        by_key: list[Any] = []
+        has_posts, has_keyed, other_list = False, False, None
         while self._peek() != "}":
             key = self._whole()
             if not isinstance(key, str):
@@ -112,7 +115,12 @@ class _Document:
                 elif key == other_list or (not has_posts and _are_posts(value)):
                     other_list, has_posts = key, True
                     yield wrap(value)
-        if not has_posts:
+                elif _are_posts([value]):
+                    by_key.append(value)
+                    if has_keyed := has_keyed or len(by_key) > 1:  # one alone may be the query
+                        yield wrap(by_key)
+                        by_key = []
+        if not (has_posts or has_keyed):
             yield wrap(chat)  # counted as a row without text
 
     def _whole(self) -> Any:

@@ -62,9 +62,7 @@ def read_entries(data: bytes, url: str = "", content_type: str = "") -> tuple[st
     if len(data) > MAX_FEED:
         raise UserError(f"the feed is over {MAX_FEED >> 20} MB")
     is_json = data.removeprefix(codecs.BOM_UTF8).lstrip().startswith(b"{")
-    title, entries, is_whole = (
-        _json_feed(data) if is_json else _xml_feed(_decoded(data, content_type).encode(errors="replace"))
-    )
+    title, entries, is_whole = _json_feed(data) if is_json else _xml_feed(_decoded(data, content_type))
     for values in entries:
         if link := values["url"]:
             with suppress(ValueError):
@@ -124,9 +122,10 @@ def _decoded(data: bytes, content_type: str) -> str:
         raise NotAFeed("not a feed: its encoding cannot be read") from None
 
 
-def _xml_feed(data: bytes) -> tuple[str, list[FieldValues], bool]:
+def _xml_feed(text: str) -> tuple[str, list[FieldValues], bool]:
     import feedparser
 
+    data = text.encode(errors="replace")
     if (start := _root(data)) is None:
         raise NotAFeed("not a feed: it is neither RSS, Atom nor JSON Feed")
     # feedparser takes bytes for a file's name, but only reads a stream. What stands before the root is left

@@ -55,9 +55,10 @@ _USUAL_NAMES = {
 }
 # What a table has in a cell with no value.
 NOTHING = frozenset({"", "-", "—", "null", "NULL", "None", "nan", "NaN", "NA", "N/A", "n/a", "#N/A", "\\N"})
+NOTHING |= {"[deleted]", "[removed]"}  # in tables from Reddit
 _NAME_KEYS = (
-    "username", "userName", "screen_name", "handle", "login", "full_name", "name", "displayName", "nickname",
-    "title", "city", "id",
+    "username", "userName", "screen_name", "handle", "login", "uniqueId", "full_name", "name", "displayName",
+    "nickname", "title", "city", "id",
 )  # fmt: skip
 _NO_WORDS = re.compile(r"\s*|\d+|https?://\S+|\{['\"].*|True|False", re.DOTALL)
 _NOISE = re.compile(r"\([^()]*\)|[\W_]")

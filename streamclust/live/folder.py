@@ -104,7 +104,8 @@ class Folder(Source):
         except OSError as error:
             digest, warning = None, f"cannot read {path}: {error.strerror}"
         except UserError as error:
-            digest, warning = None, str(error)
+            advice = "; a folder takes no options, so use `streamclust feed`" if " --" in str(error) else ""
+            digest, warning = None, f"{error}{advice}"
         except Exception:  # one odd file must not hold up all that come after it
             log.exception("Reading a file failed.", extra={"file": str(path)})
             digest, warning = None, f"cannot read {path}, by a fault in streamclust; its log has more"
@@ -152,7 +153,7 @@ def _files(folder: str) -> dict[str, Stamp]:
 
 def _may_hold_posts(entry: os.DirEntry[str]) -> bool:
     name = entry.name.lower()
-    return not (name.startswith((".", "~")) or name.endswith(_UNFINISHED) or name in _NO_POSTS)
+    return not (name.startswith((".", "~", "readme")) or name.endswith(_UNFINISHED) or name in _NO_POSTS)
 
 
 def _stamp(facts: os.stat_result) -> Stamp:

@@ -236,13 +236,19 @@ def skeet(key, **record):
 
 def reposting(key, operation="create"):
     commit = {"operation": operation, "collection": "app.bsky.feed.repost", "rkey": "r"}
-    record = {"createdAt": ISO, "subject": {"uri": SKEET_URI[:-1] + key}}
-    return SKEET | {"did": "did:plc:f", "time_us": int(NOON) * 10**6, "commit": commit | {"record": record}}
+    if operation == "create":
+        commit["record"] = {"createdAt": ISO, "subject": {"uri": SKEET_URI[:-1] + key}}
+    return SKEET | {"did": "did:plc:f", "time_us": int(NOON) * 10**6, "commit": commit}
 
 
 def skeeted(text, key="k", author="did:plc:a"):
     link = f"https://bsky.app/profile/did:plc:a/post/{key}"
     return Message(text, SKEET_URI[:-1] + key, NOON, author, "bsky.app", link)
+
+
+def under_video(id):
+    facts = {"textDisplay": "Rates<br>down", "authorDisplayName": "@fan", "publishedAt": ISO}
+    return {"id": id, "snippet": facts | {"updatedAt": ISO}}
 
 
 def listing(*things):
@@ -307,6 +313,25 @@ POSTS |= {
         [tweet("11", FULL, "wire")],
     ),
     "vk repost": (wall(text=""), changed("vk", text="Ставки снижены")),
+    "vk replies": (
+        {"owner_id": -1, "from_id": 5, "id": 1, "date": NOON, "text": "Rates down"}
+        | {"thread": {"items": [{"from_id": 6, "id": 2, "date": NOON, "text": "At last"}]}},
+        [
+            Message("Rates down", "-1_1", NOON, "id5", "vk.com", "https://vk.com/wall-1_1"),
+            Message("At last", "-1_2", NOON, "id6", "vk.com", "https://vk.com/wall-1_2"),
+        ],
+    ),
+    "youtube thread": (
+        {
+            "items": [
+                {
+                    "snippet": {"topLevelComment": under_video("a")},
+                    "replies": {"comments": [under_video("b")]},
+                }
+            ]
+        },
+        [Message("Rates\ndown", id, NOON, "@fan", "youtube.com") for id in "ab"],
+    ),
     "mastodon quote": (
         TOOT
         | {

@@ -103,6 +103,8 @@ SAME = {
     "script.js": f"var posts = {json.dumps(RECORDS)};\n",
     "events.sse": "".join(f"data: {line}\n\n" for line in LINES.splitlines()),
     "pandas.json": json.dumps({key: dict(enumerate(r[key] for r in RECORDS)) for key in RECORDS[0]}),
+    "by-key.json": json.dumps({f"-N{record['id']}": record for record in RECORDS}),
+    "by-index.json": json.dumps(dict(enumerate(RECORDS)), indent=1),
     "split.json": json.dumps({"columns": [*RECORDS[0]], "data": [[*r.values()] for r in RECORDS]}),
     "search-hits.json": json.dumps({"hits": {"hits": [{"_source": record} for record in RECORDS]}}),
     "array.json": json.dumps(RECORDS),
@@ -356,6 +358,7 @@ REFUSED = {
     "records.txt": ("<posts>\n<post>Hello</post>\n</posts>", "XML or HTML"),
     "dump.txt": ("INSERT INTO posts VALUES (1, 'Hello');", "SQL"),
     "printed.txt": ("{'text': 'Hello'}\n", "Python's own notation"),
+    "film.txt": ("1\n00:00:01,000 --> 00:00:02,000\nHello\n", "subtitles"),
     "list.txt": ("- id: 1\n  text: Hello\n", "YAML"),
     "picture.png": (b"\x89PNG" + random.Random(0).randbytes(4000), "not a text file"),
 }
@@ -383,6 +386,33 @@ def test_an_open_file_is_refused_once_it_has_unpacked_to_too_much(name):
         list(MessageFile(file, name=name, max_bytes=2 << 20).batches())
 
 
+def test_a_long_value_that_parquet_stores_once_is_not_unpacked_for_many_rows_at_a_time(monkeypatch):
+    monkeypatch.setattr("streamclust.files.parquet._BATCH_BYTES", 100_000)
+    content, spent = parquet(text=["Ferry runs aground"] * 300, page=["x", *["a" * 50_000] * 299]), []
+    monkeypatch.setattr("streamclust.files.blocks.Blocks.spend", lambda _, size: spent.append(size))
+    assert sum(map(len, MessageFile(io.BufferedReader(io.BytesIO(content))).batches())) == 300
+    assert max(spent) < 200_000 < 299 * 50_000 < sum(spent)
+
+
+@pytest.mark.parametrize(
+    "opening", ["1/13/24, 10:00\u202fAM - ", "13/01/2024, 10:00 - ", "[13.01.24, 10:00:00] "]
+)
+def test_a_chat_keeps_its_times_authors_and_long_messages(read, opening):
+    lines = [
+        "Ann made this group",
+        "Ann Lee: Note: it sank\r\nnear the port",
+        "Kim: <Media omitted>",
+        "Kim: No!",
+    ]
+    messages, notes = read("".join(f"{opening}{line}\r\n" for line in lines), "chat.txt")
+    assert [(one.author, one.text) for one in messages] == [
+        ("Ann Lee", "Note: it sank\nnear the port"),
+        ("Kim", "No!"),
+    ]
+    assert {one.ts for one in messages} == {1705140000}
+    assert notes == ["skipped 2 rows: no text (line 1, line 4)"]
+
+
 def test_a_dump_may_have_a_window_of_two_gigabytes(read):
     frame = bytearray(zstandard.ZstdCompressor(write_content_size=False).compress(LINES.encode()))
     frame[5] = (31 - 10) << 3
@@ -395,9 +425,11 @@ def test_a_document_larger_than_the_window_gives_the_same_messages(read, monkeyp
     chats = [CHAT | {"messages": posts}, CHAT | {"id": 78}]
     content = json.dumps({"contacts": {"list": [{"n": "x" * 99}] * 3000}, "chats": {"list": chats}}, indent=1)
     other = json.dumps({"complaints": [{"text": "a" * 99}] * 3000}, indent=1)
+    by_key = json.dumps({f"k{number}": {"text": "a" * 99} for number in range(3000)}, indent=1)
     whole, others = read(content), read(other)
     monkeypatch.setattr(documents, "MAX_RECORD", 1000)
     assert (read(content), read(other), len(others[0])) == (whole, others, 3000)
+    assert read(by_key) == others
     assert len({message.id for message in whole[0]}) == 3001
 
 

@@ -30,7 +30,7 @@ def test_each_file_is_taken_once_under_whatever_name(rig, inbox):
     with rig.running():
         rig.takes(2)
     (inbox / "май/a.jsonl").rename(inbox / "renamed.jsonl")
-    for name in ("b.jsonl.part", ".hidden", "~$b.xlsx", "b.crdownload"):
+    for name in ("b.jsonl.part", ".hidden", "~$b.xlsx", "b.crdownload", "README.txt"):
         (inbox / name).write_text(lines(9))
     (inbox / "odd\udcff.csv").write_bytes("Текст;Автор\nПост 3 о погоде в городе;Анна\n".encode("cp1251"))
     with rig.running():

@@ -15,7 +15,7 @@ _POSTS = ("Note", "Article", "Question", "Page")
 
 def read(record: JsonObject, page: Page) -> list[FieldValues] | None:
     if "content" in record and dig(record, "account", "acct"):
-        return [_status(record)]
+        return [{"rejected": "private"} if record.get("visibility") == "direct" else _status(record)]
     kind = record.get("type")
     if kind in _POSTS and "attributedTo" in record:
         return [_note(record)]
@@ -45,7 +45,7 @@ def _status(status: JsonObject) -> FieldValues:
         "quoted_author": handle(word(quoted, "account", "acct")),
         "ts": status.get("created_at"),
         "author": word(status, "account", "acct"),
-        "source": word(status, "account", "url").removeprefix("https://").partition("/")[0] or "Mastodon",
+        "source": word(status, "account", "url").partition("://")[2].partition("/")[0] or "Mastodon",
         "url": dig(original, "url"),
         "reach": first_count(dig(status, "account", "followers_count")),
         "edited": bool(status.get("edited_at")),

@@ -12,9 +12,8 @@ class QuotablePosts:
     """The latest posts that have `quotable_as`, the name to credit them to."""
 
     def __init__(self) -> None:
-        self._known: OrderedDict[str, tuple[str, str, str]] = (
-            OrderedDict()
-        )  # author, text, and id of what it quotes
+        # By id: its author, its text, and the id of what it quotes.
+        self._known: OrderedDict[str, tuple[str, str, str]] = OrderedDict()
 
     def complete(self, values: FieldValues) -> None:
         """Give a post the words that it quotes or reposts, if they were seen, and note its own."""
@@ -28,10 +27,7 @@ class QuotablePosts:
             self._known.pop(id, None)
         elif (author := values.get("quotable_as")) is not None and len(id) <= _MOST_KEPT:
             text = values["text"]
-            self._known[id] = (
-                author,
-                text if len(text) <= _MOST_KEPT else text[:_MOST_KEPT] + "…",
-                quoted or "",
-            )
+            text = text if len(text) <= _MOST_KEPT else text[:_MOST_KEPT] + "…"
+            self._known[id] = author, text, quoted or ""
             if len(self._known) > _REMEMBERED:
                 self._known.popitem(last=False)

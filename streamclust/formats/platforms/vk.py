@@ -1,4 +1,4 @@
-"""VK: posts on a wall."""
+"""VK: posts on a wall, and their comments."""
 
 import re
 from typing import Any
@@ -13,6 +13,11 @@ _LINK = re.compile(r"\[(?:id|club|public)\d+(?::[\w-]+)?\|([^\[\]]*)\]")
 def read(post: JsonObject, page: Page) -> list[FieldValues] | None:
     if not ("owner_id" in post and "date" in post and "from_id" in post):
         return None
+    replies = each(dig(post, "thread", "items"))  # to a comment
+    return [_post(post, page), *(_post({"owner_id": post["owner_id"]} | reply, page) for reply in replies)]
+
+
+def _post(post: JsonObject, page: Page) -> FieldValues:
     id = f"{word(post, 'owner_id')}_{word(post, 'id')}"
     author, followers = _sender(post, page)
     is_deleted = read_flag(post.get("is_deleted") or post.get("deleted"))
@@ -21,7 +26,7 @@ def read(post: JsonObject, page: Page) -> list[FieldValues] | None:
     values = {
         "id": id if "id" in post else None,
         "text": "" if is_deleted else _text(own),
-        "ts": post["date"],
+        "ts": post.get("date"),
         "author": author,
         "source": "vk.com",
         "url": f"https://vk.com/wall{id}",
@@ -33,7 +38,7 @@ def read(post: JsonObject, page: Page) -> list[FieldValues] | None:
     if quoted and not is_deleted:
         values["quoted"] = "\n".join(map(_text, quoted))
         values["quoted_author"] = ", ".join(_sender(part, page)[0] for part in quoted)
-    return [values]
+    return values
 
 
 def _text(post: JsonObject) -> str:
