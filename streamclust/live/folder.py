@@ -52,9 +52,7 @@ class Folder(Source):
 
     def __init__(self, address: str, network: Network, memory: Memory, settings: Settings) -> None:
         super().__init__(address, network, memory, settings)
-        self._waiting: dict[
-            str, tuple[Stamp, float]
-        ] = {}  # files not taken yet, and since when they are still
+        self._waiting: dict[str, tuple[Stamp, float]] = {}  # not taken yet, and since when they are still
         self._digests = {digest for _, digest in self.seen.values()}
         self._reported = -float("inf")
 
@@ -166,9 +164,7 @@ def _is_open_for_writing(path: Path) -> bool:
         return False
     with path.open("rb") as file:
         try:
-            fcntl.fcntl(
-                file, fcntl.F_SETSIG, signal.SIGURG
-            )  # the default signal of a broken lease would kill
+            fcntl.fcntl(file, fcntl.F_SETSIG, signal.SIGURG)  # a broken lease's default signal would kill
             fcntl.fcntl(file, fcntl.F_SETLEASE, fcntl.F_RDLCK)
         except OSError as error:
             return isinstance(error, BlockingIOError)

@@ -1,7 +1,6 @@
 """The collector as a process: that of `collect`, or a child of `up`, so that it takes no worker's time."""
 
 import logging
-import os
 import signal
 import subprocess
 import sys
@@ -11,6 +10,7 @@ from contextlib import closing, contextmanager, suppress
 
 import msgspec
 
+from streamclust.children import exit_with_parent
 from streamclust.config import Settings
 from streamclust.errors import UserError
 from streamclust.live.addresses import setting_addresses
@@ -73,14 +73,9 @@ def _run_child(settings: Settings, stopping: threading.Event) -> None:
         child.kill()
 
 
-def _exit_with_parent() -> None:
-    os.read(sys.stdin.fileno(), 1)
-    os._exit(0)
-
-
 if __name__ == "__main__":
     given = msgspec.json.decode(sys.stdin.buffer.readline(), type=Settings)
-    threading.Thread(target=_exit_with_parent, daemon=True).start()
+    exit_with_parent()
     try:
         collect(given)
     except UserError as error:

@@ -2,11 +2,12 @@
 
 import gc
 import itertools
-import os
 import socket
 import sys
 import threading
 from multiprocessing.connection import Connection
+
+from streamclust.children import exit_with_parent
 
 PROBE_SECONDS = 3.0
 
@@ -30,13 +31,8 @@ class ParentProbes:
         return 503, b"the worker does not answer\n"
 
 
-def _exit_with_parent() -> None:
-    os.read(sys.stdin.fileno(), 1)
-    os._exit(0)
-
-
 def main(listener: int, parent: int) -> None:
-    threading.Thread(target=_exit_with_parent, daemon=True).start()
+    exit_with_parent()
     pipe = Connection(parent)
     settings = pipe.recv()
 

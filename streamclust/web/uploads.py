@@ -28,7 +28,7 @@ _SUFFIXES = _POSTS | {"text/csv": ".csv", "text/tab-separated-values": ".tsv"}
 _FLAG = re.compile(r"--(field|encoding|date-order|timezone)\b( (?=\w+=|utf-|dmy))?")
 
 
-class Reading(BaseModel, extra="forbid"):
+class ReadOptions(BaseModel, extra="forbid"):
     name: str | None = Field(None, max_length=255, description="The file's name, whose ending may help.")
     field: list[str] = Field([], description="FIELD=NAME: the column or JSON path of text, id, ts and so on.")
     encoding: str | None = Field(None, max_length=64, description="Such as cp1251 or koi8-r.")
@@ -58,15 +58,15 @@ class Uploads:
         self._readers = ThreadPoolExecutor(AT_ONCE, "uploads")
         self._waiting = 0  # bytes
 
-    async def take(self, request: Request, reading: Reading) -> Receipt:
+    async def take(self, request: Request, options: ReadOptions) -> Receipt:
         if not (size := int(request.headers.get("content-length", 0))):
             raise UserError("the body is empty; send posts as JSON, or a file")
         if self._waiting + size > MOST_UNPACKED:
             raise Unavailable("too many large uploads are under way; try again later")
         self._waiting += size
         try:
-            async with _received(request, reading.name) as body:
-                return await asyncio.wrap_future(self._readers.submit(self._write, body, reading))
+            async with _received(request, options.name) as body:
+                return await asyncio.wrap_future(self._readers.submit(self._write, body, options))
         except ClientDisconnect:
             raise UserError("the body was cut short, and nothing was taken") from None
         except OSError as error:
@@ -80,7 +80,7 @@ class Uploads:
 
         return open_writer(self._settings)
 
-    def _write(self, body: _Body, reading: Reading) -> Receipt:
+    def _write(self, body: _Body, options: ReadOptions) -> Receipt:
         from streamclust.feeding import send  # slow to import, and most servers only show
         from streamclust.files.message_file import open_file
 
@@ -91,7 +91,7 @@ class Uploads:
             file = open_file(
                 source,
                 self._settings.fields,
-                *(reading.field, reading.encoding, reading.date_order, reading.timezone),
+                *(options.field, options.encoding, options.date_order, options.timezone),
                 name=body.name,
                 lasting_ids=True,
                 max_bytes=MOST_UNPACKED,

@@ -66,7 +66,7 @@ class State(NamedTuple):
     limit: int
 
 
-class Entry(NamedTuple):
+class ChunkEntry(NamedTuple):
     """A chunk's offsets, when it was written in Unix milliseconds, and its bytes when unpacked."""
 
     start: int
@@ -108,18 +108,18 @@ def append(
     return client.eval(_APPEND, 4, *_KEYS, keys.ERASURES, *values).decode()
 
 
-def entries(client: Client, start: int, count: int = _AT_ONCE, wait: float = 0) -> list[Entry]:
+def entries(client: Client, start: int, count: int = _AT_ONCE, wait: float = 0) -> list[ChunkEntry]:
     """From the chunk that has this offset on."""
     if not (found := client.xrange(keys.STREAM, start + 1, count=count)) and wait:
         client.xread({keys.STREAM: start}, 1, block=max(int(wait * 1000), 1))
         return entries(client, start, count)
     return [
-        Entry(int(one[b"start"]), int(id.partition(b"-")[0]), int(one[b"at"]), int(one[b"size"]))
+        ChunkEntry(int(one[b"start"]), int(id.partition(b"-")[0]), int(one[b"at"]), int(one[b"size"]))
         for id, one in found
     ]
 
 
-def all_entries(client: Client) -> Iterator[Entry]:
+def all_entries(client: Client) -> Iterator[ChunkEntry]:
     """With those that are written meanwhile."""
     start = 0
     while found := entries(client, start):
@@ -127,12 +127,12 @@ def all_entries(client: Client) -> Iterator[Entry]:
         start = found[-1].end
 
 
-def fetch(client: Client, wanted: Sequence[Entry]) -> list[bytes]:
+def fetch(client: Client, wanted: Sequence[ChunkEntry]) -> list[bytes]:
     """A chunk that has been trimmed since is empty."""
     return [chunk or b"" for chunk in client.hmget(keys.STREAM_CHUNKS, [entry.end for entry in wanted])]
 
 
-def replace(client: Client, entry: Entry, old: bytes, new: bytes) -> bool:
+def replace(client: Client, entry: ChunkEntry, old: bytes, new: bytes) -> bool:
     """False if somebody else has changed or trimmed it first."""
     return bool(client.eval(_REPLACE, 3, *_KEYS, entry.end, old, new))
 

@@ -23,7 +23,7 @@ from streamclust.store.stream import chunks
 _decode = msgspec.json.Decoder(Message).decode
 
 
-class Sieve:
+class ErasureFilter:
     """Tells the messages that the erasures so far cover. `last` is the id of the newest of those."""
 
     def __init__(self, client: Client) -> None:
@@ -45,15 +45,17 @@ class Sieve:
 
 def erase(client: Client) -> int:
     """Empty the records that the erasures cover, and say how many."""
-    sieve = Sieve(client)
-    return sum(_erase_in(client, entry, sieve) for entry in chunks.all_entries(client))
+    erasures = ErasureFilter(client)
+    return sum(_erase_in(client, entry, erasures) for entry in chunks.all_entries(client))
 
 
-def _erase_in(client: Client, entry: chunks.Entry, sieve: Sieve) -> int:
+def _erase_in(client: Client, entry: chunks.ChunkEntry, erasures: ErasureFilter) -> int:
     while chunk := chunks.fetch(client, [entry])[0]:
         records = chunks.unpack(chunk)
         places = [at for at, record in enumerate(records) if record]
-        erased = sieve.erased([_decode(records[at]) for at in places], entry.at / 1000) if places else set()
+        erased = (
+            erasures.erased([_decode(records[at]) for at in places], entry.at / 1000) if places else set()
+        )
         for at in erased:
             records[places[at]] = b""
         if not erased or chunks.replace(client, entry, chunk, chunks.pack(records)):
@@ -72,8 +74,8 @@ def rewrite_file(client: Client) -> None:
 
 def _idle(client: Client) -> dict[str, Any]:
     """Wait until no rewrite is under way, and give Redis's report."""
-    while (report := client.info("persistence"))["aof_rewrite_in_progress"] or report[
-        "aof_rewrite_scheduled"
-    ]:
+    report = client.info("persistence")
+    while report["aof_rewrite_in_progress"] or report["aof_rewrite_scheduled"]:
         time.sleep(0.02)
+        report = client.info("persistence")
     return report

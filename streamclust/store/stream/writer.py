@@ -17,7 +17,7 @@ from streamclust.store.stream import chunks
 from streamclust.topic import BATCH_BYTES, Unavailable
 
 if TYPE_CHECKING:
-    from streamclust.store.stream.erasing import Sieve
+    from streamclust.store.stream.erasing import ErasureFilter
 
 PATIENCE = 15.0  # seconds to wait for the worker to make room; a quiet subscription commits only every five
 _CHUNK_RECORDS, _CHUNK_BYTES = 1000, BATCH_BYTES // 4
@@ -30,8 +30,10 @@ class StreamWriter:
     def __init__(self, settings: Settings) -> None:
         self.place, self._settings = f"`streamclust up` in {settings.data}", settings
         self._closing = threading.Event()
-        self._sifting = threading.Lock()
-        self._sieve: Sieve | None = None  # it loads the compiler, so there is none until the first erasure
+        self._filtering = threading.Lock()
+        self._filter: ErasureFilter | None = (
+            None  # it loads the compiler, so there is none until the first erasure
+        )
 
     def write(self, messages: Sequence[Message]) -> int:
         try:
@@ -65,13 +67,15 @@ class StreamWriter:
 
     def _erased(self, messages: Sequence[Message], refresh: bool) -> tuple[set[int], str]:
         """The positions of those that are erased, and the last erasure that this goes by."""
-        with self._sifting:
+        with self._filtering:
             if refresh:
-                from streamclust.store.stream.erasing import Sieve
+                from streamclust.store.stream.erasing import ErasureFilter
 
-                self._sieve = Sieve(self._client)
+                self._filter = ErasureFilter(self._client)
             return (
-                (self._sieve.erased(messages, time.time()), self._sieve.last) if self._sieve else (set(), "")
+                (self._filter.erased(messages, time.time()), self._filter.last)
+                if self._filter
+                else (set(), "")
             )
 
     def _wait_for_room(self, deadline: float) -> None:

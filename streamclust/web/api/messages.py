@@ -6,7 +6,7 @@ from fastapi import APIRouter, Query, Request, Response
 
 from streamclust.web.api.common import Source, json
 from streamclust.web.api.schema import answers
-from streamclust.web.uploads import Reading, Receipt
+from streamclust.web.uploads import ReadOptions, Receipt
 
 router = APIRouter(tags=["messages"])
 
@@ -22,6 +22,8 @@ _BODY: dict[str, Any] = {
 
 
 @router.post("/messages", **answers(Receipt), openapi_extra={"requestBody": _BODY})
-async def post_messages(backend: Source, request: Request, reading: Annotated[Reading, Query()]) -> Response:
+async def post_messages(
+    backend: Source, request: Request, options: Annotated[ReadOptions, Query()]
+) -> Response:
     """Send posts as JSON, or a whole file that `feed` could read. It answers once they are durable."""
-    return json(await backend.uploads.take(request, reading))
+    return json(await backend.uploads.take(request, options))
