@@ -22,6 +22,7 @@ if TYPE_CHECKING:
 PATIENCE = 15.0  # seconds to wait for the worker to make room; a quiet subscription commits only every five
 _CHUNK_RECORDS, _CHUNK_BYTES = 1000, BATCH_BYTES // 4
 _SPARE_DISK = 32 << 20  # bytes, for the worker's commits
+_CHECK_DISK_EVERY = 0.25  # seconds; a check costs as much as a small write
 
 
 class StreamWriter:
@@ -29,7 +30,7 @@ class StreamWriter:
 
     def __init__(self, settings: Settings) -> None:
         self.place, self._settings = f"`streamclust up` in {settings.data}", settings
-        self._closing = threading.Event()
+        self._closing, self._disk_checked = threading.Event(), -float("inf")
         self._filtering = threading.Lock()
         self._filter: ErasureFilter | None = (
             None  # it loads the compiler, so there is none until the first erasure
@@ -94,12 +95,15 @@ class StreamWriter:
 
     def _require_disk(self) -> None:
         """Redis stops when its disk is full, and needs room for a second copy to shorten its file."""
+        if time.monotonic() < self._disk_checked + _CHECK_DISK_EVERY:
+            return
         needed = self._client.info("memory")["used_memory"] + _SPARE_DISK
         if (free := shutil.disk_usage(self._settings.data or "").free) < needed:
             raise Unavailable(
                 f"the disk of {self._settings.data} is nearly full: {free >> 20:,} MB are free, "
                 f"and posts are taken again from {needed >> 20:,} MB"
             )
+        self._disk_checked = time.monotonic()
 
 
 def _in_chunks(messages: Sequence[Message]) -> Iterator[tuple[Sequence[Message], list[bytes]]]:
