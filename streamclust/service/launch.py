@@ -14,6 +14,7 @@ from streamclust.service.collecting import collecting
 from streamclust.service.routing import NEW_PARTITIONS, RoutingJob
 from streamclust.service.worker import Worker
 from streamclust.store.connection import connected, require_safe
+from streamclust.store.stream.deletions import purging
 from streamclust.store.stream.topic import StreamTopic
 
 
@@ -30,7 +31,8 @@ def clusterer(settings: Settings) -> Iterator[Worker]:
 def standalone(settings: Settings) -> Iterator[Worker]:
     """The worker of `up`, which reads the stream in its own Redis."""
     with connected(settings) as client, alerting(client, settings), collecting(client, settings):
-        yield Worker(StreamTopic(client, settings), ClusteringJob(client, settings))
+        with purging(client, settings.topic):
+            yield Worker(StreamTopic(client, settings), ClusteringJob(client, settings))
 
 
 @contextmanager

@@ -10,9 +10,10 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from streamclust.formats.records import Decoder
+from streamclust.history import History
 from streamclust.message import Message
 from streamclust.store import erasing, keys
-from streamclust.store.stream import chunks, writer
+from streamclust.store.stream import chunks, deletions, writer
 from streamclust.topic import Unavailable
 from tests.servers import until
 from tests.service.bench import StreamBench, metrics
@@ -136,3 +137,55 @@ def test_an_erased_post_leaves_the_stream_and_cannot_come_back(bench, whose):
         bench.settled(matched=102, rejected=0)
     sizes = [len(chunk) + chunks._OVERHEAD for chunk in bench.client.hvals(keys.STREAM_CHUNKS)]
     assert chunks.state(bench.client).bytes == sum(sizes)
+
+
+def test_a_deleted_post_leaves_the_stream_once_all_have_read_the_deletion(bench, monkeypatch):
+    rewrites = []
+    monkeypatch.setattr(deletions, "SHORTEST_PAUSE", 0.02)
+    monkeypatch.setattr(deletions, "_PAUSE", 0)
+    monkeypatch.setattr(deletions, "rewrite_file", rewrites.append)
+    bench.subscribe()
+    bench.send([*posts(50), SECRET, BARE_EDIT, SECRET | {"source": "y", "text": "Another one", "id": "s-2"}])
+    bench.send([SECRET | {"deleted": True}])
+
+    def is_stored():
+        return b"Quennell" in b"".join(stored(bench.client))
+
+    with deletions.purging(bench.client, bench.settings.topic):
+        time.sleep(0.1)
+        assert is_stored()
+        with bench.working():
+            until(lambda: not is_stored() and len(rewrites) == 1)
+            bench.send([SECRET])
+            until(lambda: not is_stored() and len(rewrites) == 2)
+            bench.subscribe("late")
+            bench.settled("late", matched=51)
+            bench.settled(matched=51)
+
+
+def kept_of(messages):
+    history = History()
+    history.add(messages)
+    return sorted((one.id, one.source, one.text) for one, *_ in history.assignments())
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_purging_leaves_a_new_subscription_the_same_posts_though_ids_are_reused(bench, seed):
+    chance, sent, live = random.Random(seed), [], []
+    for number in range(30):
+        if live and chance.random() < 0.35:
+            id, source = live.pop(chance.randrange(len(live)))
+            sent.append(
+                {"id": id, "source": source, "ts": START + number * 7200, "text": "", "deleted": True}
+            )
+        else:
+            live.append(name := (chance.randrange(8), chance.choice("xy")))
+            sent.append({"id": name[0], "source": name[1], "ts": START + number * 7200, "text": f"w{number}"})
+        if number % 10 == 9:
+            bench.send(sent[-10:])
+            deletions.purge(bench.client, number + 1)
+    chunks_by_end = sorted(bench.client.hgetall(keys.STREAM_CHUNKS).items())
+    left = [Decoder().decode(one)[0] for _, chunk in chunks_by_end for one in chunks.unpack(chunk) if one]
+    expected = kept_of([Message(**record) for record in sent])
+    assert kept_of(left) == expected
+    assert sorted((one.id, one.source, one.text) for one in left if one.text) == expected

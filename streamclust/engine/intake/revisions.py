@@ -7,7 +7,6 @@ import numpy as np
 from msgspec.structs import replace
 from numpy.typing import NDArray
 
-from streamclust.config import HOUR
 from streamclust.engine.facts.facts import Facts
 from streamclust.engine.facts.marks import marks_at, marks_of
 from streamclust.engine.facts.rows import UNDATED, rows_of
@@ -114,12 +113,11 @@ class Revisions:
 
     def _judge_deletion(self, message: Message, row: Structs, key: NDArray[np.int64]) -> Verdict | None:
         namesakes, times = self._namesakes(row, not message.source), self._window.rows.all["time"]
-        namesakes = [one for one in namesakes if _may_be_deleted(times[one[0]], row["time"][0])]
+        namesakes = [one for one in namesakes if versions.may_be_deleted(times[one[0]], row["time"][0])]
         if not namesakes and not message.text:
             return None
         self._known.remember(np.append(key, keys_of([replace(message, deleted=False)], row["post"])), GONE)
-        # Of several posts with its id, it means the one that it is most like, or else the latest.
-        namesakes.sort(key=lambda one: (one[1].text != message.text, one[1].source != message.source))
+        namesakes.sort(key=lambda one: versions.unlikeness(message, one[1]))
         for kept_row, kept in namesakes:
             if not versions.is_anothers(message, kept):
                 self._known.remember(keys_of([kept], row["post"]), GONE)
@@ -131,7 +129,7 @@ class Revisions:
     def _is_overtaken(self, message: Message, row: Structs) -> bool:
         """By its deletion."""
         for mark in marks_at(row, 0)[:2]:
-            if mark in self.waiting and _may_be_deleted(row["time"][0], self.waiting.pop(mark)):
+            if mark in self.waiting and versions.may_be_deleted(row["time"][0], self.waiting.pop(mark)):
                 return True
         return message.edited and self._known.fates(grave_keys(row))[0] == GONE
 
@@ -170,8 +168,3 @@ class Revisions:
         for post, places in rows.items():
             namesakes[post].extend(self._window.messages[at] for at in places[-_NAMESAKES:])
         return namesakes
-
-
-def _may_be_deleted(written: float, deleted: float) -> bool:
-    """A post that was written well after a deletion only has the same number."""
-    return not written > deleted + HOUR

@@ -6,6 +6,7 @@ from typing import Literal
 
 from msgspec.structs import replace
 
+from streamclust.config import HOUR
 from streamclust.message import Message
 from streamclust.quoting import split_quote
 
@@ -52,3 +53,13 @@ def may_concern(message: Message, namesakes: Collection[Message]) -> bool:
     if message.deleted:
         return bool(namesakes or (message.text and message.is_deletion))
     return any(other.deleted or relation(message, message.ts is not None, other) for other in namesakes)
+
+
+def may_be_deleted(written: float, deleted: float) -> bool:
+    """A post that was written well after a deletion only has the same number."""
+    return not written > deleted + HOUR
+
+
+def unlikeness(deletion: Message, kept: Message) -> tuple[bool, bool]:
+    """Of several posts with its id, a deletion means the one that it is most like, or else the latest."""
+    return kept.text != deletion.text, kept.source != deletion.source

@@ -4,7 +4,7 @@ The chunks themselves are in a hash, since an entry cannot be changed and an era
 An entry's id is the offset at which its chunk ends, so reading on from an offset is a plain XREAD.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Literal, NamedTuple
 
 import zstandard
@@ -132,9 +132,14 @@ def fetch(client: Client, wanted: Sequence[ChunkEntry]) -> list[bytes]:
     return [chunk or b"" for chunk in client.hmget(keys.STREAM_CHUNKS, [entry.end for entry in wanted])]
 
 
-def replace(client: Client, entry: ChunkEntry, old: bytes, new: bytes) -> bool:
-    """False if somebody else has changed or trimmed it first."""
-    return bool(client.eval(_REPLACE, 3, *_KEYS, entry.end, old, new))
+def change(client: Client, entry: ChunkEntry, decide: Callable[[list[bytes]], Mapping[int, bytes]]) -> int:
+    """Replace some of a chunk's records, and say how many. `decide` gives them by offset."""
+    while chunk := fetch(client, [entry])[0]:  # again if somebody else has changed it first
+        changes = decide(records := unpack(chunk))
+        new = [old and changes.get(offset, old) for offset, old in enumerate(records, entry.start)]
+        if not changes or client.eval(_REPLACE, 3, *_KEYS, entry.end, chunk, pack(new)):
+            return len(changes)
+    return 0
 
 
 def trim(client: Client, most_bytes: int, old: int, needed: int) -> None:

@@ -50,17 +50,12 @@ def erase(client: Client) -> int:
 
 
 def _erase_in(client: Client, entry: chunks.ChunkEntry, erasures: ErasureFilter) -> int:
-    while chunk := chunks.fetch(client, [entry])[0]:
-        records = chunks.unpack(chunk)
+    def emptied(records: list[bytes]) -> dict[int, bytes]:
         places = [at for at, record in enumerate(records) if record]
-        erased = (
-            erasures.erased([_decode(records[at]) for at in places], entry.at / 1000) if places else set()
-        )
-        for at in erased:
-            records[places[at]] = b""
-        if not erased or chunks.replace(client, entry, chunk, chunks.pack(records)):
-            return len(erased)
-    return 0
+        erased = erasures.erased([_decode(records[at]) for at in places], entry.at / 1000) if places else ()
+        return {entry.start + places[at]: b"" for at in erased}
+
+    return chunks.change(client, entry, emptied)
 
 
 def rewrite_file(client: Client) -> None:

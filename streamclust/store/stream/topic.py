@@ -69,13 +69,15 @@ class StreamTopic:
         most, old = int(self._state.limit * _TRIMMED_TO), int((time.time() - self._retention) * 1000)
         state = chunks.state(self._client)
         if state.bytes > most or (state.first < state.end and self._written(state.first) < old):
-            chunks.trim(self._client, most, old, int(min(self._committed(), self._lowest)))
+            needed = min(committed(self._client, self.name) or 0, self._lowest)
+            chunks.trim(self._client, most, old, int(needed))
 
-    def _committed(self) -> int:
-        """The offset that every subscription has passed. Without any, all is unread."""
-        try:
-            found = commits.checkpoints(self._client, subscriptions.listed(self._client))
-        except UserError:  # one is in a format of a later release
-            return 0
-        cursors = [one.cursors.get(self.name) for one in found if one]
-        return min((cursor.offsets.get(0, 0) if cursor else 0 for cursor in cursors), default=0)
+
+def committed(client: Client, topic: str) -> int | None:
+    """The offset that every subscription has passed, or None if there is no subscription."""
+    try:
+        found = commits.checkpoints(client, subscriptions.listed(client))
+    except UserError:  # one is in a format of a later release
+        return 0
+    cursors = [one.cursors.get(topic) for one in found if one]
+    return min((cursor.offsets.get(0, 0) if cursor else 0 for cursor in cursors), default=None)

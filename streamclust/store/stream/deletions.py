@@ -1,0 +1,152 @@
+"""Taking the posts that deletions have removed out of the stream, and off the disk under it."""
+
+import logging
+import threading
+import time
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from typing import NamedTuple
+
+import msgspec
+
+from streamclust.engine.intake import versions
+from streamclust.errors import UserError
+from streamclust.formats.records import encode
+from streamclust.message import Message
+from streamclust.store.connection import FAILURES, Client
+from streamclust.store.stream import chunks
+from streamclust.store.stream.erasing import rewrite_file
+from streamclust.store.stream.topic import committed
+
+log = logging.getLogger(__name__)
+
+SHORTEST_PAUSE = 5.0  # seconds
+
+_PAUSE = 200  # times as long as a purge took, since it reads the whole stream and rewrites Redis's file
+_NAMESAKES = 8  # the latest posts with one id that a record is compared with
+_DELETED = b'"deleted":true'  # a quote inside a text is escaped
+
+
+class _Named(msgspec.Struct, gc=False):
+    id: str | int | None = None
+
+
+class _Record(NamedTuple):
+    offset: int
+    entry: chunks.ChunkEntry
+    message: Message
+
+
+_named, _message = msgspec.json.Decoder(_Named).decode, msgspec.json.Decoder(Message).decode
+
+
+@contextmanager
+def purging(client: Client, topic: str) -> Iterator[None]:
+    """Purge meanwhile, whenever the subscriptions have read on."""
+    stopping = threading.Event()
+
+    def run() -> None:
+        pause, purged, rewritten = SHORTEST_PAUSE, 0, -1
+        while not stopping.wait(pause):
+            began = time.monotonic()
+            try:
+                with suppress(*FAILURES):  # the worker tells of those
+                    read = committed(client, topic)
+                    if (end := chunks.state(client).end if read is None else read) != purged:
+                        # The file also has what the subscriptions kept of a post that has been trimmed.
+                        if (last := purge(client, end, stopping.is_set)) > rewritten:
+                            rewrite_file(client)
+                        purged, rewritten = end, max(last, rewritten)
+            except UserError:
+                log.warning("Deleted posts are still in Redis's file. Free some disk.")
+            pause = max(SHORTEST_PAUSE, _PAUSE * (time.monotonic() - began))
+
+    (thread := threading.Thread(target=run, name="deletions")).start()
+    try:
+        yield
+    finally:
+        stopping.set()
+        thread.join()
+
+
+def purge(client: Client, end: int, is_stopped: Callable[[], bool] = bool) -> int:
+    """Empty the deleted posts before offset `end`. Give the last offset of one or of a deletion, or -1."""
+
+    def read() -> Iterator[tuple[chunks.ChunkEntry, bytes]]:
+        for entry in chunks.all_entries(client):
+            if entry.start >= end or is_stopped():
+                return
+            if chunk := chunks.fetch(client, [entry])[0]:
+                yield entry, chunk
+
+    ids = {str(_named(one).id) for _, chunk in read() for one in chunks.unpack(chunk) if _DELETED in one}
+    by_id = defaultdict[str, list[_Record]](list)
+    for entry, chunk in read() if ids else ():
+        for offset, value in enumerate(chunks.unpack(chunk), entry.start):
+            if value and offset < end and (id := str(_named(value).id)) in ids:
+                by_id[id].append(_Record(offset, entry, _message(value)))
+    changes, last = defaultdict[chunks.ChunkEntry, dict[int, bytes]](dict), -1
+    for records in by_id.values() if not is_stopped() else ():
+        for record, value in _changes(records):
+            last = max(last, record.offset)
+            if value != encode(record.message):
+                changes[record.entry][record.offset] = value
+    # In order, so that a kill leaves no post without the deletion that comes after it.
+    for entry in sorted(changes):
+        chunks.change(client, entry, lambda _, values=changes[entry]: values)  # type: ignore[misc]
+    return last
+
+
+def _changes(records: list[_Record]) -> Iterator[tuple[_Record, bytes]]:
+    """What the deletions with one id, and the posts that they remove, are to become."""
+    posts = _posts([record for record in records if not record.message.deleted])
+    deletions = {encode(one.message): one for one in reversed(records) if one.message.deleted}  # not repeats
+    has_removed = False
+    for deletion in sorted(deletions.values()):
+        if meant := _meant(deletion, posts):
+            has_removed = True
+            posts.remove(meant)
+            yield from ((version, b"") for version in meant)
+    # A deletion stays to keep a replay out, unless a new subscription would take it for another post's.
+    for record in records:
+        if record.message.deleted:
+            yield (
+                record,
+                b"" if posts and has_removed else encode(msgspec.structs.replace(record.message, text="")),
+            )
+
+
+def _posts(records: list[_Record]) -> list[list[_Record]]:
+    """The versions and repeats of each post, since channels and spreadsheets reuse numbers."""
+    posts: list[list[_Record]] = []
+    for record in records:
+        new = record.message
+        for post in reversed(posts[-_NAMESAKES:]):
+            earlier = (one.message for one in post[-_NAMESAKES:] if one.message.source == new.source)
+            if any(versions.relation(new, new.ts is not None, old) for old in earlier):
+                post.append(record)
+                break
+        else:
+            posts.append([record])
+    return posts
+
+
+def _meant(deletion: _Record, posts: list[list[_Record]]) -> list[_Record] | None:
+    """As a subscription to everything finds it: among those before it, or else the first that follows."""
+    notice = deletion.message
+    earlier, later = [], []
+    for post in posts:
+        first, last = post[0], post[-1].message
+        is_named = not notice.source or notice.source == last.source
+        if is_named and versions.may_be_deleted(_time(first), _time(deletion)):
+            if first.offset > deletion.offset:
+                later.append(post)
+            elif not versions.is_anothers(notice, last):
+                earlier.append(post)
+    best = min(earlier[::-1], key=lambda post: versions.unlikeness(notice, post[-1].message), default=None)
+    return best or next(iter(later), None)
+
+
+def _time(record: _Record) -> float:
+    return record.message.ts or record.message.near or record.entry.at / 1000
