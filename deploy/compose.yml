@@ -18,6 +18,13 @@ services:
     stop_grace_period: 45s
     ports: ["127.0.0.1:8080:8080"]
 
+  # Reads the sources that `streamclust source add` names. A folder must be mounted here.
+  collect:
+    <<: *streamclust
+    command: [collect]
+    restart: unless-stopped
+    healthcheck: {disable: true}
+
   # Subscribes to the invented sample and sends it. Sending it again changes nothing: its ids are known.
   feed:
     <<: *streamclust

@@ -61,6 +61,16 @@ def service():
             },
         ),
         chart("Largest story's share, top 10", "percentunit", worst("streamclust_largest_story_share")),
+        chart(
+            "Posts a minute by source, top 10",
+            "short",
+            {"{{source}}": f"topk(10, 60 * max by (source) ({rate('source_posts_total')}))"},
+        ),
+        chart(
+            "Sources that are down",
+            "none",
+            {"{{source}}": "1 - (max by (source) (streamclust_source_up) == 0)"},
+        ),
         chart("Partitions held", "none", {"{{instance}}": "streamclust_partitions"}),
         chart(
             "CPU",

@@ -41,9 +41,10 @@ groups:
         annotations:
           summary: The front page of {{ $labels.subscription }} is not being written. Check Redis and its memory.
 
+      # A stream of Bluesky always has reposts of posts that were not seen.
       - alert: StreamclustRejects
         expr: >-
-          sum by (instance) (rate(streamclust_rejected_total[5m]))
+          sum by (instance) (rate(streamclust_rejected_total{reason!="bare_repost"}[5m]))
           / sum by (instance) (rate(streamclust_consumed_total[5m])) > 0.05
         for: 10m
         labels: {severity: warning}
@@ -67,3 +68,11 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: One story holds {{ $value | humanizePercentage }} of {{ $labels.subscription }}. If it mixes events, lower granularity.
+
+      # Every worker gives the same series.
+      - alert: StreamclustSourceDown
+        expr: max by (source) (streamclust_source_up) == 0
+        for: 30m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.source }} is not being read. `streamclust source list` says why."

@@ -148,3 +148,17 @@ tests:
           - exp_labels: {severity: warning, subscription: giant}
             exp_annotations:
               summary: One story holds 60% of giant. If it mixes events, lower granularity.
+
+  - name: a source stays down, unlike one that fails for a while
+    interval: 1m
+    input_series:
+      - {series: 'streamclust_source_up{source="gone", instance="a"}', values: 0x40}
+      - {series: 'streamclust_source_up{source="gone", instance="b"}', values: 0x40}
+      - {series: 'streamclust_source_up{source="busy", instance="a"}', values: 0x20 1x20}
+    alert_rule_test:
+      - alertname: StreamclustSourceDown
+        eval_time: 35m
+        exp_alerts:
+          - exp_labels: {severity: warning, source: gone}
+            exp_annotations:
+              summary: gone is not being read. `streamclust source list` says why.

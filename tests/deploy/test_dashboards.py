@@ -12,7 +12,7 @@ import yaml
 
 from streamclust.config import Settings
 from tests.servers import Server, free_port, until
-from tests.service.harness import Service
+from tests.service.harness import Service, succeeds
 
 DEPLOY = Path(__file__).parents[2] / "deploy"
 NAME = "Банк О'Кей"
@@ -60,6 +60,7 @@ def test_every_panel_and_every_series_of_the_rules_has_data(kafka, topic, redis_
 
     with Service(Settings(kafka=kafka, topic=topic, redis=redis_url), tmp_path) as service:
         service.subscribe(NAME)
+        succeeds(service.settings, "source", "add", tmp_path)
         worker = service.start(token=TOKEN)
         service.send_more(100)
         service.wait(lambda: service.status(NAME).matched)

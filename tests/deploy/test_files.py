@@ -78,7 +78,7 @@ def test_the_dockerfile_copies_what_exists_and_drops_root():
 def test_compose(monkeypatch):
     line = ["docker-compose", "-f", DEPLOY / "compose.yml", "config", "--format", "json"]
     services = json.loads(run(*line, STREAMCLUST_TOKEN="a-long-secret-for-this-test"))["services"]
-    assert services.keys() == {"kafka", "redis", "worker", "feed", "prometheus", "grafana"}
+    assert services.keys() == {"kafka", "redis", "worker", "collect", "feed", "prometheus", "grafana"}
     assert {port["host_ip"] for one in services.values() for port in one.get("ports", [])} == {"127.0.0.1"}
     for volume in (volume for one in services.values() for volume in one.get("volumes", [])):
         assert volume["type"] == "volume" or Path(volume["source"]).is_dir()
@@ -86,6 +86,7 @@ def test_compose(monkeypatch):
     [secret] = services["prometheus"]["secrets"]
     assert job["authorization"]["credentials_file"] == f"/run/secrets/{secret['source']}"
     check_settings(services["worker"]["environment"], monkeypatch)
+    check_arguments(*services["collect"]["command"])
     for command in in_checkout(*services["feed"]["command"]).split("&&"):
         check_arguments(*shlex.split(command)[1:])
 
@@ -110,16 +111,16 @@ def test_kubernetes(layout, verbs, service, monkeypatch):
         matching = (pod for pod in pods if labels.items() <= pod["metadata"]["labels"].items())
         return sorted(pod["spec"]["containers"][0]["args"][0] for pod in matching)
 
-    for kind in ("Deployment", "PodDisruptionBudget"):
+    for kind, without_port in (("Deployment", ["collect"]), ("PodDisruptionBudget", [])):
         chosen = [selected(one["spec"]["selector"]["matchLabels"]) for one in of_kind(kind).values()]
-        assert sorted(chosen) == [[verb] for verb in verbs]
+        assert sorted(chosen) == [[verb] for verb in (*without_port, *verbs)]
     # Neither the page nor a pod's life may hang on Kafka.
     assert {name: selected(one["spec"]["selector"]) for name, one in of_kind("Service").items()} == {
         service: ["serve"]
     }
     for pod in pods:
         [main] = pod["spec"]["containers"]
-        assert main["livenessProbe"]["httpGet"]["path"] == "/livez"
+        assert main["args"] == ["collect"] or main["livenessProbe"]["httpGet"]["path"] == "/livez"
         check_settings(of_kind("ConfigMap")[main["envFrom"][0]["configMapRef"]["name"]]["data"], monkeypatch)
         for container in (*pod["spec"].get("initContainers", ()), main):
             check_arguments(*map(in_checkout, container["args"]))

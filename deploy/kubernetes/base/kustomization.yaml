@@ -1,7 +1,7 @@
-# A worker, a standby and the page. Kafka, Redis and the Secret "streamclust" are yours to provide.
+# A worker, a standby, the page and the collector. Kafka, Redis and the Secret "streamclust" are yours to provide.
 apiVersion: kustomize.config.k8s.io/v1beta1
 kind: Kustomization
-resources: [worker.yaml, page.yaml]
+resources: [worker.yaml, page.yaml, collect.yaml]
 configMapGenerator:
   - name: streamclust
     literals:

@@ -10,6 +10,6 @@ patches:
   - target: {kind: Deployment, labelSelector: app.kubernetes.io/name=streamclust}
     patch: |-
       - {op: replace, path: /spec/template/spec/containers/0/args, value: [route, --routed-topic, matches]}
-  # The page comes with the `run` workers.
-  - target: {labelSelector: app.kubernetes.io/name=streamclust-page}
+  # The page and the collector come with the `run` workers.
+  - target: {labelSelector: "app.kubernetes.io/name in (streamclust-page, streamclust-collect)"}
     patch: "{$patch: delete, kind: any, metadata: {name: any}}"
