@@ -18,7 +18,7 @@ demo: $(VENV)/.demo
 
 # The engine is compiled first, or every job would compile it at once.
 test: $(VENV)/.dev
-	@$(BIN)/streamclust cluster streamclust/service/demo/sample.jsonl >/dev/null
+	@$(BIN)/streamclust cluster streamclust/service/demo/sample.jsonl --query Barsukbank >/dev/null
 	$(BIN)/pytest -ra -n $(JOBS) --dist loadfile
 
 lint: $(VENV)/.dev

@@ -30,9 +30,13 @@ def clusterer(settings: Settings) -> Iterator[Worker]:
 @contextmanager
 def standalone(settings: Settings) -> Iterator[Worker]:
     """The worker of `up`, which reads the stream in its own Redis."""
-    with connected(settings) as client, alerting(client, settings), collecting(client, settings):
-        with purging(client, settings.topic):
-            yield Worker(StreamTopic(client, settings), ClusteringJob(client, settings))
+    with (
+        connected(settings) as client,
+        alerting(client, settings),
+        collecting(client, settings),
+        purging(client, settings.topic),
+    ):
+        yield Worker(StreamTopic(client, settings), ClusteringJob(client, settings))
 
 
 @contextmanager

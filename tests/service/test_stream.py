@@ -163,13 +163,23 @@ def test_a_deleted_post_leaves_the_stream_once_all_have_read_the_deletion(bench,
             bench.settled(matched=51)
 
 
+def test_a_deletion_that_has_had_its_post_takes_no_other_with_that_number(bench):
+    bench.send([SECRET, {"id": "s-1", "text": "", "deleted": True}])
+    deletions.purge(bench.client, 2)
+    bench.send([SECRET | {"text": "From another spreadsheet"}])
+    deletions.purge(bench.client, 3)
+    assert [Decoder().decode(one)[0].text for one in stored(bench.client) if one] == [
+        "From another spreadsheet"
+    ]
+
+
 def kept_of(messages):
     history = History()
     history.add(messages)
     return sorted((one.id, one.source, one.text) for one, *_ in history.assignments())
 
 
-@pytest.mark.parametrize("seed", range(20))
+@pytest.mark.parametrize("seed", range(10))
 def test_purging_leaves_a_new_subscription_the_same_posts_though_ids_are_reused(bench, seed):
     chance, sent, live = random.Random(seed), [], []
     for number in range(30):

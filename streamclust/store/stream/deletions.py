@@ -9,11 +9,12 @@ from contextlib import contextmanager, suppress
 from typing import NamedTuple
 
 import msgspec
+from msgspec.structs import replace
 
 from streamclust.engine.intake import versions
 from streamclust.errors import UserError
 from streamclust.formats.records import encode
-from streamclust.message import Message
+from streamclust.message import Message, text_sums
 from streamclust.store.connection import FAILURES, Client
 from streamclust.store.stream import chunks
 from streamclust.store.stream.erasing import rewrite_file
@@ -99,22 +100,31 @@ def purge(client: Client, end: int, is_stopped: Callable[[], bool] = bool) -> in
 
 
 def _changes(records: list[_Record]) -> Iterator[tuple[_Record, bytes]]:
-    """What the deletions with one id, and the posts that they remove, are to become."""
+    """What the deletions with one id, and the posts that they remove, are to become.
+
+    A deletion stays to keep replays out, with the checksums of the texts that it removed as its `extra`.
+    It goes if its id has been used for another post, which a new subscription would take it to mean.
+    """
     posts = _posts([record for record in records if not record.message.deleted])
-    deletions = {encode(one.message): one for one in reversed(records) if one.message.deleted}  # not repeats
-    has_removed = False
-    for deletion in sorted(deletions.values()):
-        if meant := _meant(deletion, posts):
-            has_removed = True
-            posts.remove(meant)
-            yield from ((version, b"") for version in meant)
-    # A deletion stays to keep a replay out, unless a new subscription would take it for another post's.
+    repeats = defaultdict[bytes, list[_Record]](list)
     for record in records:
         if record.message.deleted:
-            yield (
-                record,
-                b"" if posts and has_removed else encode(msgspec.structs.replace(record.message, text="")),
-            )
+            repeats[encode(record.message)].append(record)
+    spent = []
+    for deletion, *others in repeats.values():
+        removed = dict(deletion.message.extra or {})
+        if meant := _meant(deletion, posts):
+            posts.remove(meant)
+            removed |= dict.fromkeys(_sums(meant), "removed")
+            yield from ((version, b"") for version in meant)
+        spent += [(one, removed) for one in (deletion, *others)]
+    for record, removed in spent:
+        bare = replace(record.message, text="", extra=removed or None)
+        yield record, b"" if posts and removed else encode(bare)
+
+
+def _sums(post: list[_Record]) -> list[str]:
+    return list(map(str, text_sums(version.message.text for version in post)))
 
 
 def _posts(records: list[_Record]) -> list[list[_Record]]:
@@ -135,6 +145,8 @@ def _posts(records: list[_Record]) -> list[list[_Record]]:
 def _meant(deletion: _Record, posts: list[list[_Record]]) -> list[_Record] | None:
     """As a subscription to everything finds it: among those before it, or else the first that follows."""
     notice = deletion.message
+    if notice.extra:  # it has had its post, so only a replay or a late edit is meant
+        posts = [post for post in posts if post[0].message.edited or notice.extra.keys() & _sums(post)]
     earlier, later = [], []
     for post in posts:
         first, last = post[0], post[-1].message
