@@ -8,18 +8,18 @@ import numpy as np
 from numpy.typing import NDArray
 
 from streamclust.compiled import compiled
-from streamclust.config import HOUR
+from streamclust.config import DAY
 from streamclust.engine.facts.window import Vectors, Window
 from streamclust.text.classes import DIMENSIONS
 
 WEIGHTS = {
-    "bias": -1.84,
-    "concurrence": 1.29,  # the root of the share of the affair's texts that came `AROUND` it
-    "meaning": 1.27,  # the cosine of its classes' centres with those of the rest
-    "words": 0.47,  # the logarithm of its texts' lengths
-    "hashtags": -1.46,  # their share of the words
+    "bias": -1.7,
+    "concurrence": 1.45,  # the root of the share of the affair's texts that came `AROUND` it
+    "meaning": 1.7,  # the cosine of its classes' centres with those of the rest
+    "words": 0.38,  # the logarithm of its texts' lengths
+    "hashtags": -3.6,  # their share of the words
 }
-AROUND = 9 * HOUR
+AROUND = DAY
 _SAMPLE = 32  # texts that stand for a story's meaning
 
 

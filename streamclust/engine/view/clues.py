@@ -14,12 +14,12 @@ from streamclust.compiled import compiled
 from streamclust.engine.facts.window import UBIQUITOUS, Vectors, Window
 from streamclust.engine.view.membership import by_owner
 from streamclust.numbering import Numbering
-from streamclust.text.vocabulary import UNKNOWN_RARITY
 
-WORD_RARITIES = (6.2, 12)  # at which a word is worth 0 and 1
+WORD_RARITIES = (9.1, 10.4)  # at which a word is worth 0 and 1
 CONTEXT_WORTH = 0.7
-PLAIN_WORTH = 0.6  # of a word that is no name. Two bankruptcies in a week are not one affair
-WITHOUT_BURST = 0.2  # of its worth, an uncommon word keeps this much: two stories are too few to make a burst
+WITHOUT_BURST = (
+    0.05  # of its worth, an uncommon word keeps this much: two stories are too few to make a burst
+)
 
 
 class Groups(NamedTuple):
@@ -40,10 +40,11 @@ def clues_of(
     numbers[context != 0], firsts = Numbering().add(context[context != 0])
     words = np.interp(terms["rarity"], WORD_RARITIES, (0, 1))
     worth = np.concatenate([words, np.full(len(firsts), CONTEXT_WORTH)], dtype=np.float32)
-    offsets, clues, uses, as_names = _gather(window.vectors, texts, numbers, worth)
-    is_plain = (3 * as_names < uses)[: len(terms)] & (terms["rarity"] < UNKNOWN_RARITY)
-    worth[: len(terms)] *= np.where(is_plain, PLAIN_WORTH, 1)
-    groups, floors = Groups(offsets, clues, np.empty(len(clues), np.float32)), np.zeros(len(worth), np.float32)
+    offsets, clues, uses = _gather(window.vectors, texts, numbers, worth)
+    groups, floors = (
+        Groups(offsets, clues, np.empty(len(clues), np.float32)),
+        np.zeros(len(worth), np.float32),
+    )
     floors[: len(terms)] = WITHOUT_BURST / (1 + (uses[: len(terms)] / max(len(texts), 1) / UBIQUITOUS) ** 2)
     _weigh(groups, worth * _burstiness(groups, stories, count, floors))
     return groups, len(worth)
@@ -52,22 +53,21 @@ def clues_of(
 @compiled
 def _gather(
     vectors: Vectors, texts: NDArray[np.int64], context: NDArray[np.int32], worth: NDArray[np.float32]
-) -> tuple[NDArray[np.int64], NDArray[np.int32], NDArray[np.int32], NDArray[np.int32]]:
-    """The texts' clues that are worth anything, and how many texts have each, and have it as a name."""
+) -> tuple[NDArray[np.int64], NDArray[np.int32], NDArray[np.int32]]:
+    """The texts' clues that are worth anything, and how many texts have each."""
     rows, entries = vectors.rows, vectors.entries
     offsets, clues = np.zeros(len(texts) + 1, np.int64), np.empty(len(entries) + context.size + 1, np.int32)
-    count, uses, as_names = 0, np.zeros(len(worth), np.int32), np.zeros(len(worth), np.int32)
+    count, uses = 0, np.zeros(len(worth), np.int32)
     for i in range(len(texts)):
         for at in range(rows[texts[i]].start, rows[texts[i]].stop):
             term = clues[count] = entries[at].term
             uses[term] += 1
-            as_names[term] += entries[at].named
             count += worth[term] > 0
         for column in range(context.shape[1]):
             clues[count] = len(vectors.terms) + context[i, column]
             count += context[i, column] >= 0
         offsets[i + 1] = count
-    return offsets, clues[:count], uses, as_names
+    return offsets, clues[:count], uses
 
 
 @compiled

@@ -12,13 +12,12 @@ from streamclust.engine.view.membership import by_owner
 
 # The similarity needed, and the fewest texts that take part. Clear links come first, so that weak ones
 # join whole groups. Lone texts, which are most of the work, take only those.
-ROUNDS = ((0.11, 1), (0.04, 2))
+ROUNDS = ((0.045, 1), (0.029, 2))
 # A large group has shown that it is an affair of its own, so it needs up to this many times more.
-LARGE_GROUP = 3.0
+LARGE_GROUP = 5.0
 # A small leader shares a word or two with others by chance, so its similarity counts half at this size.
-SMALL_LEADER = 30  # texts
-ONE_CLUE = 0.3  # the part of the strongest shared clue that does not count
-NEAR = 2 * DAY  # the similarity of two short-lived stories halves when they are twice this far apart
+SMALL_LEADER = 60  # texts
+NEAR = 3 * DAY  # the similarity of two short-lived stories halves when they are twice this far apart
 _LEADERS_PER_CLUE = 16
 
 
@@ -44,7 +43,7 @@ def leaders(
         order = np.argsort(-sizes, kind="stable")[: np.count_nonzero(sizes >= smallest)]
         thresholds = threshold * (1 + LARGE_GROUP * sizes / (sizes + 130))
         trust = 1 / (1 + np.sqrt(SMALL_LEADER / np.maximum(sizes, 1)))
-        next_groups = _follow(groups, order, sizes, means, spreads, thresholds, trust, ONE_CLUE, clues)
+        next_groups = _follow(groups, order, sizes, means, spreads + NEAR / 2, thresholds, trust, clues)
         macro_of = next_groups[macro_of]
     by_size = np.argsort(-messages, kind="stable")
     largest = np.empty(count, np.int64)
@@ -80,15 +79,13 @@ def _follow(
     order: NDArray[np.int64],
     sizes: NDArray[np.int64],
     times: NDArray[np.float64],
-    spreads: NDArray[np.float64],
+    reaches: NDArray[np.float64],
     thresholds: NDArray[np.float64],
     trust: NDArray[np.float64],
-    one_clue: float,
     clues: int,
 ) -> NDArray[np.int64]:
     """From the largest down, each group follows the leader most like it, or becomes a leader itself."""
     leader_of, products = np.arange(len(sizes)), np.zeros(len(sizes), np.float32)
-    peaks = np.zeros(len(sizes), np.float32)
     met, strong = np.empty(len(sizes) + 1, np.uint32), np.empty(clues + 1, np.uint32)
     # The leaders that have a clue, and its weight in each, lie from `starts[clue]` to `stops[clue]`.
     room = np.minimum(np.bincount(groups.clues, minlength=clues), _LEADERS_PER_CLUE)
@@ -102,13 +99,11 @@ def _follow(
                 leader = met[np.uint32(found)] = holders[post]
                 found += products[leader] == 0
                 products[leader] += units[at] * held[post]
-                peaks[leader] = max(peaks[leader], units[at] * held[post])
         best = thresholds[group]
         for leader in met[:found]:
-            product = products[leader] - one_clue * peaks[leader]
-            products[leader] = peaks[leader] = 0
+            product, products[leader] = products[leader], 0
             if product > best:
-                distance = (times[group] - times[leader]) / (2 * (NEAR + spreads[group] + spreads[leader]))
+                distance = (times[group] - times[leader]) / (2 * (reaches[group] + reaches[leader]))
                 if product / (1 + distance**2) > best:
                     best, leader_of[group] = product / (1 + distance**2), leader
         for at in strong[: count if leader_of[group] == group else 0]:
