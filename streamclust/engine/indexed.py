@@ -58,6 +58,7 @@ class IndexedFacts:
             progress.weighed, progress.next_id = count, self.clusterer.next_id
             self._window.weigh(count)
             self._index(self.clusterer.story_ids())
+            self.record(self.clusterer.split_largest())
 
     def remove(self, row: int) -> None:
         """Its story's headline and keywords may have come from it, so they are drawn afresh."""

@@ -118,7 +118,7 @@ def test_copies_outlive_their_original():
         [*about(range(8), 1) * 1, *(Message(f"RT @a: {about(range(8), 1)[0].text}") for _ in "ab")]
     )
     engine = engine_of(noise(400) + posts)
-    story = engine.publish(1)[0]
+    story = max(engine.publish(), key=lambda story: story.size)
     engine.add([Message("", id=1, deleted=True)])
     for view in (engine.view(), Store().save(engine).open().view()):
         assert (view.story(story.id).size, view.story(story.id).texts) == (2, 1)

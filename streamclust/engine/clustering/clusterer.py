@@ -13,6 +13,7 @@ from streamclust.growing import Growing, Structs
 from streamclust.text.analyzer import MOST_TERMS
 
 LONGEST_STEP = 256  # messages between two upkeeps
+_LARGE_SHARE = 0.04  # of all texts: a story so large changes the weights of its own words
 _CHANGES_EACH = len(upkeep.DELAYS) + 3  # that a step's message can cause; it bounds the new stories too
 
 
@@ -75,6 +76,20 @@ class Clusterer:
         upkeep.upkeep(self.index, self._scratch, start, self.count)
         return self._take_changes()
 
+    def split_largest(self) -> Structs:
+        """After a weighing. A word that was new and heavy may have held several stories together."""
+        least = _LARGE_SHARE * self.window.texts
+        found = [self._take_changes()]
+        for slot in np.flatnonzero((self.stories["texts"] >= least) & (self.stories["locked"] == 0)).tolist():
+            parts = [slot]
+            while parts:
+                if self.stories["texts"][part := parts.pop()] >= 2 * upkeep.SMALLEST_SPLIT:
+                    self._make_room(1)
+                    upkeep.try_split(self.index, self._scratch, part, True)
+                    found.append(self._take_changes())
+                    parts += [part, len(self.stories) - 1] * len(found[-1])
+        return np.concatenate(found)
+
     def merge(self, slot: int, survivor: int) -> Structs:
         self._make_room(1)
         upkeep.merge(self.index, self._scratch, slot, survivor)
@@ -82,7 +97,7 @@ class Clusterer:
 
     def deal(self, a: int, b: int, count: int) -> None:
         """Let each of two stories' newest texts go to the nearer one."""
-        upkeep.deal(self.index, self._scratch, a, b, count)
+        upkeep.deal(self.index, self._scratch, a, b, count, False)
 
     def _take_changes(self) -> Structs:
         changes = self._changes.room[: self._counters["changes"][0]].copy()

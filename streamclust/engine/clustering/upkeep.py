@@ -8,6 +8,7 @@ from streamclust.engine.clustering.assignment import Scratch, affinity_to_own, c
 from streamclust.engine.clustering.index import NOBODY, Index, absorb, move, outline
 from streamclust.engine.clustering.overlap import Overlap, overlap, product_with
 from streamclust.engine.facts.story_log import MERGED, SPLIT
+from streamclust.engine.facts.window import UNIT
 
 # A text is looked at again this many messages after it came, when its story has taken shape.
 DELAYS = (0, 500)
@@ -23,7 +24,7 @@ def upkeep(index: Index, scratch: Scratch, start: int, stop: int) -> None:
     for message in range(start, stop):
         story = index.members[message].story
         if story != NOBODY and index.stories[story].newest == message and _has_grown(index, story, start):
-            _try_split(index, scratch, story)
+            try_split(index, scratch, story, False)
     for delay in DELAYS:
         for message in range(max(start - delay, 0), stop - delay):
             if _is_worth_a_look(index, message, delay):
@@ -32,7 +33,7 @@ def upkeep(index: Index, scratch: Scratch, start: int, stop: int) -> None:
 
 @inner
 def _is_worth_a_look(index: Index, message: int, delay: int) -> bool:
-    """A text that is still alone was offered to all later ones, and a large story has many to speak for it."""
+    """A text that is still alone was offered to all later ones, and a large story has many to speak up."""
     story = index.members[message].story
     if story == NOBODY:
         return False
@@ -123,20 +124,26 @@ def _has_grown(index: Index, story: int, start: int) -> bool:
 
 
 @inner
-def _try_split(index: Index, scratch: Scratch, story: int) -> None:
+def try_split(index: Index, scratch: Scratch, story: int, by_cosine: bool) -> None:
     """Grow a second story from an untypical text, by 2-means. Keep it unless the two belong together."""
     stories, part, seed = index.stories, new_story(index, scratch), _untypical(index, story)
     outline(index, seed, scratch.parts[0])
     move(index, seed, scratch.parts[0], part, NOBODY, NOBODY)
     for _ in range(2):
-        deal(index, scratch, story, part, SPLIT_SAMPLE)
-    smaller = min(stories[story].texts, stories[part].texts)
-    if smaller < 2 or _between(index, scratch, story, part) > scratch.weights[0].split:
+        deal(index, scratch, story, part, SPLIT_SAMPLE, by_cosine)
+    smaller, whole = (
+        min(stories[story].texts, stories[part].texts),
+        stories[story].texts + stories[part].texts,
+    )
+    if (
+        smaller < min(max(whole / 4, 2), 4)
+        or _between(index, scratch, story, part) > scratch.weights[0].split
+    ):
         absorb(index, story, part)
         scratch.counters[0].slots -= 1  # nobody has seen its id
         scratch.counters[0].next_id -= 1
         return
-    deal(index, scratch, story, part, stories[story].texts + stories[part].texts)
+    deal(index, scratch, story, part, whole, by_cosine)
     if stories[part].size > stories[story].size + stories[story].expired:
         larger, part = part, new_story(index, scratch)
         absorb(index, part, story)
@@ -158,8 +165,11 @@ def _untypical(index: Index, story: int) -> int:
 
 
 @inner
-def deal(index: Index, scratch: Scratch, a: int, b: int, count: int) -> None:
-    """Let each of two stories' newest texts go to the one whose other texts it is nearer to, on average."""
+def deal(index: Index, scratch: Scratch, a: int, b: int, count: int, by_cosine: bool) -> None:
+    """Let each of two stories' newest texts go to the one whose other texts it is nearer to.
+
+    That is on average, which favours a tight story, or `by_cosine`, which suits parts of unlike sizes.
+    """
     stories, alone = index.stories, scratch.parts[0]
     next_a, next_b, newer_a, newer_b = stories[a].newest, stories[b].newest, NOBODY, NOBODY
     for _ in range(min(count, stories[a].texts + stories[b].texts)):
@@ -167,7 +177,10 @@ def deal(index: Index, scratch: Scratch, a: int, b: int, count: int) -> None:
             a, b, next_a, next_b, newer_a, newer_b = b, a, next_b, next_a, newer_b, newer_a
         message, next_a = next_a, index.members[next_a].older
         here, there = product_with(index, message, a), product_with(index, message, b)
-        if there * (stories[a].texts - 1) > here * stories[b].texts:
+        rest, other = stories[a].texts - 1.0, 1.0 * stories[b].texts
+        if by_cosine and rest:
+            rest, other = np.sqrt(max(stories[a].square - 2 * here - UNIT**2, 0)), np.sqrt(stories[b].square)
+        if there * rest > here * other:
             outline(index, message, alone)
             move(index, message, alone, b, newer_a, newer_b)
             newer_b = message

@@ -39,8 +39,8 @@ def belong(
         return np.bincount(stories, values, count)[asked] / sizes[asked]
 
     # Each macro-cluster gets a stretch of its own on one line of time.
-    since = times - times.min()
-    stretch = since.max() + 2 * AROUND + 1
+    since = times - times.min(initial=np.inf)
+    stretch = since.max(initial=0) + 2 * AROUND + 1
     line, middles = np.sort(macros * stretch + since), leaders[asked] * stretch + means(since)
     near = line.searchsorted(middles + AROUND) - line.searchsorted(middles - AROUND)
     score = (

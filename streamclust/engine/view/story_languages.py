@@ -1,5 +1,7 @@
 """The languages of a story, from a few of its texts."""
 
+import numpy as np
+
 from streamclust.engine.facts.window import Window
 from streamclust.engine.view.headlines import Sentence
 from streamclust.engine.view.story_texts import StoryTexts
@@ -11,6 +13,7 @@ _SMALL = 10  # messages. In a larger story a language needs a few texts, or a tw
 # Places in the story's ranking. Texts in its lesser languages share the fewest words with it, and come last.
 _GLANCE = (-1, -2, -3, -10, -32, -62)
 _CLOSER_LOOK = (0, 3, 8, 16, 28, -24, -15, -6, -4, *_GLANCE)
+_APART = 4  # texts in its other alphabet
 
 ByLanguage = dict[str, list[int]]
 
@@ -20,12 +23,14 @@ def languages_of(
 ) -> tuple[str | None, ByLanguage]:
     """That of the headline, and the others with some of their `ranked` rows, best first."""
     own, count, size = _own(texts, headline), len(ranked), len(story.members)
-    if count == 1 or (
-        own and all(texts.language(ranked[at]) in (own, None) for at in _GLANCE if -at <= count)
-    ):
+    # Translations share their words with the story, so those in its other alphabet may stand anywhere.
+    not_latin = window.shapes.all["not_latin"][ranked]
+    apart = np.flatnonzero(not_latin != not_latin[0])[:_APART].tolist()
+    glance = [*apart[:1], *(at for at in _GLANCE if -at <= count)]
+    if count == 1 or (own and all(texts.language(ranked[at]) in (own, None) for at in glance)):
         return own, {}
     found: dict[str | None, list[int]] = {}
-    for at in sorted({at % count for at in _CLOSER_LOOK if -count <= at < count}):
+    for at in sorted({at % count for at in (*_CLOSER_LOOK, *apart) if -count <= at < count}):
         found.setdefault(texts.language(ranked[at]), []).append(ranked[at])
     fewest = 2 if count < SAMPLE else 3
     known = {
