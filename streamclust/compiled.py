@@ -7,7 +7,9 @@ from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
-from numba.core import event
+from llvmlite import ir
+from numba.core import cgutils, event
+from numba.extending import intrinsic
 
 from streamclust.errors import UserError
 
@@ -42,6 +44,31 @@ def inner(function: Function) -> Function:
     return compiled(
         function, _nrt=False, forceinline=True, fastmath={"reassoc", "contract"}, no_cfunc_wrapper=True
     )
+
+
+def slicing(function: Function) -> Function:
+    """Compile a function that returns part of an array, which an `inner` one may call but may not be."""
+    return compiled(function, inline="always")
+
+
+def _prefetch(_: Any, array: Any, at: Any) -> Any:
+    """`prefetch(array, at)` has the processor start to load a row, and goes on without waiting for it.
+
+    A look into a large table is mostly that wait. It reads nothing, so a row past the end does no harm.
+    """
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        rows = context.make_array(array)(context, builder, arguments[0]).data
+        row = builder.gep(rows, [context.cast(builder, arguments[1], at, numba.intp)])
+        # LLVM's options: for reading, into all levels of the cache, as data.
+        operands = [builder.bitcast(row, cgutils.voidptr_t), *map(cgutils.int32_t, (0, 3, 1))]
+        kind = ir.FunctionType(ir.VoidType(), [operand.type for operand in operands])
+        builder.call(cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0"), operands)
+
+    return numba.void(array, at), emit
+
+
+prefetch = cast(Callable[[Any, int], None], intrinsic(_prefetch))
 
 
 class _FirstRunNotice(event.Listener):

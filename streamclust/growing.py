@@ -8,6 +8,15 @@ from numpy.typing import DTypeLike, NDArray
 Structs = NDArray[Any]  # an array with named fields; compiled code reads them as attributes
 Struct = Any
 
+CACHE_LINE = 64  # bytes
+
+
+def aligned_zeros(count: int, dtype: DTypeLike) -> Structs:
+    """They begin with a cache line, so that a row lies in as few lines as it can."""
+    size = count * np.dtype(dtype).itemsize
+    room = np.zeros(size + CACHE_LINE, np.uint8)
+    return room[-room.ctypes.data % CACHE_LINE :][:size].view(dtype)
+
 
 class Growing:
     """Keeps spare rows, all zero, so that appending costs a constant time for each row."""
@@ -31,7 +40,7 @@ class Growing:
 
     def reserve(self, more: int) -> None:
         if self.count + more > len(self.room):
-            room = np.zeros(max(self.count + more, 2 * len(self.room)), self.room.dtype)
+            room = aligned_zeros(max(self.count + more, 2 * len(self.room)), self.room.dtype)
             room.view(np.uint8)[: self.all.nbytes] = self.all.view(np.uint8)
             self.room = room
 

@@ -4,7 +4,6 @@ import re
 from datetime import datetime
 from functools import lru_cache
 from itertools import starmap
-from operator import attrgetter
 from typing import Annotated, Any
 
 import msgspec
@@ -52,9 +51,12 @@ class PlainDecoder:
 
     def decode_lines(self, lines: bytes) -> list[Message]:
         plains = self._json.decode_lines(lines)
-        times = set(map(attrgetter("ts"), plains)) - {None}
-        in_seconds = {*map(type, times)} <= {float} and max(times, default=0) < SECONDS_END
-        if self._other_keys or not in_seconds or any(map(str.isspace, map(attrgetter("text"), plains))):
+        if self._other_keys or [
+            plain
+            for plain in plains
+            if plain.text.isspace()
+            or not (plain.ts is None or (type(plain.ts) is float and plain.ts < SECONDS_END))
+        ]:
             return list(map(self._from_plain, plains))
         return list(starmap(Message, map(astuple, plains)))  # nothing to change, and twice as fast
 

@@ -3,10 +3,10 @@
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Sequence
-from functools import lru_cache
+from collections.abc import Callable, Sequence
 
 APOSTROPHES = "'’‘ʼʻ`´′＇"
+_MOST_REMEMBERED = 8192  # characters
 # Beside Unicode's format characters: joiners, fillers, variation selectors, and the Arabic stretching stroke.
 _UNSEEN = re.compile("[\u034f\u0640\u115f\u1160\u180b-\u180f\u3164\ufe00-\ufe0f\uffa0\U000e0100-\U000e01ef]")
 # Accents and strokes, and the vowel points of Hebrew and Arabic. Other scripts cannot do without their marks.
@@ -69,22 +69,32 @@ def is_invisible(character: str) -> bool:
 
 
 def _folded(spelling: str) -> str:
-    word = "".join(map(_plain_letter, _visible(spelling)))
+    word = _visible(spelling).translate(_PLAIN_LETTERS)
     if not word.isascii() and _is_mixed(word):
         word = _in_one_alphabet(word)
     return word.casefold()
 
 
 def _visible(spelling: str) -> str:
-    return unicodedata.normalize("NFKC", "".join(map(_as_seen, spelling)))
+    return unicodedata.normalize("NFKC", spelling.translate(_AS_SEEN))
 
 
-@lru_cache(8192)
+class _Translation(dict[int, str]):
+    """A table for `str.translate` that fills as characters are met."""
+
+    def __init__(self, translated: Callable[[str], str]) -> None:
+        self._translated = translated
+
+    def __missing__(self, code: int) -> str:
+        if len(self) >= _MOST_REMEMBERED:
+            self.clear()
+        return self.setdefault(code, self._translated(chr(code)))
+
+
 def _as_seen(character: str) -> str:
     return "'" if character in APOSTROPHES else "" if is_invisible(character) else character
 
 
-@lru_cache(8192)
 def _plain_letter(letter: str) -> str:
     name = unicodedata.name(letter, "")
     if letter.isdecimal():
@@ -121,4 +131,5 @@ def _swaps(alphabet: str, script: str) -> dict[str, tuple[str, str]]:
     return swaps | {own: (own, "same") for own in re.findall(f"[{script}]", "".join(map(chr, range(0x530))))}
 
 
+_AS_SEEN, _PLAIN_LETTERS = _Translation(_as_seen), _Translation(_plain_letter)
 _SWAPS = list(map(_swaps, _ALPHABETS, _SCRIPTS))

@@ -205,12 +205,14 @@ def gather(
     """These words, a line each. Those in plain letters get lower case, and others a tab on each side."""
     lines, count = np.empty(len(starts) * (LONGEST_WORD + 3), np.uint32), 0
     for word in range(len(starts)):
-        spelling = codes[starts[word] : stops[word]]
-        plain = _is_plain(spelling.min(), spelling.max())
+        lowest, highest = _TABLED, 0
+        for at in range(starts[word], stops[word]):
+            lowest, highest = min(lowest, codes[at]), max(highest, codes[at])
+        plain = _is_plain(lowest, highest)
         lines[count] = _TAB
         count += not plain
-        for code in spelling:
-            lines[count] = code + 32 if plain and types[code] == CAPITAL else code
+        for at in range(starts[word], stops[word]):
+            lines[count] = codes[at] + 32 * (plain & (type_at(codes, at, types) == CAPITAL))
             count += 1
         lines[count] = _TAB
         count += not plain

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from streamclust.growing import Structs
+from streamclust.growing import Structs, aligned_zeros
 from streamclust.numbering import Numbering
 from streamclust.text.classes import DIMENSIONS, ClassModel
 from streamclust.text.transliteration import sound_keys
@@ -21,19 +21,21 @@ class Vocabulary:
     """A term has the rarity and class of its commonest stem, so it never matters which word came first."""
 
     def __init__(self, models: Sequence[ClassModel]) -> None:
-        self.centres = np.zeros((1, DIMENSIONS), np.int8)
+        centres = np.zeros((1, DIMENSIONS), np.int8)
         table, keys = np.empty(sum(len(model.keys) for model in models), WORD), [np.zeros((2, 0), np.int64)]
         ranks, stop = np.empty(len(table), np.int16), 0
         for at, model in enumerate(models):
             # Models that were built together have the same classes, and rank as one.
-            if not np.array_equal(self.centres[-len(model.centres) :], model.centres):
-                self.centres, rank = np.concatenate([self.centres, model.centres]), 150 * at
+            if not np.array_equal(centres[-len(model.centres) :], model.centres):
+                centres, rank = np.concatenate([centres, model.centres]), 150 * at
             own = table[(part := slice(stop, stop := stop + len(model.keys)))]
             own["key"] = _final_terms(model.terms, [*models[:at], *models[at + 1 :]])
             own["rarity"], own["named"] = np.minimum(model.weights, UNKNOWN_RARITY), model.named
-            own["group"] = (len(self.centres) - len(model.centres) + model.classes) * model.kept
+            own["group"] = (len(centres) - len(model.centres) + model.classes) * model.kept
             ranks[part] = rank + 10 * own["rarity"]
             keys.append(np.stack([model.keys, model.sounds]))
+        self.centres = aligned_zeros(centres.size, np.int8).reshape(centres.shape)
+        self.centres[:] = centres
         order = ranks.argsort(kind="stable")
         table, self._keys = table.take(order), Numbering(2 * len(table))
         terms, firsts = Numbering(len(table)).add(table["key"])

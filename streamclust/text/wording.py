@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from streamclust.compiled import inner
+from streamclust.compiled import inner, prefetch
 from streamclust.growing import Struct, Structs
 from streamclust.text.scan import CAPITAL, HANDLE, HASHTAG, LINK, NUMBER, PART, WORD, type_at
 from streamclust.text.vocabulary import EVERYDAY_RARITY
@@ -33,6 +33,7 @@ def read_wording(
     value = count = capitals = not_latin = 0
     last, follows_glue = -1, True
     for token in range(*span):
+        prefetch(known, entries[min(token + 24, len(entries) - 1)])
         entry, kind = known[entries[token]], kinds[token]
         if kind in (HANDLE, LINK, PART) or entry.stem in (REPOST, VIA):
             continue
@@ -44,7 +45,7 @@ def read_wording(
         if kind != HASHTAG or follows_glue:
             shape.wording, last = value, token
         if kind != HASHTAG or count > 1:
-            follows_glue = entry.word.rarity < EVERYDAY_RARITY - 2 or (follows_glue and kind == HASHTAG)
+            follows_glue = (entry.word.rarity < EVERYDAY_RARITY - 2) | (follows_glue & (kind == HASHTAG))
         if count <= _OPENING:
             shape.opening = value
     if last >= 0:
@@ -60,12 +61,11 @@ def is_name(
 ) -> bool:
     """Whether it names what a sentence is about. A source does not: "Reuters: …", "… - CNN", "via BBC"."""
     codes, starts, stops, kinds = spelled
-    if kinds[token] != WORD or word.rarity < EVERYDAY_RARITY or codes[stops[token]] == _COLON:
-        return False
-    is_capital = type_at(codes, starts[token], types) == CAPITAL
-    is_known_name = word.named or (is_capital and word.group == 0)
-    if token == first or kinds[token - 1] == HANDLE:
-        return is_known_name
-    end = stops[token - 1] + (codes[stops[token - 1]] == _COMMA)
-    runs_on = end + 1 == starts[token] and codes[end] == _SPACE and kinds[token - 1] != LINK
-    return runs_on and (is_known_name or (is_capital and by_capitals))
+    # Without `and` and `or`: their branches would be toss-ups for the processor, and cost more than the work.
+    is_capital, before = type_at(codes, starts[token], types) == CAPITAL, max(token - 1, first)
+    may_be = (kinds[token] == WORD) & (word.rarity >= EVERYDAY_RARITY) & (codes[stops[token]] != _COLON)
+    is_known_name = word.named | (is_capital & (word.group == 0))
+    opens = (token == first) | (kinds[before] == HANDLE)
+    end = stops[before] + (codes[stops[before]] == _COMMA)
+    runs_on = (end + 1 == starts[token]) & (codes[end] == _SPACE) & (kinds[before] != LINK)
+    return may_be & (is_known_name & (opens | runs_on) | is_capital & by_capitals & runs_on & ~opens)

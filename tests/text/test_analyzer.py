@@ -5,7 +5,8 @@ from hypothesis import strategies as st
 
 from streamclust.numbering import Numbering
 from streamclust.text import tokens
-from streamclust.text.analyzer import MOST_TERMS, Analyzer
+from streamclust.text.analyzer import Analyzer
+from streamclust.text.extraction import MOST_TERMS
 from tests.engine.streams import analyzer, word
 
 

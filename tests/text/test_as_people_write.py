@@ -9,9 +9,9 @@ from hypothesis import strategies as st
 
 from streamclust import cluster
 from streamclust.quoting import with_quote
-from streamclust.text.analyzer import EVERYDAY_RARITY
 from streamclust.text.folding import fold
 from streamclust.text.tokens import Tokenizer, hash_strings
+from streamclust.text.vocabulary import EVERYDAY_RARITY
 from tests.engine.streams import analyzer
 from tests.text.test_analyzer import keys
 from tests.text.test_query import matches

@@ -7,9 +7,19 @@ from numpy.typing import NDArray
 
 from streamclust.compiled import inner
 from streamclust.engine.clustering.affinity import affinity
-from streamclust.engine.clustering.index import NOBODY, RECENT, Index, admit, combine, join, post
+from streamclust.engine.clustering.index import (
+    NOBODY,
+    RECENT,
+    Index,
+    admit,
+    combine,
+    expect_in,
+    join,
+    outline,
+    post,
+)
 from streamclust.engine.clustering.overlap import overlap
-from streamclust.engine.facts.window import UNIT
+from streamclust.engine.facts.window import UNIT, entries_of
 from streamclust.growing import Structs
 
 # A term's vote is the square of its weight, so all of a text's terms together have UNIT squared.
@@ -17,6 +27,7 @@ LIGHTEST_VOTER = UNIT // 7
 FEWEST_VOTES = UNIT**2 // 10
 
 COUNTERS = np.dtype([("slots", "i8"), ("next_id", "i8"), ("changes", "i8")])
+VOTE = np.dtype([("message", "i4"), ("voter", "i2"), ("weight", "i2")])
 BALLOT = np.dtype([("votes", "i4"), ("voter", "i4")])
 
 
@@ -27,6 +38,7 @@ class Scratch(NamedTuple):
     counters: Structs
     changes: Structs  # merges and splits, as they happen
     parts: Structs  # two stories that exist only to be compared
+    votes: Structs  # those of one search
     ballots: Structs  # for each slot; all zero between searches
     voted: NDArray[np.int32]
 
@@ -36,10 +48,13 @@ def assign(index: Index, scratch: Scratch, start: int, stop: int) -> None:
     """Give each new message a story."""
     alone = scratch.parts[0]
     for message in range(start, stop):
-        if admit(index, message, alone):
+        if admit(index, message):
             story, score = closest(index, scratch, message)
-            join(index, message, alone, story if score > 0 else new_story(index, scratch), NOBODY)
+            if score <= 0:
+                story = new_story(index, scratch)
+                expect_in(index, message, story)
             post(index, message)
+            join(index, message, alone, story, NOBODY)
 
 
 @inner
@@ -54,15 +69,21 @@ def new_story(index: Index, scratch: Scratch) -> int:
 
 @inner
 def closest(index: Index, scratch: Scratch, message: int) -> tuple[int, float]:
-    """The best story other than its own for the text outlined in `parts[0]`, and its affinity.
+    """The best story other than its own for a text, and its affinity. It outlines the text in `parts[0]`.
 
     Only the two stories with most votes are compared in full: more bring no gain.
     """
     best, best_score = NOBODY, -np.inf
-    first, second = _count_votes(scratch, _vote(index, scratch, message), index.members[message].story)
+    candidates = _add_up(index, scratch, _vote(index, scratch, message))
+    first, second = _count_votes(scratch, candidates, index.members[message].story)
+    enough = max(FEWEST_VOTES, (first >> 32) // 2)
+    for result in (first, second):
+        if result >> 32 >= enough:
+            expect_in(index, message, result & 0xFFFFFFFF)
+    outline(index, message, scratch.parts[0])
     for result in (first, second):
         votes, story = result >> 32, result & 0xFFFFFFFF
-        if votes >= max(FEWEST_VOTES, (first >> 32) // 2):
+        if votes >= enough:
             shared = overlap(index, message, story)
             score = affinity(scratch.parts[0], index.stories[story], shared, scratch.weights[0])
             if score > best_score:
@@ -83,19 +104,30 @@ def affinity_to_own(index: Index, scratch: Scratch, message: int) -> float:
 
 @inner
 def _vote(index: Index, scratch: Scratch, message: int) -> int:
-    """Let each term vote for the stories of the latest texts that had it. Return how many got a vote."""
-    row, count = index.vectors.rows[message], 0
-    for at in range(row.start, row.stop):
-        entry = index.vectors.entries[at]
-        postings, vote = index.postings[entry.term], np.int64(entry.weight) ** 2
-        for i in range(min(postings.count, RECENT) * (entry.weight >= LIGHTEST_VOTER)):
-            # Unsigned, so that Numba need not check for an index that counts from the end.
-            story = np.uint32(index.members[np.uint32(postings.messages[i])].story)
-            ballot = scratch.ballots[story]
-            scratch.voted[np.uint32(count)] = story
-            count += ballot.voter == 0
-            ballot.votes += vote >> (3 * (ballot.voter == at + 1))  # a term's further votes count an eighth
-            ballot.voter = at + 1
+    """Let each term vote for the latest texts that had it. Return how many votes there are."""
+    count = 0
+    for at, entry in enumerate(entries_of(index.vectors, message)):
+        postings = index.postings[entry.term]
+        # All are written and only some counted: a loop whose length varies costs more than that.
+        for i in range(RECENT):
+            vote = scratch.votes[np.uint32(count + i)]  # unsigned, so Numba checks for no wrapping
+            vote.message, vote.voter, vote.weight = postings.messages[i], at + 1, entry.weight
+        count += min(postings.count, RECENT) * (entry.weight >= LIGHTEST_VOTER)
+    return count
+
+
+@inner
+def _add_up(index: Index, scratch: Scratch, votes: int) -> int:
+    """Put the votes on the ballots of those texts' stories. Return how many stories got one."""
+    count = 0
+    for vote in scratch.votes[:votes]:
+        story = np.uint32(index.members[np.uint32(vote.message)].story)
+        ballot = scratch.ballots[story]
+        scratch.voted[np.uint32(count)] = story
+        count += ballot.voter == 0
+        # A term's further votes count an eighth.
+        ballot.votes += vote.weight * vote.weight >> (3 * (ballot.voter == vote.voter))
+        ballot.voter = vote.voter
     return count
 
 

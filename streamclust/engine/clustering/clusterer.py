@@ -5,12 +5,12 @@ from numpy.typing import NDArray
 
 from streamclust.engine.clustering import assignment, sums, upkeep
 from streamclust.engine.clustering.affinity import weights_at
-from streamclust.engine.clustering.assignment import BALLOT, COUNTERS, Scratch
+from streamclust.engine.clustering.assignment import BALLOT, COUNTERS, VOTE, Scratch
 from streamclust.engine.clustering.index import MEMBER, NOBODY, POSTINGS, RECENT, STORY, Index, fill
 from streamclust.engine.facts.story_log import CHANGE
 from streamclust.engine.facts.window import Window
-from streamclust.growing import Growing, Structs
-from streamclust.text.analyzer import MOST_TERMS
+from streamclust.growing import Growing, Structs, aligned_zeros
+from streamclust.text.extraction import MOST_TERMS
 
 LONGEST_STEP = 256  # messages between two upkeeps
 _LARGE_SHARE = 0.04  # of all texts: a story so large changes the weights of its own words
@@ -25,8 +25,9 @@ class Clusterer:
         self._counters = np.zeros(1, COUNTERS)
         self._members, self._stories, self._ballots = Growing(MEMBER), Growing(STORY), Growing(BALLOT)
         self._postings, self._cells = Growing(POSTINGS), np.zeros(0, sums.CELL)
-        self._changes, self._parts = Growing(CHANGE), np.zeros(2, STORY)
-        self._voted = np.zeros(MOST_TERMS * RECENT + 1, np.int32)
+        self._changes, self._parts = Growing(CHANGE), aligned_zeros(2, STORY)
+        self._votes = np.zeros(MOST_TERMS * RECENT, VOTE)
+        self._voted = np.zeros(len(self._votes), np.int32)
 
     def rebuild(self, story_ids: NDArray[np.int64], next_id: int) -> None:
         """Start again from each message's story, as the window now is."""
@@ -119,5 +120,5 @@ class Clusterer:
         self._fitted = (len(window), len(self._stories))
         arrays = (self._members.room, self._postings.room, self._stories.room, self._cells)
         self.index = Index(window.vectors, *arrays, window.duration)
-        scratch = (self._changes.room, self._parts, self._ballots.room, self._voted)
+        scratch = (self._changes.room, self._parts, self._votes, self._ballots.room, self._voted)
         self._scratch = Scratch(self._weights, self._counters, *scratch)

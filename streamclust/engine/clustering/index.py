@@ -9,11 +9,11 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from streamclust.compiled import inner
+from streamclust.compiled import inner, prefetch
 from streamclust.config import DAY
-from streamclust.engine.clustering.sums import add_weight, weight_in
-from streamclust.engine.facts.window import Vectors
-from streamclust.growing import Struct, Structs
+from streamclust.engine.clustering.sums import add_weight, expect, weight_in
+from streamclust.engine.facts.window import Vectors, entries_of
+from streamclust.growing import CACHE_LINE, Struct, Structs
 from streamclust.text.classes import DIMENSIONS
 
 RECENT = 7  # messages remembered for each term; it bounds the cost of a search, however many stories live
@@ -21,20 +21,20 @@ TICK = 1800  # seconds; coarse enough for sums of squared times to fit 64 bits
 TICKS_A_DAY = DAY / TICK
 NOBODY = -1
 
+# All but `meaning` fits one cache line.
 STORY = np.dtype(
     [
         ("id", "i8"),
-        ("size", "i8"),  # messages kept, copies included
-        ("expired", "i8"),  # and those no longer kept
+        ("expired", "i8"),  # messages no longer kept
         ("square", "i8"),  # of the length of its sum
         ("ticks", "i8"),  # the sum of its texts' times
         ("square_ticks", "i8"),
-        ("texts", "i4"),  # messages that are no copies; only these are in its sums
+        ("size", "i4"),  # messages kept, copies included
+        ("texts", "i4"),  # those that are no copies; only these are in its sums
         ("timed", "i4"),  # those of them that have a time
         ("not_latin", "i4"),  # and those in another alphabet
         ("newest", "i4"),
         ("locked", "i4"),  # an analyst has edited it, so upkeep may add to it but take nothing away
-        ("sketch", "i8", 4),  # a Bloom filter of its terms; it spares most looks into the large table of sums
         ("meaning", "i4", DIMENSIONS),  # the sum of its words' class centres
     ],
     align=True,
@@ -58,18 +58,26 @@ class Index(NamedTuple):
 @inner
 def post(index: Index, message: int) -> None:
     """Make a text findable by its terms."""
-    row = index.vectors.rows[message]
-    for at in range(row.start, row.stop):
-        postings = index.postings[index.vectors.entries[at].term]
-        postings.messages[postings.count % RECENT] = message
+    for entry in entries_of(index.vectors, message):
+        postings = index.postings[entry.term]
+        postings.messages[np.uint32(postings.count) % np.uint32(RECENT)] = message
         postings.count += 1
 
 
 @inner
 def held_by(index: Index, story: int, term: int) -> int:
     """The term's weight in the story's sum."""
-    may_have = index.stories[story].sketch[(term >> 6) & 3] >> (term & 63) & 1
-    return weight_in(index.cells, story, term) if may_have else 0
+    return weight_in(index.cells, story, term)
+
+
+@inner
+def expect_in(index: Index, message: int, story: int) -> None:
+    """Start to load what comparing a text with a story, or adding it, will need."""
+    for entry in entries_of(index.vectors, message):
+        expect(index.cells, story, entry.term)
+    for axis in range(0, DIMENSIONS, CACHE_LINE // 4):
+        prefetch(index.stories[story].meaning, axis)
+    prefetch(index.stories, story)
 
 
 @inner
@@ -89,11 +97,11 @@ def clear(story: Struct) -> None:
 @inner
 def outline(index: Index, message: int, alone: Struct) -> None:
     """Describe one text as a story of its own."""
-    rows, shapes, entries, terms, centres = index.vectors
+    rows, shapes, _, terms, centres = index.vectors
     row = rows[message]
     clear(alone)
-    for at in range(row.start, row.stop):
-        weight, group = entries[at].weight, terms[entries[at].term].group
+    for entry in entries_of(index.vectors, message):
+        weight, group = entry.weight, terms[entry.term].group
         alone.square += weight * weight
         for axis in range(DIMENSIONS):
             alone.meaning[axis] += np.int32(weight >> 4) * np.int32(centres[group, axis])
@@ -120,11 +128,9 @@ def combine(story: Struct, other: Struct, sign: int) -> None:
 
 @inner
 def add_terms(index: Index, message: int, story: int, sign: int) -> None:
-    row = index.vectors.rows[message]
-    for at in range(row.start, row.stop):
-        term, weight = index.vectors.entries[at].term, sign * index.vectors.entries[at].weight
+    for entry in entries_of(index.vectors, message):
+        term, weight = entry.term, sign * entry.weight
         before = add_weight(index.cells, story, term, weight)
-        index.stories[story].sketch[(term >> 6) & 3] |= 1 << (term & 63)
         index.stories[story].square += weight * (2 * before + weight)
 
 
@@ -182,14 +188,12 @@ def _relink(index: Index, story: int, newer: int, message: int) -> int:
 
 
 @inner
-def admit(index: Index, message: int, alone: Struct) -> bool:
-    """Count a new message with its original if it is a copy. Otherwise outline it: it needs a story."""
+def admit(index: Index, message: int) -> bool:
+    """Count a new message with its original if it is a copy. True if it is none, and needs a story."""
     original = index.vectors.rows[message].original
     index.members[message].story = NOBODY
     index.members[original].size += 1
-    if original == message:
-        outline(index, message, alone)
-    else:
+    if original != message:
         index.stories[index.members[original].story].size += 1
     return bool(original == message)
 
@@ -198,6 +202,8 @@ def admit(index: Index, message: int, alone: Struct) -> bool:
 def fill(index: Index, slots: NDArray[np.int64], alone: Struct) -> None:
     """Enter the window's first messages, whose stories are known, into an empty index."""
     for message in range(len(slots)):
-        if admit(index, message, alone):
-            join(index, message, alone, slots[message], NOBODY)
+        if admit(index, message):
+            expect_in(index, message, slots[message])
+            outline(index, message, alone)
             post(index, message)
+            join(index, message, alone, slots[message], NOBODY)

@@ -6,8 +6,8 @@ import numpy as np
 
 from streamclust.compiled import inner
 from streamclust.engine.clustering.index import TICK, TICKS_A_DAY, Index, held_by, time_variance
-from streamclust.engine.clustering.templates import is_other_event
-from streamclust.engine.facts.window import UNIT
+from streamclust.engine.clustering.templates import is_other_event, is_plain
+from streamclust.engine.facts.window import UNIT, entries_of
 
 
 class Overlap(NamedTuple):
@@ -23,28 +23,26 @@ class Overlap(NamedTuple):
 @inner
 def overlap(index: Index, message: int, story: int) -> Overlap:
     """The text itself is left out of the story, if it is there."""
-    row, home = index.vectors.rows[message], index.members[message].story
+    entries, home = entries_of(index.vectors, message), index.members[message].story
     meanwhile = _meanwhile(index, message, story)
     product = squares = ownership = conflict = np.float32(0)
     new_names = new_words = 0
-    for at in range(row.start, row.stop):
-        entry = index.vectors.entries[at]
+    for entry in entries:
         weight, everywhere = (
             np.float32(entry.weight),
             np.float32(index.postings[entry.term].count - (home >= 0)),
         )
         share = weight * weight * np.float32(1 / UNIT**2)
         there = np.float32(held_by(index, story, entry.term) - (home == story) * entry.weight)
-        if there:
-            texts = min(there / (weight + np.float32(1)), everywhere)
-            product += weight * there
-            squares += (weight * there) * (weight * there)
-            ownership += share * texts / (texts + np.float32(1) + (everywhere - texts) * meanwhile)
-        else:
-            conflict += share * everywhere / (everywhere + np.float32(3))
-            new_names += entry.named
-            new_words += not entry.named and index.vectors.terms[entry.term].group > 0
-    is_close = new_names > 0 and 8 * new_words <= 8 + row.stop - row.start
+        # Each sum gains 0 from a term that is not its concern, which costs less than a branch.
+        is_new, texts = there == 0, min(there / (weight + np.float32(1)), everywhere)
+        product += weight * there
+        squares += (weight * there) * (weight * there)
+        ownership += share * texts / (texts + np.float32(1) + (everywhere - texts) * meanwhile)
+        conflict += share * everywhere / (everywhere + np.float32(3)) * np.float32(is_new)
+        new_names += is_new & entry.named
+        new_words += is_new & is_plain(index.vectors, entry)
+    is_close = new_names > 0 and 8 * new_words <= 8 + len(entries)
     template = is_close and is_other_event(index, message, story)
     peak = squares / (product * product + np.float32(1))
     return Overlap(product, peak, ownership, conflict, np.float32(template))  # type: ignore[arg-type]
@@ -53,9 +51,8 @@ def overlap(index: Index, message: int, story: int) -> Overlap:
 @inner
 def product_with(index: Index, message: int, story: int) -> int:
     """Only that of `overlap`."""
-    row, is_home, product = index.vectors.rows[message], index.members[message].story == story, 0
-    for at in range(row.start, row.stop):
-        entry = index.vectors.entries[at]
+    is_home, product = index.members[message].story == story, 0
+    for entry in entries_of(index.vectors, message):
         product += entry.weight * (held_by(index, story, entry.term) - is_home * entry.weight)
     return product
 

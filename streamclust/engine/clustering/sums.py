@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from streamclust.compiled import inner
+from streamclust.compiled import inner, prefetch
 from streamclust.growing import Structs
 
 CELL = np.dtype([("story", "i4"), ("term", "i4"), ("weight", "i4")])
@@ -35,9 +35,15 @@ def _home(cells: Structs, story: int, term: int) -> int:
 @inner
 def _find(cells: Structs, story: int, term: int) -> int:
     at = _home(cells, story, term)
-    while cells[at].weight and (cells[at].story != story or cells[at].term != term):
+    # A product is one test, which seldom passes. Three tests would each be a toss-up for the processor.
+    while cells[at].weight * (cells[at].story ^ story | cells[at].term ^ term):
         at = (at + 1) & (len(cells) - 1)
     return at
+
+
+@inner
+def expect(cells: Structs, story: int, term: int) -> None:
+    prefetch(cells, _home(cells, story, term))
 
 
 @inner
@@ -51,7 +57,7 @@ def add_weight(cells: Structs, story: int, term: int, weight: int) -> int:
     at = _find(cells, story, term)
     before = cells[at].weight
     cells[at].story, cells[at].term, cells[at].weight = story, term, before + weight
-    if before and not cells[at].weight:
+    if not cells[at].weight:
         _close_gap(cells, at)
     return int(before)
 

@@ -2,7 +2,8 @@
 
 from streamclust.compiled import inner
 from streamclust.engine.clustering.index import NOBODY, Index, held_by
-from streamclust.engine.facts.window import Vectors
+from streamclust.engine.facts.window import Vectors, entries_of
+from streamclust.growing import Struct
 
 _LOOKED_AT = 4  # of a story's newest texts
 _FEWEST_WORDS = 3  # in a template, beside its names and numbers
@@ -11,11 +12,22 @@ _FEWEST_WORDS = 3  # in a template, beside its names and numbers
 @inner
 def is_other_event(index: Index, message: int, story: int) -> bool:
     """For a text with a name that the story lacks: whether it stands where the story has one of its own."""
-    other = index.stories[story].newest
+    vectors, other = index.vectors, index.stories[story].newest
+    words = sketch = 0
+    for entry in entries_of(vectors, message):
+        words += is_plain(vectors, entry)
+        sketch |= is_plain(vectors, entry) << (entry.term & 63)
     for _ in range(_LOOKED_AT):
         if other == NOBODY:
             break
-        if _lacks_its_name(index, message, other, story) and _same_frame(index.vectors, message, other):
+        at_most = 0  # of those words are in the other text. Most comparisons need go no further
+        for entry in entries_of(vectors, other):
+            at_most += sketch >> (entry.term & 63) & 1
+        if (
+            _is_enough(at_most, words)
+            and _lacks_its_name(index, message, other, story)
+            and _same_frame(vectors, message, other)
+        ):
             return True
         other = index.members[other].older
     return False
@@ -24,12 +36,10 @@ def is_other_event(index: Index, message: int, story: int) -> bool:
 @inner
 def _lacks_its_name(index: Index, message: int, other: int, story: int) -> bool:
     """Whether the other text has a name that half of its story uses, and this text does not."""
-    vectors, row = index.vectors, index.vectors.rows[other]
-    for at in range(row.start, row.stop):
-        entry = vectors.entries[at]
+    for entry in entries_of(index.vectors, other):
         if (
             entry.named
-            and _place_in(vectors, message, entry.term) < 0
+            and _place_in(index.vectors, message, entry.term) < 0
             and 2 * held_by(index, story, entry.term) >= index.stories[story].texts * entry.weight
         ):
             return True
@@ -40,32 +50,36 @@ def _lacks_its_name(index: Index, message: int, other: int, story: int) -> bool:
 def _same_frame(vectors: Vectors, a: int, b: int) -> bool:
     """Whether two texts have nearly the same words in one order, apart from their names and numbers."""
     shared, last = 0, -1
-    for at in range(vectors.rows[a].start, vectors.rows[a].stop):
-        place = _place_in(vectors, b, vectors.entries[at].term) if _is_plain(vectors, at) else -1
+    for entry in entries_of(vectors, a):
+        place = _place_in(vectors, b, entry.term) if is_plain(vectors, entry) else -1
         if 0 <= place < last:
             return False
         shared, last = shared + (place >= 0), max(last, place)
-    return shared >= _FEWEST_WORDS and 5 * shared >= 4 * max(
-        _plain_words(vectors, a), _plain_words(vectors, b)
-    )
+    return _is_enough(shared, max(_plain_words(vectors, a), _plain_words(vectors, b)))
 
 
 @inner
-def _is_plain(vectors: Vectors, at: int) -> bool:
-    return bool(not vectors.entries[at].named and vectors.terms[vectors.entries[at].term].group > 0)
+def _is_enough(shared: int, words: int) -> bool:
+    return shared >= _FEWEST_WORDS and 5 * shared >= 4 * words
+
+
+@inner
+def is_plain(vectors: Vectors, entry: Struct) -> bool:
+    """It is neither a name nor a number."""
+    return bool(~entry.named & (vectors.terms[entry.term].group > 0))
 
 
 @inner
 def _plain_words(vectors: Vectors, message: int) -> int:
     count = 0
-    for at in range(vectors.rows[message].start, vectors.rows[message].stop):
-        count += _is_plain(vectors, at)
+    for entry in entries_of(vectors, message):
+        count += is_plain(vectors, entry)
     return count
 
 
 @inner
 def _place_in(vectors: Vectors, message: int, term: int) -> int:
-    for at in range(vectors.rows[message].start, vectors.rows[message].stop):
-        if vectors.entries[at].term == term:
-            return at
+    for place, entry in enumerate(entries_of(vectors, message)):
+        if entry.term == term:
+            return place
     return -1

@@ -5,7 +5,7 @@ import numpy as np
 from streamclust.compiled import inner
 from streamclust.engine.clustering.affinity import affinity
 from streamclust.engine.clustering.assignment import Scratch, affinity_to_own, closest, new_story
-from streamclust.engine.clustering.index import NOBODY, Index, absorb, move, outline
+from streamclust.engine.clustering.index import NOBODY, Index, absorb, expect_in, move, outline
 from streamclust.engine.clustering.overlap import Overlap, overlap, product_with
 from streamclust.engine.facts.story_log import MERGED, SPLIT
 from streamclust.engine.facts.window import UNIT
@@ -60,7 +60,6 @@ def _note(index: Index, scratch: Scratch, kind: int, story: int, other: int, mov
 def _reconsider(index: Index, scratch: Scratch, message: int) -> None:
     alone, own, margins = scratch.parts[0], index.members[message].story, scratch.weights[0]
     story = index.stories[own]
-    outline(index, message, alone)
     other, score = closest(index, scratch, message)
     if story.texts == 1:
         if score > max(margins.move, margins.late):
@@ -88,6 +87,7 @@ def _between(index: Index, scratch: Scratch, a: int, b: int) -> float:
     message, count = stories[small].newest, min(stories[small].texts, SAMPLE)
     product = peak = ownership = conflict = template = 0.0
     for _ in range(count):
+        expect_in(index, message, large)
         shared = overlap(index, message, large)
         product += shared.product
         peak += shared.peak * shared.product
@@ -176,6 +176,7 @@ def deal(index: Index, scratch: Scratch, a: int, b: int, count: int, by_cosine: 
         if next_b > next_a:
             a, b, next_a, next_b, newer_a, newer_b = b, a, next_b, next_a, newer_b, newer_a
         message, next_a = next_a, index.members[next_a].older
+        expect_in(index, message, a)
         here, there = product_with(index, message, a), product_with(index, message, b)
         rest, other = stories[a].texts - 1.0, 1.0 * stories[b].texts
         if by_cosine and rest:

@@ -1,7 +1,6 @@
 """What is known of each message apart from its words, as a row of numbers."""
 
 from collections.abc import Sequence
-from operator import attrgetter
 
 import numpy as np
 from numpy.typing import NDArray
@@ -41,11 +40,15 @@ def rows_of(messages: Sequence[Message]) -> Structs:
     """With the columns that follow from a message alone."""
     rows = np.zeros(len(messages), ROW)
     rows["post"] = hash_ids([message.id for message in messages])
-    for field in ("author", "source", "geo"):
-        if any(names := list(map(attrgetter(field), messages))):
+    for field, names in (
+        ("author", [message.author for message in messages]),
+        ("source", [message.source for message in messages]),
+        ("geo", [message.geo for message in messages]),
+    ):
+        if any(names):
             rows[field] = hash_names(names)
-    rows["length"] = np.fromiter(map(len, map(attrgetter("text"), messages)), np.int32, len(rows))
-    if any(extras := list(map(attrgetter("extra"), messages))):
+    rows["length"] = np.fromiter([len(message.text) for message in messages], np.int32, len(rows))
+    if any(extras := [message.extra for message in messages]):
         rows["length"] += [sum(map(len, extra.values())) if extra else 0 for extra in extras]
     rows["original"] = UNLINKED
     return rows

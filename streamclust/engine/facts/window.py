@@ -8,14 +8,15 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from streamclust.compiled import inner
+from streamclust.compiled import inner, slicing
 from streamclust.engine.facts.message_list import MessageList
 from streamclust.engine.facts.rows import REMOVED, ROW, in_pieces
 from streamclust.growing import Growing, Struct, Structs
 from streamclust.message import Message
 from streamclust.numbering import Numbering, renumber
-from streamclust.text.analyzer import SHAPE, Analyzer
+from streamclust.text.analyzer import Analyzer
 from streamclust.text.cleaning import MOST_CHARACTERS
+from streamclust.text.extraction import SHAPE
 from streamclust.text.vocabulary import EVERYDAY_RARITY
 
 # A vector's length. Whole numbers make a story's sum the same in whatever order it was added up,
@@ -124,15 +125,19 @@ class Window:
         self.shapes.extend(shapes)
 
 
+@slicing
+def entries_of(vectors: Vectors, message: int) -> Structs:
+    return vectors.entries[vectors.rows[message].start : vectors.rows[message].stop]
+
+
 @inner
 def _count_texts(vectors: Vectors, count: int) -> int:
     texts = 0
     for message in range(count):
-        row = vectors.rows[message]
-        if row.original == message:
+        if vectors.rows[message].original == message:
             texts += 1
-            for at in range(row.start, row.stop):
-                vectors.terms[vectors.entries[at].term].texts += 1
+            for entry in entries_of(vectors, message):
+                vectors.terms[entry.term].texts += 1
     return texts
 
 
@@ -158,19 +163,17 @@ def _softened(value: float) -> float:
 
 @inner
 def _weigh(vectors: Vectors, texts: int, first_term: int, first_message: int) -> None:
-    rows, _, entries, terms, _ = vectors
-    for term in range(first_term, len(terms)):
-        _weigh_term(terms[term], texts)
-    for message in range(first_message, len(rows)):
-        start, stop, voices, squares = rows[message].start, rows[message].stop, 0, 1
-        for at in range(start, stop):
-            voices += terms[entries[at].term].floor > 0
-        for at in range(start, stop):
-            entries[at].weight = max(
-                terms[entries[at].term].weight, terms[entries[at].term].floor * (voices >= CHORUS)
-            )
-            entries[at].weight += entries[at].named * (entries[at].weight >> 3)
-            squares += entries[at].weight ** 2
+    for at in range(first_term, len(vectors.terms)):
+        _weigh_term(vectors.terms[at], texts)
+    for message in range(first_message, len(vectors.rows)):
+        entries, voices, squares = entries_of(vectors, message), 0, 1
+        for entry in entries:
+            voices += vectors.terms[entry.term].floor > 0
+        for entry in entries:
+            term = vectors.terms[entry.term]
+            weight = max(term.weight, term.floor * (voices >= CHORUS))
+            entry.weight = weight + entry.named * (weight >> 3)
+            squares += entry.weight**2
         scale = UNIT / np.sqrt(squares)
-        for at in range(start, stop):
-            entries[at].weight = int(entries[at].weight * scale)
+        for entry in entries:
+            entry.weight = int(entry.weight * scale)

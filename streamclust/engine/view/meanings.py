@@ -11,6 +11,7 @@ from streamclust.compiled import inner
 from streamclust.text.analyzer import Analyzer
 from streamclust.text.function_words import FOREIGN
 from streamclust.text.negation import DENIALS, NEGATIONS
+from streamclust.text.vocabulary import Vocabulary
 
 PLAIN, TRUE, FROM, TOLL, DEATH, INJURY, NOT, DENIAL = range(-1, -9, -1)  # that of a count is its value
 
@@ -40,11 +41,12 @@ class Meanings(NamedTuple):
     values: NDArray[np.int16]
 
 
-_KNOWN = WeakKeyDictionary[Analyzer, Meanings]()
+_KNOWN = WeakKeyDictionary[Vocabulary, Meanings]()
 
 
 def meanings_for(analyzer: Analyzer) -> Meanings:
-    return _KNOWN.get(analyzer) or _KNOWN.setdefault(analyzer, _tabled(analyzer))
+    """They follow from its models alone."""
+    return _KNOWN.get(analyzer.vocabulary) or _KNOWN.setdefault(analyzer.vocabulary, _tabled(analyzer))
 
 
 def _tabled(analyzer: Analyzer) -> Meanings:

@@ -7,7 +7,7 @@ from streamclust.compiled import inner
 from streamclust.engine.view.candidates import NUMBER, WORD
 from streamclust.engine.view.meanings import DEATH, DENIAL, FROM, INJURY, NOT, PLAIN, TOLL, TRUE
 from streamclust.growing import Structs
-from streamclust.text.analyzer import UNKNOWN_RARITY
+from streamclust.text.vocabulary import UNKNOWN_RARITY
 
 # A version is one of these, a count, or else the key of the term that stands in the claim's place.
 SILENT, SAME, OPPOSITE = -1, -2, -3
