@@ -19,6 +19,7 @@ from typer.testing import CliRunner
 from streamclust.cli import app, progress
 from streamclust.config import Settings
 from streamclust.errors import UserError
+from tests.files.test_files import workbook, zipped
 from tests.servers import make_topic, until
 from tests.service.harness import Service
 
@@ -233,6 +234,9 @@ def test_the_manuals_examples_run(tmp_path, monkeypatch, kafka, topic, redis_url
         "A bank loan from Sberbank",
     ]
     Path("posts.csv").write_text("\n".join(["text", *texts]))
+    for name in ("june.xlsx", "july.xlsx"):
+        Path(name).write_bytes(workbook(Posts=[["text"], [f"Rain in {name}"]]))
+    Path("twitter-archive.zip").write_bytes(zipped({"posts.jsonl": '{"text": "More rain"}'}))
     pages = (Path(__file__).parents[2] / "docs" / page for page in ("queries.md", "files.md"))
     manual = "".join(page.read_text(encoding="utf-8") for page in pages)
     *commands, export = (
