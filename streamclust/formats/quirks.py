@@ -11,7 +11,8 @@ Mend = Callable[[FieldValues], None]
 
 _SPARE_TEXTS = ("text", "content", "body", "message", "selftext", "caption", "snippet", "contentsnippet")
 _SITE = re.compile(r"https?://(?:www\.)?([^/\s]+)/?")
-_NAME_IN_OBJECT = re.compile(r"""\{.*?["'](?:username|userName|screen_name|handle)["']: ?["']([^"']+)""")
+_HANDLE_IN_OBJECT = re.compile(r"""\{.*?["'](?:username|userName|screen_name|handle)["']: ?["']([^"']+)""")
+_NAME_IN_OBJECT = re.compile(r"""\{.*?["']name["']: ?["']([^"']+)""")
 _WINDOWS_PATH = re.compile(r"\b[A-Za-z]:\\")
 _TWITWI_QUOTE = re.compile(r"« (\w+): (.*) — https://\S+ »", re.DOTALL)
 
@@ -26,8 +27,9 @@ def mends_for(columns: Sequence[Column], chosen: Mapping[str, int]) -> list[Mend
     needed: dict[Mend, object] = {
         partial(_fill_text, [column.name for column in spares]): has_gaps and spares,
         _restore_line_breaks: _has_escaped_breaks(text.values),
+        _from_latin1: any(from_latin1(value) != value for value in (*text.values, *author.values)),
         _part_twitwi_quote: any(column.name == "quoted_user" for column in columns),
-        _name_author: author.mostly(_NAME_IN_OBJECT.match),
+        _name_author: author.mostly(_name_in_profile),
         _name_x: holds_apps(source),
         _name_site: source.mostly(_SITE.fullmatch),
     }
@@ -51,6 +53,20 @@ def _restore_line_breaks(values: FieldValues) -> None:
         values["text"] = text.replace("\\r\\n", "\n").replace("\\n", "\n").strip()
 
 
+def from_latin1(text: str) -> str:
+    """Facebook and Instagram write each byte of UTF-8 as a letter of its own, as in "cafÃ©"."""
+    try:
+        return text.encode("latin-1").decode()
+    except UnicodeError:
+        return text
+
+
+def _from_latin1(values: FieldValues) -> None:
+    for field in ("text", "title", "author"):
+        if isinstance(value := values.get(field), str):
+            values[field] = from_latin1(value)
+
+
 def _part_twitwi_quote(values: FieldValues) -> None:
     text = str(values.get("text"))
     if found := _TWITWI_QUOTE.match(text, max(text.find("« "), 0)):
@@ -59,9 +75,14 @@ def _part_twitwi_quote(values: FieldValues) -> None:
 
 
 def _name_author(values: FieldValues) -> None:
-    """A whole profile in one cell."""
-    if found := _NAME_IN_OBJECT.match(str(values.get("author"))):
-        values["author"] = found[1]
+    if name := _name_in_profile(str(values.get("author"))):
+        values["author"] = name
+
+
+def _name_in_profile(cell: str) -> str | None:
+    """For a whole profile in one cell."""
+    found = _HANDLE_IN_OBJECT.match(cell) or _NAME_IN_OBJECT.match(cell)
+    return found and found[1]
 
 
 def _name_x(values: FieldValues) -> None:

@@ -1,5 +1,6 @@
 """The first records of a JSON file, seen as columns."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
@@ -8,18 +9,20 @@ from streamclust.formats.columns import Column, choose_columns, describe
 from streamclust.formats.exported import EXPORT_MARK
 from streamclust.formats.extras import READERS, as_text
 from streamclust.formats.fields import find_fields, find_record_fields, name_in
-from streamclust.formats.json_values import JsonObject
+from streamclust.formats.json_values import JsonObject, each
 from streamclust.formats.paths import FieldPaths
 from streamclust.formats.quirks import Mend, mends_for
 
 _DEPTH = 4
 _MOST_COLUMNS = 1000
+_REPLIES = re.compile(r"(?:replies|comments|children|answers)$", re.IGNORECASE)
 
 
 class Layout(NamedTuple):
     paths: FieldPaths
     unread: Mapping[str, str]  # the fields whose usual keys hold something else, each as ""
     mends: Sequence[Mend]
+    replies: Sequence[str]  # the keys under which a post has other posts
 
 
 def find_layout(records: list[JsonObject], given: dict[str, str]) -> tuple[Layout | None, str]:
@@ -36,8 +39,14 @@ def find_layout(records: list[JsonObject], given: dict[str, str]) -> tuple[Layou
     paths = {field: names[at] for field, at in chosen.items() if names[at] not in (usual.get(field), "")}
     unread = {field: "" for field in READERS if field in usual and field not in chosen}
     mends = mends_for(columns, chosen)
-    layout = Layout(FieldPaths(paths | given), unread, mends) if paths or unread or mends else None
-    return layout, describe(columns, chosen)
+    replies = [key for key in names if _REPLIES.search(key) and any(replies_in(one, key) for one in records)]
+    needs_layout = paths or unread or mends or replies
+    layout = Layout(FieldPaths(paths | given), unread, mends, replies) if needs_layout else None
+    return layout, describe(columns, chosen) + "".join(f"; with the posts in {key!r}" for key in replies)
+
+
+def replies_in(record: JsonObject, key: str) -> list[JsonObject]:
+    return [reply for reply in each(record.get(key)) if "text" in find_record_fields(tuple(reply))]
 
 
 def _columns(records: Iterable[JsonObject]) -> dict[str, Column]:
@@ -54,7 +63,10 @@ def _leaves(record: JsonObject, prefix: str, depth: int) -> Iterator[tuple[str, 
     for key, value in record.items():
         path = prefix + key
         if type(value) is not dict:
-            yield path, "" if value is None else value.strip() if type(value) is str else as_text(value)
+            yield (
+                path,
+                "" if value is None else value.strip(" \t\r\n") if type(value) is str else as_text(value),
+            )
             continue
         field = next(iter(find_record_fields((path,))), None)
         if field in ("geo", "quoted") or (field in ("author", "source") and name_in(value)):

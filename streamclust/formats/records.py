@@ -27,7 +27,7 @@ from streamclust.formats.paths import FieldPaths
 from streamclust.formats.plain import NOT_PLAIN, PlainDecoder
 from streamclust.formats.platforms.mastodon_events import MastodonEvents
 from streamclust.formats.platforms.quotable import QuotablePosts
-from streamclust.formats.record_columns import Layout, find_layout
+from streamclust.formats.record_columns import Layout, find_layout, replies_in
 from streamclust.message import Message
 
 __all__ = ["MAX_RECORD", "Decoder", "Rejected", "encode"]
@@ -42,7 +42,7 @@ _SURE_ENVELOPES = (
 # A post may have these too, so they count only in a record with neither text nor title.
 _OTHER_ENVELOPES = (
     "tweet", "result", "thread", "hits", "_source", "comments", "reviews", "mentions", "entries", "rows",
-    "documents",
+    "documents", "comments_v2",
 )  # fmt: skip
 ENVELOPES = (*_SURE_ENVELOPES, *_OTHER_ENVELOPES)
 _MAX_POSTS = 200_000  # in one record
@@ -192,7 +192,7 @@ class Decoder:
                 [values | self._read(mapped, {}, self.mapping, {}) for values in posts] if mapped else posts
             )
         replaced = {*READERS, "title", "opening"} if "text" in mapped else {*READERS}
-        paths, unread, mends = self._layout or (self.mapping, {}, ())
+        paths, unread, mends, nested = self._layout or (self.mapping, {}, (), ())
         mapped = paths.find(record) if self._layout else mapped
         keys = tuple(record)
         usual = find_record_fields(keys)
@@ -203,7 +203,8 @@ class Decoder:
         may_be_delete = "deleted" in usual or "deleted" in mapped
         if (not has_text and _has_list_of_posts(record)) or (is_blank and not (may_be_delete or mends)):
             return None
-        dropped = {*taken.values(), *(STORY_COLUMNS if EXPORT_MARK in record else ())}
+        replies = {key: found for key in nested if (found := replies_in(record, key))}
+        dropped = {*taken.values(), *replies, *(STORY_COLUMNS if EXPORT_MARK in record else ())}
         rest = paths.rest(record, mapped).items()
         others = {key: value for key, value in rest if key not in dropped and value is not None}
         values |= self._read(mapped, others, paths, unread) if mapped or others else {}
@@ -212,7 +213,12 @@ class Decoder:
         if "text" in record and not self.mapping.paths:
             self._plain.learn(keys)
         is_blank = is_blank and not values.get("deleted") and not isinstance(values.get("text"), str)
-        return None if is_blank else [values]
+        if is_blank:
+            return None
+        posts = [values]
+        for found in replies.values():
+            posts += self._posts(found, page, MAX_ENVELOPES)
+        return posts
 
     def _read(
         self, mapped: FieldValues, others: JsonObject, paths: FieldPaths, unread: Mapping[str, str]

@@ -204,3 +204,28 @@ def test_one_line_says_what_was_used_and_what_is_missing(tmp_path):
     messages_of(file := MessageFile(path))
     missing = "no time (if it is user_joined, give --field ts=NAME), no author, no source"
     assert file.report() == [f"{path}: columns: text=Said; {missing}"]
+
+
+@pytest.mark.parametrize("dump", [json.dumps, lambda posts: "\n".join(map(json.dumps, posts))])
+def test_replies_inside_a_post_are_posts(read, dump):
+    below = {"id": 2, "text": TEXTS[1], "latestComments": [{"id": 3, "text": TEXTS[2]}]}
+    posts = [
+        {"id": 1, "text": TEXTS[0], "latestComments": [below]},
+        {"id": 4, "text": TEXTS[3], "replies": 7},
+    ]
+    found = [(one.text, one.extra) for one in read(dump(posts))[0]]
+    assert found == [*zip(TEXTS, [None, None, None, {"replies": "7"}], strict=True)]
+
+
+def test_facebooks_bytes_become_letters_again(read):
+    text, name = (word.encode().decode("latin-1") for word in ("Паром на камнях", "Анна"))
+    chat = {"messages": [{"sender_name": name, "timestamp_ms": NINE * 1000, "content": text}]}
+    comment = {
+        "timestamp": NINE,
+        "data": [{"comment": {"comment": text, "author": name}}],
+        "title": "Commented",
+    }
+    post = {"timestamp": NINE, "data": [{"post": text}, {"update_timestamp": NINE}], "title": "Posted"}
+    for export, author in ((chat, "Анна"), ({"comments_v2": [comment]}, "Анна"), ([post], None)):
+        [message] = read(json.dumps(export))[0]
+        assert (message.text, message.ts, message.author) == ("Паром на камнях", NINE, author)

@@ -2,7 +2,17 @@
 
 from streamclust.formats.fields import FieldValues
 from streamclust.formats.json_values import JsonObject, Page
-from streamclust.formats.platforms import bluesky, json_feed, mastodon, reddit, telegram, vk, x, youtube
+from streamclust.formats.platforms import (
+    bluesky,
+    facebook,
+    json_feed,
+    mastodon,
+    reddit,
+    telegram,
+    vk,
+    x,
+    youtube,
+)
 
 # A record that has a text, but none of these keys, is no platform's.
 MARKS = frozenset(
@@ -10,7 +20,7 @@ MARKS = frozenset(
 )
 
 _WITH_TEXT = (x.read, telegram.read, vk.read, mastodon.read)
-_ALL = (*_WITH_TEXT, bluesky.read, reddit.read, youtube.read, json_feed.read)
+_ALL = (*_WITH_TEXT, bluesky.read, reddit.read, youtube.read, facebook.read, json_feed.read)
 
 
 def read_post(record: JsonObject, page: Page) -> list[FieldValues] | None:
