@@ -27,7 +27,7 @@ from streamclust.engine.view.junk_signals import NAMES, OF_STORY, signals_of
 EXAMPLES = Path(__file__).with_name("junk_examples.jsonl")
 KINDS = ("story", "spam", "chatter")
 CLASSES = np.repeat(range(len(KINDS)), (1, SPAM_CLASSES, CHATTER_CLASSES))  # the kind of each
-KIND_WEIGHTS = np.array([1, 1.7, 1])  # stories far outnumber spam in the files
+KIND_WEIGHTS = np.array([1, 1.5, 1])  # stories far outnumber spam in the files
 EXAMPLE_WEIGHT = 3  # they alone have short complaints, alerts and English spam
 STRIPPED_WEIGHT = 0.3  # of a file's second reading, without times and authors
 MOST_PLAIN = 1500  # posts are learned from a file that has only stories
