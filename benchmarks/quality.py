@@ -2,75 +2,80 @@
 
     python -m benchmarks.quality FILE...
 
-Taking a signal away shifts the scale of the score, so each row is at the best of a few thresholds,
-one for all the files. The first row is the product as it is.
+The figure is B-cubed F1, or for a file in both Russian and English the cross-language F1. Taking a signal away
+shifts the scale of the score, so each row is at the best of a few thresholds, one for all the files. The first
+row is the product as it is.
 """
 
 import argparse
-import dataclasses
+from dataclasses import replace
 from pathlib import Path
 
 import msgspec
 import numpy as np
 
-from benchmarks.corpora import Corpus, bundled, weights
+from benchmarks.corpora import Corpus, Remembering, bundled, weights
 from streamclust.engine.clustering.affinity import WEIGHTS
-from streamclust.lab.scores import agreement
-from streamclust.text.analyzer import Analyzer
 
 NEVER = 1e9
 
 
-class ClassesAlone(Analyzer):
-    """Every word in a class is known only by that class."""
+def changed_models(*changes):
+    models = bundled().models
+    for change in changes:
+        models = [replace(model, **change(model)) for model in models]
+    return Remembering(models)
 
-    def _look_up(self, lexicon):
-        words = super()._look_up(lexicon)
-        words["key"] = np.where(words["group"] > 0, words["group"], words["key"])
-        return words
+
+def no_centres(model):
+    return {"centres": np.zeros_like(model.centres)}
+
+
+def no_shared_terms(model):
+    return {"terms": model.keys, "sounds": np.zeros_like(model.sounds)}
+
+
+def classes_as_terms(model):
+    return {"terms": np.where(model.kept, model.classes + 1, model.terms)}
 
 
 def timeless(corpus):
     return Corpus([msgspec.structs.replace(message, ts=None) for message in corpus.messages])
 
 
-def row(name, scores):
-    print(f"| {name} |", " | ".join(f"{score:.3f}" for score in [*scores, np.mean(scores)]), "|", flush=True)
-
-
-def ablation(name, corpora, changed=(), shifts=(-0.3, 0, 0.3), analyzer=None):
+def row(name, corpora, changed=(), shifts=(-0.4, 0, 0.4), analyzer=None):
     def scores(shift):
         with weights(dict(changed) | {"bias": WEIGHTS["bias"] + shift}):
-            return [corpus.b_cubed(analyzer) for corpus in corpora]
+            found = [
+                corpus.cross_language(corpus.stories(analyzer)) if corpus.bilingual else corpus.b_cubed(analyzer)
+                for corpus in corpora
+            ]
+        return [*found, np.mean([x for x, corpus in zip(found, corpora, strict=True) if not corpus.bilingual])]
 
-    row(name, max(map(scores, shifts), key=np.mean))
+    best = max(map(scores, shifts), key=lambda found: found[-1])
+    print(f"| {name} |", " | ".join(f"{score:.3f}" for score in best), "|", flush=True)
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("files", nargs="+", type=Path)
     files = parser.parse_args().files
-    corpora, models = [Corpus.read(file) for file in files], bundled().models
-    classless = Analyzer([dataclasses.replace(model, kept=np.zeros_like(model.kept)) for model in models])
-    print("| B-cubed F1 |", " | ".join(file.stem for file in files), "| mean |")
+    corpora, raised = [Corpus.read(file) for file in files], (0.3, 0.7, 1.1, 1.5)
+    print("| Without |", " | ".join(file.stem for file in files), "| Mean B-cubed |")
     print("|---" * (len(files) + 2) + "|")
-    whole = [agreement(corpus.labels, corpus.stories()) for corpus in corpora]
-    row("streamclust", [score.b3 for score in whole])
-    ablation("without classes", corpora, shifts=(0.2, 0.5, 0.8), analyzer=classless)
-    ablation("classes alone", corpora, shifts=(-1.5, -1, -0.5), analyzer=ClassesAlone(models))
-    ablation("without merge", corpora, {"merge": NEVER})
-    ablation("without split", corpora, {"split": -NEVER})
-    ablation("without reassignment", corpora, {"move": NEVER})
-    ablation("without time", [timeless(corpus) for corpus in corpora], shifts=(-1.5, -1, -0.5, 0))
-    ablation(
-        "without coverage, ownership, peak",
-        corpora,
-        {"coverage": 0, "ownership": 0, "peak": 0, "lone_word": 0},
-        (0.6, 1, 1.4),
-    )
-    ablation("without bulk, age", corpora, {"bulk": 0, "age": 0}, (0.4, 0.8, 1.2))
-    ablation("without cohesion", corpora, {"cohesion": 0}, (4, 4.3, 4.6))
-    row("NMI", [score.nmi for score in whole])
+    row("Nothing", corpora, shifts=(0,))
+    row("Classes", corpora, shifts=raised, analyzer=changed_models(no_centres))
+    row("Shared terms", corpora, analyzer=changed_models(no_shared_terms))
+    row("Both", corpora, shifts=raised, analyzer=changed_models(no_centres, no_shared_terms))
+    row("Words: classes alone", corpora, shifts=(-1, -0.5, 0), analyzer=changed_models(classes_as_terms))
+    row("Merge", corpora, {"merge": NEVER})
+    row("Split", corpora, {"split": -NEVER})
+    row("Reassignment", corpora, {"move": NEVER})
+    row("Time", [timeless(corpus) for corpus in corpora], shifts=(-1, -0.5, 0))
+    row("Ownership", corpora, {"ownership": 0}, (1.2, 1.8, 2.4))
+    row("Conflict", corpora, {"conflict": 0}, (-2, -1.5, -1))
+    row("Sizes", corpora, dict.fromkeys(("bulk", "lone_text", "share", "both_large", "age"), 0), raised)
+    row("Templates", corpora, {"template": 0})
 
 
 if __name__ == "__main__":

@@ -91,6 +91,7 @@ def main():
     for name in ("ru", "en", "cache"):
         parser.add_argument(name)
     arguments = vars(parser.parse_args())
+    Path(arguments["cache"]).mkdir(exist_ok=True)
     stems = {
         language: stems_of(language, arguments[language], Path(arguments["cache"])) for language in WORDS
     }
