@@ -16,7 +16,7 @@ class Story(msgspec.Struct, kw_only=True):
         headlines: One in each of those languages, quoted from a post in it.
         first_message: The earliest that belongs, and `first_seen` its time. A few strays may be older.
         size: Messages, copies included. `expired` of them are only counted, and no longer kept.
-        texts: Distinct texts; reposts and near-copies count as one.
+        texts: Distinct texts; a text and its reposts count as one.
         authors: Distinct authors, 0 where the source names none.
         macro: The id of the leading story of its macro-cluster; its own id if it stands alone.
         activity: Messages in equal steps of the page's time span, oldest first.
