@@ -10,7 +10,7 @@ from streamclust.config import Settings
 from streamclust.engine import Engine
 from streamclust.engine.clustering.affinity import WEIGHTS
 from streamclust.files.message_file import read_messages
-from streamclust.lab.scores import agreement, largest_share, number
+from streamclust.lab.scores import b_cubed, largest_share, number
 from streamclust.text.analyzer import Analyzer
 
 bundled = cache(Analyzer.load)
@@ -53,7 +53,7 @@ class Corpus:
         return engine.view().story_ids
 
     def b_cubed(self, analyzer=None):
-        return agreement(self.labels, self.stories(analyzer)).b3
+        return b_cubed(self.labels, self.stories(analyzer))[0]
 
     @property
     def bilingual(self):
@@ -73,8 +73,8 @@ class Corpus:
     def merit(self):
         """B-cubed F1, or for two languages its mean with the cross-language F1."""
         stories = self.stories()
-        b_cubed = agreement(self.labels, stories).b3
-        return (b_cubed + self.cross_language(stories)) / 2 if self.bilingual else b_cubed
+        score = b_cubed(self.labels, stories)[0]
+        return (score + self.cross_language(stories)) / 2 if self.bilingual else score
 
     def largest_share(self):
         return largest_share(self.stories())

@@ -47,10 +47,15 @@ def row(name, corpora, changed=(), shifts=(-0.4, 0, 0.4), analyzer=None):
     def scores(shift):
         with weights(dict(changed) | {"bias": WEIGHTS["bias"] + shift}):
             found = [
-                corpus.cross_language(corpus.stories(analyzer)) if corpus.bilingual else corpus.b_cubed(analyzer)
+                corpus.cross_language(corpus.stories(analyzer))
+                if corpus.bilingual
+                else corpus.b_cubed(analyzer)
                 for corpus in corpora
             ]
-        return [*found, np.mean([x for x, corpus in zip(found, corpora, strict=True) if not corpus.bilingual])]
+        return [
+            *found,
+            np.mean([x for x, corpus in zip(found, corpora, strict=True) if not corpus.bilingual]),
+        ]
 
     best = max(map(scores, shifts), key=lambda found: found[-1])
     print(f"| {name} |", " | ".join(f"{score:.3f}" for score in best), "|", flush=True)

@@ -73,9 +73,9 @@ def fit(start, corpora, generations, step):
         # A threshold that wavers keeps the search from resting on a few lucky merges.
         wavering, points = start | {"bias": start["bias"] + chance.normal(0, 0.1)}, search.ask()
         # The last term keeps a weight at its start unless it earns its keep.
-        search.tell(points, [loss(weights_at(wavering, x), corpora) + 2e-5 * (x @ x) for x in points])
+        search.tell(points, [loss(weights_at(wavering, x), corpora) + 1e-4 * (x @ x) for x in points])
         means.append(search.mean.copy())
-    return weights_at(start, np.mean(means[-max(generations // 5, 1) :], axis=0))
+    return weights_at(start, np.mean(means[-max(generations // 2, 1) :], axis=0))
 
 
 def main():
@@ -83,7 +83,7 @@ def main():
     parser.add_argument("files", nargs="+", type=Path)
     parser.add_argument("--also", nargs="+", type=Path, default=[])
     parser.add_argument("--hold-out", type=Path)
-    parser.add_argument("--generations", type=int, default=30)
+    parser.add_argument("--generations", type=int, default=60)
     arguments = parser.parse_args()
     says = dict.fromkeys(arguments.files, 1) | dict.fromkeys(arguments.also, 1 / 3)
     fitted = {file: Corpus.read(file) for file in says if file != arguments.hold_out}

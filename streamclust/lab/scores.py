@@ -44,6 +44,15 @@ def largest_share(clusters: Labels) -> float:
     return float(np.unique(singled(clusters), return_counts=True)[1].max() / len(clusters))
 
 
+def b_cubed(labels: Labels, clusters: Labels) -> tuple[float, float, float]:
+    """F1, precision and recall, averaged over the labelled messages."""
+    clusters, known = np.unique(singled(clusters), return_inverse=True)[1], labels >= 0
+    cells, shared = np.unique(labels[known] << 32 | clusters[known], return_counts=True)
+    precision = float((shared**2 / np.bincount(clusters)[cells & 0xFFFFFFFF]).sum() / shared.sum())
+    recall = float((shared**2 / np.bincount(labels[known])[cells >> 32]).sum() / shared.sum())
+    return 2 * precision * recall / (precision + recall), precision, recall
+
+
 def agreement(labels: Labels, clusters: Labels) -> Agreement:
     """Score clusters against labels, of which there must be at least one.
 
@@ -53,19 +62,10 @@ def agreement(labels: Labels, clusters: Labels) -> Agreement:
     clusters = singled(clusters)
     judged = np.isin(clusters, clusters[labels >= 0])
     labels, clusters = labels[judged], clusters[judged]
-
     truth = singled(labels)
-    cells = contingency_matrix(truth, clusters, sparse=True).tocoo()
-    label_size, cluster_size = np.bincount(cells.row, cells.data), np.bincount(cells.col, cells.data)
-    real = cells.row < count(labels)  # `singled` numbers the unlabelled after every label
-    rows, columns, shared = cells.row[real], cells.col[real], cells.data[real].astype(float)
-    precision = float((shared**2 / cluster_size[columns]).sum() / shared.sum())
-    recall = float((shared**2 / label_size[rows]).sum() / shared.sum())
     return Agreement(
-        b3=2 * precision * recall / (precision + recall),
-        precision=precision,
-        recall=recall,
+        *b_cubed(labels, clusters),
         nmi=float(normalized_mutual_info_score(truth, clusters)),
         ari=float(adjusted_rand_score(truth, clusters)),
-        purity=float(cells.max(axis=0).sum() / len(clusters)),
+        purity=float(contingency_matrix(truth, clusters, sparse=True).max(axis=0).sum() / len(clusters)),
     )

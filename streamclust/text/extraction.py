@@ -76,8 +76,8 @@ def _extract(
             ):
                 words[count], sources[count], languages[count - first] = entry.word, token, entry.languages
                 word = words[count]
-                is_source = token > span[0] and known[entries[token - 1]].stem == VIA
-                word.named = is_name(spelled, types, token, span[0], word, by_capitals) and not is_source
+                previous = known[entries[max(token - 1, span[0])]]
+                word.named = is_name(spelled, types, token, span[0], word, previous, by_capitals)
                 if kind == CASHTAG and word.rarity < _TICKER_RARITY:
                     _set_apart(word, _TICKER, UNKNOWN_RARITY)
                     languages[count - first] = 0

@@ -11,6 +11,7 @@ from streamclust.text.vocabulary import EVERYDAY_RARITY
 REPOST, VIA = 638455649033483667, 7559563662608457075  # hash_strings(["rt", "via"]); neither says anything
 
 _OPENING = 6  # words
+_GLUE = EVERYDAY_RARITY - 2  # the rarity below which a word is one like "in" or "for"
 _MIX = 1099511628211
 _SPACE, _COMMA, _COLON, _DOT, _ELLIPSIS, _DASH, _MINUS = map(ord, " ,:.…-−")
 _FIRST_NOT_LATIN = 0x370
@@ -45,7 +46,7 @@ def read_wording(
         if kind != HASHTAG or follows_glue:
             shape.wording, last = value, token
         if kind != HASHTAG or count > 1:
-            follows_glue = (entry.word.rarity < EVERYDAY_RARITY - 2) | (follows_glue & (kind == HASHTAG))
+            follows_glue = (entry.word.rarity < _GLUE) | (follows_glue & (kind == HASHTAG))
         if count <= _OPENING:
             shape.opening = value
     if last >= 0:
@@ -57,15 +58,28 @@ def read_wording(
 
 @inner
 def is_name(
-    spelled: Spelled, types: NDArray[np.uint8], token: int, first: int, word: Struct, by_capitals: bool
+    spelled: Spelled,
+    types: NDArray[np.uint8],
+    token: int,
+    first: int,
+    word: Struct,
+    previous: Struct,
+    by_capitals: bool,
 ) -> bool:
-    """Whether it names what a sentence is about. A source does not: "Reuters: …", "… - CNN", "via BBC"."""
+    """Whether it names what a sentence is about. A source does not: "AFP: …", "… - CNN", "via BBC"."""
     codes, starts, stops, kinds = spelled
     # Without `and` and `or`: their branches would be toss-ups for the processor, and cost more than the work.
     is_capital, before = type_at(codes, starts[token], types) == CAPITAL, max(token - 1, first)
-    may_be = (kinds[token] == WORD) & (word.rarity >= EVERYDAY_RARITY) & (codes[stops[token]] != _COLON)
-    is_known_name = word.named | (is_capital & (word.group == 0))
-    opens = (token == first) | (kinds[before] == HANDLE)
-    end = stops[before] + (codes[stops[before]] == _COMMA)
-    runs_on = (end + 1 == starts[token]) & (codes[end] == _SPACE) & (kinds[before] != LINK)
-    return may_be & (is_known_name & (opens | runs_on) | is_capital & by_capitals & runs_on & ~opens)
+    is_tag = (kinds[token] == HASHTAG) & (kinds[before] == WORD) & (previous.word.rarity < _GLUE)
+    may_be = ((kinds[token] == WORD) | is_tag) & (word.rarity >= EVERYDAY_RARITY) & (previous.stem != VIA)
+    is_label = (codes[stops[token]] == _COLON) & (
+        ~word.named | (type_at(codes, stops[token] - 1, types) == CAPITAL)
+    )
+    is_known_name = word.named | (is_capital & (word.group == 0) & ~is_tag)
+    sign = codes[stops[before]]
+    has_sign = (sign == _COMMA) | (sign == _COLON) | (sign == _DOT)
+    end = stops[before] + has_sign
+    follows = (end + 1 + is_tag == starts[token]) & (codes[end] == _SPACE) & (kinds[before] != LINK)
+    opens = (token == first) | (kinds[before] == HANDLE) | follows & has_sign & (sign != _COMMA)
+    by_place = is_known_name & (opens | follows) | is_capital & by_capitals & follows & ~opens
+    return may_be & ~is_label & by_place

@@ -59,6 +59,12 @@ def test_a_word_added_anywhere_makes_another_text(at, word):
     assert distinct(REPORT, " ".join([*words[:at], word, *words[at:]])) == 2
 
 
+@pytest.mark.parametrize("ending", ["close 21…", "close 12 branches in Pinecreek..."])
+def test_a_text_that_trails_off_after_another_number_or_name_is_no_copy(ending):
+    start = "The board of Maple Bank says today that it will"
+    assert distinct(f"{start} close 12 branches in Alderton soon", f"{start} {ending}") == 2
+
+
 def test_a_translation_is_no_copy():
     assert distinct("Police arrest Ukrainian minister", "Полиция арестовала украинского министра") == 2
 

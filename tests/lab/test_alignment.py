@@ -77,7 +77,7 @@ def test_build_finds_translations_from_a_few(run, languages, tmp_path):
 
 
 def test_languages_with_nothing_in_common_need_a_dictionary(run, languages, tmp_path):
-    with pytest.raises(UserError, match="only 0 words or names in common.*--dictionary"):
+    with pytest.raises(UserError, match=r"only 0 words or names in common.*--dictionary"):
         run("model", "build", *languages[0], "-o", tmp_path / "both")
     (tmp_path / "pairs").write_text("# mine\nferry паром\nice cream мороженое\n")
     with pytest.raises(UserError, match="line 3 of"):
@@ -89,7 +89,9 @@ def test_one_file_is_put_into_the_bundled_space(ask, tmp_path):
     rows, words = np.argsort(english.weights, kind="stable")[500:2000], english.words
     meanings = english.centres[english.classes[rows]].astype(float)
     jargon = made.vocabulary(0)[0]  # it means what the first word does
-    file = saved(tmp_path / "a.bin", [*(words[row] for row in rows), jargon], turned(meanings[[*range(1500), 0]], 2))
+    file = saved(
+        tmp_path / "a.bin", [*(words[row] for row in rows), jargon], turned(meanings[[*range(1500), 0]], 2)
+    )
     assert ask("model", "build", file, "--classes", 900, "-o", tmp_path / "mine")["aligned_by"] > 1000
     mine = Analyzer.load([str(tmp_path / "mine"), "ru", "en"])
     centre = mine.vocabulary.centres[mine([jargon]).words["group"][0]].astype(float)

@@ -12,6 +12,7 @@ from streamclust.engine.facts.rows import UNLINKED
 from streamclust.engine.facts.window import Vectors, Window
 from streamclust.growing import Growing
 from streamclust.numbering import Numbering
+from streamclust.text.vocabulary import UNKNOWN_RARITY
 
 _LEAST_KEPT = 0.6  # of its original's terms, in a copy that is cut short
 
@@ -46,7 +47,9 @@ def _link(vectors: Vectors, start: int, numbers: NDArray[np.int32], holders: NDA
                 row.original = holders[opening] - 1
             else:
                 row.original = message
-        holders[wording] = row.original + 1
+        # A stored link may come from a release whose copies could differ by a word.
+        if row.original == message or vectors.shapes[message].cut:
+            holders[wording] = row.original + 1
         if row.original == message:
             holders[opening] = message + 1
 
@@ -54,11 +57,16 @@ def _link(vectors: Vectors, start: int, numbers: NDArray[np.int32], holders: NDA
 @inner
 def _begins(vectors: Vectors, later: int, earlier: int) -> bool:
     """Whether the later text is the start of the earlier. Its last word may be only half of one."""
-    if earlier < 0:
+    if earlier < 0 or vectors.rows[later].start == vectors.rows[later].stop:
         return False
     copy, original = vectors.rows[later], vectors.rows[earlier]
     count, whole = copy.stop - copy.start, original.stop - original.start
     same = _LEAST_KEPT * whole <= count <= whole + 1
-    for at in range((count - 1) * same):
+    last = vectors.entries[copy.stop - 1]
+    # A name or a number that differs is no half word, but another claim.
+    is_claim = last.named or (
+        vectors.terms[last.term].group == 0 and vectors.terms[last.term].rarity < UNKNOWN_RARITY
+    )
+    for at in range((count - (count > whole or not is_claim)) * same):
         same &= vectors.entries[copy.start + at].term == vectors.entries[original.start + at].term
     return same

@@ -6,7 +6,7 @@ from streamclust.engine.facts.window import Vectors, entries_of
 from streamclust.growing import Struct
 
 _LOOKED_AT = 4  # of a story's newest texts
-_FEWEST_WORDS = 3  # in a template, beside its names and numbers
+_FEWEST_WORDS = 2  # in a template, beside its names and numbers
 
 
 @inner

@@ -13,7 +13,7 @@ from streamclust.engine.facts.window import Vectors, Window
 from streamclust.text.classes import DIMENSIONS
 
 WEIGHTS = {
-    "bias": -1.7,
+    "bias": -1.67,
     "concurrence": 1.45,  # the root of the share of the affair's texts that came `AROUND` it
     "meaning": 1.7,  # the cosine of its classes' centres with those of the rest
     "words": 0.38,  # the logarithm of its texts' lengths
