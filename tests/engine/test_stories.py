@@ -238,6 +238,17 @@ def test_the_stories_of_one_affair_form_a_macro_cluster_under_the_largest():
     assert np.count_nonzero(view.macro_ids == stories[0].id) < len(affair) + 10
 
 
+def test_a_second_brand_that_joins_the_stream_is_no_affair():
+    def brand(name, first):
+        posts = [
+            one for n in range(first, first + 100) for one in about(range(8 * n, 8 * n + 8), 3, length=7)
+        ]
+        return [Message(f"{post.text} {name}") for post in posts]
+
+    view = engine_of(brand("Barsukbank", 0) + brand("Otterbank", 100)).view()
+    assert np.bincount(view.macro_ids).max() < 30
+
+
 def test_an_event_that_fills_the_stream_stays_one_story():
     event = "Maritime museum opens exhibition of Venetian glass"
     messages = [Message(f"{event} {message.text}") for message in noise(400, length=3)]

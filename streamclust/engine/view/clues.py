@@ -17,6 +17,9 @@ from streamclust.numbering import Numbering
 
 WORD_RARITIES = (9.1, 10.4)  # at which a word is worth 0 and 1
 CONTEXT_WORTH = 0.7
+COMMONPLACE = (
+    0.12  # the share of all stories at which a clue loses half its worth, even if it came in a burst
+)
 WITHOUT_BURST = (
     0.05  # of its worth, an uncommon word keeps this much: two stories are too few to make a burst
 )
@@ -93,6 +96,7 @@ def _burstiness(
     for clue in range(clues):
         evenness = (waits[clue] / (1 - 1 / np.e) + 4) / (users[clue] + 3)  # four even waits are assumed
         waits[clue] = max(floors[clue], 1 - evenness / 0.95) * (users[clue] > 1)
+        waits[clue] /= 1 + (users[clue] / (COMMONPLACE * (count + 20))) ** 4
     return waits
 
 
