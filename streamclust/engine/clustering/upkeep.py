@@ -130,7 +130,8 @@ def try_split(index: Index, scratch: Scratch, story: int, by_cosine: bool) -> No
     outline(index, seed, scratch.parts[0])
     move(index, seed, scratch.parts[0], part, NOBODY, NOBODY)
     for _ in range(2):
-        deal(index, scratch, story, part, SPLIT_SAMPLE, by_cosine)
+        if not deal(index, scratch, story, part, SPLIT_SAMPLE, by_cosine):
+            break
     smaller, whole = (
         min(stories[story].texts, stories[part].texts),
         stories[story].texts + stories[part].texts,
@@ -165,18 +166,19 @@ def _untypical(index: Index, story: int) -> int:
 
 
 @inner
-def deal(index: Index, scratch: Scratch, a: int, b: int, count: int, by_cosine: bool) -> None:
-    """Let each of two stories' newest texts go to the one whose other texts it is nearer to.
+def deal(index: Index, scratch: Scratch, a: int, b: int, count: int, by_cosine: bool) -> bool:
+    """Let each of two stories' newest texts go to the one whose other texts it is nearer to. True if any did.
 
     That is on average, which favours a tight story, or `by_cosine`, which suits parts of unlike sizes.
     """
-    stories, alone = index.stories, scratch.parts[0]
+    stories, alone, has_moved = index.stories, scratch.parts[0], False
     next_a, next_b, newer_a, newer_b = stories[a].newest, stories[b].newest, NOBODY, NOBODY
     for _ in range(min(count, stories[a].texts + stories[b].texts)):
         if next_b > next_a:
             a, b, next_a, next_b, newer_a, newer_b = b, a, next_b, next_a, newer_b, newer_a
         message, next_a = next_a, index.members[next_a].older
         expect_in(index, message, a)
+        expect_in(index, message, b)
         here, there = product_with(index, message, a), product_with(index, message, b)
         rest, other = stories[a].texts - 1.0, 1.0 * stories[b].texts
         if by_cosine and rest:
@@ -184,6 +186,7 @@ def deal(index: Index, scratch: Scratch, a: int, b: int, count: int, by_cosine: 
         if there * rest > here * other:
             outline(index, message, alone)
             move(index, message, alone, b, newer_a, newer_b)
-            newer_b = message
+            newer_b, has_moved = message, True
         else:
             newer_a = message
+    return has_moved

@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 
 from streamclust.compiled import inner
 from streamclust.text.analyzer import Analyzer
+from streamclust.text.vocabulary import Vocabulary
 
 CUES = {
     "wares": """
@@ -63,13 +64,13 @@ CUES = {
 }
 
 _SLOTS = 4096
-_KNOWN = WeakKeyDictionary[Analyzer, NDArray[np.int64]]()
+_KNOWN = WeakKeyDictionary[Vocabulary, NDArray[np.int64]]()
 
 
 def cues_for(analyzer: Analyzer) -> NDArray[np.int64]:
     """A hash table for `family_of`, whose lines are a term's key and its family."""
-    if (cues := _KNOWN.get(analyzer)) is None:
-        cues = _KNOWN[analyzer] = np.full((_SLOTS, 2), -1, np.int64)
+    if (cues := _KNOWN.get(analyzer.vocabulary)) is None:
+        cues = _KNOWN[analyzer.vocabulary] = np.full((_SLOTS, 2), -1, np.int64)
         for family, words in enumerate(CUES.values()):
             for key in analyzer.words(words.split())[1]["key"].tolist():
                 cues[_slot(key, cues)] = key, family
