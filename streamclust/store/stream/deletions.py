@@ -22,7 +22,7 @@ from streamclust.store.stream.topic import committed
 
 log = logging.getLogger(__name__)
 
-SHORTEST_PAUSE = 5.0  # seconds
+SHORTEST_PAUSE, LONGEST_PAUSE = 5.0, 1800.0  # seconds
 
 _PAUSE = 200  # times as long as a purge took, since it reads the whole stream and rewrites Redis's file
 _NAMESAKES = 8  # the latest posts with one id that a record is compared with
@@ -50,18 +50,19 @@ def purging(client: Client, topic: str) -> Iterator[None]:
     def run() -> None:
         pause, purged, rewritten = SHORTEST_PAUSE, 0, -1
         while not stopping.wait(pause):
-            began = time.monotonic()
+            began, rewriting = time.thread_time(), 0.0  # not the clock, which a busy worker stretches
             try:
                 with suppress(*FAILURES):  # the worker tells of those
                     read = committed(client, topic)
                     if (end := chunks.state(client).end if read is None else read) != purged:
                         # The file also has what the subscriptions kept of a post that has been trimmed.
                         if (last := purge(client, end, stopping.is_set)) > rewritten:
-                            rewrite_file(client)
+                            rewriting = _timed_rewrite(client)
                         purged, rewritten = end, max(last, rewritten)
             except UserError:
                 log.warning("Deleted posts are still in Redis's file. Free some disk.")
-            pause = max(SHORTEST_PAUSE, _PAUSE * (time.monotonic() - began))
+            cost = time.thread_time() - began + rewriting
+            pause = min(max(SHORTEST_PAUSE, _PAUSE * cost), LONGEST_PAUSE)
 
     (thread := threading.Thread(target=run, name="deletions")).start()
     try:
@@ -69,6 +70,12 @@ def purging(client: Client, topic: str) -> Iterator[None]:
     finally:
         stopping.set()
         thread.join()
+
+
+def _timed_rewrite(client: Client) -> float:
+    began = time.monotonic()
+    rewrite_file(client)
+    return time.monotonic() - began
 
 
 def purge(client: Client, end: int, is_stopped: Callable[[], bool] = bool) -> int:
