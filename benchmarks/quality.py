@@ -2,9 +2,9 @@
 
     python -m benchmarks.quality FILE...
 
-The figure is B-cubed F1, or for a file in both Russian and English the cross-language F1. Taking a signal away
-shifts the scale of the score, so each row is at the best of a few thresholds, one for all the files. The first
-row is the product as it is.
+The figure is B-cubed F1, or for a file in both Russian and English the cross-language F1. Taking a signal
+away shifts the scale of the score, so each row is at the best of a few thresholds, one for all the files.
+The first row is the product as it is.
 """
 
 import argparse

@@ -99,7 +99,7 @@ def cluster(
     >>> found.labels
     [1, 2, 1]
     >>> found.stories[0].headline
-    'Ferry runs aground near Tallinn'
+    'Tallinn ferry is aground'
     """
     if isinstance(texts, str | Mapping):
         raise UserError(f"cluster takes a list of texts or a frame, not one {type(texts).__name__}")

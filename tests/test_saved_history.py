@@ -1,12 +1,13 @@
 import random
 import zipfile
+import zlib
 from pathlib import Path
 
 import pytest
 
 from streamclust import History, Message, Settings, saved_history
 from streamclust.errors import UserError
-from tests.engine.streams import about, analyzer, noise, revised, stream
+from tests.engine.streams import analyzer, noise, revised, stream
 
 RELEASED = Path(__file__).with_name("released") / "history-1.zip"
 
@@ -33,10 +34,13 @@ def test_a_loaded_history_carries_on_as_the_original_would(tmp_path, seed, capac
 
 
 def test_the_first_format_opens_whole():
-    """It has these messages, of which over half are past its capacity of 150."""
-    messages = about(range(8), 40) + noise(260) + about(range(8, 16), 20)
+    """It has 320 messages, of which over half are past its capacity of 150."""
     history = History.load(RELEASED)
-    assert [message for message, _, _ in history.assignments()] == messages
+    messages = [message for message, _, _ in history.assignments()]
+    assert (len(messages), zlib.crc32("\n".join(message.text for message in messages).encode())) == (
+        320,
+        1251231578,
+    )
     assert history.add([Message(messages[-1].text)]) == 1
     assert [story.size for story in history.top(2)] == [40, 21]
 

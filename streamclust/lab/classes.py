@@ -70,7 +70,7 @@ class Grouping:
         )
 
     def placed(self, model: ClassModel, beside: Vocabulary) -> tuple[ClassModel, int]:
-        """With its centres in the other's space, and the terms that took them there; 0 if too few are shared."""
+        """With its centres in the other's space, and how many shared terms took them there, or 0."""
         stems, vectors = self._stems, self._stems.vectors[self._leaders]
         groups = beside.look_up(stems.keys, stems.spellings)[0]["group"][self._leaders]
         if (shared := int(np.count_nonzero(groups))) < _FEWEST_SHARED:

@@ -20,6 +20,10 @@ FUNCTION_RARITY = 3.0  # about that of "the"
 # A text's language is judged by naive Bayes. These are the rarities of words in a foreign language.
 _LISTED, _UNLISTED = 6.5, 13.0
 _CLEAR = 5.0  # the logarithm of the odds at which a text is taken for foreign
+# The segmenter cuts a Japanese verb's endings off as words of their own, which no list has.
+_ENDINGS = {
+    "ja": [*map(chr, range(ord("ぁ"), ord("ん") + 1)), "した", "まし", "ませ", "ません", "でし", "って"]
+}
 
 
 def languages_of(keys: NDArray[np.int64]) -> NDArray[np.int64]:
@@ -31,7 +35,7 @@ def languages_of(keys: NDArray[np.int64]) -> NDArray[np.int64]:
 @cache
 def _table() -> tuple[Numbering, NDArray[np.int64]]:
     lists = [
-        list(filter(str.isprintable, stopwordsiso.stopwords(language)))
+        [*filter(str.isprintable, stopwordsiso.stopwords(language)), *_ENDINGS.get(language, ())]
         for language in sorted(stopwordsiso.langs() - set(BUNDLED_NAMES))
     ]
     stems, numbering = stem(fold([word for words in lists for word in words])), Numbering()

@@ -1,4 +1,4 @@
-"""A floor under accuracy, on the demo's invented sample. Its stories in sample_stories.json are model-labelled."""
+"""A floor under accuracy, on the demo's invented sample. sample_stories.json is model-labelled."""
 
 import json
 from pathlib import Path

@@ -42,6 +42,12 @@ def word_vectors(topics=4, dimensions=6):
     return words, vectors
 
 
+def write_vectors(path, words, vectors):
+    lines = (" ".join([word, *map(str, vector)]) for word, vector in zip(words, vectors, strict=True))
+    path.write_text("\n".join(lines), encoding="utf-8")
+    return path
+
+
 def vector_files(folder):
     """The formats as gensim writes them."""
     from gensim.models import FastText, KeyedVectors

@@ -5,7 +5,6 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from gensim.models import KeyedVectors
 
 import streamclust
 from streamclust.errors import UserError
@@ -25,14 +24,6 @@ def invented(letters, count):
     return list(dict.fromkeys("".join(chance.choices(letters, k=9)) for _ in range(2 * count)))[:count]
 
 
-def saved(path, words, vectors):
-    table = KeyedVectors(vectors.shape[1])
-    table.add_vectors(words, vectors)
-    table.allocate_vecattrs(["count"], [int])
-    table.save_word2vec_format(path, binary=True)
-    return path
-
-
 def turned(vectors, seed):
     """The same meanings, as another training run would have them."""
     chance = np.random.default_rng(seed)
@@ -45,7 +36,10 @@ def languages(tmp_path):
     """Word n of each means the same."""
     meanings = np.random.default_rng(0).normal(size=(600, 24))
     first, second = invented("bdfklnprt", 600), invented("βγδζθλξπφ", 600)
-    files = saved(tmp_path / "a.bin", first, meanings), saved(tmp_path / "b.bin", second, turned(meanings, 1))
+    files = (
+        made.write_vectors(tmp_path / "a.vec", first, meanings),
+        made.write_vectors(tmp_path / "b.vec", second, turned(meanings, 1)),
+    )
     return files, list(zip(first, second, strict=True))
 
 
@@ -89,8 +83,8 @@ def test_one_file_is_put_into_the_bundled_space(ask, tmp_path):
     rows, words = np.argsort(english.weights, kind="stable")[500:2000], english.words
     meanings = english.centres[english.classes[rows]].astype(float)
     jargon = made.vocabulary(0)[0]  # it means what the first word does
-    file = saved(
-        tmp_path / "a.bin", [*(words[row] for row in rows), jargon], turned(meanings[[*range(1500), 0]], 2)
+    file = made.write_vectors(
+        tmp_path / "a.vec", [*(words[row] for row in rows), jargon], turned(meanings[[*range(1500), 0]], 2)
     )
     assert ask("model", "build", file, "--classes", 900, "-o", tmp_path / "mine")["aligned_by"] > 1000
     mine = Analyzer.load([str(tmp_path / "mine"), "ru", "en"])

@@ -19,8 +19,13 @@ def test_the_examples_run(run, page, tmp_path, monkeypatch):
     table = "text,Тема\n" + "".join(f"{post.text},{post.label}\n" for post in posts)
     (tmp_path / "posts.csv").write_text(table, encoding="utf-8")
     words, vectors = made.word_vectors(topics=25, dimensions=25)
-    lines = (" ".join([word, *map(str, vector)]) for word, vector in zip(words, vectors, strict=True))
-    (tmp_path / "vectors.txt").write_text("\n".join(lines))
+    greek = [word.translate(str.maketrans("bdfgkmpvzo", "βδφγκμπνζο")) for word in words]
+    for name in ("vectors.txt", "english.vec", "german.vec"):
+        made.write_vectors(tmp_path / name, words, vectors)
+    made.write_vectors(tmp_path / "greek.vec", greek, vectors)
+    (tmp_path / "pairs.txt").write_text(
+        "\n".join(map(" ".join, zip(words[:60], greek, strict=False))), "utf-8"
+    )
 
     commands = re.findall(r"^streamclust (.+)$", (DOCS / page).read_text(encoding="utf-8"), re.MULTILINE)
     assert len(commands) > 5

@@ -20,8 +20,8 @@ WEIGHTS = {
     # What they say.
     "words": 12.0,  # the root of the cosine of the two sums
     "meaning": 0.6,  # the cosine of their classes' centres, which sees past wording
-    "ownership": 9.5,  # how much of the stream's use of the smaller one's words, at that time, is in the larger
-    "conflict": -3.9,  # how much is in words that the larger lacks, though other stories use them
+    "ownership": 9.5,  # how much of the stream's use of the shared words, at that time, is in the larger
+    "conflict": -3.9,  # how much of the smaller is in words that only other stories use
     "peak": -0.7,  # how much of the likeness rests on a single word
     "lone_word": -4.0,  # the same, while the stream is too young to know which word is its own name
     "template": -14.0,  # they are one form, filled in with other names
