@@ -196,7 +196,7 @@ class Engine:
         """The front page as of now. What changed on it becomes events.
 
         Macro-clusters are found afresh now and then, and surely with `regroup`. If `hurried`, they and the
-        headlines of small stories are renewed more seldom.
+        headlines of small stories are renewed more seldom, and new lone messages wait for their place.
         """
         view = StoryView(self._indexed.synced(), fresh=not hurried)
         return self._publisher.publish(view, top, regroup, hurried)

@@ -26,9 +26,10 @@ class Publisher:
     def publish(self, view: StoryView, top: int, regroup: bool, hurried: bool) -> list[Story]:
         self._credit += _EARNED_IN_A_HURRY if hurried else _EARNED
         if regroup or self._credit >= _SURVEY_COST + len(view):
-            self._credit, self._surveyed = 0, self._facts.progress.next_serial
+            # A hurried page is not whole, so it leaves a reason to draw another.
+            self._credit, self._surveyed = 0, self._surveyed if hurried else self._facts.progress.next_serial
             self._facts.macros, self._spike_level = view.group(), spike_level(view.timeline)
-        stories, latest = view.top(top, recent=True), view.latest_counts()
+        stories, latest = view.top(top, recent=True, hurried=hurried), view.latest_counts()
         for story_id, summary in view.summaries.items():
             note = self._log.edit(story_id)
             note.summary, note.settled = summary, True

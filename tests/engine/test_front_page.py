@@ -42,3 +42,9 @@ def test_many_voices_outrank_one_that_posts_more():
     for n, message in enumerate(broad):
         message.author = f"a{n}"
     assert [story.size for story in engine_of(loud + broad).publish(2)] == [10, 20]
+
+
+def test_a_hurried_page_has_every_story_but_lets_new_lone_messages_wait():
+    engine = engine_of(about(range(8), 5) + noise(6) + about(range(8, 16), 3))
+    assert [story.size for story in engine.publish(hurried=True)] == [5, 3, 1]
+    assert [story.size for story in engine.publish()] == [5, 3, *[1] * 6]

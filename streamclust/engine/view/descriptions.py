@@ -43,6 +43,13 @@ class Descriptions:
         found = self._found[slot] = note, summary
         return found
 
+    def without_new_lone(self, ranked: list[tuple[int, float]]) -> list[tuple[int, float]]:
+        """Lone messages only fill a young page, yet drawing their summaries is most of its cost."""
+        slots, notes = [slot for slot, _ in ranked], self._facts.log.notes
+        stories = zip(slots, self._kept.ids[slots].tolist(), self._kept.sizes[slots].tolist(), strict=True)
+        waiting = set([slot for slot, story_id, size in stories if size == 1 and story_id not in notes][1:])
+        return [one for one in ranked if one[0] not in waiting]
+
     def headline(self, slot: int) -> str:
         note, summary = self.of(slot)
         return note.pinned or summary.headline

@@ -107,8 +107,12 @@ class StoryView:
         until: float | None = None,
         recent: bool = False,
         hidden: bool = False,
+        hurried: bool = False,
     ) -> list[Story]:
-        """The best stories of a time range, or of right now; with `hidden`, those kept off the front page."""
+        """The best stories of a time range, or of right now; with `hidden`, those kept off the front page.
+
+        If `hurried`, it leaves out all but the first of the lone messages that have no headline yet.
+        """
         voices = self._voices * self._kept.within(since, until)
         past = Past(self._facts, since, until)
         if recent:
@@ -120,6 +124,8 @@ class StoryView:
         # One message is not yet a story, however fresh.
         scores = scores * np.where((self._kept.sizes > 1) | (scores > 1), 1, 0.01)
         best = self._varied(self._best_first(scores, 2 * n + _MOST_PASSED_OVER))
+        if hurried:
+            best = self._descriptions.without_new_lone(best)
         wanted = (
             (slot, score) for slot, score in best if (self._descriptions.hidden(slot) is not None) == hidden
         )
