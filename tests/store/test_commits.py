@@ -28,7 +28,11 @@ def commit(offset, **changes):
 
 
 def everything(client):
-    return {key: client.dump(key) for key in client.scan_iter()}
+    """A hash by its fields, since their order in a dump changes while Redis rehashes it."""
+    return {
+        key: client.hgetall(key) if client.type(key) == b"hash" else client.dump(key)
+        for key in client.scan_iter()
+    }
 
 
 def test_the_next_owner_finds_what_was_committed(redis_client, subscription):
