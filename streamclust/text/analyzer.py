@@ -56,7 +56,6 @@ class Analyzer:
             bodies[at] = body(texts[at])
         tokens = self.tokenizer(bodies)
         offsets, words, shapes, sources = extract(tokens, self._look_up(tokens.lexicon))
-        shapes["lower_case"] = np.strings.islower(np.array(texts, "U1"))
         for at in multiline:
             if (parts := split_quote(texts[at]))[1]:  # two comments on one post are two texts
                 comment = hash_strings([" ".join(word for word in parts[0].split() if "://" not in word)])

@@ -16,12 +16,12 @@ MOST_TERMS = 40  # for each text: a long post says what it is about in its first
 
 # An entry of the lexicon: its word, its stem's rarity and key, and the languages that list it as a stop word.
 SPELLING = np.dtype([("word", WORD), ("rarity", "f4"), ("stem", "i8"), ("languages", "i8")], align=True)
-# Counts of tokens, the hash of the first link, and whether it opens with a handle or in lower case.
+# Counts of tokens, the hash of the first link, and whether it opens with a handle.
 # `wording` and `opening` are hashes of its stems in order: all of them, and the first few.
 SHAPE = np.dtype(
     [
         *((name, "i8") for name in ("link", "wording", "opening")),
-        *((name, "i2") for name in ("words", "repeats", "hashtags", "links", "reply", "lower_case")),
+        *((name, "i2") for name in ("words", "repeats", "hashtags", "links", "reply")),
         ("cut", "?"),  # it ends in an ellipsis
         ("not_latin", "?"),
     ]

@@ -23,15 +23,17 @@ class Vocabulary:
     def __init__(self, models: Sequence[ClassModel]) -> None:
         centres = np.zeros((1, DIMENSIONS), np.int8)
         table, keys = np.empty(sum(len(model.keys) for model in models), WORD), [np.zeros((2, 0), np.int64)]
-        ranks, stop = np.empty(len(table), np.int16), 0
+        ranks, rank, stop = np.empty(len(table), np.int16), 0, 0
         for at, model in enumerate(models):
             # Models that were built together have the same classes, and rank as one.
             if not np.array_equal(centres[-len(model.centres) :], model.centres):
                 centres, rank = np.concatenate([centres, model.centres]), 150 * at
-            own = table[(part := slice(stop, stop := stop + len(model.keys)))]
+            part = slice(stop, stop + len(model.keys))
+            own, stop = table[part], part.stop
             own["key"] = _final_terms(model.terms, [*models[:at], *models[at + 1 :]])
             own["rarity"], own["named"] = np.minimum(model.weights, UNKNOWN_RARITY), model.named
             own["group"] = (len(centres) - len(model.centres) + model.classes) * model.kept
+            # By model first, since no rarity reaches 15, and then the commonest first.
             ranks[part] = rank + 10 * own["rarity"]
             keys.append(np.stack([model.keys, model.sounds]))
         self.centres = aligned_zeros(centres.size, np.int8).reshape(centres.shape)

@@ -35,11 +35,8 @@ class CopyFinder:
 @inner
 def _link(vectors: Vectors, start: int, numbers: NDArray[np.int32], holders: NDArray[np.int32]) -> None:
     for message in range(start, len(vectors.rows)):
-        row, wording, opening = (
-            vectors.rows[message],
-            numbers[0, message - start],
-            numbers[1, message - start],
-        )
+        row = vectors.rows[message]
+        wording, opening = numbers[0, message - start], numbers[1, message - start]
         if row.original == UNLINKED:
             if holders[wording]:
                 row.original = holders[wording] - 1

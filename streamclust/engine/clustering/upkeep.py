@@ -132,14 +132,9 @@ def try_split(index: Index, scratch: Scratch, story: int, by_cosine: bool) -> No
     for _ in range(2):
         if not deal(index, scratch, story, part, SPLIT_SAMPLE, by_cosine):
             break
-    smaller, whole = (
-        min(stories[story].texts, stories[part].texts),
-        stories[story].texts + stories[part].texts,
-    )
-    if (
-        smaller < min(max(whole / 4, 2), 4)
-        or _between(index, scratch, story, part) > scratch.weights[0].split
-    ):
+    whole = stories[story].texts + stories[part].texts
+    is_sliver = min(stories[story].texts, stories[part].texts) < min(max(whole / 4, 2), 4)
+    if is_sliver or _between(index, scratch, story, part) > scratch.weights[0].split:
         absorb(index, story, part)
         scratch.counters[0].slots -= 1  # nobody has seen its id
         scratch.counters[0].next_id -= 1

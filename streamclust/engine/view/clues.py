@@ -17,12 +17,10 @@ from streamclust.numbering import Numbering
 
 WORD_RARITIES = (9.1, 10.4)  # at which a word is worth 0 and 1
 CONTEXT_WORTH = 0.7
-COMMONPLACE = (
-    0.12  # the share of all stories at which a clue loses half its worth, even if it came in a burst
-)
-WITHOUT_BURST = (
-    0.05  # of its worth, an uncommon word keeps this much: two stories are too few to make a burst
-)
+# The share of all stories at which a clue loses half its worth, even if it came in a burst.
+COMMONPLACE = 0.12
+# An uncommon word keeps this much of its worth: two stories are too few to make a burst.
+WITHOUT_BURST = 0.05
 
 
 class Groups(NamedTuple):
@@ -44,10 +42,8 @@ def clues_of(
     words = np.interp(terms["rarity"], WORD_RARITIES, (0, 1))
     worth = np.concatenate([words, np.full(len(firsts), CONTEXT_WORTH)], dtype=np.float32)
     offsets, clues, uses = _gather(window.vectors, texts, numbers, worth)
-    groups, floors = (
-        Groups(offsets, clues, np.empty(len(clues), np.float32)),
-        np.zeros(len(worth), np.float32),
-    )
+    groups = Groups(offsets, clues, np.empty(len(clues), np.float32))
+    floors = np.zeros(len(worth), np.float32)
     floors[: len(terms)] = WITHOUT_BURST / (1 + (uses[: len(terms)] / max(len(texts), 1) / UBIQUITOUS) ** 2)
     _weigh(groups, worth * _burstiness(groups, stories, count, floors))
     return groups, len(worth)
