@@ -38,7 +38,8 @@ def test_from_a_file_through_kafka_to_headlines(kafka, redis_url, tmp_path):
         line = [sys.executable, "-m", "streamclust", "headlines", "late", "--json", "--follow"]
         with subprocess.Popen(line, env=environment(settings), stdout=subprocess.PIPE) as following:
             assert json.loads(following.stdout.readline())["matched"] == 0
-            service.send(posts(30, 1200))
+            with worker.frozen():  # or the first page may count only some of them
+                service.send(posts(30, 1200))
             assert (
                 next(page for page in map(json.loads, following.stdout) if page["matched"])["matched"] == 30
             )
