@@ -11,6 +11,7 @@ import msgspec
 SECONDS_END = 1e11  # the year 5138 in seconds, but only 1973 in milliseconds
 
 Tone = Literal["positive", "neutral", "negative"]
+TONES: tuple[Tone, ...] = ("neutral", "positive", "negative")  # in arrays, a tone is its place here
 
 
 class Message(msgspec.Struct, gc=False, omit_defaults=True):

@@ -24,6 +24,7 @@ SHAPE = np.dtype(
         *((name, "i2") for name in ("words", "repeats", "hashtags", "links", "reply")),
         ("cut", "?"),  # it ends in an ellipsis
         ("not_latin", "?"),
+        ("tone", "i1"),  # the tone model's verdict
     ]
 )
 
