@@ -17,6 +17,7 @@ _SERVERS = {"redis", "kafka", "topic"}  # the settings that say that there are s
 
 Topic = Annotated[str, Meta(pattern=r"^[A-Za-z0-9._-]{1,249}$")]
 Url = Annotated[str, Meta(pattern=r"^https?://[^\s/]")]
+DestinationName = Annotated[str, Meta(pattern=r"^\w[\w .-]{0,63}$")]
 Version = Annotated[str, Meta(pattern=r"^\d+(\.\d+){1,2}$")]
 
 
@@ -77,8 +78,10 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=
     view_megabytes: Annotated[int, Meta(ge=1)] = 4096  # of subscriptions held in memory for readers, at most
 
     # Alerts
-    webhooks: tuple[str, ...] = ()  # URLs that get each spike as plain JSON
+    destinations: dict[DestinationName, str] = {}  # name -> address of a mailbox, a chat or a webhook
+    webhooks: tuple[str, ...] = ()  # URLs that get each alert as plain JSON
     slack_webhooks: tuple[str, ...] = ()  # URLs that get it in Slack's shape
+    public_url: Url | None = None  # where readers open the page, for the links in what is sent
 
     def __post_init__(self) -> None:
         for name in ("retention", "history", "failover", "poll_every"):

@@ -6,6 +6,7 @@ import pytest
 
 from streamclust.config import Settings
 from tests.kafka.brokers import broker, require_kafka
+from tests.receivers import Mailbox, Receiver
 from tests.servers import RedisServer, make_topic, own_broker
 
 
@@ -68,3 +69,17 @@ def apache_kafka(kafka):
 def topic(kafka):
     """A new topic of one partition."""
     return make_topic(kafka)
+
+
+@pytest.fixture
+def receiver(monkeypatch):
+    """A webhook. It also stands in for Telegram."""
+    with Receiver() as server:
+        monkeypatch.setattr("apprise.plugins.telegram.NotifyTelegram.notify_url", f"{server.url}/bot")
+        yield server
+
+
+@pytest.fixture
+def mailbox():
+    with Mailbox() as server:
+        yield server

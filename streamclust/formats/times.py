@@ -1,6 +1,7 @@
 """Times as people and programs write them, to Unix seconds."""
 
 import re
+import time
 from datetime import UTC, datetime, timedelta, tzinfo
 from typing import Any, Literal
 
@@ -149,3 +150,11 @@ def read_moment(text: str | None, now: float) -> float | None:
         raise UserError(
             f"{text!r} is not a time; write Unix seconds, 2015-07-31T14:05Z, or a duration such as 12h"
         ) from None
+
+
+def seconds_to_wait(retry_after: str) -> float:
+    """From HTTP's Retry-After, which holds seconds or a date. 0 if it holds neither."""
+    try:
+        return float(retry_after) if retry_after.isdecimal() else read_time(retry_after) - time.time()
+    except ValueError:
+        return 0.0

@@ -16,7 +16,7 @@ from websockets.exceptions import ConnectionClosed, InvalidStatus, WebSocketExce
 from streamclust.errors import UserError
 from streamclust.formats.feeds import MAX_FEED
 from streamclust.formats.records import MAX_RECORD
-from streamclust.formats.times import read_time
+from streamclust.formats.times import seconds_to_wait
 from streamclust.live.public import public_addresses
 
 MAX_BODY = MAX_FEED  # bytes, packed or unpacked
@@ -195,8 +195,4 @@ def _in_bytes(headers: Mapping[str, str]) -> dict[bytes, bytes]:
 def _wait(status: int, headers: httpx.Headers) -> float:
     """From Retry-After, or from the header that Mastodon sends in its place."""
     reset = headers.get("x-ratelimit-reset", "") if status == httpx.codes.TOO_MANY_REQUESTS else ""
-    when = headers.get("retry-after", "").strip()
-    try:
-        return float(when) if when.isdecimal() else read_time(when or reset) - time.time()
-    except ValueError:
-        return 0.0
+    return seconds_to_wait(headers.get("retry-after", "").strip() or reset)

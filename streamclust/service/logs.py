@@ -17,11 +17,12 @@ class JsonLines(logging.Formatter):
 
     def __init__(self, settings: Settings) -> None:
         super().__init__()
-        urls = filter(None, [settings.redis, settings.schema_registry, settings.kafka_token_url])
+        addresses = [*settings.destinations.values(), *settings.webhooks, *settings.slack_webhooks]
+        urls = filter(None, [settings.redis, settings.schema_registry, settings.kafka_token_url, *addresses])
         in_url = [part for url in urls for found in _URL_PASSWORD.findall(url) for part in found]
         passwords = [settings.kafka_password, settings.redis_password, settings.schema_registry_password]
         secrets = [settings.token, *passwords, *in_url]
-        secrets += [*map(unquote, in_url), *settings.webhooks, *settings.slack_webhooks]
+        secrets += [*map(unquote, in_url), *addresses]
         self._secrets = sorted(filter(None, secrets), key=len, reverse=True)
 
     def format(self, record: logging.LogRecord) -> str:

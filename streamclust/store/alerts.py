@@ -71,7 +71,7 @@ def retract(client: Client, name: str, headlines: set[str]) -> None:
 class Outbox:
     def __init__(self, client: Client, url: str) -> None:
         self._tag = hashlib.sha256(url.encode()).hexdigest()[:16]  # a webhook's URL is a secret
-        self._client, (self._cursors, self._due) = client, keys.outbox(self._tag)
+        self._client, (self._cursors, self._due, _) = client, keys.outbox(self._tag)
 
     def cursors(self, names: list[str]) -> dict[str, str]:
         """The last event read of each subscription. Any other subscription is forgotten."""

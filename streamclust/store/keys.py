@@ -41,6 +41,7 @@ class Keys(NamedTuple):
 class OutboxKeys(NamedTuple):
     cursors: str  # hash: subscription -> last event read
     due: str  # sorted set of alerts, by when to try next
+    turn: str  # there while a letter is being sent, and for the pause after it
 
 
 def outbox(tag: str) -> OutboxKeys:
