@@ -76,7 +76,10 @@ EVERYTHING = And(())
 
 
 class _Mistake(Exception):
-    """Its arguments are the place in the query, and what is wrong there."""
+    """What is wrong at a place in the query."""
+
+    def __init__(self, at: int | None, reason: str, *, code: str) -> None:
+        self.at, self.reason, self.code = at or 0, reason, code
 
 
 @lru_cache(maxsize=4096)
@@ -87,18 +90,20 @@ def parse(query: str) -> Query:
     And(parts=(Words(words=('bank',), exact=False), Not(part=Words(words=('loan',), exact=False))))
     """
     if len(query) > LONGEST_QUERY:
-        raise UserError(f"the query has {len(query):,} characters; the limit is {LONGEST_QUERY:,}")
+        reason = f"the query has {len(query):,} characters; the limit is {LONGEST_QUERY:,}"
+        raise UserError(reason, code="query_long", most=LONGEST_QUERY)
     if not query.strip():
-        raise UserError("the query is empty; write some words, or * for every message")
+        raise UserError("the query is empty; write some words, or * for every message", code="query_empty")
     if query == "*":
         return EVERYTHING
     try:
         return _build(_read(query), depth=0)
     except _Mistake as mistake:
-        at, reason = mistake.args
+        at = mistake.at
         excerpt = f"{query[max(at - 30, 0) : at]}▶{query[at : at + 30]}"
         printable = "".join(character if character.isprintable() else " " for character in excerpt)
-        raise UserError(f"wrong query at character {at + 1}, {reason}: {printable}") from None
+        reason = f"wrong query at character {at + 1}, {mistake.reason}: {printable}"
+        raise UserError(reason, mistake.code, excerpt=printable) from None
 
 
 @cache
@@ -110,14 +115,16 @@ def _read(query: str) -> Tree:
     try:
         return _parser().parse(query)
     except UnexpectedCharacters as error:
-        reason = "write OR instead of |" if error.char == "|" else "this quotation mark has no pair"
-        raise _Mistake(error.pos_in_stream, reason) from None
+        if error.char == "|":
+            raise _Mistake(error.pos_in_stream, "write OR instead of |", code="query_bar") from None
+        raise _Mistake(error.pos_in_stream, "this quotation mark has no pair", code="query_quote") from None
     except UnexpectedToken as error:
         at = len(query) if error.token.type == "$END" else error.token.start_pos
         if "WORD" in error.expected and "_CLOSE" not in error.expected:
-            raise _Mistake(at, "a word or a phrase must come here") from None
-        reason = "a closing bracket is missing" if at == len(query) else "this bracket was never opened"
-        raise _Mistake(at, reason) from None
+            raise _Mistake(at, "a word or a phrase must come here", code="query_word") from None
+        if at == len(query):
+            raise _Mistake(at, "a closing bracket is missing", code="query_unclosed") from None
+        raise _Mistake(at, "this bracket was never opened", code="query_unopened") from None
 
 
 def _build(tree: Tree, depth: int) -> Query:
@@ -127,7 +134,9 @@ def _build(tree: Tree, depth: int) -> Query:
             return (Or if kind == "any" else And)(tuple(_build(part, depth) for part in parts))
         case "group" | "negation" as kind, [sign, part]:
             if depth == DEEPEST_NESTING:
-                raise _Mistake(sign.start_pos, f"the limit of nesting is {DEEPEST_NESTING} levels")
+                raise _Mistake(
+                    sign.start_pos, f"the limit of nesting is {DEEPEST_NESTING} levels", code="query_deep"
+                )
             inner = _build(part, depth + 1)
             return inner if kind == "group" else Not(inner)
         case "field", [name, value]:
@@ -144,26 +153,35 @@ def _unquoted(token: Token) -> str:
 def _field(label: Token, value: Token) -> Field:
     name = label[:-1].lower()
     if name not in FIELDS:
-        raise _Mistake(label.start_pos, "the only fields are author: and source: (quote other text)")
+        raise _Mistake(
+            label.start_pos, "the only fields are author: and source: (quote other text)", code="query_field"
+        )
     if value.type == "WORD" and "*" in value:
-        raise _Mistake(value.start_pos, f"{name}: takes a whole name, without a star")
+        raise _Mistake(value.start_pos, f"{name}: takes a whole name, without a star", code="query_name_star")
     if not _unquoted(value).replace("@", "").strip():
-        raise _Mistake(value.start_pos, "the name is empty")
+        raise _Mistake(value.start_pos, "the name is empty", code="query_name_empty")
     return Field(name, _unquoted(value))
 
 
 def _words(token: Token, exact: bool) -> Words:
     text = _unquoted(token)
     if not _LETTER.search(text):
-        raise _Mistake(token.start_pos, "only letters and digits can be searched for")
+        raise _Mistake(token.start_pos, "only letters and digits can be searched for", code="query_sign")
     if _LINK.search(text):
-        raise _Mistake(token.start_pos, "links are not searched")
+        raise _Mistake(token.start_pos, "links are not searched", code="query_link")
     if token.type == "WORD" and _NEARNESS.fullmatch(text):
-        raise _Mistake(token.start_pos, 'there is no search by distance; use AND, or a "phrase"')
+        raise _Mistake(
+            token.start_pos, 'there is no search by distance; use AND, or a "phrase"', code="query_distance"
+        )
     if token.type == "WORD" and text.endswith((",", ";")):
-        raise _Mistake(token.end_pos - 1, "join words with OR or AND, not with punctuation")  # type: ignore[operator]
+        at = token.end_pos - 1  # type: ignore[operator]
+        raise _Mistake(at, "join words with OR or AND, not with punctuation", code="query_comma")
     if any("*" in word and not _PREFIX.fullmatch(_without_marks(word)) for word in text.split()):
-        raise _Mistake(token.start_pos, f"a star must end a word, after {SHORTEST_PREFIX} letters or more")
+        raise _Mistake(
+            token.start_pos,
+            f"a star must end a word, after {SHORTEST_PREFIX} letters or more",
+            code="query_star",
+        )
     return Words(tuple(text.split()), exact)
 
 

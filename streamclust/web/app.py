@@ -70,12 +70,12 @@ def create_app(settings: Settings, probes: Probes | None = None) -> FastAPI:
 
 async def _explain(request: Request, error: Exception) -> Response:
     if isinstance(error, Unavailable):
-        refusal = problem(503, str(error))
+        refusal = problem(503, str(error), code="topic_away")
         refusal.headers["retry-after"] = "5"
         return refusal
     if isinstance(error, UserError):
         is_unknown = isinstance(error, UnknownSubscription | UnknownStory | UnknownSource)
-        return problem(404 if is_unknown else 422, str(error))
+        return problem(404 if is_unknown else 422, str(error), error.code, **error.values)
     if isinstance(error, RequestValidationError):
         first = error.errors()[0]
         if isinstance(first.get("input"), bytes):
@@ -84,4 +84,4 @@ async def _explain(request: Request, error: Exception) -> Response:
         return problem(422, f"{place}: {first['msg']}")
     if isinstance(error, ReadOnlyError):  # there was a failover behind this address
         hang_up(request.app.state.backend.client)
-    return problem(503, f"Redis is not available ({str(error).rstrip('.')})")
+    return problem(503, f"Redis is not available ({str(error).rstrip('.')})", code="redis_away")

@@ -68,9 +68,9 @@ class Guards:
         return refusal
 
 
-def problem(status: int, detail: str) -> Response:
-    """Every error of the API has this shape."""
-    return JSONResponse({"detail": detail}, status)
+def problem(status: int, detail: str, code: str | None = None, **values: object) -> Response:
+    """Every error of the API has this shape. `code` and `values` let the page word it in its own way."""
+    return JSONResponse({"detail": detail} | ({"code": code, "values": values} if code else {}), status)
 
 
 def start_session(request: Request, response: Response, token: str) -> None:

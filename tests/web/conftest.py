@@ -46,7 +46,7 @@ def visit(browser):
 
     def visit(url, **options):
         page = browser.new_page(
-            **{"viewport": {"width": 1440, "height": 900}, "timezone_id": "UTC"} | options
+            **{"viewport": {"width": 1440, "height": 900}, "timezone_id": "UTC", "locale": "en-GB"} | options
         )
         own = "/".join(url.split("/")[:3])
         page.on("pageerror", faults.append)

@@ -5,27 +5,11 @@ import re
 import threading
 from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
-from urllib.parse import quote
-
-import pytest
 
 from streamclust.store import keys, subscriptions
 from tests.servers import RedisServer, free_port
+from tests.web.browsing import address, expect, expect_sizes, press
 from tests.web.site import DIVIDEND, MUSEUM, NOON, OUTAGE, ROBBERY, alone
-
-expect = pytest.importorskip("playwright.sync_api").expect
-
-
-def address(watch, choices="", url=None):
-    return f"{url or watch.site.url}/#/{quote(watch.name)}{choices}"
-
-
-def expect_sizes(page, *sizes):
-    expect(page.locator("#stories .size")).to_have_text([str(size) for size in sizes])
-
-
-def press(page, name, within="body"):
-    page.locator(within).get_by_role("button", name=name, exact=True).click()
 
 
 def test_ranges_search_and_the_chart(visit, shared):
@@ -126,7 +110,7 @@ def test_mute_undo_merge_and_the_old_link(visit, watch):
     again = visit(old_link)
     expect(again.locator(".figures b").first).to_have_text("14")
     expect(again.locator("#story-lineage")).to_contain_text("Took in 6 messages")
-    expect(visit(address(watch, "?story=999999")).locator("#story")).to_contain_text("may have expired")
+    expect(visit(address(watch, "?story=999999")).locator("#story")).to_contain_text("is not here")
 
     press(again, "Undo the last merge")
     expect_sizes(again, 12, 8, 6)

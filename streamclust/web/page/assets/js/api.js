@@ -1,36 +1,27 @@
 // The server's API. Addresses are relative, so the page works under any prefix of a proxy.
 
+import { ApiError } from "./errors.js";
+
 const PATIENCE_MS = 60_000;
 
-/** `status` is 0 when the server did not answer. */
-export class ApiError extends Error {
-  constructor(status, message) {
-    super(message);
-    this.status = status;
-  }
-
-  get isOutage() {
-    return this.status === 0 || this.status > 501;
-  }
-}
-
-/** The address of something that belongs to a subscription. An array gives its parameter many times. */
-export function at(name, path = "", parameters = {}) {
+/** A path with a query. An array gives its parameter many times, and empty values are left out. */
+export function withQuery(path, parameters) {
   const pairs = Object.entries(parameters).flatMap(([key, value]) => [value].flat().map((one) => [key, one]));
   const query = new URLSearchParams(pairs.filter(([, value]) => value != null && value !== ""));
-  return `api/subscriptions/${encodeURIComponent(name)}${path}${query.size ? `?${query}` : ""}`;
+  return query.size ? `${path}?${query}` : path;
 }
 
-async function request(address, options, patience = PATIENCE_MS) {
+/** The address of something that belongs to a subscription. */
+export const at = (name, path = "", parameters = {}) =>
+  withQuery(`api/subscriptions/${encodeURIComponent(name)}${path}`, parameters);
+
+export async function request(address, options, patience = PATIENCE_MS) {
   const response = await fetch(address, { signal: AbortSignal.timeout(patience), ...options }).catch(() => {
-    throw new ApiError(0, "The server does not answer");
+    throw new ApiError(0);
   });
   if (response.ok) return response;
   if (response.status === 401) location.reload(); // which shows the sign-in form
-  const { detail } = await response
-    .json()
-    .catch(() => ({ detail: `the server answered ${response.status}` }));
-  throw new ApiError(response.status, detail[0].toUpperCase() + detail.slice(1));
+  throw new ApiError(response.status, await response.json().catch(() => ({})));
 }
 
 export const get = async (address, patience) => (await request(address, {}, patience)).json();

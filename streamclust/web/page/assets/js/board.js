@@ -1,20 +1,21 @@
 // One subscription's stories and chart, for the time range and search that the reader chose.
 
-import { at, get } from "./api.js";
+import { at } from "./api.js";
 import { barsThatFit, drawChart, stress } from "./chart.js";
 import { colourLeaders, colourOf, forgetColours } from "./colours.js";
 import { $, redraw } from "./dom.js";
 import { count, duration, moment, number, period } from "./format.js";
 import { showEmpty } from "./notices.js";
-import { RANGES, inSteps, rangeName, rangeOf, recentRange } from "./ranges.js";
+import { inSteps, rangeName, rangeOf, recentRange } from "./ranges.js";
 import { go, link, route } from "./route.js";
 import { shownStories, showStories } from "./story-list.js";
+import { showToolbar } from "./toolbar.js";
 
 const chart = $("#volume .chart");
 const withOthers = $("#volume input");
 let shown = {}; // the view that the list holds
 let span = null;
-let turn = 0;
+let wasEdited = false;
 
 const keyOf = (view) => link({ story: null }, view);
 const isFrontPage = (view) => rangeName(view) === "now" && !view.q && !view.hidden;
@@ -33,24 +34,25 @@ export function showFrontPage(page) {
   if (page.subscription === view.name && isFrontPage(view) && keyOf(view) === keyOf(shown)) list(view, page);
 }
 
-export async function refreshBoard(now = false) {
-  const [view, mine] = [route(), ++turn];
-  const ask = async (path, parameters) => {
-    const answer = await get(at(view.name, path, parameters));
-    return mine === turn ? answer : new Promise(() => {}); // overtaken by a later refresh
-  };
-  if (view.name !== shown.name) {
-    span = null;
-    showStories([], true);
-    showEmpty($("#no-stories"), null);
-    showIncomplete(null);
-    redraw(chart, null, () => null);
-  }
+export function clearBoard() {
+  [shown, span] = [{}, null];
+  showStories([], true);
+  showEmpty($("#no-stories"), null);
+  showIncomplete(null);
+  redraw(chart, null, () => null);
+}
+
+export async function refreshBoard(view, load) {
+  const ask = (path, parameters) => load(at(view.name, path, parameters));
+  const now = wasEdited;
+  wasEdited = false;
+  showToolbar(view, span);
   $("#stories").classList.toggle("loading", keyOf(view) !== keyOf(shown));
 
   // The front page is ready-made, so it need not wait for the server to load the messages.
   if (isFrontPage(view)) list(view, await ask("/headlines"), now);
   span = await ask("/span");
+  showToolbar(view, span);
   if (!isFrontPage(view)) {
     try {
       list(view, await ask("/stories", selection(view)), now);
@@ -79,7 +81,7 @@ function list(view, page, now = false) {
     ? `Stories that mention “${view.q}”`
     : view.hidden
       ? "Muted stories, spam and chatter"
-      : RANGES.get(rangeName(view)).title;
+      : "Top stories";
   showEmpty($("#no-stories"), shownStories().length ? null : whyEmpty(view, page));
 }
 
@@ -98,24 +100,24 @@ function showIncomplete(missing) {
 }
 
 function whyEmpty(view, page) {
-  const say = (icon, title, text) => ({ icon, title, text });
-  if (page.problem) return say("warning", "That cannot be searched for", page.problem);
+  const state = (icon, title, text) => ({ icon, title, text });
+  if (page.problem) return state("warning", "That cannot be searched for", page.problem);
   if (!page.matched)
-    return say(
+    return state(
       "inbox",
       "Waiting for the first message",
       "Nothing has matched the query yet. Stories will appear here by themselves.",
     );
   if (view.q)
-    return say(
+    return state(
       "search",
       "Nothing found",
       "No story in this time has a message that matches. Try fewer words or a longer range.",
     );
   if (view.hidden)
-    return say("mute", "Nothing is hidden", "Stories that you mute are kept here, with spam and chatter.");
-  if (rangeName(view) !== "now") return say("inbox", "No stories in this time", "Try a longer range.");
-  return say(
+    return state("mute", "Nothing is hidden", "Stories that you mute are kept here, with spam and chatter.");
+  if (rangeName(view) !== "now") return state("inbox", "No stories in this time", "Try a longer range.");
+  return state(
     "inbox",
     "No stories yet",
     `${count(page.matched, "message")} matched so far, but none make a story.`,
@@ -140,5 +142,6 @@ function drawVolume(volume, range, leaders) {
   showStories();
 }
 
+addEventListener("edited", () => (wasEdited = true));
 $("#stories").onpointerover = $("#stories").onpointerleave = (event) =>
   stress(chart, event.target.closest("li")?.dataset.id);

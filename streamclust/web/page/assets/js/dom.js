@@ -32,7 +32,7 @@ export function el(selector, ...content) {
 }
 
 export function fill(element, ...children) {
-  element.replaceChildren(...children.flat(2).filter(Boolean));
+  element.replaceChildren(...children.flat(Infinity).filter(Boolean));
   return element;
 }
 
@@ -43,7 +43,7 @@ export function redraw(element, data, children) {
   const key = JSON.stringify(data);
   if (drawn.get(element) === key) return;
   drawn.set(element, key);
-  const controls = () => [...element.querySelectorAll("a, button, input")];
+  const controls = () => [...element.querySelectorAll("a, button, input, select, summary")];
   const focused = controls().indexOf(document.activeElement);
   fill(element, children());
   controls()[focused]?.focus({ preventScroll: true });
@@ -55,6 +55,9 @@ export function svg(tag, attributes, ...children) {
     if (value != null) element.setAttribute(name, value);
   return fill(element, ...children);
 }
+
+/** Adds icons, each the path of a line drawing in a square of 24. */
+export const addIcons = (paths) => Object.assign(ICONS, paths);
 
 export const icon = (name) =>
   svg("svg", { class: "icon", viewBox: "0 0 24 24", "aria-hidden": true }, svg("path", { d: ICONS[name] }));

@@ -1,20 +1,31 @@
 // Numbers and times as people read them. Times are Unix seconds, shown in the browser's time zone.
 
+import { LANGUAGE, words } from "./words.js";
+
+const nouns = words({
+  message: ["{n} {n|message|messages}", "{n} {n|сообщение|сообщения|сообщений}"],
+  story: ["{n} {n|story|stories}", "{n} {n|сюжет|сюжета|сюжетов}"],
+  author: ["{n} {n|author|authors}", "{n} {n|автор|автора|авторов}"],
+});
+const LOCALE = { en: "en-GB", ru: "ru" }[LANGUAGE];
+
 const formatter = (options) => {
-  const { format } = new Intl.DateTimeFormat("en-GB", options);
+  const { format } = new Intl.DateTimeFormat(LOCALE, options);
   return (seconds) => format(seconds * 1000);
 };
 
 export const clock = formatter({ hour: "2-digit", minute: "2-digit" });
 export const day = formatter({ day: "numeric", month: "short" });
 export const year = formatter({ year: "numeric" });
-export const number = new Intl.NumberFormat("en").format;
-export const compact = new Intl.NumberFormat("en", { notation: "compact" }).format;
+export const number = new Intl.NumberFormat(LANGUAGE).format;
+export const compact = new Intl.NumberFormat(LANGUAGE, { notation: "compact" }).format;
+export const percent = new Intl.NumberFormat(LANGUAGE, { style: "percent" }).format;
 
-const languages = new Intl.DisplayNames("en", { type: "language" });
+const languages = new Intl.DisplayNames(LANGUAGE, { type: "language" });
 export const language = (code) => languages.of(code);
 
-export const count = (n, one, many = `${one}s`) => `${number(n)} ${n === 1 ? one : many}`;
+/** `count(3, "story")` is "3 stories". */
+export const count = (n, noun) => nouns(noun, { n });
 export const joined = (...parts) => parts.filter(Boolean).join(" · ");
 
 const now = () => Date.now() / 1000;
@@ -33,6 +44,7 @@ export function period(since, until) {
   return `${first}, ${clock(since)} – ${date(until)}, ${clock(until)}`;
 }
 
+/** "5 minutes", or just "minute". */
 export function duration(seconds) {
   const units = [
     [86400, "day"],
@@ -41,5 +53,6 @@ export function duration(seconds) {
     [1, "second"],
   ];
   const [size, unit] = units.find(([size]) => seconds >= size);
-  return count(seconds / size, unit).replace(/^1 /, "");
+  const style = { style: "unit", unit, unitDisplay: "long", maximumFractionDigits: 1 };
+  return new Intl.NumberFormat(LANGUAGE, style).format(seconds / size).replace(/^1\s/, "");
 }

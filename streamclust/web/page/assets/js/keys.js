@@ -7,7 +7,7 @@ const press = (selector) => () => $(selector).checkVisibility() && $(selector).c
 
 /** Moves along the list, and takes the panel along if that is open. */
 const step = (by) => () => {
-  const rows = [...document.querySelectorAll("#stories .row")];
+  const rows = [...document.querySelectorAll("#stories .row")].filter((row) => row.checkVisibility());
   const current = $("#stories [aria-current]") ?? document.activeElement;
   const row = rows[rows.includes(current) ? rows.indexOf(current) + by : 0];
   row?.focus();

@@ -1,81 +1,90 @@
-// Keeps the page current: front pages are pushed, and all else is fetched on a change of view and on a timer.
+// Opens the screen that the address names, and keeps it current.
 
-import { ApiError, at } from "./api.js";
-import { refreshBoard, showFrontPage } from "./board.js";
-import { icon } from "./dom.js";
-import "./edits.js";
+import { get } from "./api.js";
+import { $, el, icon } from "./dom.js";
+import { ApiError } from "./errors.js";
 import { clock } from "./format.js";
+import { showFrame } from "./frame.js";
 import "./keys.js";
-import { showOutage } from "./notices.js";
-import { link } from "./route.js";
-import { showStories } from "./story-list.js";
+import { showEmpty, showOutage } from "./notices.js";
+import { follow } from "./pushes.js";
+import { link, route } from "./route.js";
+import { chosenScreen } from "./screens.js";
+import "./screens/index.js";
 import { refreshStory } from "./story-view.js";
-import {
-  chosenSubscription,
-  loadSubscriptions,
-  showMatched,
-  showState,
-  showSubscriptions,
-} from "./subscriptions.js";
-import { showToolbar } from "./toolbar.js";
+import { chosenSubscription, loadSubscriptions, showState } from "./subscriptions.js";
+import { wordDocument, words } from "./words.js";
 
+const say = words({
+  screens: ["Screens", "Разделы"],
+  problem: ["This cannot be shown", "Это не удаётся показать"],
+  outage: [
+    "{reason} Nothing has been updated since {time}; trying again.",
+    "{reason} Данные не обновлялись с {time}; пробуем снова.",
+  ],
+});
 const REFRESH_MS = 3000;
-let stream = null;
+let opened = {}; // the screen, its subscription's name, its `refresh`, and whether that has succeeded
+let address = null; // without the open story, which stands beside any screen
 let timer;
 let turn = 0;
 let lostAt = null;
-let boardAddress = null;
 
-/** A browser has only six connections to a server, so a hidden tab gives its stream up. */
-function follow(name) {
-  if (stream && stream.name === name && stream.readyState !== EventSource.CLOSED) return;
-  stream?.close();
-  stream = null;
-  if (!name) return;
-  stream = Object.assign(new EventSource(at(name, "/events", { pages: true })), { name });
-  stream.addEventListener("page", (event) => {
-    const page = JSON.parse(event.data);
-    showFrontPage(page);
-    showMatched(page);
-  });
-}
-
-async function refresh(now = false) {
+/** `asked` is false for the timer's refreshes, and true for those that the reader caused. */
+async function refresh(asked = true) {
   const mine = ++turn;
+  const latest = (promise) => promise.finally(() => mine === turn || new Promise(() => {}));
   clearTimeout(timer);
+  if (asked) opened.isCurrent = false;
   try {
-    await loadSubscriptions();
-    lostAt = null;
-    showOutage(null);
-    const chosen = chosenSubscription();
-    follow(document.hidden ? undefined : chosen?.name);
-    await Promise.all([chosen && refreshBoard(now), refreshStory()]);
+    await latest(loadSubscriptions());
+    const { screen, isCurrent } = opened;
+    follow(document.hidden ? undefined : chosenSubscription()?.name);
+    const isDue = (screen.shared || chosenSubscription()) && (screen.live || !isCurrent);
+    await latest(Promise.all([isDue && opened.refresh(route(), (at) => latest(get(at))), refreshStory()]));
+    opened.isCurrent = true;
+    report(null);
   } catch (error) {
     if (!(error instanceof ApiError)) throw error;
-    if (error.status !== 404) report(error); // a removed subscription shows as such at the next refresh
+    report(error);
   } finally {
-    if (mine === turn && !document.hidden) timer = setTimeout(refresh, REFRESH_MS);
+    if (mine === turn && !document.hidden) timer = setTimeout(refresh, REFRESH_MS, false);
   }
 }
 
 function report(error) {
-  if (!error.isOutage) return showOutage(error.message);
-  lostAt ??= Date.now() / 1000;
-  showState("lost");
-  showOutage(`${error.message}. Nothing has been updated since ${clock(lostAt)}; trying again.`);
+  lostAt = error?.isOutage ? (lostAt ?? Date.now() / 1000) : null;
+  if (lostAt) showState("lost");
+  showOutage(lostAt && say("outage", { reason: error.message, time: clock(lostAt) }));
+  showEmpty($("#problem"), error && !lostAt && { icon: "warning", title: say("problem"), text: error.message });
 }
 
 function navigate() {
-  showToolbar();
-  if (boardAddress !== null) showSubscriptions();
-  showStories();
-  const [before, now] = [boardAddress, (boardAddress = link({ story: null }))];
-  if (before === now) refreshStory();
-  else refresh();
+  const screen = chosenScreen();
+  const name = screen.shared ? null : route().name;
+  showFrame();
+  if (screen !== opened.screen || name !== opened.name) open(screen, name);
+  refreshStory();
+  const before = address;
+  address = link({ story: null });
+  if (address !== before) refresh();
 }
 
+function open(screen, name) {
+  const root = el("div.screen", { id: `${screen.id}-screen` });
+  for (const dialog of document.querySelectorAll("dialog[open]")) dialog.close(); // it was about the screen before
+  $(".screen").replaceWith(root);
+  showEmpty($("#problem"), null);
+  if (opened.screen) {
+    scrollTo({ top: 0 });
+    $("#name").focus({ preventScroll: true });
+  }
+  opened = { screen, name, refresh: screen.open(root, name) };
+}
+
+wordDocument(say);
 for (const element of document.querySelectorAll("[data-icon]")) element.prepend(icon(element.dataset.icon));
 addEventListener("hashchange", navigate);
-addEventListener("edited", () => refresh(true));
-document.addEventListener("visibilitychange", () => (document.hidden ? follow() : refresh(true)));
+addEventListener("edited", () => refresh());
+document.addEventListener("visibilitychange", () => (document.hidden ? follow() : refresh(false)));
 navigate();

@@ -1,52 +1,15 @@
 // A story's messages, a page at a time, with copies folded.
 
 import { at, get } from "./api.js";
-import { $, el, outsideLink, redraw } from "./dom.js";
-import { joined, moment, number } from "./format.js";
+import { $, el, redraw } from "./dom.js";
+import { number } from "./format.js";
 import { toast } from "./notices.js";
+import { postCard } from "./post.js";
 
 const PAGE = 20;
-const LONG = 420; // characters past which a message is folded
-const ADDRESS = /(https?:\/\/[^\s<>"«»]*[^\s<>"«».,;:!?…'()[\]*])/i;
-const ENTITIES = {
-  amp: "&",
-  lt: "<",
-  gt: ">",
-  quot: '"',
-  "#39": "'",
-  nbsp: " ",
-  laquo: "«",
-  raquo: "»",
-  mdash: "—",
-};
-const ENTITY = new RegExp(`&(?:amp;)*(${Object.keys(ENTITIES).join("|")});`, "g"); // those that platforms leave in
 const section = $("#messages");
 const [order, previous, next] = ["select", "[name=previous]", "[name=next]"].map((part) => $(part, section));
 let shown = {};
-
-export function messageCard({ text, author, source, ts, url }, count = 1) {
-  const parts = text
-    .replace(ENTITY, (_, name) => ENTITIES[name])
-    .split(ADDRESS)
-    .map((part, index) => (index % 2 ? outsideLink(part) : part));
-  const body = el("p.text", { dir: "auto" }, parts);
-  const unfold = ({ target }) =>
-    (target.textContent = body.classList.toggle("folded") ? "Show all" : "Show less");
-  body.classList.toggle("folded", text.length > LONG || text.split("\n").length > 8);
-  const original = url && outsideLink(url, "Original");
-  return el(
-    "article.message",
-    el(
-      "header",
-      author && el("b", el("bdi", author)),
-      el("bdi", joined(source, moment(ts))),
-      original instanceof Node && original,
-      count > 1 && el("span.mark", `${number(count)} copies`),
-    ),
-    body,
-    body.matches(".folded") && el("button.quiet", { onclick: unfold }, "Show all"),
-  );
-}
 
 /** Only the oldest-first order follows the stream, as there new messages push nothing aside. */
 export async function showMessages(name, id) {
@@ -63,7 +26,7 @@ async function load(page) {
   if (shown !== page) return;
   if (offset && !messages.length) return load({ name, id, offset: 0 });
   redraw($("ol", section), messages, () =>
-    messages.map(({ message, count }) => el("li", messageCard(message, count))),
+    messages.map(({ message, count }) => el("li", postCard(message, { count }))),
   );
   $("footer", section).hidden = total <= PAGE;
   $("footer span", section).textContent =

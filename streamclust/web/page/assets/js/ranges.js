@@ -34,28 +34,25 @@ function overnight(span) {
 }
 
 export const RANGES = new Map([
-  ["now", { label: "Now", title: "Happening now", of: whole }],
-  ["1h", { label: "1h", title: "Top stories of the latest hour", of: lasting(HOUR) }],
-  ["night", { label: "Overnight", title: "Top stories overnight", of: overnight }],
-  ["24h", { label: "24h", title: "Top stories of the latest 24 hours", of: lasting(DAY) }],
-  ["7d", { label: "7d", title: "Top stories of the latest 7 days", of: lasting(7 * DAY) }],
-  ["all", { label: "All", title: "Top stories of all time", of: whole }],
-  [
-    "custom",
-    {
-      label: "Custom",
-      title: "Top stories of the chosen time",
-      of: (_, view) => ({ since: +view.since, until: +view.until }),
-    },
-  ],
+  ["now", whole],
+  ["1h", lasting(HOUR)],
+  ["night", overnight],
+  ["24h", lasting(DAY)],
+  ["7d", lasting(7 * DAY)],
+  ["all", whole],
+  ["custom", whole],
 ]);
 
-export function rangeName(view) {
-  if (+view.since < +view.until) return "custom";
-  return RANGES.has(view.range) && view.range !== "custom" ? view.range : "now";
+const hasTimes = (view) => +view.since < +view.until;
+
+/** The one of `names` that a view has chosen. */
+export function rangeName(view, names = [...RANGES.keys()], usual = names[0]) {
+  if (hasTimes(view)) return view.range === "night" && names.includes("night") ? "night" : "custom";
+  return names.includes(view.range) && view.range !== "custom" ? view.range : usual;
 }
 
-export const rangeOf = (view, span) => RANGES.get(rangeName(view)).of(span, view);
+export const rangeOf = (view, span, name = rangeName(view)) =>
+  hasTimes(view) ? { since: +view.since, until: +view.until } : RANGES.get(name)(span);
 
 /** What the chart of the live ranking covers: a round time that holds the start of most leading stories. */
 export function recentRange(span, leaders) {

@@ -1,4 +1,6 @@
-// All that the reader has chosen is in the address: #/NAME?range=&since=&until=&q=&hidden=&story=
+// All that the reader has chosen is in the address: #/NAME?screen=&range=&since=&until=&q=&story= and the like.
+
+import { withQuery } from "./api.js";
 
 export function route() {
   const [path, query] = location.hash.replace(/^#\/?/, "").split(/\?(.*)/s);
@@ -13,10 +15,7 @@ export function route() {
 /** The address of the present view with some choices changed. `null` drops one. */
 export function link(changes, from = route()) {
   const { name, ...parameters } = { ...from, ...changes };
-  const query = new URLSearchParams(
-    Object.entries(parameters).filter(([, value]) => value != null && value !== ""),
-  );
-  return `#/${encodeURIComponent(name)}${query.size ? `?${query}` : ""}`;
+  return withQuery(`#/${encodeURIComponent(name)}`, parameters);
 }
 
 export const go = (changes, from) => location.assign(link(changes, from));

@@ -1,7 +1,6 @@
 // The ranked list. Counts follow the stream at once, but rows move only while nobody is reading them.
 
 import { $ } from "./dom.js";
-import { count } from "./format.js";
 import { route } from "./route.js";
 import { drawRow, newRow } from "./story-row.js";
 
@@ -30,7 +29,7 @@ export function showStories(stories = latest, now = false) {
   }
   const added = stories.filter((story) => !rows.has(story.id)).length;
   pill.hidden = !(isBeingRead() && differs(wanted));
-  $("span", pill).textContent = added ? count(added, "new story", "new stories") : "Update the ranking";
+  $("span", pill).textContent = added ? `${added} new ${added === 1 ? "story" : "stories"}` : "Update the ranking";
 }
 
 /** A macro-cluster stands where its best story does. A lone message is not lifted above real stories. */

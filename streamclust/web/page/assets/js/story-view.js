@@ -5,8 +5,9 @@ import { barsThatFit, drawChart } from "./chart.js";
 import { colourOf } from "./colours.js";
 import { $, el, redraw } from "./dom.js";
 import { count, duration, joined, language, moment, number, period } from "./format.js";
-import { messageCard, showMessages } from "./messages.js";
+import { showMessages } from "./messages.js";
 import { showEmpty } from "./notices.js";
+import { postCard } from "./post.js";
 import { inSteps } from "./ranges.js";
 import { correct, go, link, route } from "./route.js";
 import { shownStories } from "./story-list.js";
@@ -82,8 +83,8 @@ function draw({ story, sources, authors, lineage, undoable, strays }, volume) {
   drawChart($(".chart", panel), volume, [{ label, colour: colourOf(story.id) ?? 0, counts }]);
   redraw($("#story-origin"), [story.first_message, strays], () =>
     section("First message", [
-      messageCard(story.first_message),
-      strays > 0 && el("p.remark", `Passed over: ${count(strays, "earlier message")} with little in common with the story.`),
+      postCard(story.first_message),
+      strays > 0 && el("p.remark", `Passed over: ${count(strays, "message")} with little in common with the story.`),
     ]),
   );
   redraw($("#story-sources"), [sources, authors], () => [

@@ -1,11 +1,9 @@
-// The list of subscriptions, the header of the chosen one, and the forms that change them.
+// The subscriptions, their state, and the forms that change them.
 
 import { at, get, send } from "./api.js";
 import { ask } from "./dialogs.js";
-import { $, el, fill, redraw } from "./dom.js";
-import { compact, count } from "./format.js";
-import { showEmpty } from "./notices.js";
-import { correct, go, link, route } from "./route.js";
+import { $, fill, redraw } from "./dom.js";
+import { correct, go, route } from "./route.js";
 
 const PATIENCE_MS = 15_000;
 const STATES = {
@@ -19,46 +17,18 @@ const STATES = {
   "no broker": ["lost", "No broker", "Nothing can arrive, because the worker cannot read from Kafka"],
   lost: ["lost", "Disconnected", "What you see may be out of date"],
 };
-let subscriptions = [];
+let subscriptions = null; // until they have loaded
 
-export const chosenSubscription = () => subscriptions.find(({ name }) => name === route().name);
+export const allSubscriptions = () => subscriptions;
+export const chosenSubscription = () => subscriptions?.find(({ name }) => name === route().name);
 
 export async function loadSubscriptions() {
   subscriptions = await get("api/subscriptions", PATIENCE_MS);
-  if (!route().name && subscriptions.length) correct({ name: subscriptions[0].name }, {});
+  if (!route().name && subscriptions.length) correct({ name: subscriptions[0].name });
   showSubscriptions();
 }
 
-export function showSubscriptions() {
-  const chosen = chosenSubscription();
-  const entries = subscriptions.map(({ name, matched }) => [name, compact(matched), name === chosen?.name]);
-  redraw($("#subscriptions"), entries, () =>
-    entries.map(([name, matched, current]) =>
-      el(
-        "li",
-        el(
-          "a",
-          { href: link({ name }, {}), "aria-current": current ? "page" : null },
-          el("span", name),
-          el("small", matched),
-        ),
-      ),
-    ),
-  );
-  document.title = chosen ? `${chosen.name} · streamclust` : "streamclust";
-  $("#board").hidden = !chosen;
-  showEmpty($("#no-board"), chosen ? null : whyNone());
-  if (!chosen) return;
-  const { name, query, matched, state } = chosen;
-  if ($("#name").textContent !== name)
-    $("#subscriptions [aria-current]").scrollIntoView({ block: "nearest" });
-  redraw($("#name"), name, () => name);
-  redraw($("#summary"), [query, matched], () => [
-    count(matched, "message"),
-    query !== "*" && [" matching ", el("code", query)],
-  ]);
-  showState(state);
-}
+const showSubscriptions = () => dispatchEvent(new Event("subscriptions"));
 
 /** Takes the count from a pushed front page, which is newer than the list's. */
 export function showMatched({ subscription, matched }) {
@@ -73,7 +43,7 @@ export function showState(state) {
   redraw(Object.assign($("#state"), { className, title }), label, () => label);
 }
 
-function whyNone() {
+export function whyNone() {
   const action = { label: "Add a subscription", run: () => askSubscription() };
   const { name } = route();
   if (name)

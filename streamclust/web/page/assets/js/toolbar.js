@@ -1,20 +1,20 @@
 // The controls above the list: time range, search, hidden stories and export.
 
 import { at, download } from "./api.js";
-import { chosenRange, selection } from "./board.js";
+import { selection } from "./board.js";
 import { ask } from "./dialogs.js";
-import { $, el, fill } from "./dom.js";
+import { $ } from "./dom.js";
 import { toast } from "./notices.js";
-import { RANGES, rangeName } from "./ranges.js";
+import { rangePicker } from "./range-picker.js";
 import { correct, go, route } from "./route.js";
 
 const TYPING_MS = 350;
 const search = $("#search input");
+const picker = rangePicker();
 let typing;
 
-export function showToolbar() {
-  const view = route();
-  for (const button of $("#ranges").children) button.ariaPressed = button.value === rangeName(view);
+export function showToolbar(view, span) {
+  picker.show(view, span);
   if (search.value.trim() !== (view.q ?? "") && !typing) search.value = view.q ?? "";
   $("#toggle-hidden").textContent = view.hidden ? "Back to the stories" : "Muted and spam";
   $("#toggle-hidden").hidden = Boolean(view.q);
@@ -32,29 +32,13 @@ export function askExport(story) {
   });
 }
 
-function askRange() {
-  const local = (seconds) => new Date(seconds * 1000).toLocaleString("sv").slice(0, 16).replace(" ", "T");
-  const { since, until } = chosenRange() ?? { since: Date.now() / 1000 - 86400, until: Date.now() / 1000 };
-  ask($("#range-dialog"), { since: local(since), until: local(until + 59) }, (values) => {
-    const [since, until] = [values.since, values.until].map((text) => Date.parse(text) / 1000);
-    if (!(since < until)) throw new Error("The range must end after it starts");
-    go({ range: null, since, until });
-  });
-}
-
 function runSearch() {
   clearTimeout(typing);
   typing = null;
   (route().q ? correct : go)({ q: search.value.trim(), hidden: null });
 }
 
-fill(
-  $("#ranges"),
-  [...RANGES].map(([range, { label, title }]) => {
-    const choose = () => go({ range: range === "now" ? null : range, since: null, until: null });
-    return el("button", { value: range, title, onclick: range === "custom" ? askRange : choose }, label);
-  }),
-);
+$("#toolbar").prepend(picker.element);
 search.oninput = () => {
   clearTimeout(typing);
   typing = setTimeout(runSearch, TYPING_MS);

@@ -1,0 +1,15 @@
+// The screens, in the order of their tabs.
+
+import "./stories.js";
+
+// import "./categories.js";
+
+// import "./alerts.js";
+
+// import "./brief.js";
+
+// import "./comparison.js";
+
+// import "./sources.js";
+
+// import "./data.js";
