@@ -125,6 +125,14 @@ class Erased(msgspec.Struct):
     stream: int = 0
 
 
+class ErasurePreview(msgspec.Struct):
+    """How many an erasure would remove from each subscription and the stream of `up`, and the newest."""
+
+    removed: dict[str, int]
+    stream: int
+    examples: list[Message]
+
+
 class Mute(msgspec.Struct, tag="mute"):
     """Keep a story off the front page, or let it back."""
 

@@ -83,7 +83,7 @@ def service():
 
 def subscription():
     # A name holds no quotation mark or backslash, so it needs no escaping.
-    chosen = '{subscription="${subscription:raw}"}'
+    chosen = "{subscription=${subscription:doublequote}}"
 
     def level(name):
         return f"max(streamclust_{name}{chosen})"

@@ -30,7 +30,7 @@ def subscribe(
     name: Name,
     query: Annotated[
         str | None,
-        typer.Option("--query", metavar="Q", help="What to match; * is everything. [default: NAME]"),
+        typer.Option("--query", metavar="Q", help="What to match; * is everything. [default: NAME's words]"),
     ] = None,
     since: Annotated[
         str | None,
@@ -51,7 +51,7 @@ def subscribe(
     if not old:
         print(f"Subscribed {name} to {new.query!r}.")
     elif old.query != new.query:
-        print(f"Changed the query of {name} to {new.query!r}.")
+        print(f"Changed the query of {name} to {new.query!r}. It was {old.query!r}.")
         print("Its worker drops what no longer matches, and reads the topic again for what now does.")
     else:
         print(f"{name} is already subscribed to {new.query!r}.")

@@ -24,6 +24,7 @@ class Remarks:
         self.cut = 0
         self.general: list[str] = []  # about the file as a whole
         self.columns: list[str] = []  # a line for each way in which columns were used
+        self.lines: defaultdict[str, list[int]] = defaultdict(list)  # the first few of each kind
         self._places: defaultdict[str, list[str]] = defaultdict(list)
 
     @property
@@ -66,6 +67,7 @@ class Remarks:
         places = self._places[kind]
         if len(places) <= _PLACES_SHOWN and self.place not in places:
             places.append(self.place)
+            self.lines[kind].append(self.line)
 
     def _where(self, kind: str) -> str:
         places = self._places[kind]

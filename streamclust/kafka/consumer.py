@@ -28,7 +28,7 @@ _SILENCE = 10.0  # seconds without an answer before the broker counts as away
 _ABANDONED = 60.0  # seconds that a worker may go without asking for its share before it gives that up
 
 
-def _consumer(settings: Settings, **options: Any) -> KafkaConsumer:
+def new_consumer(settings: Settings, **options: Any) -> KafkaConsumer:
     return KafkaConsumer(
         **client.client_options(settings),
         enable_auto_commit=False,
@@ -46,7 +46,7 @@ class _Membership(ConsumerRebalanceListener):
         session_ms = int(seconds(settings.failover) * 1000)
         self.held: frozenset[int] = frozenset()
         self.settled = False
-        self.consumer = _consumer(
+        self.consumer = new_consumer(
             settings,
             group_id=group,
             session_timeout_ms=session_ms,
@@ -206,7 +206,7 @@ class KafkaTopic:
         return self._readers[lane]
 
     def _fetcher(self) -> KafkaConsumer:
-        return _consumer(self._settings, auto_offset_reset="none", fetch_max_wait_ms=200)
+        return new_consumer(self._settings, auto_offset_reset="none", fetch_max_wait_ms=200)
 
     def _close_readers(self) -> None:
         while self._readers:

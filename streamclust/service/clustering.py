@@ -18,7 +18,7 @@ from streamclust.message import Message
 from streamclust.service.clustered import ClusteredSubscription
 from streamclust.service.job import Flush, Job
 from streamclust.service.time_merge import Delivery
-from streamclust.store import commits, edits
+from streamclust.store import commits, edits, reader
 from streamclust.store.claimed import Claimed
 from streamclust.store.commits import Cursor
 from streamclust.store.connection import Client
@@ -37,6 +37,7 @@ class ClusteringJob(Job[ClusteredSubscription]):
         self._name = f"{socket.gethostname()}:{os.getpid()}"
         self._unsent: list[tuple[ClusteredSubscription, Report, list[Any]]] = []
         self._is_hurried = False  # the last flush had no time for all
+        self._noted = -reader.HEARTBEAT  # when it last said that it runs
 
     def partitions(self, name: str, share: Share) -> Collection[int]:
         return range(share.total if 0 in share.partitions else 0)
@@ -102,6 +103,9 @@ class ClusteringJob(Job[ClusteredSubscription]):
             if sealed := one.seal(None if flush.is_stalled else ends, worker, self.settings.topic):
                 self._unsent.append((one, *sealed))
         self._send()
+        if flush.is_last or time.monotonic() - self._noted > reader.HEARTBEAT:
+            reader.note_worker(self.client, is_stalled=flush.is_stalled, is_leaving=flush.is_last)
+            self._noted = time.monotonic()
         return not self._is_hurried
 
     def _take_turns(

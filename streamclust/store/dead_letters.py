@@ -6,6 +6,8 @@ from collections.abc import Sequence
 from itertools import chain
 from typing import TYPE_CHECKING, NamedTuple
 
+import msgspec
+
 from streamclust.store import keys
 from streamclust.store.connection import Client
 
@@ -58,6 +60,26 @@ class DeadLetter(NamedTuple):
     value: bytes  # its first KEPT_BYTES
 
 
+class RejectedRecord(msgspec.Struct):
+    """A dead letter for people to read. `at` is when it was rejected, and `value` its start, if kept."""
+
+    reason: str
+    at: float
+    topic: str
+    partition: int
+    offset: int
+    size: int
+    value: str
+
+
+class RejectedPage(msgspec.Struct):
+    """`reasons` counts all the letters that are kept, and `total` those of the reason that was asked for."""
+
+    reasons: dict[str, int]
+    total: int
+    records: list[RejectedRecord]
+
+
 def keep(client: Client, letters: Sequence[DeadLetter], retention: float) -> list[bool]:
     """Add them to the capped stream, and say of each whether it is new, not one seen lately."""
     limits = (MAX_LETTERS, int(time.time() * 1000), int(retention * 1000))
@@ -77,6 +99,23 @@ def blank(client: Client, erased: "Erasures") -> int:
     return len(ids)
 
 
+def latest(client: Client, reason: str | None = None, limit: int = 0) -> RejectedPage:
+    """Newest first."""
+    records = [_readable(*letter) for letter in client.xrevrange(keys.DEAD_LETTERS)]
+    chosen = [record for record in records if reason in (None, record.reason)]
+    return RejectedPage(Counter(record.reason for record in records), len(chosen), chosen[:limit])
+
+
 def reasons(client: Client) -> dict[str, int]:
     """How many of the letters kept have each reason."""
-    return Counter(fields[b"reason"].decode() for _, fields in client.xrange(keys.DEAD_LETTERS))
+    return latest(client).reasons
+
+
+def _readable(id: bytes, letter: dict[bytes, bytes]) -> RejectedRecord:
+    reason, topic, value = (
+        letter[field].decode(errors="replace") for field in (b"reason", b"topic", b"value")
+    )
+    partition, offset, size = (int(letter[field]) for field in (b"partition", b"offset", b"size"))
+    at = int(id.partition(b"-")[0]) / 1000
+    # A direct message was rejected so that nobody would read it.
+    return RejectedRecord(reason, at, topic, partition, offset, size, "" if reason == "private" else value)

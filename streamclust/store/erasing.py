@@ -27,7 +27,7 @@ def erase(
     author: str | None = None,
 ) -> Erased:
     """It returns once they are gone. Workers see to their subscriptions, and this process to the rest."""
-    mark, before = _mark(id, source, author), reader.statuses(client)
+    mark, before = mark_for(id, source, author), reader.statuses(client)
     entry, erased = erasures.record(client, mark), ErasureList()
     erased.refresh(client)
     letters = dead_letters.blank(client, erased.all)
@@ -50,7 +50,7 @@ def erase(
     return Erased({name: count for name, count in after.items() if count > 0}, letters, from_stream)
 
 
-def _mark(id: str | None, source: str | None, author: str | None) -> int:
+def mark_for(id: str | None, source: str | None, author: str | None) -> int:
     if (id is None) == (author is None) or (source is not None and id is None):
         raise UserError("name either an id, with its source if others use the same id, or an author")
     if not (author_mark(author) if id is None else id_mark(id, None)) or source == "":  # type: ignore[arg-type]

@@ -4,9 +4,10 @@ import re
 from functools import lru_cache
 from typing import NamedTuple
 
-from streamclust.errors import UserError
+from streamclust.names import check_name
 
 SUBSCRIPTIONS = "streamclust:subscriptions"  # hash: name -> Subscription
+WORKING = "streamclust:working"  # the state that a worker will give a new subscription; it expires
 DEAD_LETTERS = "streamclust:dead-letters"  # capped stream of rejected records
 DEAD_LETTER_PLACES = "streamclust:places:{streamclust:dead-letters}"  # sorted set, on that stream's node
 ERASURES = "streamclust:erasures"  # stream of hashes
@@ -21,8 +22,8 @@ SOURCES = "streamclust:{live:sources}:list"  # hash: name -> Entry
 SOURCE_REPORTS = "streamclust:{live:sources}:reports"  # hash: id -> Report
 COLLECTOR = "streamclust:{live:sources}:collector"  # the token of the one that reads them; it expires
 
-# No brace, colon or wildcard, so no name can spell another's key or a pattern that matches it.
-_NAME = re.compile(r"\w(?:[\w .&+'-]{0,62}[\w.+])?")
+# These are percent-encoded, so no name can spell another's key or a pattern that matches it.
+_SYNTAX = re.compile(r"[%{}:*?\[\]]")
 
 
 class Keys(NamedTuple):
@@ -55,9 +56,6 @@ def source_memory(id: str) -> str:
 
 @lru_cache(maxsize=20_000)
 def of(name: str) -> Keys:
-    if not _NAME.fullmatch(name):
-        raise UserError(
-            f"{name[:80]!r} cannot name a subscription; use up to 64 letters, digits, spaces and . - _ & + ' "
-            "(the query can be anything: give it with --query)"
-        )
-    return Keys(*(f"streamclust:{{{name}}}:{part}" for part in Keys._fields))
+    check_name(name)
+    tag = _SYNTAX.sub(lambda sign: f"%{ord(sign[0]):02X}", name)
+    return Keys(*(f"streamclust:{{{tag}}}:{part}" for part in Keys._fields))

@@ -11,6 +11,8 @@ from streamclust.store.subscriptions import UnknownSubscription
 from streamclust.story import Event
 
 HEARTBEAT = 5.0  # seconds between the commits of a subscription that has nothing new
+SILENCE = 4 * HEARTBEAT  # after which a worker counts as gone
+TAKEN_UP_WITHIN = 60.0  # seconds; a new subscription that a running worker leaves for longer has none
 
 
 class Report(msgspec.Struct, kw_only=True):
@@ -47,14 +49,15 @@ class Report(msgspec.Struct, kw_only=True):
 
     @property
     def is_attended(self) -> bool:
-        return bool(self.worker) and time.time() - (self.committed or 0) < 4 * HEARTBEAT
+        return bool(self.worker) and time.time() - (self.committed or 0) < SILENCE
 
 
 class Status(Report, kw_only=True):
-    """A subscription with its worker's last report."""
+    """A subscription with its worker's last report. `version` is its ETag, without the quotation marks."""
 
     name: str
     query: str
+    version: str
     state: Literal["live", "catching up", "no broker", "no worker"]
 
 
@@ -106,22 +109,36 @@ def statuses(client: Client) -> list[Status]:
     reports = client.pipeline(transaction=False)
     for subscription in listed:
         reports.hget(keys.of(subscription.name).state, "report")
-    return [_status(*pair) for pair in zip(listed, reports.execute(), strict=True)]
+    *stored, working = reports.get(keys.WORKING).execute()
+    return [_status(*pair, working) for pair in zip(listed, stored, strict=True)]
 
 
 def status(client: Client, name: str) -> Status:
     if not (subscription := subscriptions.find(client, name)):
         raise UnknownSubscription(name)
-    return _status(subscription, client.hget(keys.of(name).state, "report"))
+    return _status(subscription, client.hget(keys.of(name).state, "report"), client.get(keys.WORKING))
 
 
-def _status(subscription: subscriptions.Subscription, stored: bytes | None) -> Status:
+def note_worker(client: Client, *, is_stalled: bool, is_leaving: bool) -> None:
+    """Each `HEARTBEAT`, so that a new subscription is known to have a worker before its first commit."""
+    if is_leaving:
+        client.delete(keys.WORKING)
+    else:
+        client.set(keys.WORKING, "no broker" if is_stalled else "catching up", ex=int(SILENCE))
+
+
+def _status(subscription: subscriptions.Subscription, stored: bytes | None, working: bytes | None) -> Status:
     report = msgspec.json.decode(stored or b"{}", type=Report)
-    working: Any = "no broker" if report.stalled else "catching up" if report.catching_up else "live"
+    state: Any = "no worker"
+    if report.is_attended:
+        state = "no broker" if report.stalled else "catching up" if report.catching_up else "live"
+    elif working and not stored and time.time() - subscription.created < TAKEN_UP_WITHIN:
+        state = working.decode()
     return Status(
         name=subscription.name,
         query=subscription.query,
-        state=working if report.is_attended else "no worker",
+        version=subscription.version,
+        state=state,
         **msgspec.structs.asdict(report),
     )
 

@@ -1,6 +1,7 @@
 """The list of subscriptions, which commands and the page change and workers follow."""
 
 import time
+from hashlib import blake2b
 
 import msgspec
 
@@ -12,11 +13,32 @@ from streamclust.story import FrontPage
 
 FORMAT = 2  # of the keys and of the state hash; the engine's facts carry their own number
 MAX_SUBSCRIPTIONS = 10_000
+ABSENT, PRESENT = "", "*"  # what a change may expect in place of a version
+
+# KEYS: the list. ARGV: the name, its entry as it was read, the new one. Returns 0 if another came first.
+_REPLACE = """#!lua
+local entry = redis.call('HGET', KEYS[1], ARGV[1]) or ''
+if entry ~= ARGV[2] and entry ~= ARGV[3] then return 0 end
+redis.call('HSET', KEYS[1], ARGV[1], ARGV[3])
+return 1
+"""
+
+# KEYS: state. ARGV: `created`, the query so far. Facts in format 1 do not say which query they match.
+# Returns 0 if the subscription's keys are gone.
+_NOTE_QUERY = """#!lua
+if tonumber(redis.call('HGET', KEYS[1], 'created')) ~= tonumber(ARGV[1]) then return 0 end
+redis.call('HSETNX', KEYS[1], 'first_query', ARGV[2])
+return 1
+"""
 
 
 class UnknownSubscription(UserError):
     def __init__(self, name: str) -> None:
         super().__init__(f"there is no subscription {name!r}; `streamclust status` lists them")
+
+
+class Conflict(UserError):
+    """A change expected another state of the subscription, so somebody else has been there first."""
 
 
 class Subscription(msgspec.Struct, frozen=True):
@@ -32,6 +54,11 @@ class Subscription(msgspec.Struct, frozen=True):
     since: float
     created: float
 
+    @property
+    def version(self) -> str:
+        """It changes with the query, and when the subscription is made anew."""
+        return blake2b(f"{self.created!r} {self.query}".encode(), digest_size=8).hexdigest()
+
 
 _decode = msgspec.json.Decoder(Subscription).decode
 
@@ -45,41 +72,71 @@ def check_format(stored: bytes) -> int:
     return format
 
 
-def add(client: Client, name: str, query: str | None = None, since: str | None = None) -> Subscription:
+def add(
+    client: Client,
+    name: str,
+    query: str | None = None,
+    since: str | None = None,
+    *,
+    expected: str | None = None,
+) -> Subscription:
     """Subscribe, or change the query of a subscription that exists, which its worker then makes true.
 
-    A new one's query defaults to its name, and `since` (earliest, latest or a duration) to earliest.
+    By default a new one's query is made from its name, and `since` (also latest or a duration) is earliest.
+
+    Raises:
+        Conflict: It is not as `expected`, which is a version, `ABSENT` or `PRESENT`.
     """
-    from streamclust.text.query import parse  # slow to import, and readers of the list do without it
+    # Slow to import, and readers of the list do without them.
+    from streamclust.text.name_query import query_for
+    from streamclust.text.query import parse
 
-    own, now = keys.of(name), time.time()
-    start = _start(since or "earliest", now)
-    old = find(client, name)
-    if query is None:
-        query = old.query if old else name
-    parse(query)
-    if not old and client.hlen(keys.SUBSCRIPTIONS) >= MAX_SUBSCRIPTIONS:
-        raise UserError(f"there are {MAX_SUBSCRIPTIONS:,} subscriptions, which is the limit; remove one")
-
-    # Its own keys come first and go first, so a worker never takes up a name that is half there.
-    with client.pipeline(transaction=True) as step:
-        step.hsetnx(own.state, "format", FORMAT)
-        step.hsetnx(own.state, "created", repr(now))
-        if old and old.query != query:  # facts in format 1 do not say which query they match
-            step.hsetnx(own.state, "first_query", old.query)
-        page = FrontPage(subscription=name, updated=now, matched=0, stories=[])
-        step.set(own.headlines, msgspec.json.encode(page), nx=True)
-        created = float(step.hget(own.state, "created").execute()[-1])
-    subscription = Subscription(name, query, old.since if old else start, created)
-    client.hset(keys.SUBSCRIPTIONS, name, msgspec.json.encode(subscription))
-    return subscription
+    own, start = keys.of(name), _start(since or "earliest", time.time())
+    while True:
+        stored = client.hget(keys.SUBSCRIPTIONS, name) or b""
+        old = _decode(stored) if stored else None
+        _check(name, old, expected)
+        wanted = query if query is not None else old.query if old else query_for(name)
+        parse(wanted)
+        if old and client.eval(_NOTE_QUERY, 1, own.state, repr(old.created), old.query):
+            new = msgspec.structs.replace(old, query=wanted)
+        else:
+            _check(name, None, expected)  # one that is listed without its keys is being removed
+            new = Subscription(name, wanted, start, _create_keys(client, name))
+        if client.eval(_REPLACE, 1, keys.SUBSCRIPTIONS, name, stored, msgspec.json.encode(new)):
+            return new
 
 
-def remove(client: Client, name: str) -> None:
+def remove(client: Client, name: str, *, expected: str | None = None) -> None:
     """Delete everything. The owner token goes too, so a commit that is on its way is refused."""
+    if old := find(client, name):
+        _check(name, old, expected)
     deleted = client.unlink(*keys.of(name))
     if not client.hdel(keys.SUBSCRIPTIONS, name) and not deleted:
         raise UnknownSubscription(name)
+
+
+def _check(name: str, found: Subscription | None, expected: str | None) -> None:
+    if expected is None or expected in ((PRESENT, found.version) if found else (ABSENT,)):
+        return
+    if not found:
+        raise Conflict(f"{name!r} has been removed meanwhile")
+    if expected == ABSENT:
+        raise Conflict(f"there is a subscription {name!r} already")
+    raise Conflict(f"{name!r} has been changed meanwhile, and its query is now {found.query!r}")
+
+
+def _create_keys(client: Client, name: str) -> float:
+    """Return its `created`. Its keys come first and go first, so no worker finds it half there."""
+    if client.hlen(keys.SUBSCRIPTIONS) >= MAX_SUBSCRIPTIONS:
+        raise UserError(f"there are {MAX_SUBSCRIPTIONS:,} subscriptions, which is the limit; remove one")
+    own, now = keys.of(name), time.time()
+    page = FrontPage(subscription=name, updated=now, matched=0, stories=[])
+    with client.pipeline(transaction=True) as step:
+        step.hsetnx(own.state, "format", FORMAT)
+        step.hsetnx(own.state, "created", repr(now))
+        step.set(own.headlines, msgspec.json.encode(page), nx=True)
+        return float(step.hget(own.state, "created").execute()[-1])
 
 
 def find(client: Client, name: str) -> Subscription | None:

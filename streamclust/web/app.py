@@ -3,7 +3,7 @@
 from importlib.metadata import version
 from pathlib import Path
 
-from fastapi import FastAPI, Request, Response
+from fastapi import Depends, FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import FileResponse, HTMLResponse
 from fastapi.staticfiles import StaticFiles
@@ -13,7 +13,7 @@ from streamclust.config import Settings
 from streamclust.errors import UserError
 from streamclust.store.connection import FAILURES, hang_up
 from streamclust.store.sources import UnknownSource
-from streamclust.store.subscriptions import UnknownSubscription
+from streamclust.store.subscriptions import Conflict, UnknownSubscription
 from streamclust.topic import Unavailable
 from streamclust.web.api import (
     downloads,
@@ -21,6 +21,7 @@ from streamclust.web.api import (
     erasures,
     events,
     messages,
+    rejected,
     schema,
     sources,
     stories,
@@ -29,6 +30,7 @@ from streamclust.web.api import (
 from streamclust.web.api.common import json
 from streamclust.web.backend import Backend
 from streamclust.web.guards import Guards, problem, start_session
+from streamclust.web.paths import KeepSlashesEscaped, unescape_parameters
 from streamclust.web.probes import probe_routes
 from streamclust.web.server import Probes
 from streamclust.web.snapshot import UnknownStory
@@ -42,9 +44,10 @@ def create_app(settings: Settings, probes: Probes | None = None) -> FastAPI:
         version=version("streamclust"),
         openapi_url=None,  # FastAPI's own pages load their scripts from outside
         generate_unique_id_function=lambda route: route.name,
+        dependencies=[Depends(unescape_parameters)],
     )
     app.state.backend = Backend(settings)
-    for routes in (stories, subscriptions, sources, messages, edits, erasures, events, downloads):
+    for routes in (stories, subscriptions, sources, messages, rejected, edits, erasures, events, downloads):
         app.include_router(routes.router, prefix="/api")
     if probes:
         app.include_router(probe_routes(probes, app.state.backend))
@@ -65,6 +68,7 @@ def create_app(settings: Settings, probes: Probes | None = None) -> FastAPI:
     app.add_middleware(
         Guards, token=settings.token, sign_in=HTMLResponse((PAGE / "sign-in.html").read_bytes(), 401)
     )
+    app.add_middleware(KeepSlashesEscaped)
     return app
 
 
@@ -73,6 +77,8 @@ async def _explain(request: Request, error: Exception) -> Response:
         refusal = problem(503, str(error), code="topic_away")
         refusal.headers["retry-after"] = "5"
         return refusal
+    if isinstance(error, Conflict):
+        return problem(412, str(error))
     if isinstance(error, UserError):
         is_unknown = isinstance(error, UnknownSubscription | UnknownStory | UnknownSource)
         return problem(404 if is_unknown else 422, str(error), error.code, **error.values)

@@ -9,6 +9,7 @@ from streamclust.errors import UserError
 from streamclust.store import reader
 from streamclust.store.connection import Client, connect
 from streamclust.web.open_views import OpenViews
+from streamclust.web.preview import Previews
 from streamclust.web.shared_answers import SharedAnswers
 from streamclust.web.uploads import Uploads
 
@@ -24,6 +25,7 @@ class Backend:
         )
         self.statuses = SharedAnswers(lambda _: reader.statuses(self.client), 5 * SHARE_SECONDS)
         self.uploads = Uploads(settings)
+        self.previews = Previews(lambda: self.client, settings)
         self.views = OpenViews(lambda: self.client, settings)
 
     @cached_property

@@ -3,7 +3,7 @@
 import asyncio
 import re
 from collections import Counter
-from collections.abc import AsyncIterator, Iterator
+from collections.abc import AsyncIterator, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import asynccontextmanager, contextmanager
 from functools import cached_property
@@ -18,10 +18,12 @@ from starlette.requests import ClientDisconnect, Request
 
 from streamclust.config import Settings
 from streamclust.errors import UserError
+from streamclust.message import Message
 from streamclust.topic import Unavailable, Writer
 
 MOST_UNPACKED = 1 << 30  # bytes of one body, and of all the bodies that wait on disk
 AT_ONCE = 4  # each sorts up to 100,000 messages in memory
+EXAMPLES = 3
 
 _POSTS = {"application/json": ".json", "application/x-ndjson": ".jsonl", "application/jsonl": ".jsonl"}
 _SUFFIXES = _POSTS | {"text/csv": ".csv", "text/tab-separated-values": ".tsv"}
@@ -34,14 +36,42 @@ class ReadOptions(BaseModel, extra="forbid"):
     encoding: str | None = Field(None, max_length=64, description="Such as cp1251 or koi8-r.")
     date_order: Literal["dmy", "mdy"] | None = Field(None, description="Whether 01/02 has the day first.")
     timezone: str | None = Field(None, max_length=64, description="Of dates that name none. Default UTC.")
+    dry_run: bool = Field(False, description="Read it and give the receipt, but take nothing.")
 
 
 class Receipt(msgspec.Struct):
-    """The posts that are now in the topic, the rows that were skipped by reason, and remarks for people."""
+    """The posts that are now in the topic, the rows that were skipped by reason, and remarks for people.
+
+    Attributes:
+        rows: For each reason, the numbers of the first few lines or records that had it.
+        undated: Posts without a time of their own.
+        examples: The first few, as they were read.
+    """
 
     taken: int
     skipped: dict[str, int]
     notes: list[str]
+    rows: dict[str, list[int]]
+    undated: int
+    examples: list[Message]
+
+
+class _Watched:
+    """The `Writer` protocol. It notes what passes, on its way to another writer or to none."""
+
+    place = ""
+
+    def __init__(self, writer: Writer | None) -> None:
+        self._writer, self.undated, self.examples = writer, 0, list[Message]()
+
+    def write(self, messages: Sequence[Message]) -> int:
+        posts = [message for message in messages if not message.deleted]
+        self.undated += sum([post.ts is None for post in posts])
+        self.examples += posts[: EXAMPLES - len(self.examples)]
+        return self._writer.write(messages) if self._writer else 0
+
+    def close(self) -> None:
+        pass
 
 
 class _Body(NamedTuple):
@@ -96,10 +126,13 @@ class Uploads:
                 lasting_ids=True,
                 max_bytes=MOST_UNPACKED,
             )
-            taken = send(file, self._writer, lambda _: None)
+            watched = _Watched(None if options.dry_run else self._writer)
+            taken = send(file, watched, lambda _: None)
         skipped = file.remarks.skipped + Counter(erased=file.count - taken)
         notes = [*file.remarks.columns, *file.remarks.notes()]
-        return Receipt(taken, skipped, list(map(_with_parameters, notes)))
+        rows = {reason: file.remarks.lines[reason] for reason in file.remarks.skipped}
+        notes = list(map(_with_parameters, notes))
+        return Receipt(taken, skipped, notes, rows, watched.undated, watched.examples)
 
 
 @asynccontextmanager

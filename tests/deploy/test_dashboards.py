@@ -46,7 +46,8 @@ def panel_queries():
         for panel in json.loads(file.read_text())["panels"]:
             assert panel["targets"]
             for target in panel["targets"]:
-                yield target["expr"].replace("$__rate_interval", "1m").replace("${subscription:raw}", NAME)
+                query = target["expr"].replace("$__rate_interval", "1m")
+                yield query.replace("${subscription:doublequote}", f'"{NAME}"')
 
 
 def series_in_rules():

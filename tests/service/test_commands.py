@@ -56,7 +56,7 @@ def test_from_a_file_through_kafka_to_headlines(kafka, redis_url, tmp_path):
         assert all("time" in json.loads(line) for line in worker.log().splitlines())
         for name in ("acme", "late"):
             succeeds(settings, "unsubscribe", name)
-        assert service.client.keys() == []
+        assert service.client.keys() == [b"streamclust:working"]
 
 
 @pytest.mark.parametrize(

@@ -2,6 +2,7 @@ import shutil
 
 import pytest
 
+from tests.web.install import running_install
 from tests.web.site import HOUR, MUSEUM, NOON, running_site
 
 
@@ -9,6 +10,19 @@ from tests.web.site import HOUR, MUSEUM, NOON, running_site
 def site(tmp_path_factory):
     with running_site(tmp_path_factory.mktemp("site")) as site:
         yield site
+
+
+@pytest.fixture(scope="session")
+def _install(tmp_path_factory):
+    with running_install(tmp_path_factory.mktemp("install")) as install:
+        yield install
+
+
+@pytest.fixture
+def install(_install):
+    """As under `up`, with no subscription."""
+    yield _install
+    _install.unsubscribe_all()
 
 
 @pytest.fixture

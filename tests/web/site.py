@@ -14,7 +14,7 @@ from streamclust.service.worker import Worker
 from streamclust.store import subscriptions
 from streamclust.web.server import serving
 from tests.memory_topic import MemoryTopic
-from tests.servers import RedisServer, until
+from tests.servers import RedisServer, free_port, until
 
 HOUR = 3600
 NOON = datetime(2015, 7, 31, 12, tzinfo=UTC).timestamp()  # in the past, as a replayed stream is
@@ -74,10 +74,15 @@ class Watch:
         return found
 
 
+def _own_ports():
+    """A preview asks Kafka, and must not find yours."""
+    return {"listen": "127.0.0.1:0", "kafka": f"127.0.0.1:{free_port()}"}
+
+
 @contextmanager
 def running_site(directory):
     with RedisServer(directory) as redis, ThreadPoolExecutor(1) as pool:
-        settings, topic = Settings(redis=redis.url, listen="127.0.0.1:0"), MemoryTopic()
+        settings, topic = Settings(redis=redis.url, **_own_ports()), MemoryTopic()
         worker = Worker(topic, ClusteringJob(redis.client, settings))
         work = pool.submit(worker.run)
         try:
@@ -90,5 +95,5 @@ def running_site(directory):
 
 def alone(redis_url, **settings):
     """A server with no worker beside it."""
-    settings = Settings(redis=redis_url, **{"listen": "127.0.0.1:0"} | settings)
+    settings = Settings(redis=redis_url, **_own_ports() | settings)
     return serving(settings, lambda probe: (200, probe.encode()))

@@ -37,7 +37,7 @@ def test_a_subscription_is_added_changed_and_removed(site):
 @pytest.mark.parametrize(
     ("name", "body", "reason"),
     [
-        ("a}:state", {}, "cannot name a subscription"),
+        ("!!!", {}, "cannot name a subscription"),
         ("fine", {"query": "(bank"}, "bracket"),
         ("fine", {"since": "soon"}, "since"),
         ("fine", {"qeury": "bank"}, "qeury"),

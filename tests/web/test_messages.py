@@ -87,6 +87,14 @@ def test_a_file_is_stored_oldest_first_and_its_skipped_rows_are_told(http, store
     ]
 
 
+def test_a_dry_run_gives_the_same_receipt_and_takes_nothing(http, stored):
+    table, options = f"{TABLE};Без даты\n", {"date_order": "dmy"}
+    tried = http.post("messages", params=options | {"dry_run": True}, content=table).json()
+    assert (tried["taken"], tried["rows"], tried["undated"], stored()) == (3, {"no_text": [4]}, 1, [])
+    assert {one["text"] for one in tried["examples"]} == {"Первый пост", "Второй пост", "Без даты"}
+    assert http.post("messages", params=options, content=table).json() == tried
+
+
 def test_posts_come_as_an_object_an_array_or_lines(http, stored):
     lines = "\n".join([json.dumps(post) for post in posts(2, 3)] + ["{oops"])
     assert http.post("messages", json=posts(1)[0]).json()["taken"] == 1

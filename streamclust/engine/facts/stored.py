@@ -6,6 +6,7 @@ Vectors and the index are derived on opening, so what is stored outlives a chang
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager
+from itertools import islice
 
 import msgspec
 import numpy as np
@@ -21,6 +22,7 @@ from streamclust.engine.facts.story_log import CHANGE, Note, Undo
 from streamclust.engine.facts.window import Window
 from streamclust.errors import UserError
 from streamclust.growing import Growing, Structs
+from streamclust.message import Message
 from streamclust.text.analyzer import Analyzer
 
 PAGE = 512  # rows in a field, at the most
@@ -46,6 +48,14 @@ def damage_explained() -> Iterator[None]:
 def read_table(name: str, fields: Mapping[str, bytes | None], dtype: np.dtype) -> Structs:
     count = sum(field.startswith(f"{name}:") for field, value in fields.items() if value)
     return np.frombuffer(b"".join(fields[f"{name}:{page}"] or b"" for page in range(count)), dtype)
+
+
+def stored_messages(fields: Fields) -> Iterator[list[Message]]:
+    """The kept messages, some thousands at a time, in no order."""
+    blocks = (value for field, value in fields.items() if value and field.startswith("messages:"))
+    messages = (unpack(packed) for block in blocks for packed in _decode_block(block).values())
+    while part := list(islice(messages, 8 * PAGE)):
+        yield part
 
 
 def _pages(start: int, stop: int) -> range:

@@ -113,6 +113,15 @@ def entries(client: Client, start: int, count: int = _AT_ONCE, wait: float = 0) 
     if not (found := client.xrange(keys.STREAM, start + 1, count=count)) and wait:
         client.xread({keys.STREAM: start}, 1, block=max(int(wait * 1000), 1))
         return entries(client, start, count)
+    return _entries(found)
+
+
+def latest_entries(client: Client, count: int) -> list[ChunkEntry]:
+    """Newest first."""
+    return _entries(client.xrevrange(keys.STREAM, count=count))
+
+
+def _entries(found: list[tuple[bytes, dict[bytes, bytes]]]) -> list[ChunkEntry]:
     return [
         ChunkEntry(int(one[b"start"]), int(id.partition(b"-")[0]), int(one[b"at"]), int(one[b"size"]))
         for id, one in found

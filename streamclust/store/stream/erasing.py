@@ -1,19 +1,22 @@
 """Erasing posts from the stream, and from the disk under it."""
 
 import time
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from itertools import compress
 from typing import Any
 
 import msgspec
 import numpy as np
+from numpy.typing import NDArray
 from redis import ResponseError
 
-from streamclust.engine.facts.marks import marks_of
+from streamclust.engine.facts.marks import Erasures, marks_of
 from streamclust.engine.facts.rows import rows_of
 from streamclust.engine.intake.known import grave_keys
 from streamclust.engine.intake.times import own_times
 from streamclust.errors import UserError
+from streamclust.growing import Structs
 from streamclust.message import Message
 from streamclust.store import keys
 from streamclust.store.connection import Client
@@ -34,13 +37,27 @@ class ErasureFilter:
     def erased(self, messages: Sequence[Message], arrived: float) -> set[int]:
         """Their positions. An edit may not name its author, so each such post leaves a hash to know it by."""
         rows = rows_of(messages)
-        gone = self._erasures.cover(marks_of(rows), own_times(messages, np.full(len(rows), arrived)))
+        gone = _cover(self._erasures, messages, rows, arrived)
         graves = grave_keys(rows)
         if gone.any():
             self._client.sadd(keys.STREAM_GRAVES, *graves[gone].tolist())
         if edits := [at for at, message in enumerate(messages) if message.edited and not message.author]:
             gone[edits] |= np.array(self._client.smismember(keys.STREAM_GRAVES, graves[edits].tolist()), bool)
         return set(np.flatnonzero(gone).tolist())
+
+
+def _cover(
+    erasures: Erasures, messages: Sequence[Message], rows: Structs, arrived: float
+) -> NDArray[np.bool_]:
+    return erasures.cover(marks_of(rows), own_times(messages, np.full(len(rows), arrived)))
+
+
+def covered(client: Client, erasures: Erasures) -> Iterator[list[Message]]:
+    """Chunk by chunk, the messages that these erasures would take."""
+    for entry in chunks.all_entries(client):
+        [chunk] = chunks.fetch(client, [entry])
+        if messages := chunk and [_decode(record) for record in chunks.unpack(chunk) if record]:
+            yield list(compress(messages, _cover(erasures, messages, rows_of(messages), entry.at / 1000)))
 
 
 def erase(client: Client) -> int:

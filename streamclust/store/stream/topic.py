@@ -54,13 +54,7 @@ class StreamTopic:
             return [Batch(0, start, self._state.first, [], lost=True)]
         if not wanted:
             return []
-        records = [
-            PlainRecord(offset, entry.at, value)
-            for entry, chunk in zip(wanted, chunks.fetch(self._client, wanted), strict=True)
-            for offset, value in enumerate(chunks.unpack(chunk), entry.start)
-            if value and offset >= start
-        ]
-        return [Batch(0, start, wanted[-1].end, records)]
+        return [Batch(0, start, wanted[-1].end, _records(self._client, wanted, start))]
 
     def _written(self, offset: int) -> int:
         return chunks.entries(self._client, offset, 1)[0].at
@@ -71,6 +65,26 @@ class StreamTopic:
         if state.bytes > most or (state.first < state.end and self._written(state.first) < old):
             needed = min(committed(self._client, self.name) or 0, self._lowest)
             chunks.trim(self._client, most, old, int(needed))
+
+
+def latest_records(client: Client, count: int, most_bytes: int) -> list[PlainRecord]:
+    """The last `count`, or fewer if those are too large, in their order."""
+    entries, wanted = chunks.latest_entries(client, count), []
+    start = entries[0].end - count if entries else 0
+    for entry in entries:
+        wanted.append(entry)
+        if (most_bytes := most_bytes - entry.size) <= 0 or entry.start <= start:
+            break
+    return _records(client, wanted[::-1], start) if wanted else []
+
+
+def _records(client: Client, entries: list[chunks.ChunkEntry], start: int) -> list[PlainRecord]:
+    return [
+        PlainRecord(offset, entry.at, value)
+        for entry, chunk in zip(entries, chunks.fetch(client, entries), strict=True)
+        for offset, value in enumerate(chunks.unpack(chunk) if chunk else (), entry.start)
+        if value and offset >= start
+    ]
 
 
 def committed(client: Client, topic: str) -> int | None:

@@ -8,6 +8,7 @@ from fastapi import APIRouter, Request, Response
 from fastapi.responses import StreamingResponse
 
 from streamclust.export import MEDIA_TYPES, Pace, write_messages, write_stories
+from streamclust.names import file_name
 from streamclust.story import FrontPage
 from streamclust.web import exporting
 from streamclust.web.api.common import Selected, Source, StoryId
@@ -69,7 +70,7 @@ async def _file(
         return Response(status_code=499)  # nobody is there to read it
     file, page = written
     headers = {
-        "content-disposition": f"attachment; filename*=UTF-8''{quote(title)}.{format}",
+        "content-disposition": f"attachment; filename*=UTF-8''{quote(file_name(title))}.{format}",
         "content-length": str(file.seek(0, 2)),
     }
     if page.incomplete:

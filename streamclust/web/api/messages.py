@@ -1,11 +1,13 @@
-"""Taking posts in."""
+"""Taking posts in, and trying a query on the latest."""
 
 from typing import Annotated, Any
 
 from fastapi import APIRouter, Query, Request, Response
 
+from streamclust.names import check_name
 from streamclust.web.api.common import Source, json
 from streamclust.web.api.schema import answers
+from streamclust.web.preview import Preview
 from streamclust.web.uploads import ReadOptions, Receipt
 
 router = APIRouter(tags=["messages"])
@@ -26,4 +28,23 @@ async def post_messages(
     backend: Source, request: Request, options: Annotated[ReadOptions, Query()]
 ) -> Response:
     """Send posts as JSON, or a whole file that `feed` could read. It answers once they are durable."""
-    return json(await backend.uploads.take(request, options))
+    receipt = await backend.uploads.take(request, options)
+    backend.previews.forget()
+    return json(receipt)
+
+
+@router.get("/preview", **answers(Preview))
+async def preview_query(
+    backend: Source,
+    query: Annotated[str | None, Query(description="* is everything.")] = None,
+    name: Annotated[str, Query(description="In place of a query: the name to make one from.")] = "",
+) -> Response:
+    """What a subscription would match among the latest messages of the topic."""
+    from streamclust.text.name_query import query_for  # slow to import
+    from streamclust.text.query import parse
+
+    if query is None:
+        check_name(name)
+        query = query_for(name)
+    parse(query)  # a mistake is told even while the topic is away
+    return json(await backend.previews.of(query))

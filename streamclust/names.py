@@ -1,0 +1,37 @@
+"""The names that people give to subscriptions. A name is text, and is escaped wherever it could be more."""
+
+import re
+import unicodedata
+
+from streamclust.errors import UserError
+
+LONGEST_NAME = 64  # characters
+
+_JOINERS = "\u200c\u200d"  # invisible, but part of Persian and Indic spelling, and of emoji
+
+
+class WrongName(UserError):
+    def __init__(self, name: str, reason: str) -> None:
+        super().__init__(f"{name[:80]!r} cannot name a subscription: {reason}")
+
+
+def check_name(name: str) -> None:
+    if not re.search(r"\w", name):  # which also rules out . and .., that no URL can hold
+        raise WrongName(name, "it needs a letter or a digit")
+    if len(name) > LONGEST_NAME:
+        raise WrongName(name, f"it has over {LONGEST_NAME} characters")
+    if name != name.strip():
+        raise WrongName(name, "it starts or ends with a space")
+    for sign in name:
+        # Grafana has no way to escape a backslash in a label.
+        if sign == "\\" or not (sign.isprintable() or sign in _JOINERS):
+            raise WrongName(name, f"it holds {unicodedata.name(sign, 'an invisible character').lower()}")
+
+
+def file_name(name: str) -> str:
+    """Without the signs that make a path, or that Windows refuses.
+
+    >>> file_name('24/7 "News"')
+    '24_7 _News_'
+    """
+    return re.sub(r'[/\\:*?"<>|]|^[.~-]', "_", name)
