@@ -19,13 +19,14 @@ from streamclust.engine.facts.story_log import Junk
 from streamclust.engine.intake.retention import Rotation
 from streamclust.engine.view.junk import VERDICTS
 from streamclust.errors import UserError
+from streamclust.export import MessageRow, message_rows
 from streamclust.files.frames import as_frame, read_frame
 from streamclust.files.ordering import oldest_first
 from streamclust.files.remarks import Remarks
 from streamclust.files.row_ids import with_lasting_ids
 from streamclust.formats.times import DateOrder
 from streamclust.growing import Structs
-from streamclust.message import Message
+from streamclust.message import TONES, Message
 from streamclust.story import Story
 from streamclust.text.analyzer import Analyzer
 
@@ -35,10 +36,18 @@ if TYPE_CHECKING:
 HEADED_STORIES = 1000  # whose headlines stand beside their messages
 REMEMBERED_STORIES = 200  # from each part of a stream that is longer than `capacity`
 
-_Block = tuple[list[Message], list[int], list[int]]
 _JUDGED = np.dtype(
     [("verdict", "i1"), ("size", "<i4")]
 )  # an index of VERDICTS, drawn from this many messages
+
+
+class _Block(msgspec.Struct, array_like=True):
+    """Messages that are past capacity. A file in format 1 has no tones for them."""
+
+    messages: list[Message]
+    stories: list[int]
+    macros: list[int]
+    tones: bytes = b""
 
 
 class History:
@@ -123,16 +132,22 @@ class History:
 
     def assignments(self) -> Iterator[tuple[Message, int, int]]:
         """Each message taken, in order, with its story and macro-cluster as they stand now."""
+        return (row[:3] for row in self.rows())  # type: ignore[misc]
+
+    def rows(self, headlines: Mapping[int, str] = {}) -> Iterator[MessageRow]:
+        """The same with each one's tone, and with its story's headline if that is among these."""
         view = self._story_view()
         for start, length in self._blocks:
             self._spool.seek(start)
-            for message, story, macro in zip(
-                *msgpack.decode(self._spool.read(length), type=_Block), strict=True
+            block = msgpack.decode(self._spool.read(length), type=_Block)
+            tones = map(TONES.__getitem__, block.tones) if block.tones else (m.tone for m in block.messages)
+            for message, story, macro, tone in zip(
+                block.messages, block.stories, block.macros, tones, strict=True
             ):
                 story = self._follow(story)
                 macro = view.macro(story) if story in self._straddling else self._follow(macro)
-                yield message, story, macro
-        yield from zip(view.messages, view.story_ids.tolist(), view.macro_ids.tolist(), strict=True)
+                yield MessageRow(message, story, macro, headlines.get(story), tone)
+        yield from message_rows(view, np.arange(len(view)), headlines.get)
 
     def headlines(self, at_least: int = 0) -> dict[int, str]:
         """Those of the best stories, by id."""
@@ -146,11 +161,9 @@ class History:
 
     def to_frame(self, library: "Library" = "pandas") -> Any:
         """Each message taken, with its story, as a frame."""
-        from streamclust.export import MessageRow
         from streamclust.notebook.frames import message_frame
 
-        headlines = self.headlines()
-        return message_frame((MessageRow(*row, headlines.get(row[1])) for row in self.assignments()), library)
+        return message_frame(self.rows(self.headlines()), library)
 
     def plot(self, top: int = 8, ax: Any = None) -> Any:
         """Draw the timeline of the best stories on these matplotlib axes, or on new ones, and return them."""
@@ -214,7 +227,8 @@ class History:
         view = self._engine.view()
         self._note_merges(view)
         stories, macros = view.story_ids, view.macro_ids
-        block = msgpack.encode((view.messages[:count], stories[:count].tolist(), macros[:count].tolist()))
+        places = (stories[:count].tolist(), macros[:count].tolist())
+        block = msgpack.encode(_Block(view.messages[:count], *places, view.tones[:count].tobytes()))
         self._blocks.append((self._spool.seek(0, 2), len(block)))
         self._spool.write(block)
         self._judged = self._judge(view, stories[:count])

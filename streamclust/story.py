@@ -8,6 +8,19 @@ import msgspec
 from streamclust.message import Message
 
 
+class ToneSplit(msgspec.Struct, frozen=True, gc=False):
+    """Messages by tone. The `unknown` ones expired before tones were counted."""
+
+    positive: int = 0
+    neutral: int = 0
+    negative: int = 0
+    unknown: int = 0
+
+    @property
+    def total(self) -> int:
+        return self.positive + self.neutral + self.negative + self.unknown
+
+
 class Story(msgspec.Struct, kw_only=True):
     """A row of the front page.
 
@@ -21,6 +34,8 @@ class Story(msgspec.Struct, kw_only=True):
         macro: The id of the leading story of its macro-cluster; its own id if it stands alone.
         activity: Messages in equal steps of the page's time span, oldest first.
         hidden: Why it is kept off the front page, if it is.
+        tone: It adds up to `size`.
+        reach: The sum over its messages. None if none of them has one.
     """
 
     id: int
@@ -44,6 +59,8 @@ class Story(msgspec.Struct, kw_only=True):
     not_spam: bool = False
     languages: list[str] = []
     headlines: dict[str, str] = {}
+    tone: ToneSplit = ToneSplit()
+    reach: int | None = None
 
     @property
     def other_headlines(self) -> dict[str, str]:

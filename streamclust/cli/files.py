@@ -3,7 +3,6 @@
 import sys
 import time
 from contextlib import closing
-from itertools import starmap
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -47,7 +46,8 @@ def cluster(
     output: Output = None,
     messages: Messages = None,
     assignments: Annotated[
-        Path | None, Option(metavar="OUT.jsonl", help="Save each message's id, story and macro-cluster.")
+        Path | None,
+        Option(metavar="OUT.jsonl", help="Save each message's id, story, macro-cluster and tone."),
     ] = None,
     format: Format = None,
     granularity: lab_options.Granularity = None,
@@ -92,7 +92,7 @@ def cluster(
             export.write_stories(files[path], formats[path], page, copies)
         for path in messages:
             with progress(f"Writing {path}", page.matched) as advance:
-                rows = counted(starmap(export.MessageRow, run.rows(max(top or 0, TOP_SAVED))), advance)
+                rows = counted(run.rows(max(top or 0, TOP_SAVED)), advance)
                 export.write_messages(files[path], formats[path], page, rows)
         if assignments:
             export.write_lines(files[assignments], run.assignments(order))

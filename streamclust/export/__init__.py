@@ -10,6 +10,7 @@ import msgspec
 
 from streamclust.export import report, sheets
 from streamclust.export.rows import MessageRow, message_table, story_table
+from streamclust.message import TONES
 from streamclust.story import Copies, FrontPage, Story
 
 if TYPE_CHECKING:
@@ -80,11 +81,17 @@ def page_of(
     )
 
 
-def message_rows(view: "StoryView", positions: "NDArray[np.int64]") -> Iterator[MessageRow]:
-    """These messages of a view, each with its story."""
-    headline, stories, macros = cache(view.headline), view.story_ids[positions], view.macro_ids[positions]
-    for message, story, macro in zip(view.members(positions), stories.tolist(), macros.tolist(), strict=True):
-        yield MessageRow(message, story, macro, headline(story))
+def message_rows(
+    view: "StoryView", positions: "NDArray[np.int64]", headline: Callable[[int], str | None] | None = None
+) -> Iterator[MessageRow]:
+    """These messages of a view, each with its story and tone. Without `headline`, it draws all headlines."""
+    headline = headline or cache(view.headline)
+    columns = (column[positions].tolist() for column in (view.story_ids, view.macro_ids, view.tones))
+    for message, story, macro, tone in zip(view.members(positions), *columns, strict=True):
+        if story < 0:
+            yield MessageRow(message, tone=TONES[tone])
+        else:
+            yield MessageRow(message, story, macro, headline(story), TONES[tone])
 
 
 def _record(row: MessageRow) -> dict[str, Any]:

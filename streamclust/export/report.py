@@ -48,7 +48,7 @@ def of_stories(page: FrontPage, copies: Callable[[int], Sequence[Copies]] | None
 
 def of_messages(page: FrontPage, rows: Iterable[MessageRow]) -> Iterator[str]:
     yield _top(page, "Messages")
-    for message, story, _, headline in rows:
+    for message, story, _, headline, _ in rows:
         place = "" if story is None else f"story {story}: {headline}" if headline else f"story {story}"
         yield f"<article>{_message(message, message.text, place)}</article>\n"
 

@@ -8,7 +8,7 @@ import msgspec
 
 from streamclust.files.spool import Spool
 from streamclust.formats.exported import LABEL_COLUMN, MESSAGE_COLUMNS, OVERFLOW_COLUMN, column_name
-from streamclust.message import Message
+from streamclust.message import Message, Tone
 from streamclust.story import FrontPage
 
 Cell = str | int | datetime | None
@@ -28,6 +28,7 @@ class MessageRow(NamedTuple):
     story: int | None = None
     macro: int | None = None
     headline: str | None = None
+    tone: Tone | None = None  # the one that counts
 
 
 class Table(NamedTuple):
@@ -75,7 +76,7 @@ def message_table(rows: Iterable[MessageRow]) -> Table:
             *(None if m.id is None else str(m.id), moment(m.ts), m.author, m.text, m.source, m.url, m.geo),
             *(*place, m.tone, m.reach, *others.cells(m)),
         )
-        for m, *place in spool.read(extents)
+        for m, *place, _ in spool.read(extents)
     )
     return Table("Messages", widths, cells)
 

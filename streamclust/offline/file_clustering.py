@@ -10,10 +10,11 @@ from streamclust.config import Settings
 from streamclust.engine import view_of
 from streamclust.engine.facts.story_log import Junk
 from streamclust.engine.view.junk import VERDICTS
+from streamclust.export import MessageRow, message_rows
 from streamclust.history import History
 from streamclust.lab.plan import Plan
 from streamclust.message import Message, concerning, version, withdrawals
-from streamclust.offline.file_order import Assignment, FileOrder
+from streamclust.offline.file_order import FileOrder
 from streamclust.story import Copies, FrontPage, Story
 from streamclust.text.analyzer import Analyzer
 
@@ -26,7 +27,7 @@ class FileClustering:
     def __init__(self, query: str, plan: Plan, settings: Settings) -> None:
         self._query, self._plan, self._settings = query, plan, settings
         self._analyzer = Analyzer.load(settings.models)
-        self._places: Callable[[], Iterable[Assignment]] = list
+        self._rows: Callable[[dict[int, str]], Iterable[MessageRow]] = lambda headlines: []
         self._memberships: dict[str, dict[int, float]] = {}
         self._top: Callable[[int], list[Story]] = lambda n: []
         self._hidden: Callable[[int], Junk | None] = lambda story: None
@@ -37,7 +38,7 @@ class FileClustering:
         for batch in self._matching(batches):
             history.add(batch)
         stats = history.stats
-        self.matched, self._top, self._places = stats.matched, history.top, history.assignments
+        self.matched, self._top, self._rows = stats.matched, history.top, history.rows
         self._hidden = history.hidden
         counts = {
             "left out {:,} with the id and the text of an earlier one": stats.skipped.duplicates,
@@ -54,20 +55,18 @@ class FileClustering:
         )
 
     def assignments(self, order: FileOrder) -> Iterator[dict[str, Any]]:
-        for key, place, story, macro in order.joined(self._places()):
+        for key, place, story, macro, tone in order.joined(self._rows({})):
             hidden = None if story is None else self._hidden(story)
-            line = place | {"story": story, "macro": macro, "hidden": hidden}
+            line = place | {"story": story, "macro": macro, "hidden": hidden, "tone": tone}
             yield line | {"memberships": self._memberships.get(key)} if self._memberships else line
 
-    def rows(self, headed: int) -> Iterator[tuple[Message, int | None, int | None, str | None]]:
+    def rows(self, headed: int) -> Iterable[MessageRow]:
         """Each message with its story; the `headed` best stories come with their headlines."""
-        headlines: dict[int | None, str] = {story.id: story.headline for story in self._top(headed)}
-        for message, story, macro in self._places():
-            yield message, story, macro, headlines.get(story)
+        return self._rows({story.id: story.headline for story in self._top(headed)})
 
     def copies(self, stories: list[Story]) -> Callable[[int], list[Copies]]:
         texts: dict[int | None, dict[str, Copies]] = {story.id: {} for story in stories}
-        for message, story, _ in self._places():
+        for message, story, *_ in self._rows({}):
             if (known := texts.get(story)) is not None and (
                 len(known) < _TEXTS_KEPT or message.text in known
             ):
@@ -96,9 +95,7 @@ class FileClustering:
         view = view_of(self._analyzer, messages, found.labels)
         if found.memberships:
             self._memberships = dict(zip(map(version, messages), found.memberships, strict=True))
-        levels = (view.story_ids.tolist(), view.macro_ids.tolist())
-        stories, macros = ([None if id < 0 else id for id in level] for level in levels)
-        self._places = lambda: zip(view.messages, stories, macros, strict=True)
+        self._rows = lambda headlines: message_rows(view, np.arange(len(view)), headlines.get)
         ids = np.unique(view.story_ids)
         verdicts = dict(zip(ids.tolist(), view.judge(ids)[0].tolist(), strict=True))
         self._top, self._hidden = view.top, lambda story: VERDICTS[verdicts[story]]

@@ -6,11 +6,10 @@ from collections.abc import Iterable, Iterator
 from itertools import repeat
 from typing import Any
 
+from streamclust.export import MessageRow
 from streamclust.files.message_file import MessageFile, MessageFiles
 from streamclust.formats.fields import encodable
-from streamclust.message import Message, version
-
-Assignment = tuple[Message, int | None, int | None]  # with its story and macro-cluster
+from streamclust.message import Message, Tone, version
 
 
 class FileOrder:
@@ -21,7 +20,9 @@ class FileOrder:
         self._database = sqlite3.connect("")
         weakref.finalize(self, self._database.close)
         self._database.execute("CREATE TABLE rows (version TEXT, id TEXT, is_number, file, row)")
-        self._database.execute("CREATE TABLE taken (version TEXT PRIMARY KEY, story, macro) WITHOUT ROWID")
+        self._database.execute(
+            "CREATE TABLE taken (version TEXT PRIMARY KEY, story, macro, tone) WITHOUT ROWID"
+        )
 
     def note(self, batch: list[Message]) -> None:
         """The batch that was read last. Where there are several files, an id alone does not say which row."""
@@ -35,12 +36,14 @@ class FileOrder:
         self._database.executemany("INSERT INTO rows VALUES (?, ?, ?, ?, ?)", rows)
 
     def joined(
-        self, assignments: Iterable[Assignment]
-    ) -> Iterator[tuple[str, dict[str, Any], int | None, int | None]]:
-        """Each message noted: its version, place, story and macro-cluster. A repeat gets its first's."""
-        rows = ((version(message), story, macro) for message, story, macro in assignments)
-        self._database.executemany("INSERT OR IGNORE INTO taken VALUES (?, ?, ?)", rows)
-        query = "SELECT rows.*, story, macro FROM rows LEFT JOIN taken USING (version) ORDER BY rows.rowid"
-        for key, id, is_number, file, row, story, macro in self._database.execute(query):
+        self, taken: Iterable[MessageRow]
+    ) -> Iterator[tuple[str, dict[str, Any], int | None, int | None, Tone | None]]:
+        """Each one noted: its version, place, story, macro-cluster and tone. A repeat gets its first's."""
+        rows = ((version(row.message), row.story, row.macro, row.tone) for row in taken)
+        self._database.executemany("INSERT OR IGNORE INTO taken VALUES (?, ?, ?, ?)", rows)
+        query = (
+            "SELECT rows.*, story, macro, tone FROM rows LEFT JOIN taken USING (version) ORDER BY rows.rowid"
+        )
+        for key, id, is_number, file, row, story, macro, tone in self._database.execute(query):
             place = {"file": file, "row": row} if file else {}
-            yield key, place | {"id": int(id) if is_number else id}, story, macro
+            yield key, place | {"id": int(id) if is_number else id}, story, macro, tone

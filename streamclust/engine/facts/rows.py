@@ -1,12 +1,13 @@
 """What is known of each message apart from its words, as a row of numbers."""
 
 from collections.abc import Sequence
+from itertools import repeat
 
 import numpy as np
 from numpy.typing import NDArray
 
 from streamclust.growing import Structs
-from streamclust.message import Message
+from streamclust.message import TONES, Message
 from streamclust.text.tokens import hash_strings
 
 ROW = np.dtype(
@@ -17,12 +18,15 @@ ROW = np.dtype(
         ("post", "i8"),  # hashes of its id, author, source and place, or 0
         ("author", "i8"),
         ("source", "i8"),
+        ("reach", "i8"),  # or 0
         ("geo", "i4"),
         ("length", "i4"),  # characters, with those of its other columns
         ("start", "i4"),  # its entries in the window
         ("stop", "i4"),
         ("original", "i4"),  # the earliest row with nearly this text; itself if it is no copy
         ("dating", "i1"),
+        ("given_tone", "i1"),  # the one that it came with, and an analyst's: an index of TONES, or NO_TONE
+        ("corrected_tone", "i1"),
     ],
     align=True,
 )
@@ -31,9 +35,12 @@ UNLINKED = -1  # the `original` of a row that has not been compared with the ear
 # Its `dating`: the time is its record's; is its own or its neighbour's; is its own, and its record bears that
 # out; is its record's, because its own lies ahead of that.
 UNDATED, DATED, LIVE, AHEAD = range(4)
+NO_TONE = -1
 MIX = -7046029254386353131  # an odd number with which hashes are combined
 
 _EMPTY = -3750763034362895579  # hash_strings([""])
+_TONE_NUMBERS: dict[str | None, int] = {tone: number for number, tone in enumerate(TONES)}
+_MOST_REACH = 1e10  # more than there are people, so that a wild value cannot overflow a sum
 
 
 def rows_of(messages: Sequence[Message]) -> Structs:
@@ -50,8 +57,20 @@ def rows_of(messages: Sequence[Message]) -> Structs:
     rows["length"] = np.fromiter([len(message.text) for message in messages], np.int32, len(rows))
     if any(extras := [message.extra for message in messages]):
         rows["length"] += [sum(map(len, extra.values())) if extra else 0 for extra in extras]
-    rows["original"] = UNLINKED
+    rows["original"], rows["given_tone"], rows["corrected_tone"] = UNLINKED, NO_TONE, NO_TONE
+    if any(tones := [message.tone for message in messages]):
+        rows["given_tone"] = list(map(_TONE_NUMBERS.get, tones, repeat(NO_TONE)))
+    if any(reaches := [message.reach for message in messages]):
+        rows["reach"] = np.nan_to_num(np.array(reaches, np.float64)).clip(0, _MOST_REACH)
     return rows
+
+
+def tones_of(
+    rows: Structs, shapes: Structs, at: NDArray[np.integer] | slice = slice(None)
+) -> NDArray[np.int8]:
+    """The tone that counts: an analyst's correction, else the one that came with it, else the model's."""
+    corrected, given = rows["corrected_tone"][at], rows["given_tone"][at]
+    return np.where(corrected != NO_TONE, corrected, np.where(given != NO_TONE, given, shapes["tone"][at]))
 
 
 def hash_ids(ids: Sequence[str | int | None]) -> NDArray[np.int64]:

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from streamclust.compiled import inner, slicing
 from streamclust.engine.facts.message_list import MessageList
-from streamclust.engine.facts.rows import REMOVED, ROW, in_pieces
+from streamclust.engine.facts.rows import REMOVED, ROW, in_pieces, tones_of
 from streamclust.growing import Growing, Struct, Structs
 from streamclust.message import Message
 from streamclust.numbering import Numbering, renumber
@@ -66,6 +66,10 @@ class Window:
         """The bytes of memory that a window of stored messages takes."""
         arrays = (self.rows.all, self.shapes.all, self.entries.all, self.terms.all)
         return self.messages.size + sum(array.nbytes for array in arrays) + 32 * len(self.vocabulary)
+
+    def tones(self, rows: NDArray[np.integer] | slice = slice(None)) -> NDArray[np.int8]:
+        """For these rows, or all, the tone that counts, as an index of `TONES`."""
+        return tones_of(self.rows.all, self.shapes.all, rows)
 
     def append(self, messages: Sequence[Message], rows: Structs, packed: list[bytes] | None = None) -> None:
         """`rows` are those of `rows_of`. Where the messages' stored form is at hand, that is what is held."""

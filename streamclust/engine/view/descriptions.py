@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 
 from streamclust.engine.facts.facts import Facts
 from streamclust.engine.facts.story_log import Junk, Note, Summary, earliest
+from streamclust.engine.facts.tallies import UNKNOWN, Tallies, split_of
 from streamclust.engine.view.membership import Membership
 from streamclust.engine.view.story_counts import StoryCounts
 from streamclust.engine.view.summary import kept_true, summarise
@@ -63,6 +64,7 @@ class Descriptions:
         leaders: NDArray[np.int64],
         counted: StoryCounts,
         expired: list[int] | None,
+        tallies: Tallies,
     ) -> list[Story]:
         """For these slots. Without `expired`, each has all its expired messages."""
         kept, slots, stories = self._kept, list(scores), list[Story]()
@@ -100,6 +102,8 @@ class Descriptions:
             story.rising = timed and latest >= 3 and 3 * latest > 2 * (lately - latest)
             story.pinned, story.not_spam = note.pinned is not None, note.not_spam
             story.hidden, story.expired = _hidden(note, summary), gone
+            messages, reach = tallies[at].tolist()
+            story.tone, story.reach = split_of([*messages[:UNKNOWN], gone]), sum(reach) or None
             story.headlines = _headlines(note, summary)
             story.languages = list(story.headlines)
             stories.append(story)

@@ -12,7 +12,7 @@ from streamclust.engine.view.story_counts import STEPS, histogram
 from streamclust.growing import Structs
 from streamclust.message import Message
 from streamclust.numbering import Numbering
-from streamclust.story import Incomplete, Story
+from streamclust.story import Incomplete, Story, ToneSplit
 
 
 class Past:
@@ -109,6 +109,7 @@ class Past:
                 activity=activity,
                 score=round(ranking.EXPIRED_VOICE * size, 3),
                 expired=size,
+                tone=ToneSplit(unknown=size),
             )
             for (id, first, last), size, activity in zip(rows, sizes.tolist(), activities, strict=True)
         ]

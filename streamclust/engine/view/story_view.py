@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from streamclust.engine.facts.facts import Facts
 from streamclust.engine.facts.story_log import MERGED, Summary
+from streamclust.engine.facts.tallies import tally
 from streamclust.engine.view import junk, macro, ranking, search
 from streamclust.engine.view.descriptions import Descriptions
 from streamclust.engine.view.membership import Membership
@@ -44,6 +45,11 @@ class StoryView:
     @cached_property
     def story_ids(self) -> NDArray[np.int64]:
         return self._kept.rows["story"].copy()
+
+    @cached_property
+    def tones(self) -> NDArray[np.int8]:
+        """The tone that counts for each message, as an index of `TONES`."""
+        return self._window.tones(self._kept.places)
 
     @cached_property
     def messages(self) -> list[Message]:
@@ -324,4 +330,13 @@ class StoryView:
             expired = past.counts(Numbering.of(self._kept.ids[slots])).tolist()
         if past and has_past and chart:
             counted.activity[:] += past.activity(Numbering.of(self._kept.ids[slots]), *chart, STEPS)
-        return self._descriptions.stories(scores, self._leaders[slots], counted, expired)
+        members = np.concatenate([slots[:0], *map(self._kept.members, slots.tolist())])
+        lines, inside = (
+            np.arange(len(slots)).repeat(self._kept.sizes[slots]),
+            self._kept.within(since, until)[members],
+        )
+        rows = self._kept.places[members[inside]]
+        tallies = tally(
+            lines[inside], len(slots), self._window.tones(rows), self._window.rows.all["reach"][rows]
+        )
+        return self._descriptions.stories(scores, self._leaders[slots], counted, expired, tallies)
