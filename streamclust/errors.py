@@ -10,3 +10,7 @@ class UserError(Exception):
     def __init__(self, text: str = "", code: str | None = None, **values: object) -> None:
         super().__init__(text)
         self.code, self.values = code, values
+
+    def reworded(self, text: str) -> "UserError":
+        """The same error for the page, with another text for everybody else."""
+        return UserError(text, self.code, **self.values)

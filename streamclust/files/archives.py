@@ -36,11 +36,13 @@ def zip_members(file: BinaryIO) -> Members:
     members = [member for member in archive.infolist() if member.file_size and _is_data(member.filename)]
     for member in sorted(members, key=lambda one: (bool(X_POSTS.search(one.filename)), one.filename)):
         if member.flag_bits & 1:
-            raise UserError("the archive has a password; unpack it first")
+            raise UserError("the archive has a password; unpack it first", code="file_packed")
         try:
             stream = archive.open(member)
         except (NotImplementedError, ValueError) as error:
-            raise UserError(f"the archive cannot be unpacked here ({error}); unpack it first") from None
+            raise UserError(
+                f"the archive cannot be unpacked here ({error}); unpack it first", code="file_packed"
+            ) from None
         with stream:
             yield member.filename, stream
 

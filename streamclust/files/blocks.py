@@ -71,7 +71,9 @@ class Blocks:
         """Count bytes that were unpacked."""
         self._spent += size
         if self._max_bytes is not None and self._spent > self._max_bytes:
-            raise UserError(f"it unpacks to over {self._max_bytes / 2**20:,.0f} MB; give it in parts")
+            raise UserError(
+                f"it unpacks to over {self._max_bytes / 2**20:,.0f} MB; give it in parts", code="file_huge"
+            )
         self.share_read = self._file.tell() / self._size if self._size else None
 
     def _counted(self, block: bytes) -> bytes:

@@ -59,6 +59,7 @@ class Contents:
             return self._feed(blocks)
         if not self._encoding and not encoding.startswith("utf"):
             self._remarks.general.append(f"read as {encoding}; if the letters look wrong, give --encoding")
+            self._remarks.encoding = encoding
         return self._text(*peek(in_utf8(blocks, encoding)), suffix_of(name))
 
     def _binary(self, head: bytes, blocks: Iterator[bytes]) -> Iterator[RowBatch]:
@@ -82,7 +83,7 @@ class Contents:
     def _archive(self, members: Iterator[tuple[str, IO[bytes]]]) -> Iterator[RowBatch]:
         remarks, has_rows = self._remarks, False
         if remarks.member is not None:
-            raise UserError("it is an archive inside an archive; unpack the outer one")
+            raise UserError("it is an archive inside an archive; unpack the outer one", code="file_packed")
         for name, stream in members:
             remarks.member, remarks.line, remarks.unit = name, 0, "line"
             try:
@@ -91,11 +92,14 @@ class Contents:
                     yield batch
             except NoPosts as why:
                 remarks.general.append(f"left out {name!r}: {why}")
+                remarks.left_out.append(name)
             except UserError as error:
-                raise UserError(f"{name!r}: {error}") from None
+                raise error.reworded(f"{name!r}: {error}") from None
         remarks.member = None
         if not has_rows:
-            raise UserError("; ".join(["the archive has no file of posts", *remarks.general[:3]]))
+            raise UserError(
+                "; ".join(["the archive has no file of posts", *remarks.general[:3]]), code="file_format"
+            )
 
     def _text(self, head: bytes, blocks: Iterator[bytes], suffix: str) -> Iterator[RowBatch]:
         remarks = self._remarks
@@ -146,6 +150,7 @@ class Contents:
         remarks.name_columns("columns: those of the feed's entries")
         if not is_whole:
             remarks.general.append("the feed is cut off; the entries before the cut were read")
+            remarks.is_cut_off = True
         remarks.unit = "entry"
         rows: RowBatch = []
         for remarks.line, values in enumerate(entries, 1):

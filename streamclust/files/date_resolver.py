@@ -48,12 +48,14 @@ class DateResolver:
             elif sum(map(len, held)) > _MAX_WAITING:
                 break
         if self._waiting:
-            raise UserError(f"the date {self._witness} is ambiguous: {_FIX}")
+            raise UserError(f"the date {self._witness} is ambiguous: {_FIX}", code="file_dates")
 
     def _settle(self, order: DateOrder, value: str) -> None:
         witness = f"{value[:64]!r} ({self._remarks.place})"
         if self._order:
-            raise UserError(f"the dates {self._witness} and {witness} differ in order: {_FIX}")
+            raise UserError(
+                f"the dates {self._witness} and {witness} differ in order: {_FIX}", code="file_dates"
+            )
         self._order, self._witness = order, witness
         waiting, self._waiting = self._waiting, []
         for message, date in waiting:

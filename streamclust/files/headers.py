@@ -76,8 +76,14 @@ def no_header(rows: Iterable[list[str]], fields: Mapping[str, str]) -> UserError
     found = ", ".join(repr(name[:30]) for name in widest[:12])
     if fields:
         wanted = " and ".join(map(repr, fields.values())) + ("" if "text" in fields else " beside the text")
-        return NoPosts(f"no header names {wanted}; the columns are {found}")
-    return NoPosts(f"no text column among {found}; give its name or number, as in --field text=NAME")
+        return NoPosts(
+            f"no header names {wanted}; the columns are {found}", code="file_no_column", columns=found
+        )
+    return NoPosts(
+        f"no text column among {found}; give its name or number, as in --field text=NAME",
+        code="file_columns",
+        columns=found,
+    )
 
 
 def _given(names: list[str], fields: Mapping[str, str]) -> dict[str, int] | None:

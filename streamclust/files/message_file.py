@@ -103,15 +103,19 @@ class MessageFile:
                 yield batch
         except UnicodeError as error:
             raise UserError(
-                f"{self.name} is in another encoding ({error}); name the right one with --encoding"
+                f"{self.name} is in another encoding ({error}); name the right one with --encoding",
+                code="file_encoding",
             ) from None
         except (OSError, EOFError, zlib.error, LZMAError, BadZipFile, TarError) as error:
             raise UserError(f"cannot read {self.name}: {getattr(error, 'strerror', None) or error}") from None
         except UserError as error:
-            raise UserError(f"{self.name}: {error}") from None
+            raise error.reworded(f"{self.name}: {error}") from None
         if not self.count and self.remarks.skipped:
             hint = "; name the text with --field text=NAME" if "no_text" in self.remarks.skipped else ""
-            raise UserError(f"{self.name} has no messages: {'; '.join(self.remarks.notes())}{hint}")
+            raise UserError(
+                f"{self.name} has no messages: {'; '.join(self.remarks.notes())}{hint}",
+                code="file_all_skipped",
+            )
         if not self.count:
             self.remarks.general.append("holds no messages")
 

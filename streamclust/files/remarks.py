@@ -11,6 +11,9 @@ _PLACES_SHOWN = 5
 class NoPosts(UserError):
     """A file is sound, but holds no posts. In an archive it is passed over."""
 
+    def __init__(self, text: str, code: str = "file_format", **values: object) -> None:
+        super().__init__(text, code, **values)
+
 
 class Remarks:
     """A reader keeps `line` up to date, and whatever is noted is noted there."""
@@ -22,6 +25,9 @@ class Remarks:
         self.skipped: Counter[str] = Counter()
         self.undated = 0
         self.cut = 0
+        self.encoding: str | None = None  # if it had to be guessed
+        self.left_out: list[str] = []  # members of an archive
+        self.is_cut_off = False
         self.general: list[str] = []  # about the file as a whole
         self.columns: list[str] = []  # a line for each way in which columns were used
         self.lines: defaultdict[str, list[int]] = defaultdict(list)  # the first few of each kind

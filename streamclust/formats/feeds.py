@@ -34,6 +34,9 @@ _REDDIT_FOOTER = re.compile(r"submitted by /u/\S+(?: to /?r/\S+)?\s\[link\] \[[^
 class NotAFeed(UserError):
     """Such as a web page."""
 
+    def __init__(self, text: str) -> None:
+        super().__init__(text, code="source_no_feed")
+
 
 class Feed(NamedTuple):
     """`outcomes` has one item for each entry, in the feed's order. `is_whole` is false if it was cut off."""

@@ -26,7 +26,7 @@ _SHORTEST_SECRET = 6  # that is looked for in other text; a shorter one would be
 
 
 def _refuse(problem: str) -> None:
-    raise UserError(problem)
+    raise UserError(problem, code="source_list")
 
 
 def setting_addresses(settings: Settings) -> list[Address]:
@@ -65,17 +65,20 @@ def web_address(typed: str) -> Address:
     if re.fullmatch(r"@\w+", text):
         text = f"t.me/{text}"
     if len(text) > MAX_URL:
-        raise UserError(f"an address may have {MAX_URL:,} characters at most")
+        raise UserError(f"an address may have {MAX_URL:,} characters at most", code="source_address")
     try:
         url = urlsplit(f"https://{text}" if _SITE.fullmatch(text) else text)
         is_valid = url.scheme in ("http", "https", "ws", "wss") and url.hostname and url.port != 0
     except ValueError:
         is_valid = False
     if not is_valid or " " in url.netloc or not text.isprintable():
-        raise UserError(f"that is not the address of a source; {_HINT}")
+        raise UserError(f"that is not the address of a source; {_HINT}", code="source_address")
     if url.hostname in _TELEGRAM_HOSTS:
         if not (channel := _TELEGRAM_PATH.fullmatch(url.path)):
-            raise UserError("only a public Telegram channel can be read; write it as @name or t.me/name")
+            raise UserError(
+                "only a public Telegram channel can be read; write it as @name or t.me/name",
+                code="source_channel",
+            )
         url = urlsplit(f"https://t.me/s/{channel[1].lower()}")
     login, at, host = url.netloc.rpartition("@")
     url = url._replace(netloc=login + at + host.lower(), path=url.path or "/", fragment="")
@@ -92,7 +95,10 @@ def opml_addresses(data: bytes, on_odd: Callable[[str], object] = _refuse) -> li
     if len(data) > MAX_OPML:
         raise UserError(f"a list of feeds may have {MAX_OPML >> 20} MB at most")
     if not (links := opml_links(data)):
-        raise UserError("that is no OPML list of feeds; for a file of posts, use `feed`, or add its folder")
+        raise UserError(
+            "that is no OPML list of feeds; for a file of posts, use `feed`, or add its folder",
+            code="source_list",
+        )
     addresses, odd = [], []
     for number, link in enumerate(links, 1):
         try:

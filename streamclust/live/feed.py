@@ -53,7 +53,7 @@ class Feed(Source):
             except UserError as error:
                 if isinstance(error, Refused) and error.wait > 0:
                     raise
-                failure = UserError(f"the feed that the page names: {error}")
+                failure = error.reworded(f"the feed that the page names: {error}")
         raise failure
 
     async def _poll(self, url: str) -> Batch:

@@ -38,7 +38,11 @@ class Refused(UserError):
     """An answer with an error's status. `wait` is the seconds for which the server asks to be left alone."""
 
     def __init__(self, host: str, status: int, headers: httpx.Headers, body: bytes) -> None:
-        super().__init__(f"{host} answered {status} {httpx.codes.get_reason_phrase(status)}".strip())
+        super().__init__(
+            f"{host} answered {status} {httpx.codes.get_reason_phrase(status)}".strip(),
+            code="source_refused",
+            status=status,
+        )
         self.status, self.body, self.wait = status, body, _wait(status, headers)
 
 
@@ -177,11 +181,11 @@ def _explained(host: str) -> Iterator[None]:
         headers = httpx.Headers(list(answer.headers.raw_items()), encoding="utf-8")
         raise Refused(host, answer.status_code, headers, bytes(answer.body or b"")) from None
     except ConnectionClosed as error:
-        raise UserError(f"the stream from {host} broke off ({error})") from None
+        raise UserError(f"the stream from {host} broke off ({error})", code="source_silent") from None
     except (TimeoutError, httpx.TimeoutException):
-        raise UserError(f"{host} did not answer in time") from None
+        raise UserError(f"{host} did not answer in time", code="source_silent") from None
     except (OSError, httpx.ConnectError) as error:
-        raise UserError(f"cannot reach {host} ({error})") from None
+        raise UserError(f"cannot reach {host} ({error})", code="source_silent") from None
     except (httpx.HTTPError, httpx.InvalidURL, WebSocketException, ValueError, zlib.error) as error:
         # Their own words may quote an address, with its secrets.
         raise UserError(f"cannot follow the answer of {host} ({type(error).__name__})") from None

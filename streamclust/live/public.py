@@ -30,11 +30,12 @@ async def public_addresses(host: str) -> list[str]:
     try:
         found = await asyncio.get_running_loop().getaddrinfo(host, None, type=socket.SOCK_STREAM)
     except (OSError, UnicodeError):
-        raise UserError(f"cannot find the host {host}") from None
+        raise UserError(f"cannot find the host {host}", code="source_host", host=host) from None
     addresses = list(dict.fromkeys(str(one[4][0]) for one in found))
     if not all(map(is_public, addresses)):
         raise UserError(
             f"{host} is not a public address, as one given through the API must be; "
-            "add it with `streamclust source add`"
+            "add it with `streamclust source add`",
+            code="source_private",
         )
     return addresses

@@ -121,21 +121,21 @@ class Reading:
         report.kind, report.last_success, report.failures = source.kind, time.time(), 0
         report.skipped, report.due = report.skipped + batch.skipped, time.time() + source.pause
         if batch.warning:
-            self._note(batch.warning)
+            self._note(UserError(batch.warning, code="source_gap"))
         lease.save(self._entry.id, report, changes)
 
     async def _fail(self, error: Exception, wait: float) -> None:
         if isinstance(error, UserError):
-            self._note(str(error))
+            self._note(error)
         else:
-            self._note(f"a fault in streamclust ({type(error).__name__}); its log has more", error)
+            self._note(UserError(f"a fault in streamclust ({type(error).__name__}); its log has more"), error)
         self._report.failures += 1
         self._report.due = time.time() + wait
         await asyncio.to_thread(self._shared.lease.save, self._entry.id, self._report, {})
 
-    def _note(self, problem: str, fault: Exception | None = None) -> None:
+    def _note(self, error: UserError, fault: Exception | None = None) -> None:
         report, address = self._report, self._entry.address
-        problem = without_secrets(problem, address.whole)[:500].encode(errors="replace").decode()
+        problem = without_secrets(str(error), address.whole)[:500].encode(errors="replace").decode()
         if not report.failures or problem != report.last_error:
             about = {"source": address.shown}
             if fault:
@@ -144,3 +144,4 @@ class Reading:
                 )
             log.warning("Trouble with a source: %s.", problem, extra=about)
         report.errors, report.last_error, report.last_error_at = report.errors + 1, problem, time.time()
+        report.last_error_code, report.last_error_values = error.code, error.values

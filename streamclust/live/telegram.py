@@ -80,7 +80,7 @@ class Telegram(Source):
         if b"tgme_channel_history" not in reply.body:
             if not self.place and url.host != "t.me":
                 raise OtherKind
-            raise UserError("there is no such channel, or it has no public preview")
+            raise UserError("there is no such channel, or it has no public preview", code="source_channel")
         return await parsed(read_page, reply.body.decode(errors="replace"))
 
 

@@ -52,9 +52,11 @@ def erase(
 
 def mark_for(id: str | None, source: str | None, author: str | None) -> int:
     if (id is None) == (author is None) or (source is not None and id is None):
-        raise UserError("name either an id, with its source if others use the same id, or an author")
+        raise UserError(
+            "name either an id, with its source if others use the same id, or an author", code="erasure_empty"
+        )
     if not (author_mark(author) if id is None else id_mark(id, None)) or source == "":  # type: ignore[arg-type]
-        raise UserError("the id, source or author to erase is empty")
+        raise UserError("the id, source or author to erase is empty", code="erasure_empty")
     return author_mark(author or "") if id is None else id_mark(id, source)
 
 

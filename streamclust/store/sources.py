@@ -3,7 +3,7 @@
 import secrets
 from collections.abc import Iterable, Mapping
 from itertools import chain
-from typing import Literal
+from typing import Any, Literal
 
 import msgspec
 
@@ -97,6 +97,7 @@ class Report(msgspec.Struct):
         last_post: When the last one was written.
         last_success: When the source last answered.
         errors: Failures, and warnings such as of a gap.
+        last_error_code: With `last_error_values`, it lets the page say the last error in its own words.
         failures: Those in a row, up to now.
         due: It is not asked again before then.
     """
@@ -109,6 +110,8 @@ class Report(msgspec.Struct):
     errors: int = 0
     last_error: str | None = None
     last_error_at: float | None = None
+    last_error_code: str | None = None
+    last_error_values: dict[str, Any] = {}
     failures: int = 0
     due: float = 0.0
 
@@ -134,7 +137,11 @@ def add(
     """Add them all or none. One that is there keeps its place, and may get a new token or more trust."""
     known = {entry.address.name for entry in listed(client)}
     if len(known | {address.name for address in addresses}) > MAX_SOURCES:
-        raise UserError(f"that would make over {MAX_SOURCES:,} sources, which is the limit; remove some")
+        raise UserError(
+            f"that would make over {MAX_SOURCES:,} sources, which is the limit; remove some",
+            code="sources_full",
+            most=MAX_SOURCES,
+        )
     entries, own = [], (keys.SOURCES, keys.SOURCE_REPORTS)
     for address in {address.name: address for address in addresses}.values():
         new = Entry(secrets.token_hex(5), address, origin, listed_in)

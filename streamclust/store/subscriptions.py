@@ -120,16 +120,26 @@ def _check(name: str, found: Subscription | None, expected: str | None) -> None:
     if expected is None or expected in ((PRESENT, found.version) if found else (ABSENT,)):
         return
     if not found:
-        raise Conflict(f"{name!r} has been removed meanwhile")
+        raise Conflict(f"{name!r} has been removed meanwhile", code="subscription_removed", name=name)
     if expected == ABSENT:
-        raise Conflict(f"there is a subscription {name!r} already")
-    raise Conflict(f"{name!r} has been changed meanwhile, and its query is now {found.query!r}")
+        raise Conflict(f"there is a subscription {name!r} already", code="name_taken", name=name)
+    raise Conflict(
+        f"{name!r} has been changed meanwhile, and its query is now {found.query!r}",
+        code="subscription_changed",
+        name=name,
+        query=found.query,
+        version=found.version,
+    )
 
 
 def _create_keys(client: Client, name: str) -> float:
     """Return its `created`. Its keys come first and go first, so no worker finds it half there."""
     if client.hlen(keys.SUBSCRIPTIONS) >= MAX_SUBSCRIPTIONS:
-        raise UserError(f"there are {MAX_SUBSCRIPTIONS:,} subscriptions, which is the limit; remove one")
+        raise UserError(
+            f"there are {MAX_SUBSCRIPTIONS:,} subscriptions, which is the limit; remove one",
+            code="subscriptions_full",
+            most=MAX_SUBSCRIPTIONS,
+        )
     own, now = keys.of(name), time.time()
     page = FrontPage(subscription=name, updated=now, matched=0, stories=[])
     with client.pipeline(transaction=True) as step:

@@ -74,11 +74,11 @@ def create_app(settings: Settings, probes: Probes | None = None) -> FastAPI:
 
 async def _explain(request: Request, error: Exception) -> Response:
     if isinstance(error, Unavailable):
-        refusal = problem(503, str(error), code="topic_away")
+        refusal = problem(503, str(error), code=error.code or "topic_away")
         refusal.headers["retry-after"] = "5"
         return refusal
     if isinstance(error, Conflict):
-        return problem(412, str(error))
+        return problem(412, str(error), error.code, **error.values)
     if isinstance(error, UserError):
         is_unknown = isinstance(error, UnknownSubscription | UnknownStory | UnknownSource)
         return problem(404 if is_unknown else 422, str(error), error.code, **error.values)

@@ -46,6 +46,9 @@ class Receipt(msgspec.Struct):
         rows: For each reason, the numbers of the first few lines or records that had it.
         undated: Posts without a time of their own.
         examples: The first few, as they were read.
+        encoding: The one that was guessed, if it is no Unicode.
+        left_out: The files of an archive that hold no posts.
+        cut_off: It is a feed that lacks its end.
     """
 
     taken: int
@@ -54,6 +57,9 @@ class Receipt(msgspec.Struct):
     rows: dict[str, list[int]]
     undated: int
     examples: list[Message]
+    encoding: str | None
+    left_out: list[str]
+    cut_off: bool
 
 
 class _Watched:
@@ -90,7 +96,7 @@ class Uploads:
 
     async def take(self, request: Request, options: ReadOptions) -> Receipt:
         if not (size := int(request.headers.get("content-length", 0))):
-            raise UserError("the body is empty; send posts as JSON, or a file")
+            raise UserError("the body is empty; send posts as JSON, or a file", code="file_empty")
         if self._waiting + size > MOST_UNPACKED:
             raise Unavailable("too many large uploads are under way; try again later")
         self._waiting += size
@@ -128,11 +134,18 @@ class Uploads:
             )
             watched = _Watched(None if options.dry_run else self._writer)
             taken = send(file, watched, lambda _: None)
-        skipped = file.remarks.skipped + Counter(erased=file.count - taken)
-        notes = [*file.remarks.columns, *file.remarks.notes()]
-        rows = {reason: file.remarks.lines[reason] for reason in file.remarks.skipped}
-        notes = list(map(_with_parameters, notes))
-        return Receipt(taken, skipped, notes, rows, watched.undated, watched.examples)
+        remarks = file.remarks
+        return Receipt(
+            taken=taken,
+            skipped=remarks.skipped + Counter(erased=file.count - taken),
+            notes=list(map(_with_parameters, [*remarks.columns, *remarks.notes()])),
+            rows={reason: remarks.lines[reason] for reason in remarks.skipped},
+            undated=watched.undated,
+            examples=watched.examples,
+            encoding=remarks.encoding,
+            left_out=remarks.left_out,
+            cut_off=remarks.is_cut_off,
+        )
 
 
 @asynccontextmanager
@@ -163,7 +176,8 @@ def _naming_parameters() -> Iterator[None]:
     try:
         yield
     except UserError as error:
-        raise type(error)(_with_parameters(str(error))) from None
+        code = error.code if isinstance(error, Unavailable) else error.code or "file_unreadable"
+        raise type(error)(_with_parameters(str(error)), code, **error.values) from None
 
 
 def _with_parameters(advice: str) -> str:

@@ -86,11 +86,13 @@ class StreamWriter:
         full = f"the stream is full, with {chunks.state(self._client).limit >> 20:,} MB of posts"
         if not statuses:
             raise Unavailable(
-                f"{full} that nobody has read; subscribe to something, or raise stream_megabytes"
+                f"{full} that nobody has read; subscribe to something, or raise stream_megabytes",
+                code="stream_full",
             )
         slowest = max(statuses, key=lambda one: (one.state == "no worker", one.lag or 0))
         raise Unavailable(
-            f"{full} that {slowest.name!r} has yet to read; try again later, or raise stream_megabytes"
+            f"{full} that {slowest.name!r} has yet to read; try again later, or raise stream_megabytes",
+            code="stream_full",
         )
 
     def _require_disk(self) -> None:
@@ -101,7 +103,8 @@ class StreamWriter:
         if (free := shutil.disk_usage(self._settings.data or "").free) < needed:
             raise Unavailable(
                 f"the disk of {self._settings.data} is nearly full: {free >> 20:,} MB are free, "
-                f"and posts are taken again from {needed >> 20:,} MB"
+                f"and posts are taken again from {needed >> 20:,} MB",
+                code="disk_full",
             )
         self._disk_checked = time.monotonic()
 

@@ -36,7 +36,8 @@ def add_sources(backend: Source, new: NewSources) -> Response:
     if new.url is not None and new.opml is None:
         if new.url.strip().startswith(("/", ".", "~", "file:")):
             raise UserError(
-                "a folder or a file cannot be added through the API; use `streamclust source add`"
+                "a folder or a file cannot be added through the API; use `streamclust source add`",
+                code="source_private",
             )
         addresses = [web_address(new.url)]
         # For a prompt answer only: each connection is checked when it is made.

@@ -24,7 +24,12 @@ export async function request(address, options, patience = PATIENCE_MS) {
   throw new ApiError(response.status, await response.json().catch(() => ({})));
 }
 
-export const get = async (address, patience) => (await request(address, {}, patience)).json();
+/** A post's id may be a number that JavaScript would round. */
+const exactId = (key, value, context) =>
+  key === "id" && typeof value === "number" && !Number.isSafeInteger(value) ? (context?.source ?? value) : value;
+
+export const get = async (address, patience) =>
+  JSON.parse(await (await request(address, {}, patience)).text(), exactId);
 
 export const send = (method, address, body) =>
   request(address, { method, headers: { "content-type": "application/json" }, body: JSON.stringify(body) });

@@ -2,6 +2,7 @@
 
 import { at, get } from "./api.js";
 import { $, el, redraw } from "./dom.js";
+import { eraseButton } from "./erase-dialog.js";
 import { number } from "./format.js";
 import { toast } from "./notices.js";
 import { postCard } from "./post.js";
@@ -26,7 +27,7 @@ async function load(page) {
   if (shown !== page) return;
   if (offset && !messages.length) return load({ name, id, offset: 0 });
   redraw($("ol", section), messages, () =>
-    messages.map(({ message, count }) => el("li", postCard(message, { count }))),
+    messages.map(({ message, count }) => el("li", postCard(message, { count, action: eraseButton(message) }))),
   );
   $("footer", section).hidden = total <= PAGE;
   $("footer span", section).textContent =

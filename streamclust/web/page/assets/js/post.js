@@ -18,7 +18,7 @@ const ENTITIES = {
 };
 const ENTITY = new RegExp(`&(?:amp;)*(${Object.keys(ENTITIES).join("|")});`, "g"); // those that platforms leave in
 
-export function postCard({ text, author, source, ts, url }, { count = 1 } = {}) {
+export function postCard({ text, author, source, ts, url }, { count = 1, action } = {}) {
   const parts = text
     .replace(ENTITY, (_, name) => ENTITIES[name])
     .split(ADDRESS)
@@ -36,8 +36,9 @@ export function postCard({ text, author, source, ts, url }, { count = 1 } = {}) 
       el("bdi", joined(source, moment(ts))),
       original instanceof Node && original,
       count > 1 && el("span.mark", `${number(count)} copies`),
+      action,
     ),
     body,
-    body.matches(".folded") && el("button.quiet", { onclick: unfold }, "Show all"),
+    body.matches(".folded") && el("button.quiet", { type: "button", onclick: unfold }, "Show all"),
   );
 }

@@ -4,6 +4,7 @@ import { at, get } from "./api.js";
 import { barsThatFit, drawChart } from "./chart.js";
 import { colourOf } from "./colours.js";
 import { $, el, redraw } from "./dom.js";
+import { eraseButton } from "./erase-dialog.js";
 import { count, duration, joined, language, moment, number, period } from "./format.js";
 import { showMessages } from "./messages.js";
 import { showEmpty } from "./notices.js";
@@ -83,7 +84,7 @@ function draw({ story, sources, authors, lineage, undoable, strays }, volume) {
   drawChart($(".chart", panel), volume, [{ label, colour: colourOf(story.id) ?? 0, counts }]);
   redraw($("#story-origin"), [story.first_message, strays], () =>
     section("First message", [
-      postCard(story.first_message),
+      postCard(story.first_message, { action: eraseButton(story.first_message) }),
       strays > 0 && el("p.remark", `Passed over: ${count(strays, "message")} with little in common with the story.`),
     ]),
   );

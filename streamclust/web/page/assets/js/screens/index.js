@@ -10,6 +10,7 @@ import "./stories.js";
 
 // import "./comparison.js";
 
-// import "./sources.js";
+import "./sources.js";
 
-// import "./data.js";
+import "./skipped.js";
+import "./erasing.js";
