@@ -53,16 +53,26 @@ def of_messages(page: FrontPage, rows: Iterable[MessageRow]) -> Iterator[str]:
         yield f"<article>{_message(message, message.text, place)}</article>\n"
 
 
-def _top(page: FrontPage, summary: str) -> str:
-    title = escape(page.subscription)
+def head(title: str, style: str, language: str = "en") -> str:
+    """The start of a file that can run no script and fetch nothing."""
     return f"""<!doctype html>
-<html lang="en">
+<html lang="{language}">
 <meta charset="utf-8">
 <meta name="viewport" content="width=device-width, initial-scale=1">
 <meta name="referrer" content="no-referrer">
 <meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'">
-<title>{title} · streamclust</title>
-<style>{_STYLE}</style>
+<title>{escape(title)} · streamclust</title>
+<style>{style}</style>"""
+
+
+def web_link(url: str | None) -> str | None:
+    """A post's address, if it is safe to link to."""
+    return url if url and _WEB_LINK.fullmatch(url) else None
+
+
+def _top(page: FrontPage, summary: str) -> str:
+    title = escape(page.subscription)
+    return f"""{head(page.subscription, _STYLE)}
 <header><h1>{title}</h1>{_facts(summary, f"made {_time(page.updated)}", "all times are UTC")}
 {_facts(str(page.incomplete or ""))}</header>
 """
@@ -108,7 +118,7 @@ def _message(message: Message, text: str, remark: str) -> str:
 
 def _facts(*facts: str | None, link: str | None = None) -> str:
     parts = [escape(fact) for fact in facts if fact]
-    if link and _WEB_LINK.fullmatch(link):
+    if link := web_link(link):
         parts.append(f'<a href="{escape(link)}" rel="noreferrer">original</a>')
     return f'<p class="facts">{" · ".join(parts)}</p>' if parts else ""
 

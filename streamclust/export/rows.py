@@ -11,7 +11,7 @@ from streamclust.formats.exported import LABEL_COLUMN, MESSAGE_COLUMNS, OVERFLOW
 from streamclust.message import Message, Tone
 from streamclust.story import FrontPage
 
-Cell = str | int | datetime | None
+Cell = str | int | float | datetime | None  # a float is a share, from 0 to 1
 
 MAX_EXTRA_COLUMNS = 1000  # of one table; a worksheet has room for 16,384
 

@@ -4,9 +4,10 @@ import codecs
 import csv
 import io
 import traceback
+from collections.abc import Iterable
 from datetime import datetime
 from itertools import chain, count, islice
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
 from streamclust.export.rows import Table
 from streamclust.formats.exported import guarded
@@ -25,11 +26,19 @@ def write_csv(out: BinaryIO, table: Table, incomplete: Incomplete | None = None)
 
 
 def write_xlsx(out: BinaryIO, table: Table, incomplete: Incomplete | None = None) -> None:
+    write_workbook(out, [table, *([Table("Incomplete", {str(incomplete): 120}, [])] if incomplete else [])])
+
+
+def write_workbook(out: BinaryIO, tables: Iterable[Table]) -> None:
+    """A sheet for each table, or several for one that is too long."""
+    from xlsxwriter import Workbook
     from xlsxwriter.exceptions import FileCreateError
 
     packed = io.BytesIO()  # after a failed write, XlsxWriter leaves an archive open that would write again
     try:
-        _write_book(packed, table, incomplete)
+        with Workbook(packed, {"constant_memory": True, "use_zip64": True}) as book:
+            for table in tables:
+                _write_table(book, table)
     except FileCreateError as error:  # of its temporary files
         # Let go of that archive while it can still close.
         traceback.clear_frames(error.args[0].__traceback__)
@@ -37,31 +46,28 @@ def write_xlsx(out: BinaryIO, table: Table, incomplete: Incomplete | None = None
     out.write(packed.getbuffer())
 
 
-def _write_book(out: BinaryIO, table: Table, incomplete: Incomplete | None) -> None:
-    from xlsxwriter import Workbook
-
-    with Workbook(out, {"constant_memory": True, "use_zip64": True}) as book:
-        bold = book.add_format({"bold": True})
-        date = book.add_format({"num_format": "yyyy-mm-dd hh:mm:ss"})
-        rows = iter(table.rows)
-        following = list(islice(rows, 1))
-        for part in count(1):
-            sheet = book.add_worksheet(table.name if part == 1 else f"{table.name} {part}")
-            for column, (name, width) in enumerate(table.widths.items()):
-                sheet.set_column(column, column, width)
-                sheet.write_string(0, column, name, bold)
-            line = 0
-            for line, row in enumerate(islice(chain(following, rows), SHEET_ROWS), 1):
-                for column, cell in enumerate(row):
-                    if isinstance(cell, str):
-                        sheet.write_string(line, column, cell[:_CELL_LENGTH])
-                    elif isinstance(cell, datetime):
-                        sheet.write_datetime(line, column, cell, date)
-                    elif cell is not None:
-                        sheet.write_number(line, column, cell)
+def _write_table(book: Any, table: Table) -> None:
+    bold = book.add_format({"bold": True})
+    date = book.add_format({"num_format": "yyyy-mm-dd hh:mm:ss"})
+    share = book.add_format({"num_format": "0.0%"})
+    rows = iter(table.rows)
+    following = list(islice(rows, 1))
+    for part in count(1):
+        sheet = book.add_worksheet(table.name if part == 1 else f"{table.name} {part}")
+        for column, (name, width) in enumerate(table.widths.items()):
+            sheet.set_column(column, column, width)
+            sheet.write_string(0, column, name, bold)
+        line = 0
+        for line, row in enumerate(islice(chain(following, rows), SHEET_ROWS), 1):
+            for column, cell in enumerate(row):
+                if isinstance(cell, str):
+                    sheet.write_string(line, column, cell[:_CELL_LENGTH])
+                elif isinstance(cell, datetime):
+                    sheet.write_datetime(line, column, cell, date)
+                elif cell is not None:
+                    sheet.write_number(line, column, cell, share if type(cell) is float else None)
+        if len(table.widths) > 1:  # one column is prose
             sheet.freeze_panes(1, 0)
             sheet.autofilter(0, 0, line, len(table.widths) - 1)
-            if not (following := list(islice(rows, 1))):
-                break
-        if incomplete:
-            book.add_worksheet("Incomplete").write_string(0, 0, str(incomplete), bold)
+        if not (following := list(islice(rows, 1))):
+            break

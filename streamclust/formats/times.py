@@ -139,13 +139,13 @@ def read_zone(name: str | None) -> tzinfo:
         raise UserError(f"unknown time zone {name!r}; write one like Europe/Moscow or +03:00") from None
 
 
-def read_moment(text: str | None, now: float) -> float | None:
+def read_moment(text: str | None, now: float, zone: tzinfo = UTC) -> float | None:
     """One end of a time range: a date, a duration before `now`, or None where it is left open."""
     if not text:
         return None
     try:
         is_duration = text[-1] in "smhdw" and text[:-1].replace(".", "", 1).isdecimal()
-        return max(0.0, now - seconds(text)) if is_duration else read_time(text)
+        return max(0.0, now - seconds(text)) if is_duration else read_time(text, zone)
     except ValueError:
         raise UserError(
             f"{text!r} is not a time; write Unix seconds, 2015-07-31T14:05Z, or a duration such as 12h"
