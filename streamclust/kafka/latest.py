@@ -31,7 +31,7 @@ def latest_records(settings: Settings, count: int, most_bytes: int) -> list[Reco
             while (
                 records := _read(reader, _starts(firsts, ends, count), ends, most_bytes, deadline)
             ) is None:
-                count //= 10
+                count //= 4
     if not settings.schema_registry:
         return records
     with closing(Registry(settings)) as registry:

@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from streamclust.text.tokens import Tokenizer
 
 MOST_RECORDS = 10_000
-MOST_BYTES = 16 << 20
+MOST_BYTES = 4 << 20
 SHARE_SECONDS = 5.0  # for which one read of the topic serves, as somebody types
 EXAMPLES = 5
 

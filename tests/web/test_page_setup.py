@@ -161,8 +161,8 @@ def test_erasing_says_what_will_go_and_a_replay_shows_as_skipped(visit, install)
 
     # As Kafka would bring them, with no filter before the worker.
     last = install.client.xrevrange(keys.ERASURES, count=1)[0][0].decode()
-    chunks.append(install.client, [*map(msgspec.json.encode, posts), b"{<b>oops", b'{"text": ""}'], last)
+    chunks.append(install.client, [*map(msgspec.json.encode, posts), b'{"text": "", "url": "<b>"}'], last)
     page.get_by_role("link", name="Skipped").click()
-    expect(page.locator(".skips dd")).to_have_text(["1", "0", "3", "2"])
-    press(page, "Not valid JSON · 1")
-    expect(page.locator(".record")).to_have_text(["{<b>oops"])
+    expect(page.locator(".skips dd")).to_have_text(["1", "0", "3", "1"])
+    press(page, "No text · 1")
+    expect(page.locator(".record")).to_have_text(['{"text": "", "url": "<b>"}'])

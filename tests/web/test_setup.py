@@ -114,7 +114,7 @@ def test_a_preview_on_kafka_leaves_out_what_was_erased(apache_kafka, redis_url, 
     assert (preview["read"], preview["matched"]) == (302, 1)
     offsets = sorted(record.offset for record in latest_records(settings, 107, 1 << 20))
     assert offsets == [*range(7), *range(200, 300)]
-    assert 0 < len(latest_records(settings, 300, 2000)) <= 30
+    assert 0 < len(latest_records(settings, 300, 2000)) <= 75
 
 
 @pytest.mark.parametrize("which", [{"author": "@Kim"}, {"id": 2**62 + 1}, {"id": "7", "source": "vk"}])

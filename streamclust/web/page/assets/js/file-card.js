@@ -168,7 +168,8 @@ function receipt({ taken, skipped, rows, undated, encoding, left_out, cut_off, e
   const skip = ([reason, n]) => {
     const first = rows[reason] ?? [];
     const numbers = first.join(", ") + (n > first.length ? "…" : "");
-    const where = first.length ? ` (${say("rows", { rows: numbers })})` : "";
+    // Many posts on one line of JSON share its number, which then tells nothing.
+    const where = first.length >= Math.min(n, 2) ? ` (${say("rows", { rows: numbers })})` : "";
     return `${say("skipped", { n, reason: reasonName(reason) })}${where}.`;
   };
   const remarks = [

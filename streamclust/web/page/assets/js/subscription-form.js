@@ -30,7 +30,7 @@ const say = words({
     "При смене запроса неподходящие сообщения удаляются, а подходящие читаются заново.",
   ],
   since: ["Start from", "Начать"],
-  earliest: ["The earliest message", "С самого раннего сообщения"],
+  earliest: ["The earliest message", "С самого начала"],
   latest: ["Now", "С этого момента"],
   hours: ["{n} {n|hour|hours} ago", "{n} {n|час|часа|часов} назад"],
   week: ["7 days ago", "7 дней назад"],

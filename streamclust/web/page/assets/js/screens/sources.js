@@ -123,7 +123,9 @@ function open(root) {
     sources.sort((one, other) => WORST_FIRST.indexOf(one.state) - WORST_FIRST.indexOf(other.state));
     list.show(sources.slice(0, list.limit), sources.length);
     unread.hidden = sources[0]?.state !== "no collector";
+    const wasHidden = next.hidden;
     next.hidden = allSubscriptions().length > 0 || !(sources.length || hasUploaded);
+    if (wasHidden && !next.hidden) next.scrollIntoView({ block: "nearest" });
   };
 }
 
