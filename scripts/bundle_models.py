@@ -17,7 +17,7 @@ from streamclust.lab.alignment import align, read_dictionary
 from streamclust.lab.classes import Grouping
 from streamclust.lab.stems import Stems, zipf_shares
 from streamclust.lab.vectors import load_vectors
-from streamclust.text.classes import BUNDLED
+from streamclust.text.model_file import BUNDLED
 from streamclust.text.tokens import fold, stem
 
 CLASSES, SMOOTHING = 9000, 0.05

@@ -81,6 +81,7 @@ def cluster(
     top: int = 20,
     granularity: float = Settings().granularity,
     models: Iterable[str] = Settings().models,
+    tone_model: str | None = None,
     fields: Mapping[str, str] | None = None,
     date_order: DateOrder | None = None,
     timezone: str | None = None,
@@ -93,6 +94,7 @@ def cluster(
         top: How many stories to describe.
         granularity: Towards 0 only near-duplicates come together, towards 1 whole topics.
         models: Class models, by bundled name or file.
+        tone_model: A file from `model train-tone`, in place of the bundled tone model.
         fields: For a frame, as `--field`: `{"text": "Said"}`. So are `date_order` and `timezone`.
 
     >>> found = cluster(["Ferry runs aground near Tallinn", "Tea prices soar", "Tallinn ferry is aground"])
@@ -116,7 +118,11 @@ def cluster(
         frame = frame.alias(frame.name or "text").to_frame()
     # Room for all the ids, so that no repeat is taken for new.
     capacity = max(Settings().capacity, len(rows) // 8)
-    history = History(settings=Settings(granularity=granularity, capacity=capacity, models=tuple(models)))
+    history = History(
+        settings=Settings(
+            granularity=granularity, capacity=capacity, models=tuple(models), tone_model=tone_model
+        )
+    )
     for batch in batches or [list(filter(None, rows))]:
         history.add(batch)
     found = Clustering(history.top(top), *_places(history, rows))

@@ -36,6 +36,7 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=
     capacity: Annotated[int, Meta(ge=100)] = 150_000  # messages kept for one subscription, at most
     history: str = "400d"  # how long counts and front-page stories outlive their messages
     models: tuple[str, ...] = ("ru", "en")  # bundled names or files; the first that knows a word wins
+    tone_model: str | None = None  # a file from `model train-tone`, in place of the bundled model
 
     # Input
     fields: dict[str, str] = {}  # message field -> column name, or dotted path in a JSON record

@@ -69,7 +69,7 @@ class History:
         self._settings, self._models = settings, None if analyzer else settings.models
         self._stored = stored  # the engine's state as of the last save, since it tells only of changes
         self._engine = Engine(
-            analyzer or Analyzer.load(settings.models),
+            analyzer or Analyzer.of(settings),
             settings,
             dict(stored),
             retention=Rotation(settings.capacity),
@@ -186,6 +186,7 @@ class History:
             granularity=float(self._settings.granularity),
             capacity=int(self._settings.capacity),
             models=self._models and tuple(map(str, self._models)),
+            tone_model=self._settings.tone_model and str(self._settings.tone_model),
             fields=self._settings.fields,
             engine=self._stored,
             blocks=self._blocks,
@@ -208,6 +209,7 @@ class History:
                 granularity=state.granularity,
                 capacity=state.capacity,
                 models=state.models or (),
+                tone_model=state.tone_model,
                 fields=state.fields,
             )
             history = cls.__new__(cls)

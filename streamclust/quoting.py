@@ -30,6 +30,12 @@ def split_quote(text: str) -> tuple[str, str]:
     return text, ""
 
 
+def own_words(text: str) -> str:
+    """What decides a post's tone: its author's comment, or what it quotes if that is no more than a link."""
+    comment, quoted = split_quote(text)
+    return comment if not quoted or _LINK.sub("", comment).strip() else quoted
+
+
 def subject(text: str) -> str:
     """What decides a post's story: what it quotes, unless that is little more than a link or a picture."""
     comment, quoted = split_quote(text)

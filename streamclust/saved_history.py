@@ -44,6 +44,7 @@ class State(msgspec.Struct):
     straddling: list[int]
     merged: dict[int, int]
     judged: bytes
+    tone_model: str | None = None
 
 
 def write(path: Path, state: State, messages: IO[bytes]) -> None:

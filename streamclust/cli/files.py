@@ -163,7 +163,7 @@ def export(
     formats = {path: format_of(path, format) for path in output + messages}
     with outputs(output + messages) as files:
         with connected(settings) as client:
-            view = Mirror(client, name, Analyzer.load(settings.models), settings).view()
+            view = Mirror(client, name, Analyzer.of(settings), settings).view()
         if story is None:
             stories = view.top(top, since=start, until=end) if output else []
         elif found := view.story(story):

@@ -40,7 +40,7 @@ class Inputs:
     def analyzer(self) -> "Analyzer":
         from streamclust.text.analyzer import Analyzer
 
-        return Analyzer.load(self.settings.models)
+        return Analyzer.of(self.settings)
 
     def messages(self, file: Path) -> list["Message"]:
         """Those that count: no repeat, no deleted one, and of an edited one its last version."""

@@ -26,7 +26,7 @@ Batches = Iterable[list[Message]]
 class FileClustering:
     def __init__(self, query: str, plan: Plan, settings: Settings) -> None:
         self._query, self._plan, self._settings = query, plan, settings
-        self._analyzer = Analyzer.load(settings.models)
+        self._analyzer = Analyzer.of(settings)
         self._rows: Callable[[dict[int, str]], Iterable[MessageRow]] = lambda headlines: []
         self._memberships: dict[str, dict[int, float]] = {}
         self._top: Callable[[int], list[Story]] = lambda n: []

@@ -45,7 +45,7 @@ class Job(ABC, Generic[Held]):
 
     def __init__(self, client: Client, settings: Settings) -> None:
         self.client, self.settings = client, settings
-        self.metrics, self.analyzer, self.erased = Metrics(), Analyzer.load(settings.models), ErasureList()
+        self.metrics, self.analyzer, self.erased = Metrics(), Analyzer.of(settings), ErasureList()
         self.rejects = Rejects(settings, self.metrics, self.erased)
         self.picker = Picker(settings, self.analyzer.tokenizer, self.rejects)
 

@@ -40,7 +40,7 @@ def erase(
             deadline, left = time.monotonic() + PATIENCE, waiting
         for subscription in waiting:
             if subscription.name not in attended or time.monotonic() > deadline:
-                analyzer = analyzer or Analyzer.load(settings.models)
+                analyzer = analyzer or Analyzer.of(settings)
                 _erase_here(client, subscription, analyzer, settings, erased)
         time.sleep(0.05)
     if has_stream:

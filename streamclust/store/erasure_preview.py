@@ -21,7 +21,7 @@ EXAMPLES = 5
 
 
 def preview(client: Client, settings: Settings, mark: int) -> ErasurePreview:
-    erasures, analyzer = Erasures([Erasure(mark, time.time())]), Analyzer.load(settings.models)
+    erasures, analyzer = Erasures([Erasure(mark, time.time())]), Analyzer.of(settings)
     found = ErasurePreview({}, 0, [])
     for messages in stream_erasing.covered(client, erasures):
         found.stream += len(messages)

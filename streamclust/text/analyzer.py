@@ -9,17 +9,21 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from streamclust.config import Settings
 from streamclust.growing import Growing, Structs
-from streamclust.quoting import split_quote
+from streamclust.quoting import own_words, split_quote
 from streamclust.text.classes import BUNDLED_NAMES, ClassModel
 from streamclust.text.cleaning import MOST_CHARACTERS, body
 from streamclust.text.extraction import SHAPE, SPELLING, extract
 from streamclust.text.function_words import languages_of
 from streamclust.text.text_cache import TextCache
 from streamclust.text.tokens import Lexicon, Tokenizer, Tokens, hash_strings, stem
+from streamclust.text.tone import ToneJudge
+from streamclust.text.tone_model import ToneModel
 from streamclust.text.vocabulary import WORD, Vocabulary
 
 _bundled, _vocabulary = cache(ClassModel.load), lru_cache(maxsize=2)(Vocabulary)
+_bundled_tone = cache(ToneModel.load)
 # Or "we'll" and "don't" would be rare, unknown words.
 _CONTRACTION = re.compile(r"'(?:ll|ve?|re?|d|m)$")
 
@@ -37,8 +41,9 @@ class Features(NamedTuple):
 class Analyzer:
     """A tokenizer with class models. Use one for each thread; its engines can share it."""
 
-    def __init__(self, models: Sequence[ClassModel]) -> None:
+    def __init__(self, models: Sequence[ClassModel], tone_model: ToneModel | None = None) -> None:
         self.models = models
+        self.tone = ToneJudge(tone_model or _bundled_tone())
         self.tokenizer = Tokenizer()
         self.vocabulary = _vocabulary(tuple(models))
         self._lexicon = self.tokenizer.lexicon
@@ -46,8 +51,13 @@ class Analyzer:
         self._prepared = TextCache[tuple[bytes, bytes]](4_000_000)  # a text's words, and its shape
 
     @classmethod
-    def load(cls, models: Sequence[str] = ("ru", "en")) -> "Analyzer":
-        return cls([_bundled(name) if name in BUNDLED_NAMES else ClassModel.load(name) for name in models])
+    def load(cls, models: Sequence[str] = ("ru", "en"), tone_model: str | None = None) -> "Analyzer":
+        classes = [_bundled(name) if name in BUNDLED_NAMES else ClassModel.load(name) for name in models]
+        return cls(classes, ToneModel.load(tone_model) if tone_model else None)
+
+    @classmethod
+    def of(cls, settings: Settings) -> "Analyzer":
+        return cls.load(settings.models, settings.tone_model)
 
     def __call__(self, texts: Sequence[str]) -> Features:
         multiline = [at for at, text in enumerate(texts) if "\n" in text or len(text) > MOST_CHARACTERS]
@@ -55,12 +65,18 @@ class Analyzer:
         for at in multiline:
             bodies[at] = body(texts[at])
         tokens = self.tokenizer(bodies)
-        offsets, words, shapes, sources = extract(tokens, self._look_up(tokens.lexicon))
+        offsets, words, shapes, sources = extract(tokens, known := self.look_up(tokens.lexicon))
+        shapes["tone"], comments = self.tone(tokens, known, shapes["not_latin"]), {}
         for at in multiline:
             if (parts := split_quote(texts[at]))[1]:  # two comments on one post are two texts
                 comment = hash_strings([" ".join(word for word in parts[0].split() if "://" not in word)])
                 for field in ("wording", "opening"):
                     shapes[field][at] ^= comment[0]
+                comments[at] = body(own_words(texts[at]))
+        if comments:  # they have the tone, though the quoted post has the subject
+            said = self.tokenizer(list(comments.values()))
+            own = extract(said, known := self.look_up(said.lexicon))[2]
+            shapes["tone"][list(comments)] = self.tone(said, known, own["not_latin"])
         return Features(offsets, words, shapes, sources, tokens)
 
     def prepare(self, texts: Iterable[str]) -> None:
@@ -80,7 +96,8 @@ class Analyzer:
         offsets = np.array([0, *accumulate(map(len, words))]) // WORD.itemsize
         return offsets, np.frombuffer(b"".join(words), WORD), np.frombuffer(b"".join(shapes), SHAPE)
 
-    def _look_up(self, lexicon: Lexicon) -> Structs:
+    def look_up(self, lexicon: Lexicon) -> Structs:
+        """A `SPELLING` for each of its entries."""
         if lexicon is not self._lexicon:
             self._lexicon, self._words = lexicon, Growing(SPELLING)
         if len(self._words) < len(lexicon):

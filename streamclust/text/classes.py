@@ -10,12 +10,11 @@ import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
-from streamclust.errors import UserError
 from streamclust.numbering import Numbering
+from streamclust.text.model_file import BUNDLED, Members, read_model, write_model
 from streamclust.text.tokens import fold, hash_strings, stem
 
 FORMAT = 2
-BUNDLED = Path(__file__).with_name("models")
 BUNDLED_NAMES = ("ru", "en")
 DIMENSIONS = 64  # of a class's centre
 LARGEST_MODEL = 512 * 2**20  # bytes once unpacked; the bundled ones take under 10 MB
@@ -88,37 +87,27 @@ class ClassModel:
             "centres": self.centres.tobytes(),
             "words.txt": self.spellings,
         }
-        with zipfile.ZipFile(path, "w") as archive:
-            for name, content in members.items():
-                # A ZipInfo has a fixed date, so equal models are equal files.
-                archive.writestr(zipfile.ZipInfo(name), content, zipfile.ZIP_DEFLATED)
+        write_model(path, members, zipfile.ZIP_DEFLATED)
 
     @classmethod
     def load(cls, name: str | Path) -> "ClassModel":
         """Open a bundled model by its name, or a file that `streamclust model build` wrote."""
         path = BUNDLED / f"{name}.classes" if name in BUNDLED_NAMES else Path(name)
-        try:
-            with zipfile.ZipFile(path) as archive:
-                return cls._read(archive)
-        except FileNotFoundError:
-            raise UserError(f"no class model {name}; give ru, en or a file from `model build`") from None
-        except Exception as error:  # a damaged zip fails in a dozen ways, each with its own exception
-            raise UserError(f"cannot read the class model {name}: {str(error) or 'it is cut off'}") from None
+        advice = "give ru, en or a file from `model build`"
+        return read_model(path, f"class model {name}", advice, LARGEST_MODEL, cls._read)
 
     @classmethod
-    def _read(cls, archive: zipfile.ZipFile) -> "ClassModel":
-        if sum(member.file_size for member in archive.infolist()) > LARGEST_MODEL:
-            raise ValueError(f"it unpacks to more than {LARGEST_MODEL >> 20} MB")
-        header = msgspec.json.decode(_member(archive, "header.json"), type=_Header)
+    def _read(cls, member: Members) -> "ClassModel":
+        header = msgspec.json.decode(member("header.json"), type=_Header)
         if header.format not in (1, FORMAT):
             raise ValueError(f"it has format {header.format}, and this release reads {FORMAT}; upgrade")
         columns = {
-            name: np.frombuffer(_member(archive, file), kind)
+            name: np.frombuffer(member(file), kind)
             for name, (file, kind) in (_COLUMNS if header.format == FORMAT else _COLUMNS_1).items()
         }
         keys, classes, weights = columns["keys"], columns["classes"], columns["weights"]
-        centres = np.frombuffer(_member(archive, "centres"), np.int8).reshape(-1, DIMENSIONS)
-        spellings = _member(archive, "words.txt")
+        centres = np.frombuffer(member("centres"), np.int8).reshape(-1, DIMENSIONS)
+        spellings = member("words.txt")
         if not (
             set(map(len, columns.values())) == {spellings.count(b"\n") + 1}
             and (keys[1:] > keys[:-1]).all()
@@ -135,12 +124,3 @@ def _from_format_1(model: ClassModel) -> ClassModel:
     """Its stems kept their accents. Of those that are now one, the most frequent stays."""
     keys, by_use = hash_strings(stem(fold(model.words))), np.argsort(model.weights, kind="stable")
     return replace(model, keys=keys, terms=keys).only(by_use[np.unique(keys[by_use], return_index=True)[1]])
-
-
-def _member(archive: zipfile.ZipFile, name: str) -> bytes:
-    """Unpack no more than the member claims to hold."""
-    member = archive.getinfo(name)
-    if member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
-        raise ValueError("it is packed by another method than deflate")
-    with archive.open(member) as stream:
-        return stream.read(member.file_size)

@@ -90,6 +90,7 @@ class Tokens(NamedTuple):
         kinds: WORD, HASHTAG, LINK and so on, as `scan` defines them.
         words: Entries of `lexicon`.
         hashes: Of each token as it is spelled, though most are without their case.
+        ends: Where each text ends in `codes`.
     """
 
     text: str
@@ -101,6 +102,7 @@ class Tokens(NamedTuple):
     words: NDArray[np.int32]
     hashes: NDArray[np.int64]
     lexicon: Lexicon
+    ends: NDArray[np.int64]
 
 
 class Tokenizer:
@@ -131,7 +133,7 @@ class Tokenizer:
         if len(firsts):
             spellings = str(gather(codes, starts[firsts], stops[firsts], CHARACTER_TYPES).data, "utf-32-le")
             self.lexicon.add(spellings, kinds[firsts] != HANDLE)
-        return Tokens(joined, codes, offsets, starts, stops, kinds, words, hashes, self.lexicon)
+        return Tokens(joined, codes, offsets, starts, stops, kinds, words, hashes, self.lexicon, ends)
 
 
 def _without_markup(text: str) -> str:

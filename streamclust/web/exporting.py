@@ -63,7 +63,7 @@ def _write(
             pause()
 
     pause()
-    snapshot, file = views.copy(name, Analyzer.load(views.settings.models)), TemporaryFile()  # noqa: SIM115
+    snapshot, file = views.copy(name, Analyzer.of(views.settings)), TemporaryFile()  # noqa: SIM115
     try:
         pause()
         return file, write(file, snapshot, pace)

@@ -85,7 +85,7 @@ class OpenViews:
     def _analyzer(self) -> "Analyzer":
         from streamclust.text.analyzer import Analyzer  # a server that nobody asks never loads the compiler
 
-        return Analyzer.load(self.settings.models)
+        return Analyzer.of(self.settings)
 
     def _fresh(self, name: str) -> _OpenView:
         from streamclust.store.mirror import Mirror

@@ -9,7 +9,8 @@ import pytest
 import streamclust
 from streamclust.errors import UserError
 from streamclust.text.analyzer import Analyzer
-from streamclust.text.classes import BUNDLED, ClassModel
+from streamclust.text.classes import ClassModel
+from streamclust.text.model_file import BUNDLED
 from tests.lab import made
 
 FORMAT_1 = str(Path(__file__).with_name("released") / "format-1.classes")

@@ -1,0 +1,163 @@
+"""Make the bundled tone model, as streamclust/text/models/CREDITS.md describes.
+
+    python scripts/bundle_tone.py ru.bin en.bin CACHE vader_lexicon.txt LABELLED
+
+The first three are those of bundle_models.py, whose encodings of words it uses. LABELLED is a folder with a
+file train_NAME.jsonl for each of `PUBLIC`. With the cache filled it takes about three minutes on one core.
+"""
+
+import argparse
+import json
+import random
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pymorphy3
+from bundle_models import WORDS, stems_of
+from sklearn.decomposition import PCA
+from sklearn.neural_network import MLPRegressor
+
+from streamclust.lab.tone_fit import Examples, Fit, Freedom, Meanings
+from streamclust.message import TONES
+from streamclust.text.analyzer import Analyzer
+from streamclust.text.negation import DENIALS, NEGATIONS
+from streamclust.text.tokens import fold, hash_strings, stem
+from streamclust.text.tone import stem_keys
+from streamclust.text.tone_cues import FORM, STEM
+from streamclust.text.tone_model import BUNDLED_TONE, ToneModel
+
+OWN = Path(__file__).with_name("tone")
+# The weight of one example from each source.
+PUBLIC = {"semeval": 1.0, "goemotions_en": 0.4, "goemotions_ru": 0.4, "rusentne": 0.4, "newsmtsc": 0.3}
+WRITTEN = {"en": 5.0, "ru": 5.0}
+SIGNED = 1.0  # an example that is made of a neutral text and an emoji
+FREEDOM = Freedom(words=(0.8, 0.8, 0.6, 0.4), pairs=0.9, meanings=0.15)
+LEANINGS = [[-0.6, 0.0], [-0.7, -0.4]]
+PAIR_SLOTS = 2**19
+ENCODED, SHARED, OWN_DIMENSIONS = 768 + 384, 192, 64
+CREDIT = "SemEval 2013-16, GoEmotions, RuSentNE, NewsMTSC, VADER and model-labelled texts; see CREDITS.md"
+
+
+def sections(file):
+    """Each line of a file, with the name of the [section] that it stands in."""
+    for line in file.read_text(encoding="utf-8").splitlines():
+        if line.startswith("[") and line.endswith("]"):
+            name = line[1:-1]
+        elif line and not line.startswith("# "):
+            yield name, line
+
+
+def word_tones(vader):
+    """From -3 to 3, for each form of a word."""
+    rows = [line.split("\t") for line in vader.read_text(encoding="utf-8").splitlines()]
+    listed = {word: float(score) for word, score, *_ in rows if word.isalpha()}
+    listed |= {word: int(score) for score, line in sections(OWN / "words.txt") for word in line.split()}
+    dictionary, forms = pymorphy3.MorphAnalyzer(), {}
+    for word, score in listed.items():
+        if not word.isascii() and (parse := dictionary.parse(word)[0]).normal_form == word:
+            forms |= dict.fromkeys(fold([form.word for form in parse.lexeme]), score)
+    return forms | dict(zip(fold(list(listed)), listed.values(), strict=True))
+
+
+def keys_of(forms):
+    return stem_keys(hash_strings(stem(forms)))
+
+
+def reduced(vectors, dimensions, shares):
+    common = np.argsort(-shares)[:30_000]
+    vectors = PCA(dimensions, svd_solver="covariance_eigh").fit(vectors[common]).transform(vectors)
+    vectors /= vectors.std(axis=0) ** 0.5
+    return vectors / vectors.std()
+
+
+def vocabulary(stems):
+    """Keys, spellings, shares, which are names, and vectors: the encoders', then each language's own."""
+    keys, spellings, shares, named = (
+        np.hstack([getattr(one, column) for one in stems])
+        for column in ("keys", "spellings", "shares", "named")
+    )
+    vectors = np.zeros((len(keys), SHARED + OWN_DIMENSIONS * len(stems)), np.float32)
+    vectors[:, :SHARED] = reduced(np.vstack([one.vectors[:, :ENCODED] for one in stems]), SHARED, shares)
+    row, column = 0, SHARED
+    for one in stems:
+        own = reduced(one.vectors[:, ENCODED:], OWN_DIMENSIONS, one.shares)
+        vectors[row : row + len(own), column : column + OWN_DIMENSIONS] = own
+        row, column = row + len(own), column + OWN_DIMENSIONS
+    keys, rows = np.unique(stem_keys(keys), return_index=True)
+    return keys, spellings[rows], shares[rows], named[rows], vectors[rows]
+
+
+def meanings_of(keys, spellings, shares, named, vectors, tones):
+    """To each vector it adds the word's listed tone, and the one that its vector suggests. Names get none."""
+    listed = np.array([tones.get(word, np.nan) for word in spellings])
+    is_listed = ~np.isnan(listed)
+    named = named & ~is_listed
+    taught = is_listed | (shares >= np.sort(shares)[-20_000])
+    guesser = MLPRegressor(hidden_layer_sizes=96, alpha=0.3, max_iter=15, random_state=0)
+    guessed = guesser.fit(vectors[taught], polar(listed[taught])).predict(vectors).clip(0)
+    is_russian = np.array([not word.isascii() for word in spellings])[:, None]
+    rows = np.hstack([vectors, 8 * polar(listed), 8 * guessed, 4 * is_russian, 4 * ~is_russian])[~named]
+    # Slang and swearing that the vocabularies lack.
+    others, firsts = np.unique(keys_of(list(tones)), return_index=True)
+    is_new = ~np.isin(others, keys)
+    slang = np.zeros((is_new.sum(), rows.shape[1]))
+    slang[:, -6:-2] = np.tile(8 * polar(np.array(list(tones.values()))[firsts[is_new]]), 2)
+    found = Meanings(np.hstack([keys[~named], others[is_new]]), np.vstack([rows, slang]).astype(np.float32))
+    return found, keys[named]
+
+
+def polar(scores):
+    return np.nan_to_num(np.stack([scores, -scores], axis=1)).clip(0)
+
+
+def labelled(folder):
+    """Each example's source, text and tone."""
+    rows = [
+        (name, row["text"], row["label"])
+        for name in PUBLIC
+        for row in map(json.loads, (folder / f"train_{name}.jsonl").read_bytes().splitlines())
+    ]
+    written = [(name, text, tone) for name in WRITTEN for tone, text in sections(OWN / f"{name}.txt")]
+    plain, chance = [text for _, text, tone in written if tone == "neutral"], random.Random(0)
+    signed = [
+        ("signs", f"{text.rstrip('.')}{chance.choice(['', ' '])}{sign}", tone)
+        for tone, line in sections(OWN / "signs.txt")
+        for sign in line.split()
+        for text in ["", "", "", *chance.sample(plain, 12)]
+    ]
+    return rows + written + signed
+
+
+def blank_analyzer():
+    """Its tone model knows only which words negate."""
+    none, pairs = np.zeros(0, np.uint32), np.zeros((PAIR_SLOTS, 2), np.int8)
+    model = ToneModel(none, np.zeros((0, 4), np.int8), none, pairs, np.zeros((2, 2), np.float32), 1.0)
+    negations = sorted(word for word in NEGATIONS - DENIALS if word.isascii() or "а" <= word[0] <= "я")
+    forms = Examples.of([*negations, "нету"], Analyzer([], model)).keys[1:, FORM]
+    return Analyzer([], replace(model, negations=np.unique(forms).astype(np.uint32)))
+
+
+def fitted(rows, meanings, names):
+    sources, texts, tones = zip(*rows, strict=True)
+    examples = Examples.of(texts, blank_analyzer())
+    examples.keys[np.isin(examples.keys[:, STEM], names)] = range(4)  # or one company could start out ahead
+    # Each source has its own leaning, since its mix of tones says nothing of any stream.
+    examples.groups = np.unique(sources, return_inverse=True)[1]
+    weights = np.array([(PUBLIC | WRITTEN).get(source, SIGNED) for source in sources], np.float32)
+    fit = Fit(examples, np.array(list(map(TONES.index, tones)), np.int8), weights, meanings, FREEDOM)
+    return replace(fit.model(CREDIT), leanings=np.array(LEANINGS, np.float32))
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    for name in ("ru", "en", "cache", "vader", "labelled"):
+        parser.add_argument(name, type=Path)
+    given = vars(parser.parse_args())
+    stems = [stems_of(language, str(given[language]), given["cache"]) for language in WORDS]
+    meanings, names = meanings_of(*vocabulary(stems), word_tones(given["vader"]))
+    fitted(labelled(given["labelled"]), meanings, names).save(BUNDLED_TONE)
+
+
+if __name__ == "__main__":
+    main()
