@@ -110,7 +110,8 @@ class Client:
         reason = f"{self._url} answered {response.status_code}"
         with suppress(ValueError, KeyError):  # a proxy's error is not ours
             reason = response.json()["detail"]
-        raise (Unavailable if response.is_server_error else UserError)(reason)
+        is_passing = response.is_server_error or response.status_code == httpx.codes.TOO_MANY_REQUESTS
+        raise (Unavailable if is_passing else UserError)(reason)
 
 
 def _events(response: httpx.Response) -> Iterator[dict[bytes, bytes]]:

@@ -158,10 +158,15 @@ class Mute(msgspec.Struct, tag="mute"):
 
 
 class Merge(msgspec.Struct, tag="merge"):
-    """Join two stories. Upkeep will not part them again."""
+    """Join two stories. Upkeep will not part them again.
+
+    A merged story's id leads to its survivor. With `exact`, the merge is refused instead, so that it never
+    takes in a third story.
+    """
 
     story: int
     into: int
+    exact: bool = False
 
 
 class Unmerge(msgspec.Struct, tag="unmerge"):

@@ -25,7 +25,11 @@ def apply(edit: Edit, indexed: IndexedFacts) -> None:
             note.pinned, note.settled = edit.headline, False
             note.pinned_marks = dict(drawn.quotes).get(edit.headline or "", UNMARKED)
         case Merge():
-            _merge(story, _living(edit.into, indexed), indexed)
+            into = _living(edit.into, indexed)
+            if edit.exact and story != into and (story, into) != (edit.story, edit.into):
+                text = "one of the two stories has been merged into a third one since"
+                raise UserError(text, code="edit_overtaken")
+            _merge(story, into, indexed)
         case Unmerge():
             _unmerge(edit.story, story, indexed)
     indexed.apply_notes()
@@ -34,25 +38,30 @@ def apply(edit: Edit, indexed: IndexedFacts) -> None:
 def _living(story: int, indexed: IndexedFacts) -> int:
     facts = indexed.synced()
     if story < 0 or (survivor := facts.log.survivor(story)) not in facts.window.rows.all["story"]:
-        raise UserError(f"there is no story {story}; it may have expired")
+        raise UserError(f"there is no story {story}; it may have expired", code="edit_ended")
     return survivor
 
 
 def _merge(story: int, survivor: int, indexed: IndexedFacts) -> None:
+    """The result is shown if either part was, unless the survivor is muted."""
     facts, clusterer = indexed.synced(), indexed.clusterer
+    log, view = facts.log, StoryView(facts)
+    is_hidden = log[story].muted or log[story].junk(view.summary(story))
+    junk = log[survivor].junk(view.summary(survivor)) if is_hidden else None
     if story != survivor:
         rows, progress = facts.window.rows.all, facts.progress
-        note, serials = replace(facts.log.edit(story), summary=None), rows["serial"][rows["story"] == story]
-        facts.log.undos[story] = Undo(note, serials.tolist(), progress.next_serial, progress.expired)
+        note, serials = replace(log.edit(story), summary=None), rows["serial"][rows["story"] == story]
+        has_pin = log[survivor].pinned is not None
+        log.undos[story] = Undo(note, serials.tolist(), progress.next_serial, progress.expired, junk, has_pin)
         indexed.record(clusterer.merge(clusterer.slot(story), clusterer.slot(survivor)))
-    facts.log.edit(survivor).joined = True
+    log.edit(survivor).joined, log.edit(survivor).joined_junk = True, junk
 
 
 def _unmerge(asked: int, survivor: int, indexed: IndexedFacts) -> None:
     facts, clusterer = indexed.synced(), indexed.clusterer
     log, rows, merged = facts.log, facts.window.rows.all, facts.log.undoable(survivor)
     if not (asked in merged or (asked == survivor and merged)):
-        raise UserError(f"story {asked} has no merge by an analyst to undo")
+        raise UserError(f"story {asked} has no merge by an analyst to undo", code="edit_no_merge")
     undo = log.undos[story := asked if asked in merged else merged[-1]]
     inside = rows["story"] == survivor
     leaving = inside & np.isin(
@@ -60,11 +69,12 @@ def _unmerge(asked: int, survivor: int, indexed: IndexedFacts) -> None:
     )
     if not leaving.any() or leaving.sum() == inside.sum():
         raise UserError(
-            f"one of the stories {story} and {survivor} has no messages left from before their merge"
+            f"one of the stories {story} and {survivor} has no messages left from before their merge",
+            code="edit_inseparable",
         )
     rows["story"][leaving] = story
     log.unmerge(story, facts.progress.expired)
-    log.edit(survivor).joined, log.edit(survivor).settled = len(merged) > 1, False
+    log.recount_merges(survivor)
     indexed.rebuild()
 
     rows = facts.window.rows.all

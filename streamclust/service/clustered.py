@@ -18,7 +18,7 @@ from streamclust.store.commits import Cursor
 from streamclust.store.erasures import ErasureList
 from streamclust.store.reader import HEARTBEAT, Report
 from streamclust.store.subscriptions import Subscription
-from streamclust.story import Edit, FrontPage
+from streamclust.story import FrontPage
 
 _MOST_UNGROUPED = 0.01  # of its messages may be in no macro-cluster yet, once it has caught up
 
@@ -54,7 +54,7 @@ class ClusteredSubscription(Holding):
         return is_stale and time.monotonic() - self._regrouped > HEARTBEAT and not self.position.lag(ends)
 
     def take_turn(
-        self, edits: Sequence[Edit], erased: ErasureList, *, regroup: bool = False, hurried: bool = False
+        self, edits: Sequence[bytes], erased: ErasureList, *, regroup: bool = False, hurried: bool = False
     ) -> None:
         """Give the engine all that waits for it, and rank the front page if that may have changed."""
         inbox, engine = self._take(), self.claimed.engine

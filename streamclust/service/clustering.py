@@ -90,9 +90,10 @@ class ClusteringJob(Job[ClusteredSubscription]):
         3. In memory, for as many subscriptions as time allows: apply edits and erasures, add the messages,
            and rank the front page.
         4. For each subscription, in one script that checks the owner's token: write its facts, front page and
-           events, remove the edits applied, and move its offsets past what it has taken.
+           events, swap its edits for receipts, and move its offsets past what it has taken.
 
-        A crash before 4 leaves Redis as it was, and the next owner reads the same records again.
+        A crash before 4 leaves Redis as it was, and the next owner reads the same records again. So does an
+        edit that is cancelled between 3 and 4: the subscription is then taken up afresh, without it.
         """
         self._send()
         self.keep_rejects()

@@ -10,14 +10,13 @@ import msgspec
 
 from streamclust.config import Settings, seconds
 from streamclust.engine import Engine
-from streamclust.errors import UserError
-from streamclust.store import alerts, commits, erasures, events, facts, keys
+from streamclust.store import alerts, commits, edits, erasures, events, facts, keys
 from streamclust.store.commits import Claim, Commit, Cursor
 from streamclust.store.connection import Client
 from streamclust.store.erasures import ErasureList
 from streamclust.store.reader import Report
 from streamclust.store.subscriptions import Subscription, UnknownSubscription
-from streamclust.story import Edit, FrontPage
+from streamclust.story import FrontPage
 from streamclust.text.analyzer import Analyzer
 
 log = logging.getLogger(__name__)
@@ -51,25 +50,23 @@ class Claimed:
         self.engine = Engine(analyzer, settings, stored.fields, upkeep_timer=upkeep_timer)
         if self.engine.query is None and (query := client.hget(keys.of(self._name).state, "first_query")):
             self.engine.change_query(query.decode())
-        self._edits_applied, self._retracted = 0, set[str]()
+        self._settled, self._retracted = list[edits.Settled](), set[str]()
         self.is_awaited = False  # somebody waits for its next commit
 
-    def apply(self, edits: Sequence[Edit], erased: ErasureList) -> bool:
+    def apply(self, waiting: Sequence[bytes], erased: ErasureList) -> bool:
         """Give the engine the waiting edits and the new erasures. True if there were any edits."""
-        edits, self._edits_applied = edits[self._edits_applied :], len(edits)
-        for edit in edits:
-            try:
-                self.engine.edit(edit)
-            except UserError as error:
-                log.warning("An edit was dropped: %s", error, extra={"subscription": self._name})
+        for entry in (new := waiting[len(self._settled) :]):
+            self._settled.append(edits.settle(entry, self.engine.edit))
+            if reason := self._settled[-1].receipt.detail:
+                log.warning("An edit was refused: %s", reason, extra={"subscription": self._name})
         if erased.last != self._erased_until and erasures.order(erased.last) > erasures.order(
             self._erased_until
         ):
             if not self.engine.is_empty:
                 self.engine.erase(erased.after(self._erased_until))
             self._erased_until, self.is_awaited = erased.last, True
-        self.is_awaited |= bool(edits)
-        return bool(edits)
+        self.is_awaited |= bool(new)
+        return bool(new)
 
     def page(self, *, regroup: bool = False, hurried: bool = False) -> FrontPage:
         stories = self.engine.publish(regroup=regroup, hurried=hurried)
@@ -94,7 +91,7 @@ class Claimed:
         with_facts: bool = True,
     ) -> list[Any]:
         """The request for the next commit. Call `committed` once Redis has taken it."""
-        commit = Commit(cursors, report, self._erased_until, page=page, edits_applied=self._edits_applied)
+        commit = Commit(cursors, report, self._erased_until, page=page, edits=self._settled)
         if with_facts:
             # First what may fail, since `changes` gives each change only once.
             if retraction := self.engine.retraction:
@@ -104,7 +101,7 @@ class Claimed:
                 alerts.retract(self._client, self._name, self._retracted)
             fields, new_events = self.engine.changes()
             commit = commit._replace(fields=fields, events=new_events)
-        self._edits_applied, self.is_awaited = 0, False
+        self._settled, self.is_awaited = [], False
         return self._claim.seal(commit)
 
     def committed(self) -> None:

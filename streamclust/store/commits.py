@@ -11,7 +11,8 @@ from redis import RedisCluster
 
 from streamclust.engine.facts.story_log import MarkedEvent
 from streamclust.store import erasures, keys
-from streamclust.store.connection import Client
+from streamclust.store.connection import Client, raise_errors
+from streamclust.store.edits import MAX_RECEIPTS, Settled
 from streamclust.store.facts import ENGINES_OWN, NOTED_COMMITS
 from streamclust.store.reader import Report
 from streamclust.store.subscriptions import FORMAT, Subscription, check_format
@@ -29,8 +30,8 @@ redis.call('DEL', KEYS[2])
 return 1
 """
 
-# KEYS: all of `keys.Keys`. ARGV: the token expected, the next token, then for each command its name, the
-# number of its key, how many arguments it has, and those.
+# KEYS: all of `keys.Keys`. ARGV: the token expected, the next token, how many edits were applied and their
+# entries joined, then for each command its name, the number of its key, how many arguments it has, and those.
 #
 # Each commit replaces the token, so one comparison shows both that the sender still owns the subscription
 # and that Redis has all its earlier commits, offsets included. The first line makes Redis refuse the whole
@@ -40,7 +41,11 @@ local token = redis.call('HGET', KEYS[1], 'token')
 if not token then return 'gone' end
 if token == ARGV[2] then return 'done' end
 if token ~= ARGV[1] then return 'fenced' end
-local at = 3
+local edits = tonumber(ARGV[3])
+if edits > 0 and table.concat(redis.call('LRANGE', KEYS[EDITS], 0, edits - 1)) ~= ARGV[4] then
+  return 'cancelled'
+end
+local at = 5
 while at <= #ARGV do
   local last = at + 2 + tonumber(ARGV[at + 2])
   redis.call(ARGV[at], KEYS[tonumber(ARGV[at + 1])], unpack(ARGV, at + 3, last))
@@ -48,9 +53,9 @@ while at <= #ARGV do
 end
 redis.call('HSET', KEYS[1], 'token', ARGV[2])
 return 'done'
-"""
+""".replace("EDITS", str(keys.Keys._fields.index("edits") + 1))
 
-Outcome = Literal["done", "fenced", "gone"]
+Outcome = Literal["done", "fenced", "gone", "cancelled"]
 
 
 class Cursor(msgspec.Struct, omit_defaults=True):
@@ -87,7 +92,7 @@ class Commit(NamedTuple):
     events: Sequence[MarkedEvent] = ()
     rewritten: Sequence[tuple[bytes, dict[bytes, bytes]]] = ()
     page: FrontPage | None = None
-    edits_applied: int = 0
+    edits: Sequence[Settled] = ()
 
 
 class Claim:
@@ -110,7 +115,7 @@ class Claim:
 
     def seal(self, commit: Commit) -> list[Any]:
         """The request that makes the next commit. Sending it twice does no more than sending it once."""
-        return self._request(self._commands(commit))
+        return self._request(self._commands(commit), commit.edits)
 
     def seal_upgrade(self, fields: Mapping[str, bytes | None]) -> list[Any]:
         """The request that puts these facts in the place of those in format 1."""
@@ -118,10 +123,11 @@ class Claim:
         ending = [("UNLINK", own.messages), ("UNLINK", own.stories), ("HSET", own.state, "format", FORMAT)]
         return self._request(chain(self._write(fields), ending))
 
-    def _request(self, commands: Iterator[tuple[Any, ...]]) -> list[Any]:
+    def _request(self, commands: Iterator[tuple[Any, ...]], edits: Sequence[Settled] = ()) -> list[Any]:
         expected = self._token()
         self._commits += 1
         request: list[Any] = ["EVAL", _COMMIT, len(self._keys), *self._keys, expected, self._token()]
+        request += (len(edits), b"".join([edit.entry for edit in edits]))
         for command, key, *arguments in commands:
             request += (command, self._keys.index(key) + 1, len(arguments), *arguments)
         return request
@@ -142,8 +148,10 @@ class Claim:
             fields = ("event", encode(event), "at", now, "catching_up", int(commit.report.catching_up))
             yield "XADD", own.events, "MAXLEN", MAX_EVENTS, "*", *fields, "marks", encode(marks)
         yield "XTRIM", own.events, "MINID", max(int((now - self._retention) * 1000), 0)
-        if commit.edits_applied:
-            yield "LTRIM", own.edits, commit.edits_applied, -1
+        if commit.edits:
+            yield "LTRIM", own.edits, len(commit.edits), -1
+            yield "RPUSH", own.receipts, *(encode(edit.receipt) for edit in commit.edits)
+            yield "LTRIM", own.receipts, -MAX_RECEIPTS, -1
         state = ("cursors", encode(commit.cursors), "report", encode(commit.report))
         yield "HSET", own.state, *state, "erased_until", commit.erased_until
 
@@ -172,15 +180,8 @@ def send(client: Client, requests: Sequence[list[Any]]) -> list[Outcome]:
     scripts = client.pipeline(transaction=False)
     for request in [["MULTI"], *requests, ["EXEC"]] if at_once else requests:
         scripts.execute_command(*request)
-    replies = _checked(scripts.execute(raise_on_error=False))
-    return [reply.decode() for reply in (_checked(replies[-1]) if at_once else replies)]
-
-
-def _checked(replies: list[Any]) -> list[Any]:
-    for reply in replies:
-        if isinstance(reply, Exception):
-            raise reply
-    return replies
+    replies = raise_errors(scripts.execute(raise_on_error=False))
+    return [reply.decode() for reply in (raise_errors(replies[-1]) if at_once else replies)]
 
 
 def checkpoints(client: Client, subscriptions: Sequence[Subscription]) -> list[Checkpoint | None]:

@@ -2,7 +2,7 @@
 
 import logging
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any, TypeAlias
 
@@ -21,6 +21,8 @@ log = logging.getLogger(__name__)
 Client: TypeAlias = Any
 
 FAILURES = (RedisError, RedisClusterException)
+
+REPLICA_MS = 2000  # for which a write that must outlast a failover waits for a replica
 
 _SENTINEL_URL = re.compile(r"(rediss?)\+sentinel://(.*@)?([^/]+)/([^/?]+)(.*)")
 _URL_HINT = "write redis://HOST:PORT, rediss://HOST:PORT or redis+sentinel://HOST:PORT,HOST:PORT/NAME"
@@ -79,6 +81,31 @@ def hang_up(client: Client) -> None:
     """Connect anew next time: a primary that has become a replica keeps its connections, but not its name."""
     if not isinstance(client, redis.RedisCluster):  # which is told where to go
         client.connection_pool.disconnect(inuse_connections=False)
+
+
+def run_and_replicate(
+    client: Client, script: str, keys: Sequence[str], arguments: Sequence[Any]
+) -> tuple[Any, bool]:
+    """The script's reply, and whether a replica has its writes too. True where there is no replica."""
+    server = client
+    if isinstance(client, redis.RedisCluster):
+        client.exists(keys[0])  # which learns of a failover, and of a slot that has moved
+        server = client.get_redis_connection(client.get_node_from_key(keys[0]))
+    replicas = (one for name, one in _facts(server).items() if name.startswith("slave") and type(one) is dict)
+    if not any(replica["state"] == "online" for replica in replicas):
+        return server.eval(script, len(keys), *keys, *arguments), True
+    # WAIT is about the writes of its own connection, which the pipeline makes the script's.
+    steps = server.pipeline(transaction=False).eval(script, len(keys), *keys, *arguments).wait(1, REPLICA_MS)
+    reply, confirmations = raise_errors(steps.execute(raise_on_error=False))
+    return reply, confirmations > 0
+
+
+def raise_errors(replies: list[Any]) -> list[Any]:
+    """For a pipeline's replies. The client's own errors would quote the commands, and so users' messages."""
+    for reply in replies:
+        if isinstance(reply, Exception):
+            raise reply
+    return replies
 
 
 def address(settings: Settings) -> str:

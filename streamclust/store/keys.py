@@ -15,6 +15,7 @@ STREAM = "streamclust:stream"  # the topic of `up`, whose Redis is no Cluster: a
 STREAM_CHUNKS = "streamclust:stream:chunks"  # hash: the offset at which a chunk ends -> its records
 STREAM_STATE = "streamclust:stream:state"  # hash: first, end, at, bytes, limit
 STREAM_GRAVES = "streamclust:stream:graves"  # set of hashes of the posts that were erased from it
+SESSIONS = "streamclust:sessions"  # sorted set of hashes of browsers' cookies, by when they end
 OUTBOXES = "streamclust:alerts:outboxes"  # set of the tags that `outbox` takes
 
 # The colon in their tag keeps these apart from any subscription's.
@@ -35,6 +36,7 @@ class Keys(NamedTuple):
     headlines: str  # the front page, as JSON
     events: str  # capped stream
     edits: str  # list of analysts' edits that wait for the worker
+    receipts: str  # capped list of what became of the latest ones
     messages: str  # the facts in format 1, until they are upgraded
     stories: str
 

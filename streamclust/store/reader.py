@@ -58,6 +58,7 @@ class Status(Report, kw_only=True):
     name: str
     query: str
     version: str
+    created: float
     state: Literal["live", "catching up", "no broker", "no worker"]
 
 
@@ -138,6 +139,7 @@ def _status(subscription: subscriptions.Subscription, stored: bytes | None, work
         name=subscription.name,
         query=subscription.query,
         version=subscription.version,
+        created=subscription.created,
         state=state,
         **msgspec.structs.asdict(report),
     )

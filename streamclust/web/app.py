@@ -5,7 +5,7 @@ from pathlib import Path
 
 from fastapi import Depends, FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
-from fastapi.responses import FileResponse, HTMLResponse
+from fastapi.responses import FileResponse
 from fastapi.staticfiles import StaticFiles
 from redis.exceptions import ReadOnlyError
 
@@ -23,13 +23,14 @@ from streamclust.web.api import (
     messages,
     rejected,
     schema,
+    session,
     sources,
     stories,
     subscriptions,
 )
 from streamclust.web.api.common import json
 from streamclust.web.backend import Backend
-from streamclust.web.guards import Guards, problem, start_session
+from streamclust.web.guards import Guards, problem
 from streamclust.web.paths import KeepSlashesEscaped, unescape_parameters
 from streamclust.web.probes import probe_routes
 from streamclust.web.server import Probes
@@ -49,6 +50,7 @@ def create_app(settings: Settings, probes: Probes | None = None) -> FastAPI:
     app.state.backend = Backend(settings)
     for routes in (stories, subscriptions, sources, messages, rejected, edits, erasures, events, downloads):
         app.include_router(routes.router, prefix="/api")
+    app.include_router(session.router, prefix="/api")
     if probes:
         app.include_router(probe_routes(probes, app.state.backend))
 
@@ -57,17 +59,9 @@ def create_app(settings: Settings, probes: Probes | None = None) -> FastAPI:
     app.add_route("/api/openapi.json", lambda _: json(schema.document(app)))
     app.mount("/assets", StaticFiles(directory=PAGE / "assets"))
 
-    @app.post("/api/session", status_code=204, tags=["access"])
-    async def sign_in(request: Request, response: Response) -> None:
-        """Trade the token for a cookie, which is how the page signs in."""
-        if settings.token:
-            start_session(request, response, settings.token)
-
     for kind in (UserError, RequestValidationError, *FAILURES):
         app.add_exception_handler(kind, _explain)
-    app.add_middleware(
-        Guards, token=settings.token, sign_in=HTMLResponse((PAGE / "sign-in.html").read_bytes(), 401)
-    )
+    app.add_middleware(Guards, backend=app.state.backend, sign_in=(PAGE / "sign-in.html").read_text("utf-8"))
     app.add_middleware(KeepSlashesEscaped)
     return app
 

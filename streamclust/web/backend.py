@@ -10,6 +10,7 @@ from streamclust.store import reader
 from streamclust.store.connection import Client, connect
 from streamclust.web.open_views import OpenViews
 from streamclust.web.preview import Previews
+from streamclust.web.sessions import Sessions
 from streamclust.web.shared_answers import SharedAnswers
 from streamclust.web.uploads import Uploads
 
@@ -24,6 +25,7 @@ class Backend:
             lambda name: reader.last_event_id(self.client, name), SHARE_SECONDS
         )
         self.statuses = SharedAnswers(lambda _: reader.statuses(self.client), 5 * SHARE_SECONDS)
+        self.sessions = Sessions(lambda: self.client, settings.token) if settings.token else None
         self.uploads = Uploads(settings)
         self.previews = Previews(lambda: self.client, settings)
         self.views = OpenViews(lambda: self.client, settings)

@@ -46,7 +46,13 @@ def main(listener: int, parent: int) -> None:
     gc.freeze()
     gc.set_threshold(50_000)
     config = uvicorn.Config(
-        app, log_level="error", access_log=False, server_header=False, lifespan="off", ws="none"
+        app,
+        log_level="error",
+        access_log=False,
+        server_header=False,
+        lifespan="off",
+        ws="none",
+        proxy_headers=False,  # the guards read them, and need the connection's true address too
     )
     uvicorn.Server(config).run([socket.socket(fileno=listener)])
 

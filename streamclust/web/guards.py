@@ -1,16 +1,21 @@
 """Who may ask what. Every request passes here first, and every response gets the browser's policies."""
 
 import hmac
+import math
 from functools import lru_cache
 from ipaddress import ip_address
 
 from starlette.requests import Request
-from starlette.responses import JSONResponse, Response
+from starlette.responses import HTMLResponse, JSONResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from streamclust.store.connection import FAILURES
+from streamclust.web.backend import Backend
+from streamclust.web.guesses import Guesses, hops_of
 
 BODY_LIMIT = 64 * 1024
 UPLOAD_LIMIT = 256 << 20  # for /api/messages, which keeps its body on disk
-SESSION_SECONDS = 30 * 86400
+UNGUESSABLE = 32  # characters of a token
 
 _POLICIES = [
     (
@@ -26,10 +31,11 @@ _POLICIES = [
 
 
 class Guards:
-    """ASGI middleware. `sign_in` is what a browser without the token gets in place of a page."""
+    """ASGI middleware. `sign_in` is the HTML that a browser without the token gets in place of a page."""
 
-    def __init__(self, app: ASGIApp, token: str | None, sign_in: Response) -> None:
-        self._app, self._token, self._sign_in = app, token, sign_in
+    def __init__(self, app: ASGIApp, backend: Backend, sign_in: str) -> None:
+        self._app, self._sign_in, self._guesses = app, sign_in, Guesses()
+        self._token, self._sessions = backend.settings.token, backend.sessions
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         async def send_with_policies(message: Message) -> None:
@@ -37,10 +43,12 @@ class Guards:
                 message["headers"] = [*message["headers"], *_POLICIES]
             await send(message)
 
-        refusal = self._refusal(Request(scope)) if scope["type"] == "http" else None
+        if (b"x-forwarded-proto", b"https") in scope.get("headers", ()):  # a false one harms only its sender
+            scope["scheme"] = "https"
+        refusal = await self._refusal(Request(scope)) if scope["type"] == "http" else None
         await (refusal or self._app)(scope, receive, send_with_policies)
 
-    def _refusal(self, request: Request) -> Response | None:
+    async def _refusal(self, request: Request) -> Response | None:
         path, headers = request.scope["path"], request.headers
         if path in ("/livez", "/healthz", "/readyz"):
             return None
@@ -59,12 +67,36 @@ class Guards:
             if _is_address(host):
                 return None
             return problem(403, "without a token, only localhost and IP addresses are served")
-        if path.startswith("/assets/") or _has_token(request, self._token):
+        if path.startswith("/assets/"):
             return None
+        if (given := bearer_token(request)) is not None:
+            return self._check_token(request, given, self._token)
+        try:
+            if self._sessions and await self._sessions.is_open(request):
+                return None
+        except FAILURES:  # a page holds no data, and will say what is wrong
+            return None if is_page else problem(503, "Redis is not available", code="redis_away")
         if is_page:
-            return self._sign_in
-        refusal = problem(401, "the token is missing or wrong; send it as 'Authorization: Bearer TOKEN'")
-        refusal.headers["www-authenticate"] = "Bearer"
+            to_root = "../" * (path.count("/") - 1)
+            return HTMLResponse(self._sign_in.replace('"assets/', f'"{to_root}assets/'), 401)
+        return _unauthorized()
+
+    def _check_token(self, request: Request, given: bytes, token: str) -> Response | None:
+        """Whoever must wait is not told whether the token was right, or waiting would slow no guessing.
+
+        A token too long to guess needs no such care, so its users get in even from a stranger's address.
+        """
+        peer = request.client.host if request.client else ""
+        hops = hops_of(peer, request.headers.getlist("x-forwarded-for"))
+        wait, is_right = math.ceil(self._guesses.wait(hops)), hmac.compare_digest(given, token.encode())
+        if is_right and (not wait or len(token) >= UNGUESSABLE):
+            return None
+        if not wait:
+            self._guesses.count(hops)
+            return _unauthorized()
+        text = f"too many wrong tokens have come from this address; try again in {wait} s"
+        refusal = problem(429, text, code="wrong_tokens", seconds=wait)
+        refusal.headers["retry-after"] = str(wait)
         return refusal
 
 
@@ -73,24 +105,22 @@ def problem(status: int, detail: str, code: str | None = None, **values: object)
     return JSONResponse({"detail": detail} | ({"code": code, "values": values} if code else {}), status)
 
 
-def start_session(request: Request, response: Response, token: str) -> None:
-    """Let this browser in from now on. The cookie proves the token without holding it."""
-    name, proof = _cookie(token)
-    response.set_cookie(name, proof, SESSION_SECONDS, httponly=True, secure=request.url.scheme == "https")
-
-
-def _cookie(token: str) -> tuple[str, str]:
-    # Cookies ignore ports, so two servers on one host need different names.
-    digest = hmac.digest(token.encode(), b"streamclust session", "sha256").hex()
-    return f"streamclust-{digest[:6]}", digest[6:]
-
-
-def _has_token(request: Request, token: str) -> bool:
+def bearer_token(request: Request) -> bytes | None:
     scheme, _, given = request.headers.get("authorization", "").partition(" ")
-    if scheme.lower() == "bearer":
-        return hmac.compare_digest(given.encode("latin-1"), token.encode())
-    name, proof = _cookie(token)
-    return hmac.compare_digest(request.cookies.get(name, "").encode(), proof.encode())
+    return given.encode("latin-1") if scheme.lower() == "bearer" else None
+
+
+async def has_signed_out(request: Request, backend: Backend) -> bool:
+    """Since this request was let in. An answer that goes on for long has to ask."""
+    if not backend.sessions or bearer_token(request) is not None:
+        return False
+    return not await backend.sessions.is_open(request)
+
+
+def _unauthorized() -> Response:
+    refusal = problem(401, "the token is missing or wrong; send it as 'Authorization: Bearer TOKEN'")
+    refusal.headers["www-authenticate"] = "Bearer"
+    return refusal
 
 
 def _is_cross_site(request: Request) -> bool:

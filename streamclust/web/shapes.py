@@ -60,7 +60,13 @@ class MessagePage(msgspec.Struct):
     expired: int
 
 
-class Receipt(msgspec.Struct):
-    """An edit is stored. If it is not `applied` yet, it will be once a worker gets to it."""
+class Accepted(msgspec.Struct):
+    """An edit is stored. If it is not `applied` yet, it waits for a worker."""
 
     applied: bool
+
+
+class Session(msgspec.Struct):
+    """Nobody is `signed_in` on a server without a token."""
+
+    signed_in: bool

@@ -201,6 +201,59 @@ def test_a_story_marked_as_not_spam_is_shown():
     assert engine.publish() == []
 
 
+@pytest.mark.parametrize(
+    ("parts", "hidden"),
+    [
+        ("spam tags", "spam"),
+        ("tags spam", "spam"),
+        ("muted spam", "spam"),
+        ("spam news", None),
+        ("news spam", None),
+        ("muted news", None),
+        ("news muted", "muted"),
+        ("spam muted", "muted"),
+    ],
+)
+def test_a_merge_hides_nothing_by_itself_and_shows_nothing_that_was_all_hidden(parts, hidden):
+    engine, ids = mixed_stories()
+    story, into = (ids[part] for part in parts.split())
+    before = [engine.view().story(one).hidden for one in ids.values()]
+    engine.edit(Merge(story, into))
+    engine = Store().save(engine).open()
+    assert engine.view().story(story).hidden == hidden
+    engine.edit(Merge(story, into))
+    assert engine.view().story(story).hidden == hidden
+    engine.edit(Unmerge(story))
+    assert [engine.view().story(one).hidden for one in ids.values()] == before
+
+
+def mixed_stories():
+    spam = [Message("Win #money #cash #crypto #free #bonus")] * 9
+    tags = [Message("Follow #followback #f4f #like4like #instagood #teamfollow")] * 9
+    engine = engine_of(spam + tags + about(LEFT, 9) + about(RIGHT, 9))
+    ids = dict(zip(("spam", "tags", "news", "muted"), story_ids(engine)[::9], strict=True))
+    engine.edit(Mute(ids["muted"]))
+    return engine, ids
+
+
+def test_undoing_one_of_several_merges_gives_back_what_the_others_made():
+    engine, ids = mixed_stories()
+    for edit in (Merge(ids["tags"], ids["spam"]), Merge(ids["news"], ids["spam"]), Unmerge(ids["news"])):
+        engine.edit(edit)
+    assert engine.view().story(ids["spam"]).hidden == "spam"
+    for edit in (Unmerge(ids["tags"]), Merge(ids["muted"], ids["news"]), Merge(ids["news"], ids["spam"])):
+        engine.edit(edit)
+    engine.edit(Unmerge(ids["news"]))
+    assert engine.view().story(ids["spam"]).hidden == "spam"
+
+
+def test_undoing_a_merge_leaves_each_story_its_pin_even_if_they_are_equal():
+    engine, _, large, small = two_published_stories()
+    for edit in (Pin(small, "Mine"), Pin(large, "Mine"), Merge(small, large), Unmerge(small)):
+        engine.edit(edit)
+    assert [engine.view().story(story).headline for story in (small, large)] == ["Mine", "Mine"]
+
+
 def test_a_link_to_a_merged_story_works_for_as_long_as_its_survivor():
     engine = engine_of(timed(about(LEFT, 9) + about(RIGHT, 8), START, 1), capacity=100)
     large, small = (story.id for story in engine.publish(2))

@@ -49,7 +49,7 @@ def test_subscriptions_move_between_workers_under_load_on_a_redis_cluster(routed
         assert len(service.stories()) == service.sent
 
         edits.queue(service.client, "all", Mute(service.stories()[0]))
-        service.wait(lambda: not edits.pending(service.client, "all"))
+        service.wait(lambda: not edits.unapplied(service.client, "all"))
         for name in (*BRANDS, "all"):
             subscriptions.remove(service.client, name)
         left = {key for node in nodes for key in node.client.scan_iter()} - {b"streamclust:working"}

@@ -296,7 +296,9 @@ def test_edits_wait_for_a_worker_and_survive_it(bench):
         shown = {story["id"]: story["headline"] for story in bench.page()["stories"]}
         assert first not in shown
         assert shown[bench.view().story(second).id] == "Chosen"
-        assert edits.pending(bench.client, "all") == 0
+        assert [(one.state, one.story) for one in edits.unapplied(bench.client, "all")] == [
+            ("refused", 10**9)
+        ]
 
 
 @on_both_topics

@@ -1,12 +1,15 @@
+import signal
+
 import pytest
 import redis
 
 from streamclust.config import Settings
-from streamclust.store import commits, dead_letters, edits, facts, keys, reader, subscriptions
+from streamclust.store import commits, connection, dead_letters, edits, facts, keys, reader, subscriptions
 from streamclust.store.commits import Claim, Commit, Cursor
 from streamclust.store.dead_letters import DeadLetter
 from streamclust.store.reader import Report
 from streamclust.story import Event, Mute
+from tests.servers import RedisServer, until
 
 EVENT = Event(type="published", story=1, headline="Hello", size=3, ts=None)
 MARKED = (EVENT, (1, 2, 3))
@@ -75,10 +78,40 @@ def test_a_reader_gets_only_what_changed_unless_it_is_too_far_behind(redis_clien
 def test_a_commit_sent_twice_is_made_once(redis_client, subscription):
     for story in (1, 2):
         edits.queue(redis_client, "bank", Mute(story))
-    request = claimed(redis_client, subscription).seal(commit(1, events=[MARKED], edits_applied=1))
+    first = edits.settle(edits.waiting(redis_client, ["bank"])["bank"][0], lambda edit: None)
+    request = claimed(redis_client, subscription).seal(commit(1, events=[MARKED], edits=[first]))
     assert commits.send(redis_client, [request, request]) == ["done", "done"]
     assert [entry.event for entry in reader.events(redis_client, "bank")] == [EVENT]
-    assert edits.waiting(redis_client, ["bank"]) == {"bank": [Mute(2)]}
+    assert [one.edit for one in edits.unapplied(redis_client, "bank")] == [Mute(2)]
+
+
+def test_receipts_are_bounded_and_a_whole_list_of_edits_fits_one_commit(redis_client, subscription):
+    claim, own = claimed(redis_client, subscription), keys.of("bank")
+    for turn in range(3):
+        entries = [b'{"type":"mute","story":%d}' % (turn * 10**6 + n) for n in range(edits.MAX_WAITING)]
+        redis_client.rpush(own.edits, *entries)
+        settled = [edits.settle(entry, lambda edit: None) for entry in entries]
+        assert commits.send(redis_client, [claim.seal(commit(turn, edits=settled))]) == ["done"]
+    assert (redis_client.llen(own.edits), redis_client.llen(own.receipts)) == (0, edits.MAX_RECEIPTS)
+
+
+def test_a_cancellation_is_not_confirmed_until_a_replica_has_it(tmp_path, monkeypatch):
+    monkeypatch.setattr(connection, "REPLICA_MS", 100)
+    with (
+        RedisServer(tmp_path / "primary", "--repl-diskless-sync-delay", 0) as primary,
+        RedisServer(tmp_path / "replica", "--replicaof", "127.0.0.1", primary.port) as replica,
+    ):
+        subscriptions.add(primary.client, "bank")
+        until(lambda: replica.client.exists(keys.SUBSCRIPTIONS))
+        replica.process.send_signal(signal.SIGSTOP)
+        assert edits.queue(primary.client, "bank", Mute(1), "a").state == "waiting"
+        for _ in range(2):
+            with pytest.raises(redis.RedisError, match="no replica"):
+                edits.cancel(primary.client, "bank", "a")
+        replica.process.send_signal(signal.SIGCONT)
+        monkeypatch.undo()
+        assert edits.cancel(primary.client, "bank", "a").state == "cancelled"
+        assert edits.find(replica.client, "bank", "a").state == "cancelled"
 
 
 def test_a_former_owner_or_a_commit_out_of_turn_writes_nothing(redis_client, subscription):

@@ -2,8 +2,10 @@ import shutil
 
 import pytest
 
+from tests.servers import Relay
 from tests.web.install import running_install
-from tests.web.site import HOUR, MUSEUM, NOON, running_site
+from tests.web.site import HOUR, MUSEUM, NOON, alone, running_site
+from tests.web.unattended import Unattended
 
 
 @pytest.fixture(scope="session")
@@ -41,6 +43,24 @@ def shared(site):
 def aged(site):
     """Those three stories have ended, and 40 messages came two months later."""
     return site.watch().fill().post(MUSEUM, 40, NOON + 60 * 24 * HOUR).settle()
+
+
+@pytest.fixture(scope="session")
+def relay(redis_server):
+    with Relay(redis_server.port) as relay:
+        yield relay
+
+
+@pytest.fixture(scope="session")
+def _workerless(relay):
+    with alone(f"redis://{relay.address}") as url:
+        yield url
+
+
+@pytest.fixture
+def unattended(shared, redis_url, _workerless):
+    """The same three stories, on a server that has no worker and reaches Redis through `relay`."""
+    return Unattended(shared, redis_url, _workerless)
 
 
 @pytest.fixture(scope="module")

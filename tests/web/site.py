@@ -4,6 +4,7 @@ import itertools
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from datetime import UTC, datetime
+from urllib.parse import quote
 
 import httpx
 import msgspec
@@ -40,7 +41,9 @@ class Watch:
     def __init__(self, site, name, tag):
         self.site, self.name, self.tag, self.sent = site, name, tag, 0
         subscriptions.add(site.redis.client, name, tag)
-        self.http = httpx.Client(base_url=f"{site.url}/api/subscriptions/{name}/", timeout=120)
+        self.http = httpx.Client(
+            base_url=f"{site.url}/api/subscriptions/{quote(name, safe='')}/", timeout=120
+        )
 
     def post(self, text, times, ts=NOON, **fields):
         """Copies of a text a minute apart, each by another author, the last at `ts`."""

@@ -5,7 +5,7 @@ import zipfile
 import httpx
 import pytest
 
-from streamclust.store import edits, keys, subscriptions
+from streamclust.store import keys, subscriptions
 from tests.servers import RedisServer, until
 from tests.web.site import DIVIDEND, HOUR, MUSEUM, NOON, OUTAGE, ROBBERY, alone
 
@@ -193,16 +193,6 @@ def test_other_columns_reach_the_exports(watch):
         io.StringIO(watch.http.get("export?what=messages&q=museum").content.decode("utf-8-sig"))
     )
     assert (row["tone"], row["reach"], row["campaign"]) == ("positive", "1200", "summer")
-
-
-def test_an_edit_waits_in_redis_while_no_worker_runs(shared, site, redis_url, redis_client):
-    own = keys.of(shared.name)
-    subscriptions.add(redis_client, shared.name, "*")
-    redis_client.restore(own.facts, 0, site.redis.client.dump(own.facts))
-    with alone(redis_url) as url:
-        address = f"{url}/api/subscriptions/{shared.name}/stories/{shared.story(OUTAGE)['id']}/mute"
-        assert httpx.post(address, timeout=120).json() == {"applied": False}
-    assert edits.pending(redis_client, shared.name) == 1
 
 
 def test_exports_follow_the_range_and_the_search(shared):

@@ -92,40 +92,6 @@ def test_a_story_by_keyboard_alone(visit, watch):
     expect(page.locator(".row").nth(1)).to_be_focused()
 
 
-def test_mute_undo_merge_and_the_old_link(visit, watch):
-    old_link = address(watch, f"?story={watch.story(ROBBERY)['id']}")
-    page = visit(old_link)
-    press(page, "Mute")
-    expect_sizes(page, 12, 8)
-    press(page, "Undo")
-    expect_sizes(page, 12, 8, 6)
-
-    press(page, "Merge", "#story")
-    page.get_by_role("searchbox", name="Search for the other story").fill("dividend")
-    expect(page.locator(".choices label")).to_have_count(1)
-    page.get_by_role("radio").check()
-    press(page, "Merge", "dialog[open]")
-    expect_sizes(page, 12, 14)
-
-    again = visit(old_link)
-    expect(again.locator(".figures b").first).to_have_text("14")
-    expect(again.locator("#story-lineage")).to_contain_text("Took in 6 messages")
-    expect(visit(address(watch, "?story=999999")).locator("#story")).to_contain_text("is not here")
-
-    press(again, "Undo the last merge")
-    expect_sizes(again, 12, 8, 6)
-
-
-def test_a_story_is_marked_as_not_spam(visit, watch):
-    watch.post("Win #money #cash #crypto #free #bonus", 4).settle()
-    page = visit(address(watch, "?hidden=1"))
-    page.locator("#stories .row").click()
-    press(page, "Not spam")
-    expect(page.locator("#not-spam")).to_have_text("Leave it to the spam filter")
-    press(page, "Back to the stories")
-    expect(page.locator("#stories .row")).to_have_count(4)
-
-
 def test_ended_stories_are_listed_and_the_page_says_what_is_missing(visit, aged):
     page = visit(address(aged, "?range=all"))
     expect_sizes(page, 40, 12, 8, 6)

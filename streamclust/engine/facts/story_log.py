@@ -69,6 +69,7 @@ class Note(msgspec.Struct, omit_defaults=True):
         summary: The last one drawn for the front page, which every view shows for as long as it fits.
         settled: Its headline gives way only to a clearly better one. A merge or a split unsettles it.
         joined: An analyst merged another story into it; `parted` if one undid a merge of it.
+        joined_junk: It was junk then, and took in only what was hidden too, so it stays hidden.
     """
 
     expired: int = 0
@@ -82,6 +83,7 @@ class Note(msgspec.Struct, omit_defaults=True):
     muted: bool = False
     not_spam: bool = False
     joined: bool = False
+    joined_junk: Junk | None = None
     parted: bool = False
     spiking: bool = False
 
@@ -89,6 +91,12 @@ class Note(msgspec.Struct, omit_defaults=True):
     def locked(self) -> bool:
         """Upkeep may add to it, but take nothing away."""
         return self.muted or self.not_spam or self.joined or self.parted or self.pinned is not None
+
+    def junk(self, summary: Summary) -> Junk | None:
+        """The filter's verdict, unless an analyst has overruled it."""
+        if self.not_spam or self.pinned is not None:
+            return None
+        return self.joined_junk if self.joined else summary.junk
 
     def shown(self, summary: Summary) -> Quote:
         return Quote(self.pinned, self.pinned_marks) if self.pinned else summary.quotes[0]
@@ -100,12 +108,15 @@ class Undo(msgspec.Struct):
     Attributes:
         serials: Of its messages, and `next_serial` of the first message after the merge.
         expired: The subscription's count at the time. Once that moves, its expired part stays merged.
+        junk: The survivor's `joined_junk` after the merge, and `kept_pin` if it had its own pinned headline.
     """
 
     note: Note
     serials: list[int]
     next_serial: int
     expired: int
+    junk: Junk | None = None
+    kept_pin: bool = False
 
 
 class MarkedEvent(NamedTuple):
@@ -181,10 +192,16 @@ class StoryLog:
         survivor.expired = max(survivor.expired - note.expired, 0)
         if survivor.first_message == note.first_message:
             survivor.first_message = None
-        if survivor.pinned == note.pinned:
+        if survivor.pinned == note.pinned and not undo.kept_pin:
             survivor.pinned, survivor.pinned_marks = None, UNMARKED
         note.headline = None  # its followers were told that it was merged, so it is published anew
         note.parted = survivor.parted = True
+
+    def recount_merges(self, story: int) -> None:
+        """Set what the merges that are left in a story make of it."""
+        note, verdicts = self.edit(story), [self.undos[one].junk for one in self.undoable(story)]
+        note.joined, note.settled = bool(verdicts), False
+        note.joined_junk = verdicts[-1] if verdicts and all(verdicts) else None
 
     def announce(self, kind: str, story: int, size: int, time: float, other: int | None = None) -> None:
         """Only a story that has been on the front page has events."""

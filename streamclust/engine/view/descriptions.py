@@ -131,5 +131,4 @@ def _headlines(note: Note, summary: Summary) -> dict[str, str]:
 
 
 def _hidden(note: Note, summary: Summary) -> Literal["muted"] | Junk | None:
-    is_vouched_for = note.not_spam or note.joined or note.pinned is not None
-    return "muted" if note.muted else None if is_vouched_for else summary.junk
+    return "muted" if note.muted else note.junk(summary)

@@ -7,7 +7,7 @@ from contextlib import suppress
 from typing import Annotated
 
 import msgspec
-from fastapi import APIRouter, Depends, Header, Query
+from fastapi import APIRouter, Depends, Header, Query, Request
 from fastapi.sse import EventSourceResponse, ServerSentEvent
 
 from streamclust.store import reader
@@ -15,6 +15,7 @@ from streamclust.store.connection import FAILURES
 from streamclust.store.subscriptions import UnknownSubscription
 from streamclust.web.api.common import Source
 from streamclust.web.api.schema import answers
+from streamclust.web.guards import has_signed_out
 
 LOOK_SECONDS = 0.25
 
@@ -47,6 +48,7 @@ async def _start(
     **answers(reader.StoredEvent, media_type="text/event-stream"),
 )
 async def follow_events(
+    request: Request,
     backend: Source,
     name: str,
     after: Annotated[str, Depends(_start)],
@@ -59,7 +61,7 @@ async def follow_events(
     yield ServerSentEvent(id=after, retry=1000)
     sent_page, newest_read = b"", ""
     with suppress(UnknownSubscription, *FAILURES):  # the reader learns why when it comes back
-        while True:
+        while not await has_signed_out(request, backend):
             if (newest := await backend.last_event_id.get(name)) != newest_read:
                 while entries := await asyncio.to_thread(reader.events, backend.client, name, after):
                     for entry in entries:

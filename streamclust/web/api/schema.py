@@ -11,9 +11,18 @@ _components: dict[str, Any] = {}
 
 def answers(shape: Any, status: int = 200, media_type: str = "application/json") -> dict[str, Any]:
     """A route decorator's options, for a route that encodes its own answer."""
+    return {"status_code": status, "responses": {status: _content(shape, media_type)}}
+
+
+def takes(shape: Any) -> dict[str, Any]:
+    """The same for a route that decodes its own body."""
+    return {"openapi_extra": {"requestBody": _content(shape, "application/json")}}
+
+
+def _content(shape: Any, media_type: str) -> dict[str, Any]:
     (schema,), components = msgspec.json.schema_components([shape], ref_template=_REFERENCE)
     _components.update(components)
-    return {"status_code": status, "responses": {status: {"content": {media_type: {"schema": schema}}}}}
+    return {"content": {media_type: {"schema": schema}}}
 
 
 def document(app: FastAPI) -> dict[str, Any]:

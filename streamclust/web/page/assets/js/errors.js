@@ -36,6 +36,10 @@ export class ApiError extends Error {
 
 explain({
   redis_away: ["Redis is not available.", "Хранилище Redis недоступно."],
+  wrong_tokens: [
+    "Too many wrong tokens have come from your address. Try again in {seconds} {seconds|second|seconds}.",
+    "С вашего адреса пришло слишком много неверных токенов. Повторите через {seconds} {seconds|секунду|секунды|секунд}.",
+  ],
   topic_away: ["The stream of messages is not available.", "Поток сообщений недоступен."],
   query_long: [
     "The query is longer than {most} characters.",

@@ -11,6 +11,7 @@ import { follow } from "./pushes.js";
 import { link, route } from "./route.js";
 import { chosenScreen } from "./screens.js";
 import "./screens/index.js";
+import "./sign-out.js";
 import { refreshStory } from "./story-view.js";
 import { chosenSubscription, loadSubscriptions, showState } from "./subscriptions.js";
 import { wordDocument, words } from "./words.js";
