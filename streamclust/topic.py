@@ -3,6 +3,8 @@
 from collections.abc import Collection, Mapping, Sequence
 from typing import Literal, NamedTuple, Protocol
 
+import msgspec
+
 from streamclust.errors import UserError
 from streamclust.message import Message
 
@@ -86,7 +88,7 @@ class Writer(Protocol):
     def close(self) -> None: ...
 
 
-class PlainRecord(NamedTuple):
+class PlainRecord(msgspec.Struct, gc=False):
     offset: int
     timestamp: int
     value: bytes | None

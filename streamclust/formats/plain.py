@@ -1,6 +1,7 @@
 """The fast way, for a record that is a message as it stands."""
 
 import re
+from collections.abc import Iterable
 from datetime import datetime
 from functools import lru_cache
 from itertools import starmap
@@ -49,16 +50,11 @@ class PlainDecoder:
     def decode(self, value: bytes) -> Message:
         return self._from_plain(self._json.decode(value))
 
+    def decode_each(self, values: Iterable[bytes]) -> list[Message]:
+        return self._from_plains(list(map(self._json.decode, values)))
+
     def decode_lines(self, lines: bytes) -> list[Message]:
-        plains = self._json.decode_lines(lines)
-        if self._other_keys or [
-            plain
-            for plain in plains
-            if plain.text.isspace()
-            or not (plain.ts is None or (type(plain.ts) is float and plain.ts < SECONDS_END))
-        ]:
-            return list(map(self._from_plain, plains))
-        return list(starmap(Message, map(astuple, plains)))  # nothing to change, and twice as fast
+        return self._from_plains(self._json.decode_lines(lines))
 
     def learn(self, keys: tuple[str, ...]) -> None:
         """Take records with these keys from now on, as far as that is safe."""
@@ -73,6 +69,16 @@ class PlainDecoder:
             self._json = msgspec.json.Decoder(
                 msgspec.defstruct("Plain", fields, bases=(_Plain,), rename=names)
             )
+
+    def _from_plains(self, plains: list[_Plain]) -> list[Message]:
+        if self._other_keys or [
+            plain
+            for plain in plains
+            if plain.text.isspace()
+            or not (plain.ts is None or (type(plain.ts) is float and plain.ts < SECONDS_END))
+        ]:
+            return list(map(self._from_plain, plains))
+        return list(starmap(Message, map(astuple, plains)))  # nothing to change, and twice as fast
 
     def _from_plain(self, plain: _Plain) -> Message:
         ts: Any = plain.ts

@@ -111,6 +111,13 @@ class Decoder:
         except Rejected as rejected:
             return [Rejected(rejected.reason)]  # without the traceback, which holds the record
 
+    def decode_each_plain(self, values: list[bytes]) -> list[Message] | None:
+        """A message for each record, or None unless every one is plain."""
+        if max(map(len, values), default=0) <= MAX_RECORD and not (self.mapping.paths or self._layout):
+            with suppress(*NOT_PLAIN):
+                return self._plain.decode_each(values)
+        return None
+
     def decode_plain(self, lines: bytes) -> list[Message] | None:
         """Many lines in one go, or None unless every one is a plain record."""
         if len(lines) <= MAX_RECORD and not (self.mapping.paths or self._layout):

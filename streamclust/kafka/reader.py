@@ -6,6 +6,7 @@ from typing import Any
 from kafka import KafkaConsumer, TopicPartition, errors
 from kafka.consumer.fetcher import Fetcher
 
+from streamclust.kafka.fetches import Fetch
 from streamclust.topic import BATCH_RECORDS, Batch
 
 TIMEOUT_MS = 5000
@@ -53,6 +54,7 @@ class Reader:
         for place, start in starts.items():
             if self._position(place) != start:
                 consumer.seek(place, start)
+        consumer._fetcher.PartitionRecords = Fetch
         _take_turns(consumer._fetcher)
         records = consumer.poll(wait * 1000, BATCH_RECORDS)
         # The position also passes transaction markers and compacted records.
@@ -78,9 +80,6 @@ class Reader:
         return position.offset if position else -1
 
 
-# What follows mends kafka-python 3.0. Each part has a test that fails without it.
-
-
 def _take_turns(fetcher: Fetcher) -> None:
     """Set the fetch in hand aside, behind those that were paused halfway.
 
@@ -89,21 +88,3 @@ def _take_turns(fetcher: Fetcher) -> None:
     if current := fetcher._next_partition_records:
         fetcher._paused_partition_records[current.topic_partition] = current
         fetcher._next_partition_records = None
-
-
-def _contains_abort_marker(self: Any, batch: Any) -> bool:
-    """Compaction can empty a transaction's marker. The client takes for granted that it holds a record."""
-    return bool(batch.is_control_batch and (marker := next(batch, None)) and marker.abort)
-
-
-def _take(self: Any, n: int | None = None, take: Any = Fetcher.PartitionRecords.take) -> list[Any]:
-    """Drop a fetch that turns out damaged, so that it is made again. The client would spin on it for ever."""
-    try:
-        return take(self, n)
-    except Exception:
-        self.drain()
-        raise
-
-
-Fetcher.PartitionRecords._contains_abort_marker = _contains_abort_marker
-Fetcher.PartitionRecords.take = _take

@@ -14,7 +14,7 @@ import msgspec
 
 from streamclust.config import Settings
 from streamclust.kafka import tls
-from streamclust.topic import Unavailable
+from streamclust.topic import PlainRecord, Record, Unavailable
 
 log = logging.getLogger(__name__)
 
@@ -62,7 +62,7 @@ class Registry:
     def close(self) -> None:
         self._http.close()
 
-    def unframe(self, record: Any) -> Any:
+    def unframe(self, record: Record) -> Record:
         """A value that cannot be decoded stays as it is, to be rejected with its own bytes.
 
         Raises:
@@ -74,7 +74,7 @@ class Registry:
         if not (decode := self._decoder(int.from_bytes(value[1:_FRAME_BYTES]))):
             return record
         try:
-            return record._replace(value=decode(value[_FRAME_BYTES:]))
+            return PlainRecord(record.offset, record.timestamp, decode(value[_FRAME_BYTES:]))
         except Exception:  # fastavro has no error of its own for damaged data
             return record
 

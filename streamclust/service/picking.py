@@ -2,22 +2,23 @@
 
 import logging
 import time
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from functools import cache
+from itertools import repeat
 
 import numpy as np
 from numpy.typing import NDArray
 
-from streamclust.config import DAY, Settings
+from streamclust.config import Settings
 from streamclust.engine.facts.rows import in_pieces
 from streamclust.engine.intake.times import EARLIEST, own_times
-from streamclust.formats.records import Decoder
+from streamclust.formats.records import Decoder, Rejected
 from streamclust.message import Message, concerning, content_id, withdrawals
 from streamclust.service.rejects import Rejects
 from streamclust.service.time_merge import Delivery
 from streamclust.text.matcher import Matcher
 from streamclust.text.tokens import Tokenizer
-from streamclust.topic import Batch
+from streamclust.topic import Batch, Record
 
 log = logging.getLogger(__name__)
 
@@ -27,7 +28,7 @@ _REJECTED = Message("")  # stands in for a rejected post while the others are ma
 class Picker:
     def __init__(self, settings: Settings, tokenizer: Tokenizer, rejects: Rejects) -> None:
         self._topic, self._tokenizer, self._rejects = settings.topic, tokenizer, rejects
-        self._decode = Decoder(settings.fields, on_cut=cache(_warn_of_cut)).decode
+        self._decoder = Decoder(settings.fields, on_cut=cache(_warn_of_cut))
         self._queries: Mapping[str, str] = {}
         self._matcher: Matcher | None = None
 
@@ -37,27 +38,20 @@ class Picker:
 
     def decode(self, batch: Batch) -> tuple[list[Delivery], NDArray[np.float64]]:
         """Each message gets an id, from its record if need be."""
-        deliveries, partition, now = list[Delivery](), batch.partition, time.time()
-        for record in batch.records:
-            arrived, reasons = record.timestamp / 1000, []
-            if not EARLIEST <= arrived <= now + DAY:
-                arrived = now
-            for number, outcome in enumerate(outcomes := self._decode(record.value)):
-                if not isinstance(outcome, Message):
-                    reasons.append(outcome.reason)
-                    deliveries.append(Delivery(partition, record.offset, arrived, None))
-                    continue
-                if outcome.id is None and outcome.ts:
-                    outcome.id = content_id(outcome)
-                elif outcome.id is None:  # with the time, because a topic that is made again repeats offsets
-                    outcome.id = (
-                        f"{partition}:{record.offset}@{record.timestamp}{f'/{number}' if number else ''}"
-                    )
-                deliveries.append(Delivery(partition, record.offset, min(arrived, now), outcome))
-            if reasons:
-                self._rejects.add(
-                    reasons, self._topic, partition, record, is_partial=len(reasons) < len(outcomes)
-                )
+        partition, records, now = batch.partition, batch.records, time.time()
+        written = np.array([record.timestamp for record in records], np.float64) / 1000
+        arrived = np.where(written >= EARLIEST, np.minimum(written, now), now)
+        plain = self._decoder.decode_each_plain([record.value or b"" for record in records])
+        if plain and not [message for message in plain if message.id is None]:
+            offsets = [record.offset for record in records]
+            deliveries = list(map(Delivery, repeat(partition), offsets, arrived.tolist(), plain))
+            return deliveries, _merge_times(plain, arrived)
+        decoded = zip(plain) if plain else (self._decoder.decode(record.value) for record in records)
+        deliveries = [
+            Delivery(partition, record.offset, when, message)
+            for record, when, outcomes in zip(records, arrived.tolist(), decoded, strict=True)
+            for message in self._messages(partition, record, outcomes)
+        ]
         return deliveries, merge_times(deliveries)
 
     def pick(self, deliveries: list[Delivery]) -> dict[str, list[Delivery]]:
@@ -82,6 +76,26 @@ class Picker:
             name: picked(found) for name, found in matches.items()
         }
 
+    def _messages(
+        self, partition: int, record: Record, outcomes: Sequence[Message | Rejected]
+    ) -> Iterator[Message | None]:
+        """None for each post that was rejected."""
+        reasons = []
+        for number, outcome in enumerate(outcomes):
+            if not isinstance(outcome, Message):
+                reasons.append(outcome.reason)
+                yield None
+                continue
+            if outcome.id is None and outcome.ts:
+                outcome.id = content_id(outcome)
+            elif outcome.id is None:  # with the time, because a topic that is made again repeats offsets
+                outcome.id = f"{partition}:{record.offset}@{record.timestamp}{f'/{number}' if number else ''}"
+            yield outcome
+        if reasons:
+            self._rejects.add(
+                reasons, self._topic, partition, record, is_partial=len(reasons) < len(outcomes)
+            )
+
     def _match(self, messages: list[Message]) -> dict[str, list[int]]:
         self._matcher = self._matcher or Matcher(self._queries, self._tokenizer)
         matches: dict[str, list[int]] = {}
@@ -96,7 +110,10 @@ class Picker:
 def merge_times(deliveries: list[Delivery]) -> NDArray[np.float64]:
     """Each message's place in time. A rejected post has none."""
     messages = [one.content or _REJECTED for one in deliveries]
-    arrived = np.array([one.arrived for one in deliveries], np.float64)
+    return _merge_times(messages, np.array([one.arrived for one in deliveries], np.float64))
+
+
+def _merge_times(messages: list[Message], arrived: NDArray[np.float64]) -> NDArray[np.float64]:
     times = own_times(messages, arrived)
     for at in np.flatnonzero(np.isnan(times)).tolist():
         times[at] = np.nan if messages[at] is _REJECTED else messages[at].near or arrived[at]
