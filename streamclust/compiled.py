@@ -3,13 +3,14 @@
 import logging
 import zlib
 from collections.abc import Callable
+from functools import cache, wraps
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
 from llvmlite import ir
 from numba.core import cgutils, event
-from numba.extending import intrinsic
+from numba.extending import intrinsic, overload
 
 from streamclust.errors import UserError
 
@@ -23,13 +24,14 @@ _FILES = sorted(
 _CHECKSUM = zlib.crc32(
     b"".join(source for source in map(Path.read_bytes, _FILES) if b"streamclust.compiled" in source)
 )
+_OPTIONS = {"cache": True, "nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
 
 
 def compiled(function: Function, **options: Any) -> Function:
     """Compile on first use and keep the result on disk. Other threads run meanwhile, Kafka's among them."""
     function.__qualname__ += f"_{_CHECKSUM:08x}"
     try:
-        return cast(Function, numba.njit(cache=True, nogil=True, error_model="numpy", **options)(function))
+        return cast(Function, numba.njit(**_OPTIONS, **options)(function))
     except RuntimeError:
         raise UserError(
             "there is nowhere to keep compiled code; set NUMBA_CACHE_DIR to a writable folder"
@@ -40,10 +42,17 @@ def inner(function: Function) -> Function:
     """Compile a function that allocates nothing.
 
     Numba can then skip counting references to its arrays, which would cost more than the work itself.
+    Most are called only by compiled code, so the way in from Python is compiled only if it is used.
     """
-    return compiled(
-        function, _nrt=False, forceinline=True, fastmath={"reassoc", "contract"}, no_cfunc_wrapper=True
-    )
+    options = {"_nrt": False, "forceinline": True, "fastmath": {"reassoc", "contract"}}
+    entry = cache(lambda: compiled(function, **options))
+
+    @wraps(function)
+    def call(*arguments: Any) -> Any:
+        return entry()(*arguments)
+
+    overload(call, jit_options=options | {"error_model": "numpy"}, strict=False)(lambda *_: function)
+    return cast(Function, call)
 
 
 def slicing(function: Function) -> Function:

@@ -3,7 +3,9 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from streamclust.compiled import compiled, inner
+from streamclust.compiled import compiled, inner, prefetch
+
+_AHEAD = 12  # keys
 
 
 class Numbering:
@@ -48,19 +50,32 @@ def _plain(keys: NDArray[np.int64]) -> NDArray[np.int64]:
 
 
 @inner
-def _slot(key: int, known: NDArray[np.int64], slots: NDArray[np.int32]) -> int:
+def _home(key: int, slots: NDArray[np.int32]) -> int:
     # Unsigned, so that Numba need not check for an index that counts from the end.
-    mask = np.uint64(len(slots) - 1)
-    slot = np.uint64(((key ^ (key >> 32)) * -7046029254386353131) >> 32) & mask
+    return np.uint64(((key ^ (key >> 32)) * -7046029254386353131) >> 32) & np.uint64(len(slots) - 1)  # type: ignore[return-value]
+
+
+@inner
+def _slot(key: int, known: NDArray[np.int64], slots: NDArray[np.int32]) -> int:
+    slot = _home(key, slots)
     while slots[slot] >= 0 and known[np.uint32(slots[slot])] != key:
-        slot = (slot + np.uint64(1)) & mask
-    return slot  # type: ignore[return-value]
+        slot = (slot + np.uint64(1)) & np.uint64(len(slots) - 1)  # type: ignore[assignment]
+    return slot
+
+
+@inner
+def _expect(keys: NDArray[np.int64], at: int, known: NDArray[np.int64], slots: NDArray[np.int32]) -> None:
+    """Start to load the slot of a key that is some way ahead, and what the slot of a nearer one leads to."""
+    if at + 2 * _AHEAD < len(keys):
+        prefetch(slots, _home(keys[np.uint64(at + 2 * _AHEAD)], slots))
+        prefetch(known, slots[_home(keys[np.uint64(at + _AHEAD)], slots)])
 
 
 @compiled
 def _find(keys: NDArray[np.int64], known: NDArray[np.int64], slots: NDArray[np.int32]) -> NDArray[np.int32]:
     numbers = np.empty(len(keys), np.int32)
     for i in range(len(keys)):
+        _expect(keys, i, known, slots)
         numbers[i] = slots[_slot(keys[i], known, slots)]
     return numbers
 
@@ -100,6 +115,7 @@ def _fill(
 ) -> tuple[int, int]:
     """Until the table is full."""
     for at in range(np.uint64(done), np.uint64(len(keys))):
+        _expect(keys, np.int64(at), known, slots)  # type: ignore[arg-type]
         slot = _slot(keys[at], known, slots)
         if slots[slot] < 0:
             if count == len(known):

@@ -29,14 +29,17 @@ def oldest_first(
     Args:
         may_not_end: The input is a pipe. If it is long and begins oldest first, it is passed on as it comes.
     """
-    runs = _runs(batches)
-    first = next(runs, [])
+    batches = iter(batches)
+    first, is_all = _run(batches)
     times = [m.ts for m in first if m.ts is not None and not (m.edited or m.deleted)]
+    if is_all and len(times) == len(first) and times == sorted(times):  # as most files are
+        yield from (first[start : start + BATCH] for start in range(0, len(first), BATCH))
+        return
     rises, falls = sum(map(operator.lt, times, times[1:])), sum(map(operator.gt, times, times[1:]))
-    is_all, backwards = not _is_full(len(first), _characters(first)), falls > rises
+    backwards = falls > rises
     is_streamed = is_all or (may_not_end and falls * 3 <= rises and times[:1] <= times[-1:])
     # A spent iterator lets go of its list, so the first run is not held to the end.
-    runs = _with_near(chain(iter([first]), runs), waits=not is_streamed)
+    runs = _with_near(chain(iter([first]), () if is_all else iter(lambda: _run(batches)[0], [])), waits=not is_streamed)
     del first, times
     runs = (sorted(run[::-1] if backwards else run, key=_time) for run in runs)
     messages = _streamed(runs, remarks) if is_streamed else _merged(runs, backwards=backwards)
@@ -55,26 +58,20 @@ def _characters(messages: list[Message]) -> int:
     return texts + sum(map(len, values)) + _EXTRA_COST * sum(map(len, extras))
 
 
-def _is_full(count: int, characters: int) -> bool:
-    return count >= RUN or characters >= _RUN_CHARACTERS
-
-
 def _has_changes(run: Run) -> bool:
     return any([message.edited or message.deleted for message in run])  # noqa: C419 - twice as fast
 
 
-def _runs(batches: Iterable[list[Message]]) -> Iterator[Run]:
-    """Runs that fit in memory. All but the last are full."""
+def _run(batches: Iterator[list[Message]]) -> tuple[Run, bool]:
+    """As many as fit in memory, and whether there are no more."""
     run: Run = []
     characters = 0
     for batch in batches:
         run += batch
         characters += _characters(batch)
-        if _is_full(len(run), characters):
-            yield run
-            run, characters = [], 0
-    if run:
-        yield run
+        if len(run) >= RUN or characters >= _RUN_CHARACTERS:
+            return run, False
+    return run, True
 
 
 def _with_near(runs: Iterator[Run], *, waits: bool) -> Iterator[Run]:

@@ -14,6 +14,8 @@ from streamclust.engine.clustering.index import (
     admit,
     combine,
     expect_in,
+    expect_meanings,
+    expect_terms,
     join,
     outline,
     post,
@@ -49,6 +51,7 @@ def assign(index: Index, scratch: Scratch, start: int, stop: int) -> None:
     alone = scratch.parts[0]
     for message in range(start, stop):
         if admit(index, message):
+            expect_terms(index, min(message + 1, stop - 1))
             story, score = closest(index, scratch, message)
             if score <= 0:
                 story = new_story(index, scratch)
@@ -74,6 +77,7 @@ def closest(index: Index, scratch: Scratch, message: int) -> tuple[int, float]:
     Only the two stories with most votes are compared in full: more bring no gain.
     """
     best, best_score = NOBODY, -np.inf
+    expect_meanings(index, message)
     candidates = _add_up(index, scratch, _vote(index, scratch, message))
     first, second = _count_votes(scratch, candidates, index.members[message].story)
     enough = max(FEWEST_VOTES, (first >> 32) // 2)
@@ -107,7 +111,7 @@ def _vote(index: Index, scratch: Scratch, message: int) -> int:
     """Let each term vote for the latest texts that had it. Return how many votes there are."""
     count = 0
     for at, entry in enumerate(entries_of(index.vectors, message)):
-        postings = index.postings[entry.term]
+        postings = index.postings[np.uint32(entry.term)]
         # All are written and only some counted: a loop whose length varies costs more than that.
         for i in range(RECENT):
             vote = scratch.votes[np.uint32(count + i)]  # unsigned, so Numba checks for no wrapping

@@ -38,7 +38,7 @@ class Clusterer:
         ids, slots = np.unique(story_ids, return_inverse=True)
         self._counters[0] = (len(ids), next_id, 0)
         self._weights = weights_at(self._granularity, self.window.texts)
-        self._fitted = (-1, -1)
+        self._fitted, self._copied = (-1, -1), 0  # entries known to be those of copies, which need no cells
         self._make_room(0)
         self.stories["id"], self.stories["newest"] = ids, NOBODY
         fill(self.index, slots, self._parts[0])
@@ -116,7 +116,10 @@ class Clusterer:
         self._postings.fit(len(window.terms))
         self._stories.fit(slots)
         self._ballots.fit(len(self._stories))
-        self._cells = sums.with_room(self._cells, len(window.entries))
+        if len(window.entries) - self._copied >= sums.room_in(self._cells):
+            rows = window.rows.all
+            self._copied = int((rows["stop"] - rows["start"])[rows["original"] != np.arange(len(rows))].sum())
+            self._cells = sums.with_room(self._cells, (len(window.entries) - self._copied) * 9 // 8)
         self._fitted = (len(window), len(self._stories))
         arrays = (self._members.room, self._postings.room, self._stories.room, self._cells)
         self.index = Index(window.vectors, *arrays, window.duration)

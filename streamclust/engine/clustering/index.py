@@ -59,7 +59,7 @@ class Index(NamedTuple):
 def post(index: Index, message: int) -> None:
     """Make a text findable by its terms."""
     for entry in entries_of(index.vectors, message):
-        postings = index.postings[entry.term]
+        postings = index.postings[np.uint32(entry.term)]
         postings.messages[np.uint32(postings.count) % np.uint32(RECENT)] = message
         postings.count += 1
 
@@ -78,6 +78,21 @@ def expect_in(index: Index, message: int, story: int) -> None:
     for axis in range(0, DIMENSIONS, CACHE_LINE // 4):
         prefetch(index.stories[story].meaning, axis)
     prefetch(index.stories, story)
+
+
+@inner
+def expect_terms(index: Index, message: int) -> None:
+    """Start to load what a search for a text's story will need first."""
+    for entry in entries_of(index.vectors, message):
+        prefetch(index.postings, entry.term)
+        prefetch(index.vectors.terms, entry.term)
+
+
+@inner
+def expect_meanings(index: Index, message: int) -> None:
+    """And what its outline will."""
+    for entry in entries_of(index.vectors, message):
+        prefetch(index.vectors.centres[np.uint32(index.vectors.terms[np.uint32(entry.term)].group)], 0)
 
 
 @inner
@@ -101,7 +116,7 @@ def outline(index: Index, message: int, alone: Struct) -> None:
     row = rows[message]
     clear(alone)
     for entry in entries_of(index.vectors, message):
-        weight, group = entry.weight, terms[entry.term].group
+        weight, group = entry.weight, np.uint32(terms[np.uint32(entry.term)].group)
         alone.square += weight * weight
         for axis in range(DIMENSIONS):
             alone.meaning[axis] += np.int32(weight >> 4) * np.int32(centres[group, axis])
@@ -128,10 +143,11 @@ def combine(story: Struct, other: Struct, sign: int) -> None:
 
 @inner
 def add_terms(index: Index, message: int, story: int, sign: int) -> None:
+    growth = 0
     for entry in entries_of(index.vectors, message):
-        term, weight = entry.term, sign * entry.weight
-        before = add_weight(index.cells, story, term, weight)
-        index.stories[story].square += weight * (2 * before + weight)
+        weight = sign * entry.weight
+        growth += weight * (2 * add_weight(index.cells, story, entry.term, weight) + weight)
+    index.stories[story].square += growth
 
 
 @inner

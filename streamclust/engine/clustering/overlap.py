@@ -30,7 +30,7 @@ def overlap(index: Index, message: int, story: int) -> Overlap:
     for entry in entries:
         weight, everywhere = (
             np.float32(entry.weight),
-            np.float32(index.postings[entry.term].count - (home >= 0)),
+            np.float32(index.postings[np.uint32(entry.term)].count - (home >= 0)),
         )
         share = weight * weight * np.float32(1 / UNIT**2)
         there = np.float32(held_by(index, story, entry.term) - (home == story) * entry.weight)

@@ -1,5 +1,7 @@
 """Posts from one template, such as earthquake alerts or match results, whose names tell the events apart."""
 
+import numpy as np
+
 from streamclust.compiled import inner
 from streamclust.engine.clustering.index import NOBODY, Index, held_by
 from streamclust.engine.facts.window import Vectors, entries_of
@@ -66,7 +68,7 @@ def _is_enough(shared: int, words: int) -> bool:
 @inner
 def is_plain(vectors: Vectors, entry: Struct) -> bool:
     """It is neither a name nor a number."""
-    return bool(~entry.named & (vectors.terms[entry.term].group > 0))
+    return bool(~entry.named & (vectors.terms[np.uint32(entry.term)].group > 0))
 
 
 @inner
