@@ -24,7 +24,7 @@ _FILES = sorted(
 _CHECKSUM = zlib.crc32(
     b"".join(source for source in map(Path.read_bytes, _FILES) if b"streamclust.compiled" in source)
 )
-_OPTIONS = {"cache": True, "nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
+_OPTIONS: Any = {"cache": True, "nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
 
 
 def compiled(function: Function, **options: Any) -> Function:
@@ -44,7 +44,7 @@ def inner(function: Function) -> Function:
     Numba can then skip counting references to its arrays, which would cost more than the work itself.
     Most are called only by compiled code, so the way in from Python is compiled only if it is used.
     """
-    options = {"_nrt": False, "forceinline": True, "fastmath": {"reassoc", "contract"}}
+    options: Any = {"_nrt": False, "forceinline": True, "fastmath": {"reassoc", "contract"}}
     entry = cache(lambda: compiled(function, **options))
 
     @wraps(function)
@@ -77,7 +77,7 @@ def _prefetch(_: Any, array: Any, at: Any) -> Any:
     return numba.void(array, at), emit
 
 
-prefetch = cast(Callable[[Any, int], None], intrinsic(_prefetch))
+prefetch = cast(Callable[[Any, Any], None], intrinsic(_prefetch))
 
 
 class _FirstRunNotice(event.Listener):

@@ -39,7 +39,9 @@ def oldest_first(
     backwards = falls > rises
     is_streamed = is_all or (may_not_end and falls * 3 <= rises and times[:1] <= times[-1:])
     # A spent iterator lets go of its list, so the first run is not held to the end.
-    runs = _with_near(chain(iter([first]), () if is_all else iter(lambda: _run(batches)[0], [])), waits=not is_streamed)
+    runs = _with_near(
+        chain(iter([first]), () if is_all else iter(lambda: _run(batches)[0], [])), waits=not is_streamed
+    )
     del first, times
     runs = (sorted(run[::-1] if backwards else run, key=_time) for run in runs)
     messages = _streamed(runs, remarks) if is_streamed else _merged(runs, backwards=backwards)

@@ -17,7 +17,7 @@ _FEWEST = 4  # records in a batch, below which the client reads them sooner than
 _SMALLEST = 7  # bytes that a record takes
 
 
-class Fetch(Fetcher.PartitionRecords):  # type: ignore[misc]
+class Fetch(Fetcher.PartitionRecords):
     def take(self, n: int | None = None) -> list[Record]:
         try:
             records: list[Record] = super().take(n)
@@ -37,7 +37,7 @@ class Fetch(Fetcher.PartitionRecords):  # type: ignore[misc]
                 yield from _rest(batch)
 
     def _contains_abort_marker(self, batch: Any) -> bool:
-        """Compaction can empty a transaction's marker. The client takes for granted that it holds a record."""
+        """Compaction can empty a transaction's marker. The client assumes that it holds a record."""
         return bool(batch.is_control_batch and (marker := next(batch, None)) and marker.abort)
 
 
@@ -92,7 +92,7 @@ def _locate(data: NDArray[np.uint8], at: int, columns: NDArray[np.int64]) -> int
 @inner
 def _varint(data: NDArray[np.uint8], start: int) -> tuple[int, int]:
     """A signed number, and where it ends: past the data, if it is damaged."""
-    value = 0
+    value: Any = 0
     for at in range(start, min(start + 9, len(data))):
         value |= (np.int64(data[at]) & 0x7F) << 7 * (at - start)
         if data[at] < 0x80:

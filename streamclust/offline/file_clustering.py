@@ -15,8 +15,8 @@ from streamclust.history import History
 from streamclust.lab.plan import Plan
 from streamclust.message import Message, concerning, version, withdrawals
 from streamclust.offline.file_order import FileOrder
+from streamclust.second_core import TwoCoreAnalyzer
 from streamclust.story import Copies, FrontPage, Story
-from streamclust.text.analyzer import Analyzer
 
 _TEXTS_KEPT = 200  # of each story, to choose its quotes from
 
@@ -26,7 +26,7 @@ Batches = Iterable[list[Message]]
 class FileClustering:
     def __init__(self, query: str, plan: Plan, settings: Settings) -> None:
         self._query, self._plan, self._settings = query, plan, settings
-        self._analyzer = Analyzer.of(settings)
+        self._analyzer = TwoCoreAnalyzer.of(settings)
         self._rows: Callable[[dict[int, str]], Iterable[MessageRow]] = lambda headlines: []
         self._memberships: dict[str, dict[int, float]] = {}
         self._top: Callable[[int], list[Story]] = lambda n: []
@@ -35,7 +35,7 @@ class FileClustering:
 
     def cluster(self, batches: Batches) -> None:
         history = History(self._analyzer, self._settings)
-        for batch in self._matching(batches):
+        for batch in self._analyzer.expecting(self._matching(batches)):
             history.add(batch)
         stats = history.stats
         self.matched, self._top, self._rows = stats.matched, history.top, history.rows

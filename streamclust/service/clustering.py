@@ -5,6 +5,7 @@ import os
 import socket
 import time
 from collections.abc import Collection, Iterable, Mapping
+from concurrent.futures import Future, ThreadPoolExecutor
 from typing import Any
 
 import numpy as np
@@ -36,6 +37,8 @@ class ClusteringJob(Job[ClusteredSubscription]):
         super().__init__(client, settings)
         self._name = f"{socket.gethostname()}:{os.getpid()}"
         self._unsent: list[tuple[ClusteredSubscription, Report, list[Any]]] = []
+        self._sender = ThreadPoolExecutor(1, "commits")
+        self._sending: Future[list[commits.Outcome]] | None = None
         self._is_hurried = False  # the last flush had no time for all
         self._noted = -reader.HEARTBEAT  # when it last said that it runs
 
@@ -71,6 +74,8 @@ class ClusteringJob(Job[ClusteredSubscription]):
         picked = super().pick(deliveries)
         if len(picked) > 1:
             self.prepare((one.content for its_own in picked.values() for one in its_own), len(picked))
+        elif picked:
+            self.analyzer.expect([one.content for one in next(iter(picked.values())) if one.content])
         return picked
 
     def prepare(self, messages: Iterable[Message | None], subscriptions: int) -> None:
@@ -85,7 +90,7 @@ class ClusteringJob(Job[ClusteredSubscription]):
     def flush(self, held: Mapping[str, ClusteredSubscription], topic: Topic, flush: Flush) -> bool:
         """The commit order.
 
-        1. Send the commits that Redis has not answered. Nothing is built on one that may have failed.
+        1. Await the last commits, or send them again. Nothing is built on one that may have failed.
         2. Keep the rejected records, before any offset passes them.
         3. In memory, for as many subscriptions as time allows: apply edits and erasures, add the messages,
            and rank the front page.
@@ -103,7 +108,10 @@ class ClusteringJob(Job[ClusteredSubscription]):
         for one in held.values():
             if sealed := one.seal(None if flush.is_stalled else ends, worker, self.settings.topic):
                 self._unsent.append((one, *sealed))
-        self._send()
+        if flush.is_behind:  # the next records are read and decoded while Redis writes
+            self._sending = self._sender.submit(self._commit)
+        else:
+            self._send()
         if flush.is_last or time.monotonic() - self._noted > reader.HEARTBEAT:
             reader.note_worker(self.client, is_stalled=flush.is_stalled, is_leaving=flush.is_last)
             self._noted = time.monotonic()
@@ -137,11 +145,15 @@ class ClusteringJob(Job[ClusteredSubscription]):
             )
         return True
 
-    def _send(self) -> None:
+    def _commit(self) -> list[commits.Outcome]:
         if not self._unsent:
-            return
+            return []
         with self.metrics.commit.time():
-            outcomes = commits.send(self.client, [request for _, _, request in self._unsent])
+            return commits.send(self.client, [request for _, _, request in self._unsent])
+
+    def _send(self) -> None:
+        sending, self._sending = self._sending, None
+        outcomes = sending.result() if sending else self._commit()
         for (one, report, _), outcome in zip(self._unsent, outcomes, strict=True):
             one.claimed.committed()
             one.report, one.deposed = report, outcome != "done"

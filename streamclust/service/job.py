@@ -10,6 +10,7 @@ from msgspec.structs import replace
 from numpy.typing import NDArray
 
 from streamclust.config import Settings
+from streamclust.second_core import TwoCoreAnalyzer
 from streamclust.service.metrics import Metrics
 from streamclust.service.picking import Picker
 from streamclust.service.position import Holding
@@ -19,7 +20,6 @@ from streamclust.store.commits import Cursor
 from streamclust.store.connection import Client
 from streamclust.store.erasures import ErasureList
 from streamclust.store.subscriptions import Subscription
-from streamclust.text.analyzer import Analyzer
 from streamclust.topic import Batch, Share, Topic
 
 log = logging.getLogger(__name__)
@@ -33,11 +33,13 @@ class Flush(NamedTuple):
         seconds: After which the subscriptions that are left may wait for the next flush.
         is_last: The worker is stopping.
         is_stalled: Kafka lets nothing arrive.
+        is_behind: More records wait, and the next flush will come as soon as they are read.
     """
 
     seconds: float
     is_last: bool
     is_stalled: bool
+    is_behind: bool = False
 
 
 class Job(ABC, Generic[Held]):
@@ -45,7 +47,7 @@ class Job(ABC, Generic[Held]):
 
     def __init__(self, client: Client, settings: Settings) -> None:
         self.client, self.settings = client, settings
-        self.metrics, self.analyzer, self.erased = Metrics(), Analyzer.of(settings), ErasureList()
+        self.metrics, self.analyzer, self.erased = Metrics(), TwoCoreAnalyzer.of(settings), ErasureList()
         self.rejects = Rejects(settings, self.metrics, self.erased)
         self.picker = Picker(settings, self.analyzer.tokenizer, self.rejects)
 

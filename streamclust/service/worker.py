@@ -140,12 +140,11 @@ class Worker:
         return self._flush_ended + FLUSH_EVERY + FLUSH_COST * busy
 
     def _flush(self, seconds: float = math.inf, *, is_last: bool = False) -> None:
-        began = time.monotonic()
+        began, is_behind = time.monotonic(), self._lag > BATCH_RECORDS and not is_last
+        flush = Flush(seconds, is_last, self._is_stalled, is_behind)
         try:
             with self._metrics.flush.time():
-                if self._job.flush(
-                    self._held.by_name, self._topic, Flush(seconds, is_last, self._is_stalled)
-                ):
+                if self._job.flush(self._held.by_name, self._topic, flush):
                     self._untrimmed, self._bytes = self._untrimmed + self._bytes, 0
         finally:
             self._held.drop_deposed()

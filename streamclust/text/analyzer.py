@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Sequence
 from functools import cache, lru_cache
 from itertools import accumulate
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -51,12 +51,12 @@ class Analyzer:
         self._prepared = TextCache[tuple[bytes, bytes]](4_000_000)  # a text's words, and its shape
 
     @classmethod
-    def load(cls, models: Sequence[str] = ("ru", "en"), tone_model: str | None = None) -> "Analyzer":
+    def load(cls, models: Sequence[str] = ("ru", "en"), tone_model: str | None = None) -> Self:
         classes = [_bundled(name) if name in BUNDLED_NAMES else ClassModel.load(name) for name in models]
         return cls(classes, ToneModel.load(tone_model) if tone_model else None)
 
     @classmethod
-    def of(cls, settings: Settings) -> "Analyzer":
+    def of(cls, settings: Settings) -> Self:
         return cls.load(settings.models, settings.tone_model)
 
     def __call__(self, texts: Sequence[str]) -> Features:

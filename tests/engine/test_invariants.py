@@ -98,7 +98,9 @@ def contents(clusterer):
             chain.append(index.members["older"][chain[-1]])
         totals = [story[name].tolist() for name in ("size", "texts", "square", "ticks", "meaning")]
         chains[story["id"]] = (chain, totals)
-    weights = sorted(zip(stories["id"][cells["story"]], cells["term"], cells["weight"], strict=True))
+    weights = sorted(
+        zip(stories["id"][cells["key"] >> 32], cells["key"] % 2**32, cells["weight"], strict=True)
+    )
     return chains, weights, index.postings[: len(clusterer.window.terms)].tobytes()
 
 
