@@ -58,7 +58,8 @@ class TwoCoreAnalyzer(Analyzer):
         if self._child and self._child.has_ended:
             self.close()
         if not self._child and self._backlog >= WORTH_A_CHILD and _cores() > 1:
-            self._child = _Child((self.models, self.tone.model))
+            with suppress(OSError):  # a container may allow no more processes
+                self._child = _Child((self.models, self.tone.model))
         if self._backlog and self._child and self._child.is_ready:
             texts = [message.text for message in messages]
             for piece in in_pieces(np.fromiter(map(len, texts), np.int64, len(texts))):
@@ -115,7 +116,7 @@ class _Child:
 
     def __init__(self, models: object) -> None:
         # Its input closes when this process ends, however it does. Ctrl-C is for this process to handle.
-        pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "pipesize": 1 << 20}
+        pipes: Any = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "pipesize": 1 << 20}
         line = [sys.executable, "-P", "-m", __name__]
         self._process: Any = subprocess.Popen(line, process_group=0, **pipes)
         self._carrier = ThreadPoolExecutor(1, "second-core")
@@ -141,7 +142,7 @@ class _Child:
     def _answer(self, question: object) -> Words | None:
         with suppress(OSError, EOFError, pickle.UnpicklingError):
             _send(question, self._process.stdin)
-            return pickle.load(self._process.stdout)  # type: ignore[no-any-return]
+            return pickle.load(self._process.stdout)
         return None
 
 
