@@ -49,7 +49,7 @@ class Stream:
         engine = Engine(bundled(), Settings(retention="9999w"))
         engine.add(messages)
         view, of_story = engine.view(), slice(-len(OF_STORY), None)
-        kept, window = view._kept, view._window
+        kept, window = view.kept, view.facts.window
         self.kinds = np.array([KINDS.index(m.label) if m.label in KINDS else -1 for m in view.messages])
         (order, stops), self.slots = kept.by_story, kept.slots
         self.lines, self.ends = signals_of(window, np.split(kept.places[order], stops[:-1]))

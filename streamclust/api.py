@@ -1,17 +1,19 @@
 """Clustering a list of texts, or a frame, from Python."""
 
-from collections.abc import Iterable, Mapping, Sequence
-from typing import TYPE_CHECKING, Any, NamedTuple
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import TYPE_CHECKING, Any, NamedTuple, cast
 
 from streamclust.config import Settings
 from streamclust.errors import UserError
+from streamclust.export import MessageRow
 from streamclust.files.frames import as_frame, read_frame, values_of
 from streamclust.files.ordering import oldest_first
 from streamclust.files.remarks import Remarks
 from streamclust.files.row_ids import with_row_numbers
+from streamclust.formats.exported import GUESS_COLUMN
 from streamclust.formats.times import DateOrder
 from streamclust.history import History
-from streamclust.message import Message, version
+from streamclust.message import Message, Tone, version
 from streamclust.story import Story
 
 if TYPE_CHECKING:
@@ -26,16 +28,19 @@ class _Lists(NamedTuple):
 
 class Clustering(_Lists):
     """`labels` and `macros` have an id for each text, in order: -1 for one missing, edited or deleted.
+    `tones` has each one's tone, or None.
 
     `stories` are the best ones, best first. `history` has them all, and can be saved or added to.
     """
 
     history: History
+    tones: list[Tone | None]
+    _guesses: list[Tone | None]
     _rows: Sequence[Message | None]
     _frame: Any = None
 
     def to_frame(self, library: "Library | None" = None) -> Any:
-        """The frame or texts that were given, with the columns story, macro, story_headline and hidden."""
+        """The frame or texts that were given, with columns for each row's story and tone."""
         from streamclust.notebook import frames
 
         frame = self._frame
@@ -49,6 +54,8 @@ class Clustering(_Lists):
             "macro": self.macros,
             "story_headline": list(map(headlines.get, self.labels)),
             "hidden": list(map(self.history.hidden, self.labels)),
+            "tone": self.tones,
+            GUESS_COLUMN: self._guesses,
         }
         return frames.with_columns(frame, columns)
 
@@ -125,26 +132,26 @@ def cluster(
     )
     for batch in batches or [list(filter(None, rows))]:
         history.add(batch)
-    found = Clustering(history.top(top), *_places(history, rows))
+    taken = list(_taken(history, rows))
+    labels, macros = (cast(list[int], [getattr(row, level) for row in taken]) for level in ("story", "macro"))
+    found = Clustering(history.top(top), labels, macros)
+    found.tones, found._guesses = [row.tone for row in taken], [row.guessed_tone for row in taken]
     found.history, found._rows, found._frame = history, rows, frame
     return found
 
 
-def _places(history: History, rows: Iterable[Message | None]) -> tuple[list[int], list[int]]:
-    places = list(history.assignments())
-    named = {version(message): place for message, *place in places if message.id is not None}
-    unnamed = iter(place for message, *place in places if message.id in (None, ""))
-    labels, macros = [], []
+def _taken(history: History, rows: Iterable[Message | None]) -> Iterator[MessageRow]:
+    """What became of each row."""
+    taken, missing = list(history.rows()), MessageRow(Message(""), -1, -1)
+    named = {version(row.message): row for row in taken if row.message.id is not None}
+    unnamed = (row for row in taken if row.message.id in (None, ""))
     for message in rows:
         if message is None:
-            story = macro = -1
+            yield missing
         elif message.id in (None, "") and not message.deleted:
-            story, macro = next(unnamed)
+            yield next(unnamed)
         else:  # a repeat was not taken, and gets the story of its first message
-            story, macro = named.get(version(message), (-1, -1))
-        labels.append(story)
-        macros.append(macro)
-    return labels, macros
+            yield named.get(version(message), missing)
 
 
 def _message(text: str | Message, position: int) -> Message:

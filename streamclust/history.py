@@ -27,7 +27,7 @@ from streamclust.files.row_ids import with_lasting_ids
 from streamclust.formats.times import DateOrder
 from streamclust.growing import Structs
 from streamclust.message import TONES, Message
-from streamclust.story import Story
+from streamclust.story import Story, Totals
 from streamclust.text.analyzer import Analyzer
 
 if TYPE_CHECKING:
@@ -109,9 +109,20 @@ class History:
         rows = read_frame(frame, {**self._settings.fields, **(fields or {})}, date_order, timezone)
         return sum(map(self._engine.add, oldest_first(with_lasting_ids([rows], is_file=False), Remarks())))
 
+    def view(self) -> StoryView:
+        """Of the messages within capacity, and good until more are added."""
+        if self._view is None:
+            self._view = self._engine.view()
+            self._note_merges(self._view)
+        return self._view
+
+    def totals(self) -> Totals:
+        """All the messages taken, with their tones and reach. Those past capacity count as kept."""
+        return msgspec.structs.replace(self.view().selected().totals(), stories=None, expired=0)
+
     def top(self, n: int = 20) -> list[Story]:
         """The stories with the most voices."""
-        view = self._story_view()
+        view = self.view()
         stories = {story.id: story for story in view.top(n)}
         for past in self._past.values():
             if self._follow(past.id) == past.id:
@@ -126,7 +137,7 @@ class History:
     def hidden(self, story_id: int) -> Junk | None:
         """Why `top` leaves this story out, if it does."""
         if self._verdicts is None:
-            view = self._story_view()
+            view = self.view()
             self._verdicts = self._judge(view, view.story_ids)["verdict"].tobytes()
         return VERDICTS[self._verdicts[story_id]] if 0 <= story_id < len(self._verdicts) else None
 
@@ -136,7 +147,7 @@ class History:
 
     def rows(self, headlines: Mapping[int, str] = {}) -> Iterator[MessageRow]:
         """The same with each one's tone, and with its story's headline if that is among these."""
-        view = self._story_view()
+        view = self.view()
         for start, length in self._blocks:
             self._spool.seek(start)
             block = msgpack.decode(self._spool.read(length), type=_Block)
@@ -146,7 +157,7 @@ class History:
             ):
                 story = self._follow(story)
                 macro = view.macro(story) if story in self._straddling else self._follow(macro)
-                yield MessageRow(message, story, macro, headlines.get(story), tone)
+                yield MessageRow(message, story, macro, headlines.get(story), tone, not message.tone)
         yield from message_rows(view, np.arange(len(view)), headlines.get)
 
     def headlines(self, at_least: int = 0) -> dict[int, str]:
@@ -219,12 +230,6 @@ class History:
         history._straddling, history._judged = set(state.straddling), np.frombuffer(state.judged, _JUDGED)
         return history
 
-    def _story_view(self) -> StoryView:
-        if self._view is None:
-            self._view = self._engine.view()
-            self._note_merges(self._view)
-        return self._view
-
     def _set_aside(self, count: int) -> None:
         view = self._engine.view()
         self._note_merges(view)
@@ -236,7 +241,10 @@ class History:
         self._judged = self._judge(view, stories[:count])
         live = set(stories[count:].tolist())
         self._straddling = (self._straddling | set(np.unique(stories[:count]).tolist())) & live
-        for story in view.top(REMEMBERED_STORIES):
+        stories_now = {story.id: story for story in view.top(REMEMBERED_STORIES)}
+        # One that is remembered may be about to lose its last messages, which must be in its numbers by then.
+        lesser = (self._past.keys() - stories_now.keys()) & set(stories[:count].tolist()) - live
+        for story in [*stories_now.values(), *filter(None, map(view.story, lesser))]:
             past = self._past.get(story.id, story)
             self._past[story.id] = msgspec.structs.replace(story, score=_whole_score(story, past))
         best = sorted(self._past.values(), key=lambda story: -story.score)[: 5 * REMEMBERED_STORIES]

@@ -15,7 +15,7 @@ from msgspec import msgpack
 from streamclust.errors import UserError
 from streamclust.story import Story
 
-FORMAT = 1
+FORMAT = 2  # format 1 only lacks the tones, and is read as it stands
 
 _HEADER, _STATE, _MESSAGES = "history.json", "state.msgpack", "messages.msgpack"
 _DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, KeyError, ValueError, RuntimeError, msgspec.MsgspecError)
@@ -79,7 +79,9 @@ def read(path: Path, messages: IO[bytes]) -> State:
         raise UserError(f"cannot read {path}: {error.strerror}") from None
     try:
         with file, zipfile.ZipFile(file) as archive:
-            if (found := msgspec.json.decode(archive.read(_HEADER), type=_Header).format) != FORMAT:
+            if (found := msgspec.json.decode(archive.read(_HEADER), type=_Header).format) not in range(
+                1, FORMAT + 1
+            ):
                 raise UserError(f"{path} has format {found}, and this release reads {FORMAT}; upgrade")
             with archive.open(_MESSAGES) as member:
                 shutil.copyfileobj(member, messages)

@@ -5,7 +5,44 @@ from typing import Literal
 
 import msgspec
 
-from streamclust.message import Message
+from streamclust.message import Message, Tone
+
+Order = Literal["best", "recent", "size", "reach", "negative"]
+PostOrder = Literal["oldest", "newest", "copies", "reach"]
+ToneBy = Literal["model", "source", "analyst"]
+
+
+class Selection(msgspec.Struct, frozen=True):
+    """Some posts. A list, a chart, a story's panel and an export that share one describe the same posts.
+
+    Attributes:
+        since: Both ends of the range are in it. A post with no time is in no range.
+        hidden: True takes only the posts of muted stories, spam and chatter, and False leaves those out.
+    """
+
+    since: float | None = None
+    until: float | None = None
+    query: str = ""
+    tone: Tone | None = None
+    hidden: bool | None = None
+    story: int | None = None
+
+    @property
+    def has_range(self) -> bool:
+        return self.since is not None or self.until is not None
+
+    @property
+    def counts_expired(self) -> bool:
+        """History has no texts, so it cannot say which expired posts a query would match."""
+        return not self.query
+
+    def for_a_list(self) -> "Selection":
+        """Unless asked, a list shows hidden stories only where a search finds them."""
+        is_open = self.hidden is None and not self.query and self.story is None
+        return msgspec.structs.replace(self, hidden=False) if is_open else self
+
+
+EVERY_POST = Selection()
 
 
 class ToneSplit(msgspec.Struct, frozen=True, gc=False):
@@ -19,6 +56,15 @@ class ToneSplit(msgspec.Struct, frozen=True, gc=False):
     @property
     def total(self) -> int:
         return self.positive + self.neutral + self.negative + self.unknown
+
+    def __str__(self) -> str:
+        counts = {
+            "positive": self.positive,
+            "neutral": self.neutral,
+            "negative": self.negative,
+            "of unknown tone": self.unknown,
+        }
+        return ", ".join(f"{count:,} {tone}" for tone, count in counts.items() if count)
 
 
 class Story(msgspec.Struct, kw_only=True):
@@ -36,6 +82,7 @@ class Story(msgspec.Struct, kw_only=True):
         hidden: Why it is kept off the front page, if it is.
         tone: It adds up to `size`.
         reach: The sum over its messages. None if none of them has one.
+        whole_size: All its messages. The other counts are of the selected ones.
     """
 
     id: int
@@ -61,6 +108,12 @@ class Story(msgspec.Struct, kw_only=True):
     headlines: dict[str, str] = {}
     tone: ToneSplit = ToneSplit()
     reach: int | None = None
+    whole_size: int = 0
+
+    def __post_init__(self) -> None:
+        if not self.whole_size:  # it was stored before stories had tones
+            self.whole_size = self.size
+            self.tone = self.tone if self.tone.total else ToneSplit(unknown=self.size)
 
     @property
     def other_headlines(self) -> dict[str, str]:
@@ -101,14 +154,35 @@ class Skipped(msgspec.Struct):
     rejected: int = 0
 
 
+class Totals(msgspec.Struct, kw_only=True):
+    """A selection's posts. The `expired` ones among its `messages` are only counted, and no longer kept.
+
+    Attributes:
+        stories: The length of their whole list. None for a file.
+        hidden: The further posts that were left out because their stories are hidden.
+    """
+
+    stories: int | None
+    messages: int
+    expired: int
+    tone: ToneSplit
+    reach: int | None
+    hidden: int
+
+
 class FrontPage(msgspec.Struct, kw_only=True):
-    """A subscription's stories, best first. `matched` counts its distinct messages so far."""
+    """A subscription's stories, best first. `matched` counts its distinct messages so far.
+
+    Unless it is the live page, `scope` says which posts it describes, and `totals` counts those.
+    """
 
     subscription: str
     updated: float
     matched: int
     stories: list[Story]
     incomplete: Incomplete | None = None
+    scope: Selection | None = None
+    totals: Totals | None = None
 
 
 class Event(msgspec.Struct, kw_only=True, omit_defaults=True):
@@ -128,10 +202,20 @@ class Event(msgspec.Struct, kw_only=True, omit_defaults=True):
 
 
 class Copies(msgspec.Struct):
-    """The earliest of some messages that share a text, and how many they are."""
+    """One of some messages that share a text, and how many they are.
+
+    Attributes:
+        number: Names that message within its subscription, for as long as it is kept.
+        tone: The one that counts for it, and `tone_by` whose that is.
+        matches: The words of its text that a search asked for.
+    """
 
     message: Message
     count: int
+    number: int | None = None
+    tone: Tone | None = None
+    tone_by: ToneBy | None = None
+    matches: list[str] = []
 
 
 class Erased(msgspec.Struct):
@@ -189,4 +273,16 @@ class Pin(msgspec.Struct, tag="pin"):
     headline: str | None
 
 
-Edit = Mute | Merge | Unmerge | NotSpam | Pin
+class SetTone(msgspec.Struct, tag="set_tone"):
+    """Correct the tone of the message with this number, and with `copies` that of its text's kept copies.
+
+    `None` takes a correction back. `story` is where the analyst saw the message.
+    """
+
+    story: int
+    message: int
+    tone: Tone | None
+    copies: bool = False
+
+
+Edit = Mute | Merge | Unmerge | NotSpam | Pin | SetTone

@@ -37,7 +37,15 @@ def test_a_frame_comes_back_with_its_stories(library, capsys):
     ]
     result = found.to_frame()
     assert type(result) is type(frame)
-    assert list(result.columns) == [*frame.columns, "story", "macro", "story_headline", "hidden"]
+    assert list(result.columns) == [
+        *frame.columns,
+        "story",
+        "macro",
+        "story_headline",
+        "hidden",
+        "tone",
+        "guessed_tone",
+    ]
     assert (list(result["story"]), result["story_headline"][2]) == (LABELS, TEA)
     assert streamclust.cluster(result).to_frame().equals(result)
     table = found.story_table()

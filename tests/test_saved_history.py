@@ -60,9 +60,9 @@ def test_any_damage_is_named_or_does_no_harm(tmp_path):
 
 def test_a_later_format_asks_for_an_upgrade(tmp_path, monkeypatch):
     with monkeypatch.context() as later:
-        later.setattr(saved_history, "FORMAT", 2)
+        later.setattr(saved_history, "FORMAT", 3)
         History().save(tmp_path / "saved")
-    with pytest.raises(UserError, match=r"has format 2.*upgrade"):
+    with pytest.raises(UserError, match=r"has format 3.*upgrade"):
         History.load(tmp_path / "saved")
 
 

@@ -146,37 +146,40 @@ def export(
     ] = None,
     until: Annotated[str | None, Option(metavar="WHEN", help="The same, for the end.")] = None,
     story: Annotated[int | None, Option(metavar="ID", help="Only this story.")] = None,
+    query: Annotated[
+        str, Option("--query", metavar="Q", help="Only the messages that match, such as tone:negative.")
+    ] = "",
     redis: options.Redis = None,
     config: options.Config = None,
 ) -> None:
     """Save a subscription's stories or messages. With no file named, print its stories as CSV."""
     from streamclust.config import load_settings
-    from streamclust.export import message_rows, page_of, report, write_messages, write_stories
+    from streamclust.export import message_rows, page_of, quotes_of, write_messages, write_stories
     from streamclust.formats.times import read_moment
     from streamclust.store.connection import connected
     from streamclust.store.mirror import Mirror
+    from streamclust.story import Selection
     from streamclust.text.analyzer import Analyzer
 
     settings = load_settings(config, redis=redis)
     start, end = read_moment(since, time.time()), read_moment(until, time.time())
+    selection = Selection(start, end, query.strip(), story=story)
     output, messages = output or ([] if messages else [STDOUT]), messages or []
     formats = {path: format_of(path, format) for path in output + messages}
     with outputs(output + messages) as files:
         with connected(settings) as client:
             view = Mirror(client, name, Analyzer.of(settings), settings).view()
-        if story is None:
-            stories = view.top(top, since=start, until=end) if output else []
-        elif found := view.story(story):
-            stories = [found]
-        else:
+        if story is not None and not view.story(story):
             raise UserError(f"{name} has no story {story}; it may have expired")
-        page = page_of(view, name, stories, start, end)
-        for path in output:
-            write_stories(
-                files[path], formats[path], page, lambda id: view.copies(id, start, end, report.QUOTES)
-            )
+        if output:
+            posts = view.selected(selection.for_a_list())
+            page = page_of(posts, name, posts.stories(top) if story is None else posts.these([story]))
+            for path in output:
+                write_stories(files[path], formats[path], page, quotes_of(posts))
+        posts = view.selected(selection)
+        page = page_of(posts, name, [])
         for path in messages:
-            chosen = view.select(start, end, story=story)
+            chosen = posts.positions()
             with progress(f"Writing {path}", len(chosen)) as advance:
                 write_messages(files[path], formats[path], page, counted(message_rows(view, chosen), advance))
     if page.incomplete:

@@ -9,7 +9,7 @@ from rich import box
 from rich.table import Column, Table
 from rich.text import Text
 
-from streamclust.story import FrontPage
+from streamclust.story import FrontPage, ToneSplit
 
 if TYPE_CHECKING:
     from streamclust.store.reader import Status
@@ -35,7 +35,13 @@ def stories_table(page: FrontPage) -> Table:
     times = [Column("First, last seen", no_wrap=True, style="dim")] if timed else []
     count = f"{page.matched:,} message{'' if page.matched == 1 else 's'}"
     title = plain(page.subscription, "bold") + Text(f" · {count}", "not bold")
-    rows = table(number("Id"), number("Size"), Column("Headline", overflow="fold"), *times, title=title)
+    if page.totals and page.totals.messages:
+        title += Text(f": {page.totals.tone}", "not bold")
+    has_reach = any(story.reach for story in page.stories)
+    sizes = number("Size\nReach" if has_reach else "Size")
+    rows = table(
+        number("Id"), sizes, number("Tone"), Column("Headline", overflow="fold"), *times, title=title
+    )
     is_mixed = len({code for story in page.stories for code in story.languages}) > 1
     for story in page.stories:
         mark = " ↑ rising" if story.rising else " • new" if story.new else ""
@@ -46,7 +52,8 @@ def stories_table(page: FrontPage) -> Table:
             cell += Text.assemble((f"{code}: ", "dim"), plain(headline), "\n")
         cell += keywords
         seen = [f"{_moment(story.first_seen)}\n{_moment(story.last_seen)}"] if timed else []
-        rows.add_row(str(story.id), f"{story.size:,}", cell, *seen)
+        size = Text.assemble(f"{story.size:,}", (f"\n{story.reach:,}" if story.reach else "", "dim"))
+        rows.add_row(str(story.id), size, _tone(story.tone), cell, *seen)
     if not page.stories:
         rows.caption, rows.caption_justify = "No stories.", "left"
     elif page.incomplete:
@@ -73,6 +80,12 @@ def skipped_table(statuses: Iterable["Status"]) -> Table | None:
         if any(counts := (one.duplicates, one.too_old, one.erased, one.rejected)):
             rows.add_row(plain(one.name, "bold"), *(f"{count:,}" for count in counts))
     return rows if rows.row_count else None
+
+
+def _tone(split: ToneSplit) -> Text:
+    """The negative and the positive messages. The others are left to be understood."""
+    counts = ((split.negative, "neg", "red"), (split.positive, "pos", "green"))
+    return Text("\n").join(Text(f"{count:,} {word}", style) for count, word, style in counts if count)
 
 
 def _moment(ts: float | None) -> str:

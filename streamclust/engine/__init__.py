@@ -2,6 +2,7 @@
 
 from streamclust.engine.engine import Changes, Engine, Stats
 from streamclust.engine.labelled import view_of
+from streamclust.engine.view.selected_stories import SelectedStories
 from streamclust.engine.view.story_view import StoryView
 
-__all__ = ["Changes", "Engine", "Stats", "StoryView", "view_of"]
+__all__ = ["Changes", "Engine", "SelectedStories", "Stats", "StoryView", "view_of"]

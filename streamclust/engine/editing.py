@@ -4,11 +4,14 @@ import numpy as np
 from msgspec.structs import replace
 
 from streamclust.engine.facts.marks import UNMARKED
+from streamclust.engine.facts.rows import NO_TONE
 from streamclust.engine.facts.story_log import CHANGE, SPLIT, Undo
 from streamclust.engine.indexed import IndexedFacts
 from streamclust.engine.view.story_view import StoryView
 from streamclust.errors import UserError
-from streamclust.story import Edit, Merge, Mute, NotSpam, Pin, Unmerge
+from streamclust.growing import Structs
+from streamclust.message import TONES
+from streamclust.story import Edit, Merge, Mute, NotSpam, Pin, SetTone, Unmerge
 
 
 def apply(edit: Edit, indexed: IndexedFacts) -> None:
@@ -24,6 +27,8 @@ def apply(edit: Edit, indexed: IndexedFacts) -> None:
             drawn, note = StoryView(facts).summary(story), facts.log.edit(story)
             note.pinned, note.settled = edit.headline, False
             note.pinned_marks = dict(drawn.quotes).get(edit.headline or "", UNMARKED)
+        case SetTone():
+            _set_tone(edit, facts.window.rows.all)
         case Merge():
             into = _living(edit.into, indexed)
             if edit.exact and story != into and (story, into) != (edit.story, edit.into):
@@ -40,6 +45,14 @@ def _living(story: int, indexed: IndexedFacts) -> int:
     if story < 0 or (survivor := facts.log.survivor(story)) not in facts.window.rows.all["story"]:
         raise UserError(f"there is no story {story}; it may have expired", code="edit_ended")
     return survivor
+
+
+def _set_tone(edit: SetTone, rows: Structs) -> None:
+    if not (chosen := rows["serial"] == edit.message).any():
+        raise UserError(f"message {edit.message} is no longer kept", code="edit_message_gone")
+    if edit.copies:
+        chosen = rows["original"] == rows["original"][chosen]
+    rows["corrected_tone"][chosen] = NO_TONE if edit.tone is None else TONES.index(edit.tone)
 
 
 def _merge(story: int, survivor: int, indexed: IndexedFacts) -> None:

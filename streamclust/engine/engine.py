@@ -202,7 +202,7 @@ class Engine:
         return self._publisher.publish(view, top, regroup, hurried)
 
     def incomplete(self) -> Incomplete | None:
-        return Past(self._facts, None, None).incomplete()
+        return Past(self._facts).incomplete()
 
     def changes(self) -> Changes:
         """What must be stored since the last call."""

@@ -3,7 +3,8 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from streamclust.engine.facts.archive import ALL, ArchivedDay
+from streamclust.engine.facts.archive import ArchivedDay
+from streamclust.engine.facts.cells import ALL
 from streamclust.engine.facts.facts import Facts
 from streamclust.engine.facts.rows import REMOVED
 from streamclust.engine.indexed import IndexedFacts
@@ -24,6 +25,7 @@ def requery(indexed: IndexedFacts, known: Known, query: str, can_recount: bool, 
     progress.reread_from, progress.is_recounting = progress.expired_until or -1.0, can_recount
     if can_recount:
         progress.expired, progress.skipped.too_old, progress.too_old_until = 0, 0, None
+        progress.expired_tally = ()
         facts.archive.reassign(lambda stories: np.where(stories == ALL, -1, stories))
         known.forget_taken(but=kept_keys(window, np.flatnonzero(kept & found)))
         if len(leaving):
@@ -46,7 +48,7 @@ def _drop_ended(facts: Facts, query: str) -> None:
 
     def no_longer_match(day: ArchivedDay) -> NDArray[np.bool_]:
         headlines = list(map(Message, day.headlines))
-        return before(headlines) & ~now(headlines)
+        return search.matches(before, headlines) & ~search.matches(now, headlines)
 
     facts.archive.drop(no_longer_match)
 
@@ -56,8 +58,7 @@ def _forget_expired(facts: Facts, since: float) -> None:
     progress, archive = facts.progress, facts.archive
     progress.reread_from = min(progress.reread_from, since)
     for story in [story for story, note in facts.log.notes.items() if note.expired]:
-        note = facts.log.edit(story)
-        note.expired, note.first_message = 0, None
+        facts.log.edit(story).forget_expired()
     archive.drop(lambda day: day.stories["last_seen"] > progress.reread_from)
     ended = archive.stories()
     archive.reassign(lambda stories: np.where(np.isin(stories, ended["story"]), stories, -1))

@@ -1,4 +1,4 @@
-"""Stored format 1 to format 2. It reads the two hashes of the one, and gives the hash of the other."""
+"""Stored format 1 to the present one. It reads the two hashes of the first, and gives the one hash."""
 
 import re
 from collections.abc import Iterator, Mapping
@@ -10,9 +10,10 @@ from msgspec import msgpack
 from streamclust.engine.clustering.copies import CopyFinder
 from streamclust.engine.facts.facts import Facts, Progress
 from streamclust.engine.facts.marks import UNMARKED, Marks, marks_at
-from streamclust.engine.facts.rows import hash_ids, rows_of
+from streamclust.engine.facts.rows import ROW, hash_ids, rows_of
 from streamclust.engine.facts.stored import AppendedTable, Fields, Writer, damage_explained
 from streamclust.engine.facts.story_log import CHANGE, Note, Summary
+from streamclust.engine.facts.tallies import UNKNOWN
 from streamclust.engine.facts.window import Window
 from streamclust.engine.intake.known import TAKEN, Known, bare_keys, kept_keys, keys_of
 from streamclust.engine.intake.times import place
@@ -120,7 +121,9 @@ def _origin(window: Window, story: int, headline: str) -> Marks:
 def _remember(facts: Facts, expired: Structs, count: int, history: float) -> Known:
     """Of an expired message, format 1 has at most its id and the stream's time when it came."""
     window, progress = facts.window, facts.progress
-    facts.count_expired(expired["clock"], history)
+    rows = np.zeros(len(expired), ROW)
+    rows["time"] = expired["clock"]
+    facts.count_expired(rows, np.full(len(rows), UNKNOWN, np.int8), history)
     progress.expired = count
     if count:
         progress.expired_until = progress.expired_until or float(

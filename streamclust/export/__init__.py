@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from datetime import UTC, tzinfo
 from functools import cache
 from itertools import islice
 from typing import TYPE_CHECKING, Any, BinaryIO
@@ -10,16 +11,25 @@ import msgspec
 
 from streamclust.export import report, sheets
 from streamclust.export.rows import MessageRow, message_table, story_table
+from streamclust.formats.exported import GUESS_COLUMN
 from streamclust.message import TONES
-from streamclust.story import Copies, FrontPage, Story
+from streamclust.story import Copies, FrontPage, Order, Story
 
 if TYPE_CHECKING:
     import numpy as np
     from numpy.typing import NDArray
 
-    from streamclust.engine import StoryView
+    from streamclust.engine import SelectedStories, StoryView
 
-__all__ = ["MEDIA_TYPES", "MessageRow", "message_rows", "page_of", "write_messages", "write_stories"]
+__all__ = [
+    "MEDIA_TYPES",
+    "MessageRow",
+    "message_rows",
+    "page_of",
+    "quotes_of",
+    "write_messages",
+    "write_stories",
+]
 
 MEDIA_TYPES = {
     "csv": "text/csv; charset=utf-8",
@@ -33,21 +43,33 @@ _SHEETS = {"csv": sheets.write_csv, "xlsx": sheets.write_xlsx}
 
 
 def write_stories(
-    out: BinaryIO, format: str, page: FrontPage, copies: Callable[[int], Sequence[Copies]] | None = None
+    out: BinaryIO,
+    format: str,
+    page: FrontPage,
+    copies: Callable[[int], Sequence[Copies]] | None = None,
+    zone: tzinfo = UTC,
 ) -> None:
-    """With `copies`, which gives a story's distinct messages, the HTML report quotes some of them."""
+    """With `copies`, which gives a story's distinct messages, the HTML report quotes some of them.
+
+    `zone` is for that report's times.
+    """
     if format == "json":
         out.write(msgspec.json.encode(page) + b"\n")
     elif format == "jsonl":
         write_lines(out, page.stories)
     elif format == "html":
-        out.writelines(part.encode() for part in report.of_stories(page, copies))
+        out.writelines(part.encode() for part in report.of_stories(page, copies, zone))
     else:
         _SHEETS[format](out, story_table(page), page.incomplete)
 
 
 def write_messages(
-    out: BinaryIO, format: str, page: FrontPage, rows: Iterable[MessageRow], pace: Pace = iter
+    out: BinaryIO,
+    format: str,
+    page: FrontPage,
+    rows: Iterable[MessageRow],
+    pace: Pace = iter,
+    zone: tzinfo = UTC,
 ) -> None:
     """`pace` is put around each pass over the rows, for whoever wants to pause or stop it."""
     rows = pace(rows)
@@ -59,7 +81,7 @@ def write_messages(
     elif format == "jsonl":
         write_lines(out, map(_record, rows))
     elif format == "html":
-        out.writelines(part.encode() for part in report.of_messages(page, rows))
+        out.writelines(part.encode() for part in report.of_messages(page, rows, zone))
     else:
         table = message_table(rows)
         _SHEETS[format](out, table._replace(rows=pace(table.rows)), page.incomplete)
@@ -71,14 +93,22 @@ def write_lines(out: BinaryIO, records: Iterable[Any]) -> None:
         out.write(encoder.encode_lines(batch))
 
 
-def page_of(
-    view: "StoryView", name: str, stories: list[Story], since: float | None = None, until: float | None = None
-) -> FrontPage:
-    """These stories of a range, with word of any of its messages that are missing."""
-    incomplete = view.incomplete(since, until)
+def page_of(posts: "SelectedStories", name: str, stories: list[Story], order: Order = "best") -> FrontPage:
+    """These stories of a selection, with its totals, and with word of any messages that are missing."""
     return FrontPage(
-        subscription=name, updated=time.time(), matched=view.matched, stories=stories, incomplete=incomplete
+        subscription=name,
+        updated=time.time(),
+        matched=posts.view.matched,
+        stories=stories,
+        incomplete=posts.incomplete(),
+        scope=posts.selection,
+        totals=posts.totals(order),
     )
+
+
+def quotes_of(posts: "SelectedStories") -> Callable[[int], list[Copies]]:
+    """What gives the most copied texts among a story's selected messages."""
+    return lambda story: posts.post_list(story, "copies").entries(report.QUOTES)
 
 
 def message_rows(
@@ -87,13 +117,21 @@ def message_rows(
     """These messages of a view, each with its story and tone. Without `headline`, it draws all headlines."""
     headline = headline or cache(view.headline)
     columns = (column[positions].tolist() for column in (view.story_ids, view.macro_ids, view.tones))
-    for message, story, macro, tone in zip(view.members(positions), *columns, strict=True):
+    for message, story, macro, tone, by in zip(
+        view.members(positions), *columns, view.tones_by(positions), strict=True
+    ):
         if story < 0:
-            yield MessageRow(message, tone=TONES[tone])
+            yield MessageRow(message, None, None, None, TONES[tone], by == "model")
         else:
-            yield MessageRow(message, story, macro, headline(story), TONES[tone])
+            yield MessageRow(message, story, macro, headline(story), TONES[tone], by == "model")
 
 
 def _record(row: MessageRow) -> dict[str, Any]:
-    place = {"story": row.story, "macro": row.macro, "story_headline": row.headline}
-    return msgspec.to_builtins(row.message) | place
+    record = msgspec.to_builtins(row.message) | {
+        "story": row.story,
+        "macro": row.macro,
+        "story_headline": row.headline,
+    }
+    if row.tone:
+        record |= {"tone": row.tone, GUESS_COLUMN: row.guessed_tone}
+    return record

@@ -3,12 +3,13 @@
 import heapq
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from datetime import datetime, tzinfo
 from html import escape
 from itertools import starmap
 
-from streamclust.export.rows import MessageRow, moment
-from streamclust.message import Message
-from streamclust.story import Copies, FrontPage, Story
+from streamclust.export.rows import MessageRow
+from streamclust.message import SECONDS_END, Message
+from streamclust.story import EVERY_POST, Copies, FrontPage, Selection, Story, Totals
 
 QUOTES = 5  # for each story
 _QUOTE_LENGTH = 600
@@ -37,20 +38,24 @@ blockquote { margin: .6rem 0; padding-left: .8rem; border-left: 3px solid var(--
 """
 
 
-def of_stories(page: FrontPage, copies: Callable[[int], Sequence[Copies]] | None) -> Iterator[str]:
-    yield _top(
-        page, f"{_count(len(page.stories), 'story', 'stories')} from {_count(page.matched, 'message')}"
+def of_stories(
+    page: FrontPage, copies: Callable[[int], Sequence[Copies]] | None, zone: tzinfo
+) -> Iterator[str]:
+    listed, whole = len(page.stories), page.totals and page.totals.stories
+    stories = (
+        f"{listed:,} of {whole:,} stories" if whole and whole > listed else _count(listed, "story", "stories")
     )
+    yield _top(page, f"{stories} from {_messages(page)}", zone)
     for story in page.stories:
         distinct = copies(story.id) if copies else [Copies(story.first_message, 1)]
-        yield _story(story, heapq.nlargest(QUOTES, distinct, key=lambda quote: quote.count))
+        yield _story(story, heapq.nlargest(QUOTES, distinct, key=lambda quote: quote.count), zone)
 
 
-def of_messages(page: FrontPage, rows: Iterable[MessageRow]) -> Iterator[str]:
-    yield _top(page, "Messages")
-    for message, story, _, headline, _ in rows:
-        place = "" if story is None else f"story {story}: {headline}" if headline else f"story {story}"
-        yield f"<article>{_message(message, message.text, place)}</article>\n"
+def of_messages(page: FrontPage, rows: Iterable[MessageRow], zone: tzinfo) -> Iterator[str]:
+    yield _top(page, _messages(page), zone)
+    for row in rows:
+        place = "" if row.story is None else ": ".join(filter(None, (f"story {row.story}", row.headline)))
+        yield f"<article>{_message(row.message, row.message.text, zone, row.tone, place)}</article>\n"
 
 
 def head(title: str, style: str, language: str = "en") -> str:
@@ -70,29 +75,55 @@ def web_link(url: str | None) -> str | None:
     return url if url and _WEB_LINK.fullmatch(url) else None
 
 
-def _top(page: FrontPage, summary: str) -> str:
-    title = escape(page.subscription)
-    return f"""{head(page.subscription, _STYLE)}
-<header><h1>{title}</h1>{_facts(summary, f"made {_time(page.updated)}", "all times are UTC")}
-{_facts(str(page.incomplete or ""))}</header>
-"""
+def _top(page: FrontPage, summary: str, zone: tzinfo) -> str:
+    made, totals = f"made {_time(page.updated, zone)}", page.totals
+    lines = [_facts(summary, made, f"all times are {zone}"), _facts(*_scope(page.scope or EVERY_POST, zone))]
+    if totals:
+        left_out = f"{totals.hidden:,} more in muted stories, spam and chatter are left out"
+        lines.append(_facts(*_numbers(totals), left_out if totals.hidden else ""))
+    lines.append(_facts(str(page.incomplete or "")))
+    title = f"<h1>{escape(page.subscription)}</h1>"
+    return f"{head(page.subscription, _STYLE)}\n<header>{title}{''.join(lines)}</header>\n"
 
 
-def _story(story: Story, quotes: list[Copies]) -> str:
-    seen = " to ".join(dict.fromkeys(filter(None, map(_time, (story.first_seen, story.last_seen)))))
+def _messages(page: FrontPage) -> str:
+    return _count(page.totals.messages if page.totals else page.matched, "message")
+
+
+def _scope(selection: Selection, zone: tzinfo) -> list[str | None]:
+    ends = {"from": selection.since, "until": selection.until}
+    period = " ".join(f"{word} {_time(end, zone)}" for word, end in ends.items() if end is not None)
+    return [
+        f"Messages {period}" if period else "Messages of all time",
+        selection.query and f"that match “{selection.query}”",
+        selection.tone and f"only {selection.tone} ones",
+        "only muted stories, spam and chatter" if selection.hidden else None,
+        None if selection.story is None else f"only story {selection.story}",
+    ]
+
+
+def _numbers(counted: Story | Totals) -> list[str]:
+    expired = f"{counted.expired:,} no longer kept" if counted.expired else ""
+    return [str(counted.tone), f"reach {counted.reach:,}" if counted.reach else "", expired]
+
+
+def _story(story: Story, quotes: list[Copies], zone: tzinfo) -> str:
+    times = (_time(seen, zone) for seen in (story.first_seen, story.last_seen))
+    seen = " to ".join(dict.fromkeys(filter(None, times)))
+    if story.whole_size != story.size:
+        seen = f"the whole story has {_count(story.whole_size, 'message')}{seen and ', '}{seen}"
     authors = _count(story.authors, "author") if story.authors else ""
     texts = _count(story.texts, "distinct text") if story.texts else ""
-    expired = f"{story.expired:,} no longer kept" if story.expired else ""
-    examples = (
-        f"<details><summary>Examples</summary>{''.join(map(_quote, quotes))}</details>" if quotes else ""
-    )
+    examples = "".join(_quote(quote, zone) for quote in quotes)
+    examples = examples and f"<details><summary>Examples</summary>{examples}</details>"
     languages = " + ".join(story.languages).upper()
     affair = f"Part of: {story.macro_headline}" if story.macro_headline not in ("", story.headline) else ""
     return (
         f"<article><aside>{_count(story.size, 'message')}{_sparkline(story.activity)}</aside>"
         f'<h2 dir="auto">{escape(story.headline)}</h2>'
         f"{''.join(starmap(_other_headline, story.other_headlines.items()))}"
-        f"{_facts(seen, texts, authors, expired, languages, ', '.join(story.keywords))}"
+        f"{_facts(*_numbers(story), texts, authors)}"
+        f"{_facts(seen, languages, ', '.join(story.keywords))}"
         f"{_facts(affair)}"
         f"{examples}</article>\n"
     )
@@ -103,16 +134,16 @@ def _other_headline(code: str, headline: str) -> str:
     return f'<p>{label} <bdi lang="{escape(code)}">{escape(headline)}</bdi></p>'
 
 
-def _quote(quote: Copies) -> str:
+def _quote(quote: Copies, zone: tzinfo) -> str:
     text = quote.message.text
     if len(text) > _QUOTE_LENGTH:
         text = text[:_QUOTE_LENGTH].rsplit(" ", 1)[0] + " …"
     times = f"{quote.count:,} times" if quote.count > 1 else ""
-    return f"<blockquote>{_message(quote.message, text, times)}</blockquote>"
+    return f"<blockquote>{_message(quote.message, text, zone, quote.tone, times)}</blockquote>"
 
 
-def _message(message: Message, text: str, remark: str) -> str:
-    facts = _facts(_time(message.ts), message.author, message.source, remark, link=message.url)
+def _message(message: Message, text: str, zone: tzinfo, *remarks: str | None) -> str:
+    facts = _facts(_time(message.ts, zone), message.author, message.source, *remarks, link=message.url)
     return f'<p class="text" dir="auto">{escape(text)}</p>{facts}'
 
 
@@ -134,8 +165,11 @@ def _sparkline(activity: list[int]) -> str:
     )
 
 
-def _time(ts: float | None) -> str:
-    return str(moment(ts) or "")[:16]
+def _time(ts: float | None, zone: tzinfo) -> str:
+    """An end of a range may lie beyond the calendar."""
+    return (
+        "" if ts is None else datetime.fromtimestamp(min(max(ts, 0), SECONDS_END), zone).isoformat(" ")[:16]
+    )
 
 
 def _count(number: int, one: str, many: str = "") -> str:

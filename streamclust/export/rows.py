@@ -18,7 +18,7 @@ MAX_EXTRA_COLUMNS = 1000  # of one table; a worksheet has room for 16,384
 _EPOCH = datetime(1970, 1, 1)
 _WIDTHS = {
     "id": 20, "date (UTC)": 19, "author": 18, "text": 90, "url": 30, "story": 9, "macro": 9,
-    "story_headline": 60,
+    "story_headline": 60, "guessed_tone": 15,
 }  # fmt: skip
 _USUAL_WIDTH = 14
 
@@ -29,6 +29,11 @@ class MessageRow(NamedTuple):
     macro: int | None = None
     headline: str | None = None
     tone: Tone | None = None  # the one that counts
+    is_guess: bool = False  # that is the tone model's
+
+    @property
+    def guessed_tone(self) -> Tone | None:
+        return self.tone if self.is_guess else None
 
 
 class Table(NamedTuple):
@@ -47,7 +52,15 @@ def story_table(page: FrontPage) -> Table:
         "id": 8, "headline": 80, "size": 8, "texts": 8, "authors": 10, "keywords": 40,
         "first_seen (UTC)": 19, "last_seen (UTC)": 19, "macro": 9, "macro_headline": 50,
         "first_text": 60, "first_author": 18, "first_url": 30, "languages": 12,
+        "positive": 10, "neutral": 10, "negative": 10, "reach": 12,
     }  # fmt: skip
+    # These are there only if they say something.
+    others: dict[str, list[int]] = {}
+    if any(story.tone.unknown for story in page.stories):
+        others["unknown_tone"] = [story.tone.unknown for story in page.stories]
+    if any(story.whole_size != story.size for story in page.stories):
+        others["whole_size"] = [story.whole_size for story in page.stories]
+    widths |= dict.fromkeys(others, _USUAL_WIDTH)
     codes = list(dict.fromkeys(code for story in page.stories for code in story.languages))
     # With one language, its column would only repeat `headline`.
     codes = codes if len(codes) > 1 else []
@@ -57,9 +70,10 @@ def story_table(page: FrontPage) -> Table:
             *(story.id, story.headline, story.size, story.texts, story.authors, ", ".join(story.keywords)),
             *(moment(story.first_seen), moment(story.last_seen), story.macro, story.macro_headline),
             *(story.first_message.text, story.first_message.author, story.first_message.url),
-            *(", ".join(story.languages), *map(story.headlines.get, codes)),
+            *(", ".join(story.languages), story.tone.positive, story.tone.neutral, story.tone.negative),
+            *(story.reach, *(column[at] for column in others.values()), *map(story.headlines.get, codes)),
         )
-        for story in page.stories
+        for at, story in enumerate(page.stories)
     )
     return Table("Stories", widths, rows)
 
@@ -74,9 +88,18 @@ def message_table(rows: Iterable[MessageRow]) -> Table:
     cells = (
         (
             *(None if m.id is None else str(m.id), moment(m.ts), m.author, m.text, m.source, m.url, m.geo),
-            *(*place, m.tone, m.reach, *others.cells(m)),
+            *(
+                row.story,
+                row.macro,
+                row.headline,
+                row.tone or m.tone,
+                m.reach,
+                row.guessed_tone,
+                *others.cells(m),
+            ),
         )
-        for m, *place, _ in spool.read(extents)
+        for row in spool.read(extents)
+        for m in (row.message,)
     )
     return Table("Messages", widths, cells)
 

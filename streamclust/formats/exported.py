@@ -6,9 +6,12 @@ from streamclust.formats.fields import bare, find_fields
 
 STORY_COLUMNS = ("story", "macro", "story_headline")
 EXPORT_MARK = "story_headline"  # a table or record that has this name is an export of ours
+# Repeats the tone where that is the tone model's, so that reading does not take it for a label.
+GUESS_COLUMN = "guessed_tone"
 # They have the names that reading looks for.
 MESSAGE_COLUMNS = (
     "id", "date (UTC)", "author", "text", "source", "url", "geo", *STORY_COLUMNS, "tone", "reach",
+    GUESS_COLUMN,
 )  # fmt: skip
 LABEL_COLUMN = "label"
 OVERFLOW_COLUMN = "extra"  # a JSON object of the values that got no column of their own

@@ -4,6 +4,7 @@ import json
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
+from streamclust.formats.exported import GUESS_COLUMN
 from streamclust.formats.fields import MAX_NAME, FieldValues, find_record_fields
 from streamclust.formats.spellings import read_count, read_flag, read_tone
 from streamclust.message import SECONDS_END
@@ -46,10 +47,13 @@ def reader_names(keys: tuple[str, ...]) -> dict[str, str]:
 def take_fields(others: dict[str, Any], names: Mapping[str, str]) -> FieldValues:
     """Move the fields of `READERS` out of `others`, where they go by `names`."""
     values: FieldValues = {}
+    guess = others.pop(GUESS_COLUMN, None)
     for field, name in names.items():
         if name in others and (value := READERS[field](others[name])) is not None:
             values[field] = value
             del others[name]
+    if guess and values.get("tone") == guess:  # one that differs has been corrected since the export
+        del values["tone"]
     return values
 
 

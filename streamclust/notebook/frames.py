@@ -12,7 +12,7 @@ from streamclust.story import FrontPage, Story
 
 Library = Literal["pandas", "polars"]
 
-_COUNTS = ("story", "macro", "size", "texts", "authors", "reach")
+_COUNTS = ("story", "macro", "size", "texts", "authors", "positive", "neutral", "negative", "reach")
 _UTC = " (UTC)"  # a spreadsheet has to say so in a column's name
 
 

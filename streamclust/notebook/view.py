@@ -5,13 +5,20 @@ from html import escape
 from streamclust.export.rows import moment
 from streamclust.story import Story
 
-_HEADER = ("Story", "Messages", "Headline", "Keywords", "First seen (UTC)")
+_HEADER = ("Story", "Messages", "Tone", "Headline", "Keywords", "First seen (UTC)")
 
 
 def stories_html(stories: list[Story], messages: int) -> str:
     """The two classes keep MathJax from reading "$5 to $10" as a formula."""
     rows = [
-        (story.id, f"{story.size:,}", story.headline, ", ".join(story.keywords), _time(story.first_seen))
+        (
+            story.id,
+            f"{story.size:,}",
+            story.tone,
+            story.headline,
+            ", ".join(story.keywords),
+            _time(story.first_seen),
+        )
         for story in stories
     ]
     body = "".join(_row("td", row) for row in rows)

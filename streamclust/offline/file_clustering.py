@@ -8,6 +8,7 @@ import numpy as np
 
 from streamclust.config import Settings
 from streamclust.engine import view_of
+from streamclust.engine.facts.rows import tones_of_messages
 from streamclust.engine.facts.story_log import Junk
 from streamclust.engine.view.junk import VERDICTS
 from streamclust.export import MessageRow, message_rows
@@ -16,7 +17,7 @@ from streamclust.lab.plan import Plan
 from streamclust.message import Message, concerning, version, withdrawals
 from streamclust.offline.file_order import FileOrder
 from streamclust.second_core import TwoCoreAnalyzer
-from streamclust.story import Copies, FrontPage, Story
+from streamclust.story import Copies, FrontPage, Story, Totals
 
 _TEXTS_KEPT = 200  # of each story, to choose its quotes from
 
@@ -31,6 +32,7 @@ class FileClustering:
         self._memberships: dict[str, dict[int, float]] = {}
         self._top: Callable[[int], list[Story]] = lambda n: []
         self._hidden: Callable[[int], Junk | None] = lambda story: None
+        self._totals: Totals | None = None
         self.matched, self.remarks = 0, list[str]()
 
     def cluster(self, batches: Batches) -> None:
@@ -39,7 +41,7 @@ class FileClustering:
             history.add(batch)
         stats = history.stats
         self.matched, self._top, self._rows = stats.matched, history.top, history.rows
-        self._hidden = history.hidden
+        self._hidden, self._totals = history.hidden, history.totals()
         counts = {
             "left out {:,} with the id and the text of an earlier one": stats.skipped.duplicates,
             "left out {:,} that had been deleted": stats.removed + stats.skipped.erased,
@@ -51,7 +53,11 @@ class FileClustering:
 
     def page(self, title: str, top: int) -> FrontPage:
         return FrontPage(
-            subscription=title, updated=time.time(), matched=self.matched, stories=self._top(top)
+            subscription=title,
+            updated=time.time(),
+            matched=self.matched,
+            stories=self._top(top),
+            totals=self._totals,
         )
 
     def assignments(self, order: FileOrder) -> Iterator[dict[str, Any]]:
@@ -66,11 +72,11 @@ class FileClustering:
 
     def copies(self, stories: list[Story]) -> Callable[[int], list[Copies]]:
         texts: dict[int | None, dict[str, Copies]] = {story.id: {} for story in stories}
-        for message, story, *_ in self._rows({}):
+        for message, story, _, _, tone, *_ in self._rows({}):
             if (known := texts.get(story)) is not None and (
                 len(known) < _TEXTS_KEPT or message.text in known
             ):
-                known.setdefault(message.text, Copies(message, 0)).count += 1
+                known.setdefault(message.text, Copies(message, 0, tone=tone)).count += 1
         return lambda story: list(texts[story].values())
 
     def _matching(self, batches: Batches) -> Batches:
@@ -79,13 +85,14 @@ class FileClustering:
         from streamclust.text.matcher import Matcher
 
         matcher = Matcher({"": self._query}, self._analyzer.tokenizer)
-        return (
-            [
-                message
-                for _, message in concerning(batch, matcher.match(batch).get("", []), withdrawals(batch))
-            ]
-            for batch in batches
-        )
+
+        def matching(batch: list[Message]) -> list[Message]:
+            found = matcher.match(
+                batch, tones_of_messages(batch, self._analyzer) if matcher.needs_tones else None
+            )
+            return [message for _, message in concerning(batch, found.get("", []), withdrawals(batch))]
+
+        return map(matching, batches)
 
     def _batch(self, messages: list[Message]) -> None:
         from streamclust.lab.corpus import Corpus

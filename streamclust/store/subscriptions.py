@@ -89,7 +89,7 @@ def add(
     """
     # Slow to import, and readers of the list do without them.
     from streamclust.text.name_query import query_for
-    from streamclust.text.query import parse
+    from streamclust.text.query import parse_subscribed
 
     own, start = keys.of(name), _start(since or "earliest", time.time())
     while True:
@@ -97,7 +97,7 @@ def add(
         old = _decode(stored) if stored else None
         _check(name, old, expected)
         wanted = query if query is not None else old.query if old else query_for(name)
-        parse(wanted)
+        parse_subscribed(wanted)
         if old and client.eval(_NOTE_QUERY, 1, own.state, repr(old.created), old.query):
             new = msgspec.structs.replace(old, query=wanted)
         else:

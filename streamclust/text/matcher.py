@@ -14,7 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from streamclust.compiled import compiled, inner
-from streamclust.message import Message
+from streamclust.message import TONES, Message
 from streamclust.text.folding import APOSTROPHES, fold_case
 from streamclust.text.query import EVERYTHING, FIELDS, And, Field, Not, Or, Query, Words, parse
 from streamclust.text.scan import CASHTAG, HANDLE, HASHTAG, PART
@@ -50,20 +50,28 @@ class Matcher:
         self._tokenizer = tokenizer
         self._take_all = [name for name, query in parsed.items() if query == EVERYTHING]
         self._names = [name for name, query in parsed.items() if query != EVERYTHING]
-        compiler = _Compiler(tokenizer)
+        compiler = QueryCompiler(tokenizer)
         self._program = compiler.compile([parsed[name] for name in self._names])
         self._fields = compiler.fields
+        self.needs_tones, self._needs_texts = "tone" in compiler.fields, bool(compiler.terms)
         self._index = TermIndex(compiler.terms)
 
-    def match(self, messages: Sequence[Message]) -> dict[str, list[int]]:
-        """For each query that matches anything, the positions of its messages, ascending."""
+    def match(
+        self, messages: Sequence[Message], tones: NDArray[np.integer] | None = None
+    ) -> dict[str, list[int]]:
+        """For each query that matches anything, the positions of its messages, ascending.
+
+        Where it `needs_tones`, give those that count, as indexes of `TONES`.
+        """
         if not messages:
             return {}
         found = {name: list(range(len(messages))) for name in self._take_all}
         if self._names:
-            tokens = self._tokenizer([message.text for message in messages])
+            tokens = self._tokenizer([message.text if self._needs_texts else "" for message in messages])
             heads, lists = self._index.find(tokens)
-            hits = _run(self._program, tokens.offsets, tokens.kinds, heads, lists, self._given(messages))
+            hits = _run(
+                self._program, tokens.offsets, tokens.kinds, heads, lists, self._given(messages, tones)
+            )
             hits.sort()
             queries, positions = hits >> 32, (hits & 0xFFFFFFFF).tolist()
             starts = np.flatnonzero(np.diff(queries, prepend=-1))
@@ -72,12 +80,16 @@ class Matcher:
                 found[self._names[query]] = positions[start:stop]
         return found
 
-    def _given(self, messages: Sequence[Message]) -> Ints:
+    def _given(self, messages: Sequence[Message], tones: NDArray[np.integer] | None) -> Ints:
         """The terms that each message has apart from its text."""
         given = np.full((len(messages), 1 + len(FIELDS)), _ALWAYS, np.int32)
         for column, (field, terms) in enumerate(self._fields.items(), start=1):
-            values = [getattr(message, field) or "" for message in messages]
-            given[:, column] = [terms.get(name, _ALWAYS) for name in _plain_names(values)]
+            if field == "tone":
+                assert tones is not None, "a query with tone: needs the messages' tones"
+                given[:, column] = np.array([terms.get(tone, _ALWAYS) for tone in TONES])[tones]
+            else:
+                values = [getattr(message, field) or "" for message in messages]
+                given[:, column] = [terms.get(name, _ALWAYS) for name in _plain_names(values)]
         return given
 
 
@@ -85,7 +97,7 @@ def _plain_names(names: Sequence[str]) -> list[str]:
     return [fold_case(" ".join(name.split()).removeprefix("@")) for name in names]
 
 
-class _Compiler:
+class QueryCompiler:
     """Numbers the terms of all queries, each phrase once, and lays out the steps."""
 
     def __init__(self, tokenizer: Tokenizer) -> None:
@@ -93,7 +105,7 @@ class _Compiler:
         self.fields: dict[str, dict[str, int]] = {}
         self._tokenizer = tokenizer
         self._count = _ALWAYS + 1
-        self._phrases: dict[tuple[Term, ...], int] = {}
+        self.phrases: dict[tuple[Term, ...], int] = {}
         self._steps: list[tuple[int, int, int]] = []
         self._uses: Counter[Query] = Counter()
 
@@ -173,11 +185,11 @@ class _Compiler:
 
     def _phrase(self, terms: tuple[Term, ...]) -> int:
         """The number of its last term, which is found only where the whole phrase is."""
-        if terms not in self._phrases:
+        if terms not in self.phrases:
             self.terms.update(enumerate(terms, start=self._count))
             self._count += len(terms)
-            self._phrases[terms] = self._count - 1
-        return self._phrases[terms]
+            self.phrases[terms] = self._count - 1
+        return self.phrases[terms]
 
 
 @compiled

@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache, lru_cache
 from typing import Any
@@ -9,11 +10,12 @@ from typing import Any
 from lark import Lark, Token, Tree, UnexpectedCharacters, UnexpectedToken
 
 from streamclust.errors import UserError
+from streamclust.message import TONES
 
 LONGEST_QUERY = 10_000  # characters
 DEEPEST_NESTING = 32  # brackets and negations, one inside another
 SHORTEST_PREFIX = 2  # characters before a star
-FIELDS = ("author", "source")
+FIELDS = ("author", "source", "tone")
 
 _GRAMMAR = r"""
 ?any: all (_OR all)*
@@ -106,6 +108,33 @@ def parse(query: str) -> Query:
         raise UserError(reason, mistake.code, excerpt=printable) from None
 
 
+def parse_subscribed(query: str) -> Query:
+    """The same for a subscription, whose posts must not depend on a correction or on the tone model."""
+    if asks_tone(parsed := parse(query)):
+        raise UserError(
+            "a subscription's query cannot have tone:, as a post's tone can change once it is taken; "
+            "subscribe without it, and use it in a search or an alert rule",
+            code="query_tone_subscribed",
+        )
+    return parsed
+
+
+def leaves(query: Query, is_wanted: bool = True) -> Iterator[tuple[Words | Field, bool]]:
+    """Its words and fields, each with False if the query rules it out."""
+    match query:
+        case Not(part):
+            yield from leaves(part, not is_wanted)
+        case And(parts) | Or(parts):
+            for part in parts:
+                yield from leaves(part, is_wanted)
+        case _:
+            yield query, is_wanted
+
+
+def asks_tone(query: Query) -> bool:
+    return any(isinstance(leaf, Field) and leaf.name == "tone" for leaf, _ in leaves(query))
+
+
 @cache
 def _parser() -> Lark:
     return Lark(_GRAMMAR, start="any", parser="lalr", lexer="basic", maybe_placeholders=False)
@@ -154,8 +183,14 @@ def _field(label: Token, value: Token) -> Field:
     name = label[:-1].lower()
     if name not in FIELDS:
         raise _Mistake(
-            label.start_pos, "the only fields are author: and source: (quote other text)", code="query_field"
+            label.start_pos,
+            "the only fields are author:, source: and tone: (quote other text)",
+            code="query_field",
         )
+    if name == "tone":
+        if (tone := _unquoted(value).strip().lower()) not in TONES:
+            raise _Mistake(value.start_pos, "a tone is positive, neutral or negative", code="query_tone")
+        return Field(name, tone)
     if value.type == "WORD" and "*" in value:
         raise _Mistake(value.start_pos, f"{name}: takes a whole name, without a star", code="query_name_star")
     if not _unquoted(value).replace("@", "").strip():

@@ -2,6 +2,7 @@
 
 import msgspec
 
+from streamclust.message import TONES
 from streamclust.story import Copies, Event, Incomplete, Story
 
 
@@ -13,21 +14,41 @@ class Span(msgspec.Struct):
     counted_since: float
 
 
+class ToneSeries(msgspec.Struct):
+    """Messages in each step, by tone. The `unknown` ones expired before tones were counted."""
+
+    positive: list[int]
+    neutral: list[int]
+    negative: list[int]
+    unknown: list[int]
+
+    @classmethod
+    def of(cls, rows: list[list[int]]) -> "ToneSeries":
+        return cls(**dict(zip((*TONES, "unknown"), rows, strict=True)))
+
+
 class Series(msgspec.Struct):
     """One story's messages in each step."""
 
     id: int
     counts: list[int]
+    tones: ToneSeries
 
 
 class Volume(msgspec.Struct):
-    """Messages in equal steps from `since` to `until`. `others` are those of no story asked for."""
+    """Messages in equal steps from `since` to `until`. `others` are those of no story asked for.
+
+    `tones` splits them all. The `uncharted` ones are selected but in no step: they have no time, lie outside
+    the chart, or are older than history.
+    """
 
     since: float
     until: float
     stories: list[Series]
     others: list[int]
     incomplete: Incomplete | None
+    tones: ToneSeries
+    uncharted: int
 
 
 class NameCount(msgspec.Struct):

@@ -1,115 +1,158 @@
 """The questions that the API asks of a subscription's kept messages."""
 
 from collections.abc import Callable, Iterator
-from typing import TYPE_CHECKING, Literal, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
+
+from msgspec.structs import replace
 
 from streamclust.errors import UserError
-from streamclust.export import MessageRow, message_rows, page_of
-from streamclust.export.report import QUOTES
+from streamclust.export import MessageRow, message_rows, page_of, quotes_of
 from streamclust.formats.times import read_moment
-from streamclust.story import Copies, FrontPage, Story
-from streamclust.web.shapes import Detail, MessagePage, NameCount, Series, Span, Volume
+from streamclust.story import EVERY_POST, Copies, FrontPage, Order, PostOrder, Selection, Story, Totals
+from streamclust.web.shapes import Detail, MessagePage, NameCount, Series, Span, ToneSeries, Volume
 
 if TYPE_CHECKING:
-    from streamclust.engine import StoryView
-
-Order = Literal["oldest", "newest", "copies"]
+    from streamclust.engine import SelectedStories, StoryView
 
 TOP_NAMES = 5
 
 
 class UnknownStory(UserError):
     def __init__(self, name: str, id: int) -> None:
-        super().__init__(f"{name!r} has no story {id}; it may have expired")
+        super().__init__(f"{name!r} has no story {id}; it may have expired", code="unknown_story")
 
 
 class Period(NamedTuple):
     """Two ends as the user wrote them: a time, a duration before the newest message, or None for open."""
 
-    since: str | None
-    until: str | None
+    since: str | None = None
+    until: str | None = None
 
 
-class Selection(NamedTuple):
-    period: Period
-    query: str | None
-    recent: bool
-    hidden: bool
-    top: int
+class Wanted(NamedTuple):
+    """A selection whose range is still to be read."""
+
+    period: Period = Period()
+    selection: Selection = EVERY_POST
+
+
+class Listing(NamedTuple):
+    """A part of a list of stories, or else just these `ids`."""
+
+    order: Order = "best"
+    offset: int = 0
+    top: int = 50
+    ids: tuple[int, ...] = ()
+
+
+class Bars(NamedTuple):
+    """A chart's steps, and its ends where they are not those of the range."""
+
+    steps: int
+    start: float | None = None
+    end: float | None = None
+
+
+class Paging(NamedTuple):
+    fold: bool
+    order: PostOrder
+    offset: int
+    limit: int
+    copies_of: int | None
+
+
+_EVERYTHING = Wanted()
 
 
 class Snapshot:
     """A subscription as of one commit."""
 
     def __init__(self, name: str, view: "StoryView") -> None:
-        self._name, self._view = name, view
+        self._name, self.view = name, view
 
     def span(self) -> Span | None:
-        if not (counted := self._view.counted_span):
+        if not (counted := self.view.counted_span):
             return None
-        return Span(*(self._view.span or counted), counted_since=counted[0])
+        return Span(*(self.view.span or counted), counted_since=counted[0])
 
-    def stories(self, selection: Selection) -> FrontPage:
-        period, query, recent, hidden, top = selection
-        since, until = self._ends(period)
-        if query:
-            stories = self._view.search(query, top, since=since, until=until)
-        else:
-            stories = self._view.top(top, since=since, until=until, recent=recent, hidden=hidden)
-        return page_of(self._view, self._name, stories, since, until)
+    def stories(self, wanted: Wanted, listing: Listing) -> FrontPage:
+        return self.quotes(wanted, listing)[0]
 
-    def volume(self, ids: tuple[int, ...], period: Period, steps: int) -> Volume:
-        since, until = self._ends(period)
-        first, last = self._view.extent or (0.0, 0.0)
-        since = min(first, until or first) if since is None else since
-        until = max(last, since + 1) if until is None else until
-        *rows, others = self._view.volume(ids, since, until, steps).tolist()
-        series = list(map(Series, map(self._view.survivor, ids), rows))
-        return Volume(since, until, series, others, self._view.incomplete(since, until))
+    def totals(self, wanted: Wanted, order: Order) -> Totals:
+        return self._listed(wanted).totals(order)
+
+    def volume(self, wanted: Wanted, ids: tuple[int, ...], bars: Bars) -> Volume:
+        posts, (first, last) = self.selected(wanted), self.view.extent or (0.0, 0.0)
+        start = posts.selection.since if bars.start is None else bars.start
+        end = posts.selection.until if bars.end is None else bars.end
+        start = min(first, end or first) if start is None else start
+        end = max(last, start + 1) if end is None else end
+        if start > end:
+            raise UserError("a chart must start before it ends", code="backwards")
+        counts = posts.volume(ids, start, end, bars.steps)
+        series = [
+            Series(self.view.survivor(id), row.sum(axis=0).tolist(), ToneSeries.of(row.tolist()))
+            for id, row in zip(ids, counts[:-1], strict=True)
+        ]
+        others, tones = counts[-1].sum(axis=0).tolist(), ToneSeries.of(counts.sum(axis=0).tolist())
+        uncharted = max(posts.totals().messages - int(counts.sum()), 0)
+        return Volume(start, end, series, others, posts.incomplete(), tones, uncharted)
 
     def story(self, id: int) -> Story:
-        if story := self._view.story(id):
-            return story
-        raise UnknownStory(self._name, id)
+        return self._story(id, _EVERYTHING)[0]
 
-    def detail(self, id: int) -> Detail:
-        story, view = self.story(id), self._view
-        sources = [NameCount(*pair) for pair in view.commonest("source", story.id, TOP_NAMES)]
-        authors = [NameCount(*pair) for pair in view.commonest("author", story.id, TOP_NAMES)]
+    def detail(self, id: int, wanted: Wanted = _EVERYTHING) -> Detail:
+        from streamclust.engine.view.post_list import commonest
+
+        (story, posts), view = self._story(id, wanted), self.view
+        positions = posts.positions()
+        sources = [NameCount(*pair) for pair in commonest(view, positions, "source", TOP_NAMES)]
+        authors = [NameCount(*pair) for pair in commonest(view, positions, "author", TOP_NAMES)]
         strays = view.strays(story.id, story.first_seen)
         return Detail(story, sources, authors, view.lineage(story.id), view.undoable(story.id), strays)
 
-    def messages(self, id: int, fold: bool, order: Order, offset: int, limit: int) -> MessagePage:
-        story = self.story(id)
-        firsts, counts = self._view.fold(self._view.select(story=story.id), copies=fold)
-        entries = (-counts).argsort(kind="stable").tolist() if order == "copies" else range(len(counts))
-        shown = list(entries[:: -1 if order == "newest" else 1][offset : offset + limit])
-        copies = list(map(Copies, self._view.members(firsts[shown]), counts[shown].tolist()))
-        return MessagePage(len(entries), copies, story.expired)
+    def messages(self, id: int, wanted: Wanted, paging: Paging) -> MessagePage:
+        story, posts = self._story(id, wanted)
+        listed = posts.post_list(story.id, paging.order, fold=paging.fold, copies_of=paging.copies_of)
+        entries = listed.entries(paging.limit, paging.offset, posts.selection.query)
+        return MessagePage(len(listed), entries, story.expired)
 
-    def quotes(self, selection: Selection) -> tuple[FrontPage, Callable[[int], list[Copies]]]:
-        """The selected stories, and what gives the most copied messages of each."""
-        since, until = self._ends(selection.period)
-        return self.stories(selection), lambda id: self._view.copies(id, since, until, QUOTES)
+    def quotes(self, wanted: Wanted, listing: Listing) -> tuple[FrontPage, Callable[[int], list[Copies]]]:
+        """The listed stories, and what gives the most copied of each one's selected messages."""
+        posts, (order, offset, top, ids) = self._listed(wanted), listing
+        stories = posts.these(ids, order) if ids else posts.stories(top, order, offset)
+        return page_of(posts, self._name, stories, order), quotes_of(posts)
 
-    def rows(self, selection: Selection) -> tuple[FrontPage, Iterator[MessageRow]]:
-        """The messages of the period that match the query."""
-        since, until = self._ends(selection.period)
-        chosen = self._view.select(since, until, query=selection.query)
-        return page_of(self._view, self._name, [], since, until), message_rows(self._view, chosen)
+    def rows(self, wanted: Wanted) -> tuple[FrontPage, Iterator[MessageRow]]:
+        posts = self.selected(wanted)
+        return page_of(posts, self._name, []), message_rows(self.view, posts.positions())
 
-    def story_rows(self, id: int) -> tuple[FrontPage, Iterator[MessageRow]]:
-        story = self.story(id)
-        page = page_of(
-            self._view, self._name, [story], None if story.expired else story.first_seen, story.last_seen
-        )
-        if page.incomplete:
-            page.incomplete.expired = story.expired
-        return page, message_rows(self._view, self._view.select(story=story.id))
+    def story_rows(self, id: int, wanted: Wanted) -> tuple[FrontPage, Iterator[MessageRow]]:
+        story, posts = self._story(id, wanted)
+        page, whole = page_of(posts, self._name, [story]), self.story(id)
+        # Only the story's own time can have lost any of its messages.
+        since = None if whole.expired else whole.first_seen
+        if incomplete := page.incomplete and self.view.incomplete(since, whole.last_seen):
+            incomplete.expired = story.expired if posts.selection.counts_expired else whole.expired
+        page.incomplete = incomplete
+        return page, message_rows(self.view, posts.positions())
 
-    def _ends(self, period: Period) -> tuple[float | None, float | None]:
-        newest = (self._view.counted_span or (0, 0))[1]
+    def selected(self, wanted: Wanted) -> "SelectedStories":
+        since, until = self.ends(wanted.period)
+        return self.view.selected(replace(wanted.selection, since=since, until=until))
+
+    def ends(self, period: Period) -> tuple[float | None, float | None]:
+        newest = (self.view.counted_span or (0, 0))[1]
         since, until = (read_moment(end, newest) for end in period)
         if since is not None and until is not None and since >= until:
-            raise UserError("since must be earlier than until")
+            raise UserError("since must be earlier than until", code="backwards")
         return since, until
+
+    def _listed(self, wanted: Wanted) -> "SelectedStories":
+        return self.selected(wanted._replace(selection=wanted.selection.for_a_list()))
+
+    def _story(self, id: int, wanted: Wanted) -> tuple[Story, "SelectedStories"]:
+        posts = self.selected(wanted._replace(selection=replace(wanted.selection, story=id, hidden=None)))
+        if story := posts.story(id):
+            return story, posts
+        raise UnknownStory(self._name, id)

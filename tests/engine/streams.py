@@ -10,6 +10,7 @@ from streamclust.engine import Engine, StoryView
 from streamclust.engine.facts.marks import ERASED, UNMARKED
 from streamclust.engine.facts.stored import Reader
 from streamclust.message import Message
+from streamclust.story import Selection
 from streamclust.text.analyzer import Analyzer
 
 START, HOUR, DAY = 1_700_000_000, 3600, 86400
@@ -76,6 +77,15 @@ def engine_of(messages=(), **settings):
     engine = Engine(analyzer(), Settings(**settings))
     engine.add(messages)
     return engine
+
+
+def volume(view, ids, since, until, steps):
+    """A row for each of these stories, and a last one for all others."""
+    return view.selected().volume(ids, since, until, steps).sum(axis=1)
+
+
+def hidden_stories(view, n):
+    return view.selected(Selection(hidden=True)).stories(n)
 
 
 def story_ids(engine):

@@ -3,7 +3,7 @@
 import numpy as np
 
 from streamclust.engine.facts import archive
-from tests.engine.streams import DAY, HOUR, Store, about, engine_of, noise, timed
+from tests.engine.streams import DAY, HOUR, Store, about, engine_of, noise, timed, volume
 
 MIDNIGHT = 19_675 * DAY
 
@@ -22,7 +22,7 @@ def week(days=7, **settings):
 def test_a_chart_past_capacity_has_true_counts():
     store, stories = week(capacity=1000)
     for view in (store.view(), store.open(capacity=1000).view()):
-        first, others = view.volume([stories[0].id], MIDNIGHT, MIDNIGHT + 7 * DAY, 7 * 24)
+        first, others = volume(view, [stories[0].id], MIDNIGHT, MIDNIGHT + 7 * DAY, 7 * 24)
         assert set((first + others).tolist()) == {30}
         assert (first.sum(), np.flatnonzero(first).tolist()) == (20, [23])
         assert view.counted_span[0] < MIDNIGHT + HOUR < MIDNIGHT + 5 * DAY < view.span[0]
@@ -65,4 +65,4 @@ def test_a_day_with_too_many_stories_keeps_the_largest(monkeypatch):
     view = store.save(engine).view()
     assert len(store.fields[f"archive:{MIDNIGHT // DAY}"]) <= 2000
     assert view.top(1)[0].expired == 12
-    assert view.volume([], MIDNIGHT, MIDNIGHT + DAY, 1).sum() == view.matched
+    assert volume(view, [], MIDNIGHT, MIDNIGHT + DAY, 1).sum() == view.matched

@@ -131,9 +131,7 @@ def test_an_id_is_never_reused_and_a_merged_one_leads_to_its_survivor(messages, 
 @given(st.lists(st.text(st.characters() | st.sampled_from(list(" \n#@:/.[]()…*RTа中"))), max_size=30))
 def test_any_text_gets_a_story_that_can_be_described(texts):
     engine = engine_of([Message(text) for text in texts])
-    assert sum(
-        story.size for hidden in (False, True) for story in engine.view().top(99, hidden=hidden)
-    ) == len(texts)
+    assert sum(story.size for story in engine.view().selected().stories(999)) == len(texts)
 
 
 @quick

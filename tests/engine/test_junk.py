@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from streamclust.engine.view.junk import VERDICTS
 from streamclust.engine.view.junk_signals import NAMES, signals_of
 from streamclust.message import Message
-from tests.engine.streams import DAY, HOUR, START, engine_of, revised, stream, word
+from tests.engine.streams import DAY, HOUR, START, engine_of, hidden_stories, revised, stream, word
 
 LINK = "https://example.org/a"
 TOWNS = ["Reed", "Caton", "Elm", "Brook", "Marsh", "Thorn", "Wick", "Dale"]
@@ -50,7 +50,7 @@ JUNK = {
 def test_junk_stays_off_the_page_but_can_be_seen(reason, messages):
     view = engine_of(messages).view()
     assert all(story.size < 3 for story in view.top(5))
-    assert view.top(1, hidden=True)[0].hidden == reason
+    assert hidden_stories(view, 1)[0].hidden == reason
 
 
 def test_a_burst_of_short_complaints_is_no_chatter():
@@ -107,7 +107,7 @@ def test_a_lone_post_gets_its_verdict_and_so_does_its_repost(verdict, fields):
 )
 def test_automatic_alerts_are_no_spam(form, step):
     alerts = trickle([form.format(n=n, town=town) for n, town in enumerate(TOWNS, 1)], step, author="bot")
-    assert engine_of(alerts).view().top(9, hidden=True) == []
+    assert hidden_stories(engine_of(alerts).view(), 9) == []
 
 
 @pytest.mark.parametrize("seed", range(3))

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from streamclust.engine.facts.marks import ERASED, Erasure, Erasures, author_mark, id_mark
 from streamclust.message import Message
 from streamclust.story import Merge, Mute, Pin
-from tests.engine.streams import DAY, START, Store, about, engine_of, noise, numbered, timed
+from tests.engine.streams import DAY, START, Store, about, engine_of, noise, numbered, timed, volume
 
 SECRET = Message(
     "Quennell says the ferry ran aground near Tallinn", id="s", ts=START, author="@Kim", source="x"
@@ -24,7 +24,7 @@ WAYS = {
 
 def everything(store):
     days = [msgpack.decode(value) for field, value in store.fields.items() if field.startswith("archive:")]
-    unpacked = [zstandard.decompress(part) for day in days for part in day if part]
+    unpacked = [zstandard.decompress(part) for day in days for part in day[:4] if part]
     return b"".join([*store.fields.values(), *unpacked, repr(store.events).encode()]).lower()
 
 
@@ -108,7 +108,7 @@ def test_expired_messages_are_counted_again_under_a_new_query(settings):
         engine.change_query(query, can_recount=True)
         engine.add(matching, again=True)
         view = engine.view()
-        assert view.matched == view.volume([], START, START + DAY, 1).sum() == len(matching)
+        assert view.matched == volume(view, [], START, START + DAY, 1).sum() == len(matching)
 
 
 def test_a_new_query_lists_no_story_twice_and_a_wider_one_keeps_their_sizes():

@@ -39,8 +39,8 @@ def test_another_class_model_keeps_the_stories():
 
 def test_a_newer_format_is_refused():
     store = Store().save(engine_of(stream(1, 50)))
-    store.fields["progress"] = store.fields["progress"].replace(b'"format":2', b'"format":3')
-    with pytest.raises(UserError, match="format 3"):
+    store.fields["progress"] = store.fields["progress"].replace(b'"format":3', b'"format":4')
+    with pytest.raises(UserError, match="format 4"):
         store.open()
 
 

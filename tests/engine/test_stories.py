@@ -17,6 +17,7 @@ from tests.engine.streams import (
     about,
     analyzer,
     engine_of,
+    hidden_stories,
     noise,
     story_ids,
     stream,
@@ -112,7 +113,7 @@ def test_copies_count_toward_size_but_cannot_drag_a_story():
     story = engine.view().story(ids[100])
     assert (story.size, ids[-1] != story.id) == (526, True)
     assert story.texts <= 26
-    assert max(copies.count for copies in engine.view().copies(story.id)) == 501
+    assert max(copies.count for copies in engine.view().selected().post_list(story.id).entries(999)) == 501
 
 
 def test_granularity_runs_from_many_stories_to_few():
@@ -144,7 +145,7 @@ def test_muting_and_pinning_can_be_undone():
     engine.edit(Mute(large))
     engine.edit(Pin(small, "Mine"))
     assert [(story.id, story.headline) for story in engine.publish(1)] == [(small, "Mine")]
-    assert [(story.id, story.hidden) for story in engine.view().top(1, hidden=True)] == [(large, "muted")]
+    assert [(story.id, story.hidden) for story in hidden_stories(engine.view(), 1)] == [(large, "muted")]
     engine.edit(Mute(large, muted=False))
     engine.edit(Pin(small, None))
     assert [story.headline for story in engine.publish(2)][1:] == [before]

@@ -4,7 +4,19 @@ import pytest
 from msgspec.structs import replace
 
 from streamclust.message import Message
-from tests.engine.streams import DAY, HOUR, START, Store, about, engine_of, noise, numbered, stream, timed
+from tests.engine.streams import (
+    DAY,
+    HOUR,
+    START,
+    Store,
+    about,
+    engine_of,
+    noise,
+    numbered,
+    stream,
+    timed,
+    volume,
+)
 
 
 def test_old_stories_expire_by_the_messages_own_time():
@@ -107,7 +119,7 @@ def test_a_backfill_that_fits_is_taken_and_one_that_does_not_is_still_counted():
     engine.add(timed(noise(100, seed=1), START - 6 * DAY, 60))
     assert engine.stats().live_messages == 800
     engine.add(timed(noise(2000, seed=2), START - 5 * DAY, 60))
-    assert engine.view().volume([], START - 7 * DAY, START + DAY, 1).sum() == engine.matched == 2800
+    assert volume(engine.view(), [], START - 7 * DAY, START + DAY, 1).sum() == engine.matched == 2800
 
 
 def test_a_backfill_does_not_move_now_back():

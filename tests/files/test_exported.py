@@ -49,7 +49,7 @@ def test_tone_reach_and_other_columns_follow_the_story():
         Message("b", extra={"=x": "1", "Text": "c", "lang": "en"}),
     ]
     header, first, second = csv.reader(io.StringIO(saved(messages).decode("utf-8-sig")))
-    assert header[9:] == ["story_headline", "tone", "reach", "'=x", "extra.Text", "lang"]
+    assert header[9:] == ["story_headline", "tone", "reach", "guessed_tone", "'=x", "extra.Text", "lang"]
     assert (first[10:], second[10:]) == (["negative", "5", "", "", ""], ["", "", "1", "c", "en"])
 
 

@@ -9,6 +9,7 @@ import redis
 from streamclust.store import commits, keys, reader
 from streamclust.store.claimed import Claimed
 from streamclust.store.subscriptions import find
+from tests.engine.streams import volume
 from tests.servers import until
 from tests.service.bench import Bench
 from tests.service.harness import START, analyzer, posts, stories_by_message
@@ -47,7 +48,7 @@ def check(bench, saved):
     assert {story: view.story(story).size for story in saved["sizes"]} == saved["sizes"]
     assert view.matched == 900
     assert (
-        view.volume([], START - 60, START + 900, 1).sum() > 890
+        volume(view, [], START - 60, START + 900, 1).sum() > 890
     )  # the first few came before its clock had a time
     assert view.story(saved["muted"]).hidden == "muted"
     merged = view.story(saved["merged"])

@@ -22,6 +22,7 @@ from streamclust.store import dead_letters, edits, keys, reader, subscriptions
 from streamclust.store.connection import connect
 from streamclust.story import Merge, Mute, Pin
 from streamclust.text.analyzer import Analyzer
+from tests.engine.streams import volume
 from tests.memory_topic import MemoryTopic
 from tests.servers import RedisServer, Relay, until
 from tests.service.bench import Bench, Partitions, metrics, on_both_topics
@@ -85,7 +86,7 @@ def test_a_narrowed_query_counts_the_expired_messages_again(bench):
         bench.settled(matched=1200)
         bench.subscribe(query="acme")
         bench.settled(matched=200, too_old=0)
-    assert bench.view().volume([], START, START + 1200, 1).sum() == 200
+    assert volume(bench.view(), [], START, START + 1200, 1).sum() == 200
 
 
 def test_a_query_that_cannot_be_parsed_stops_only_its_own_subscription(bench, caplog):

@@ -67,14 +67,15 @@ def test_time_ranges_go_by_the_streams_own_time(shared, period, expected):
 
 def test_search_uses_the_query_language(shared):
     assert sizes(shared.get("stories", q="грабитель")) == [6]
-    assert sizes(shared.get("stories", q="dividends OR porto")) == [8, 12]
+    found = shared.get("stories", q="dividends OR porto")["stories"]
+    assert [(story["size"], story["whole_size"]) for story in found] == [(8, 8), (3, 12)]
     assert sizes(shared.get("stories", q="dividends", since="1h")) == []
 
 
 def test_volume_counts_each_message_once(shared):
     story = shared.story(DIVIDEND)["id"]
     volume = shared.get("volume", story=story, steps=4)
-    assert volume["stories"] == [{"id": story, "counts": [0, 0, 0, 8]}]
+    assert [(one["id"], one["counts"]) for one in volume["stories"]] == [(story, [0, 0, 0, 8])]
     assert volume["others"] == [6, 0, 0, 12]
     assert shared.get("span") == {
         "first": volume["since"],

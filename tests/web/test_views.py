@@ -7,10 +7,10 @@ import threading
 from streamclust.config import Settings
 from streamclust.web import exporting
 from streamclust.web.open_views import OpenViews
-from streamclust.web.snapshot import Period, Selection, Snapshot
+from streamclust.web.snapshot import Listing, Snapshot, Wanted
 from tests.web.site import MUSEUM
 
-EVERYTHING = Selection(Period(None, None), "", recent=False, hidden=False, top=50)
+EVERYTHING = (Wanted(), Listing())
 
 
 def views_of(site, **settings):
@@ -22,7 +22,7 @@ def test_views_are_held_within_a_bound_of_bytes(site, shared, watch):
 
     async def held_after_asking(views):
         for one in (shared, watch):
-            assert (await views.ask(one.name, Snapshot.stories, EVERYTHING)).matched == one.sent
+            assert (await views.ask(one.name, Snapshot.stories, *EVERYTHING)).matched == one.sent
         return list(views._open)
 
     assert asyncio.run(held_after_asking(views_of(site))) == [shared.name, watch.name]
@@ -34,8 +34,8 @@ def test_an_export_is_of_one_commit_however_long_it_takes(site, watch):
 
     def write(out, snapshot, pace):
         watch.post(MUSEUM, 5).settle()
-        assert asyncio.run(views.ask(watch.name, Snapshot.stories, EVERYTHING)).matched == 31
-        page, rows = snapshot.rows(EVERYTHING)
+        assert asyncio.run(views.ask(watch.name, Snapshot.stories, *EVERYTHING)).matched == 31
+        page, rows = snapshot.rows(Wanted())
         assert len(list(pace(rows))) == 26
         return page
 
@@ -65,7 +65,7 @@ def test_abandoned_exports_stop_and_those_still_queued_never_begin(site, shared)
         ]
         while len(begun) < exporting.AT_ONCE:
             await asyncio.sleep(0.01)
-        assert (await views.ask(shared.name, Snapshot.stories, EVERYTHING)).matched == 26
+        assert (await views.ask(shared.name, Snapshot.stories, *EVERYTHING)).matched == 26
         left.set()
         return await asyncio.gather(*exports)
 

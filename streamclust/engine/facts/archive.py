@@ -3,24 +3,35 @@
 from collections.abc import Callable, Iterator
 from functools import cached_property
 
+import msgspec
 import numpy as np
 import zstandard
 from msgspec import msgpack
 from numpy.typing import NDArray
 
-from streamclust.config import DAY, HOUR
+from streamclust.config import DAY
+from streamclust.engine.facts.cells import CELL, PIECE, pieces_of, summed
+from streamclust.engine.facts.tallies import KINDS, MESSAGES, UNKNOWN
 from streamclust.growing import Structs
 
 MOST_BYTES = 50_000  # stored for one day, which makes under 20 MB a year. The smallest stories give way
 
-# `count` messages of a story in one hour, or of `ALL` in five minutes. `time` is their mean.
-CELL = np.dtype([("story", "<i8"), ("time", "<u4"), ("count", "<i4")])
-ALL = 0
 # A story that has no messages left, with the marks of its headline's post. It is filed under its last day.
 ENDED = np.dtype(
-    [("story", "<i8"), ("size", "<i4"), ("first_seen", "<u4"), ("last_seen", "<u4"), ("marks", "<i8", 3)]
+    [
+        *(("story", "<i8"), ("size", "<i4"), ("first_seen", "<u4"), ("last_seen", "<u4")),
+        *(("marks", "<i8", 3), ("tally", "<i8", (2, KINDS))),
+    ]
 )
 ALIAS = np.dtype([("merged", "<i8"), ("story", "<i8")])
+
+
+class _StoredDay(msgspec.Struct, array_like=True):
+    cells: bytes
+    stories: bytes
+    aliases: bytes
+    headlines: bytes
+    has_tones: bool = False
 
 
 class ArchivedDay:
@@ -31,15 +42,21 @@ class ArchivedDay:
 
     @classmethod
     def read(cls, stored: bytes) -> "ArchivedDay":
-        *tables, headlines = msgpack.decode(stored, type=list[bytes])
-        cells, stories, aliases = map(_read_table, tables, (CELL, ENDED, ALIAS))
-        return cls(cells, stories, aliases, headlines)
+        day = msgpack.decode(stored, type=_StoredDay)
+        if day.has_tones:
+            tables = _read_table(day.cells, CELL), _read_table(day.stories, ENDED)
+        else:
+            tables = _from_format_2(day.cells, day.stories)
+        return cls(*tables, _read_table(day.aliases, ALIAS), day.headlines)
 
     @cached_property
     def stored(self) -> bytes:
-        return msgpack.encode(
-            [*map(_stored_table, (self.cells, self.stories, self.aliases)), self._headlines]
-        )
+        cells, stories, aliases = map(_stored_table, (self.cells, self.stories, self.aliases))
+        return msgpack.encode(_StoredDay(cells, stories, aliases, self._headlines, has_tones=True))
+
+    @cached_property
+    def pieces(self) -> Structs:
+        return pieces_of(self.cells)
 
     @property
     def headlines(self) -> list[str]:
@@ -47,7 +64,8 @@ class ArchivedDay:
 
     @property
     def size(self) -> int:
-        return self.cells.nbytes + self.stories.nbytes + self.aliases.nbytes + len(self._headlines)
+        """In memory, where its pieces take about as much as its cells."""
+        return 2 * self.cells.nbytes + self.stories.nbytes + self.aliases.nbytes + len(self._headlines)
 
     def with_cells(self, cells: Structs) -> "ArchivedDay":
         return ArchivedDay(cells, self.stories, self.aliases, self._headlines)
@@ -71,11 +89,11 @@ class Archive:
         self.days: dict[int, ArchivedDay] = {}
         self.touched: set[int] = set()  # the days changed since the last save
 
-    def cells(self, since: float | None, until: float | None) -> Structs:
+    def pieces(self, since: float | None, until: float | None) -> Structs:
         since, until = since or 0.0, np.inf if until is None else until
-        days = [day.cells for number, day in self.days.items() if since - DAY < number * DAY <= until]
-        cells = _joined(days, CELL)
-        return cells[(cells["time"] >= since) & (cells["time"] <= until)]
+        days = [day.pieces for number, day in self.days.items() if since - DAY < number * DAY <= until]
+        pieces = _joined(days, PIECE)
+        return pieces[(pieces["time"] >= since) & (pieces["time"] <= until)]
 
     def stories(self) -> Structs:
         return _joined([day.stories for day in self.days.values()], ENDED)
@@ -91,13 +109,14 @@ class Archive:
         pairs = (zip(day.stories["story"].tolist(), day.headlines, strict=True) for day in days)
         return {story: headline for day in pairs for story, headline in day}
 
-    def count(self, times: NDArray[np.float64], stories: NDArray[np.int64] | int = ALL) -> None:
-        """Count messages for these stories."""
-        cells = np.zeros(len(times), CELL)
-        cells["story"], cells["time"], cells["count"] = stories, np.nan_to_num(times), 1
-        cells = cells[times > 0]
+    def count(self, rows: Structs, tones: NDArray[np.int8], stories: NDArray[np.int64] | int) -> None:
+        """Count the messages of these rows for these stories."""
+        cells = np.zeros(len(rows), CELL)
+        cells["story"], cells["time"], cells["count"] = stories, np.nan_to_num(rows["time"]), 1
+        cells["tone"], cells["reach"] = tones, rows["reach"]
+        cells = cells[rows["time"] > 0]
         for number, day, part in self._by_day(cells, "time"):
-            self.put(number, day.with_cells(_summed(np.concatenate([day.cells, part]))))
+            self.put(number, day.with_cells(summed(np.concatenate([day.cells, part]))))
 
     def reassign(self, stories: Callable[[NDArray[np.int64]], NDArray[np.int64]]) -> None:
         """Move the counts of stories to the ids that `stories` gives. A negative id drops them."""
@@ -109,7 +128,7 @@ class Archive:
             if (before != after).any():
                 cells = day.cells.copy()
                 cells["story"] = after
-                self.put(number, day.with_cells(_summed(cells[after >= 0])))
+                self.put(number, day.with_cells(summed(cells[after >= 0])))
 
     def add(self, stories: Structs, headlines: dict[int, str], aliases: Structs) -> None:
         for number, day, part in self._by_day(stories, "last_seen"):
@@ -153,14 +172,15 @@ class Archive:
             yield number, self.days.get(number, _EMPTY), part
 
 
-def _summed(cells: Structs) -> Structs:
-    """One cell for each story and step of time. All are of one day."""
-    steps = cells["time"] % DAY // np.where(cells["story"] == ALL, 300, HOUR)
-    _, firsts, places = np.unique(cells["story"] * 512 + steps, return_index=True, return_inverse=True)
-    sums, counts = cells[firsts], cells["count"].astype(np.float64)
-    sums["count"] = np.bincount(places, counts)
-    sums["time"] = np.bincount(places, cells["time"] * counts) / sums["count"]
-    return sums
+def _from_format_2(cells: bytes, stories: bytes) -> tuple[Structs, Structs]:
+    """Its tables lack their last columns, so all its tones are unknown."""
+    tables = []
+    for stored, dtype, width in ((cells, CELL, 3), (stories, ENDED, 5)):
+        old = _read_table(stored, np.dtype(dtype.descr[:width]))
+        tables.append(table := np.zeros(len(old), dtype))
+        table[list(old.dtype.names or ())] = old
+    tables[0]["tone"], tables[1]["tally"][:, MESSAGES, UNKNOWN] = UNKNOWN, tables[1]["size"]
+    return tables[0], tables[1]
 
 
 def _joined(tables: list[Structs], dtype: np.dtype) -> Structs:

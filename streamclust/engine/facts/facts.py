@@ -8,12 +8,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from streamclust.engine.facts.archive import Archive
+from streamclust.engine.facts.cells import ALL
 from streamclust.engine.facts.story_log import StoryLog
+from streamclust.engine.facts.tallies import StoredTally, added, tally
 from streamclust.engine.facts.window import Window
+from streamclust.growing import Structs
 from streamclust.story import Skipped
 from streamclust.text.analyzer import Analyzer
 
-FORMAT = 2
+FORMAT = 3
 
 
 class Progress(msgspec.Struct):
@@ -27,6 +30,7 @@ class Progress(msgspec.Struct):
     weighed: int = 0  # terms are weighed by this many of the window's rows
     followed_up: int = 0  # upkeep has seen this many
     expired: int = 0  # messages that are counted, but no longer kept
+    expired_tally: StoredTally = ()  # their tones and reach
     removed: int = 0  # those that were once counted, and are no longer: erased, deleted or not matching
     edited: int = 0
     skipped: Skipped = msgspec.field(default_factory=Skipped)
@@ -61,11 +65,14 @@ class Facts:
         times = self.window.rows.all["time"]
         return float(np.median(times[times > 0])) - history if history and (times > 0).any() else np.inf
 
-    def count_expired(self, times: NDArray[np.float64], history: float) -> None:
-        self.progress.expired += len(times)
+    def count_expired(self, rows: Structs, tones: NDArray[np.int8], history: float) -> None:
+        times, counted = rows["time"], tally(0, 1, tones, rows["reach"]).ravel().tolist()
+        self.progress.expired += len(rows)
+        self.progress.expired_tally = added(self.progress.expired_tally, counted)
         if (times > 0).any():
             self.progress.expired_until = max(self.progress.expired_until or 0.0, float(np.nanmax(times)))
-            self.archive.count(times[times >= self.history_start(history)])
+            is_recent = times >= self.history_start(history)
+            self.archive.count(rows[is_recent], tones[is_recent], ALL)
 
     def copy(self, analyzer: Analyzer) -> "Facts":
         """Of facts that a `Reader` keeps, which replaces notes and days but never changes one."""

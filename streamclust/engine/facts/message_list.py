@@ -49,6 +49,10 @@ class MessageList:
         item = self._items[row]
         return unpack(item) if isinstance(item, bytes) else item
 
+    def at(self, rows: Iterable[int]) -> list[Message]:
+        items = map(self._items.__getitem__, rows)
+        return [unpack(item) if isinstance(item, bytes) else item for item in items]
+
     def extend(self, items: Iterable[Message | bytes]) -> None:
         self._items += items
 

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from streamclust.growing import Structs
 from streamclust.message import TONES, Message
+from streamclust.text.analyzer import Analyzer
 from streamclust.text.tokens import hash_strings
 
 ROW = np.dtype(
@@ -71,6 +72,14 @@ def tones_of(
     """The tone that counts: an analyst's correction, else the one that came with it, else the model's."""
     corrected, given = rows["corrected_tone"][at], rows["given_tone"][at]
     return np.where(corrected != NO_TONE, corrected, np.where(given != NO_TONE, given, shapes["tone"][at]))
+
+
+def tones_of_messages(messages: Sequence[Message], analyzer: Analyzer) -> NDArray[np.int8]:
+    """The same for messages that are in no window."""
+    rows, tones = rows_of(messages), np.zeros(len(messages), np.int8)
+    for piece in in_pieces(rows["length"]):
+        tones[piece] = tones_of(rows[piece], analyzer.words([message.text for message in messages[piece]])[2])
+    return tones
 
 
 def hash_ids(ids: Sequence[str | int | None]) -> NDArray[np.int64]:

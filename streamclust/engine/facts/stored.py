@@ -17,7 +17,7 @@ from numpy.typing import NDArray
 from streamclust.engine.facts.archive import ArchivedDay
 from streamclust.engine.facts.facts import FORMAT, Facts, Progress
 from streamclust.engine.facts.message_list import unpack
-from streamclust.engine.facts.rows import REMOVED, rows_of
+from streamclust.engine.facts.rows import NO_TONE, REMOVED, rows_of
 from streamclust.engine.facts.story_log import CHANGE, Note, Undo
 from streamclust.engine.facts.window import Window
 from streamclust.errors import UserError
@@ -29,6 +29,7 @@ PAGE = 512  # rows in a field, at the most
 STORED_ROW = np.dtype(
     [("serial", "<i8"), ("story", "<i8"), ("time", "<f8"), ("original", "<i4"), ("dating", "i1")]
 )
+CORRECTION = np.dtype([("serial", "<i8"), ("corrected_tone", "i1")])
 _COLUMNS = list(STORED_ROW.names or ())
 
 Fields = dict[str, bytes | None]  # to write, or to delete where the value is None
@@ -84,7 +85,7 @@ class Reader:
 
     def __init__(self, analyzer: Analyzer) -> None:
         self.facts = Facts(Window(analyzer))
-        self._pages: Fields = {}  # of the two tables
+        self._pages: Fields = {}  # of the tables
 
     def apply(self, fields: Fields) -> None:
         """Take the changed fields, as of one commit. It empties them, so that none is held twice."""
@@ -98,7 +99,7 @@ class Reader:
                 kind, _, number = field.partition(":")
                 if kind == "messages":
                     packed |= _decode_block(value) if value else {}
-                elif kind in ("rows", "changes"):
+                elif kind in ("rows", "changes", "tones"):
                     _put(self._pages, field, value)
                 elif kind == "note":
                     _put(facts.log.notes, int(number), value and _decode_note(value))
@@ -110,6 +111,14 @@ class Reader:
                     facts.macros = np.frombuffer(value or b"", "<i8").reshape(-1, 2)
             facts.log.changes = Growing.of(read_table("changes", self._pages, CHANGE))
             self._follow(read_table("rows", self._pages, STORED_ROW), packed)
+            self._correct(np.frombuffer(self._pages.get("tones") or b"", CORRECTION))
+
+    def _correct(self, corrections: Structs) -> None:
+        rows = self.facts.window.rows.all
+        rows["corrected_tone"] = NO_TONE
+        rows["corrected_tone"][rows["serial"].searchsorted(corrections["serial"])] = corrections[
+            "corrected_tone"
+        ]
 
     def _follow(self, stored: Structs, packed: dict[int, bytes]) -> None:
         window, progress = self.facts.window, self.facts.progress
@@ -146,6 +155,7 @@ class Writer:
         for field in fields:
             if field.startswith("messages:"):
                 self._blocks[int(field.partition(":")[2]) // PAGE].append(field)
+        self._corrections = _stored_corrections(facts.window.rows.all) if fields else None
         self._note_written(facts.window.rows.all[: None if fields else 0])
 
     def changes(self) -> Fields:
@@ -161,6 +171,8 @@ class Writer:
             fields[f"archive:{number}"] = archive.days[number].stored if number in archive.days else None
         if facts.macros is not None and not np.array_equal(facts.macros, self._macros):  # type: ignore[arg-type]
             fields["macros"], self._macros = facts.macros.astype("<i8").tobytes(), facts.macros
+        if (corrections := _stored_corrections(facts.window.rows.all)) != self._corrections:
+            fields["tones"] = self._corrections = corrections
         log.touched, archive.touched = set(), set()
         self._note_written(facts.window.rows.all)
         return fields
@@ -200,6 +212,11 @@ class Writer:
         return fields
 
 
+def _stored_corrections(rows: Structs) -> bytes | None:
+    rows = rows[np.flatnonzero(rows["corrected_tone"] != NO_TONE)]
+    return rows[rows["story"] != REMOVED][list(CORRECTION.names or ())].astype(CORRECTION).tobytes() or None
+
+
 def _put(table: dict, key: object, value: object) -> None:
     if value:
         table[key] = value
@@ -208,6 +225,7 @@ def _put(table: dict, key: object, value: object) -> None:
 
 
 def _read_progress(stored: bytes) -> Progress:
-    if (found := msgspec.json.decode(stored)["format"]) != FORMAT:
+    """Format 2 only lacks what has a default, so it is read as it stands, and the next commit marks it."""
+    if (found := msgspec.json.decode(stored)["format"]) not in (2, FORMAT):
         raise UserError(f"the stored stories have format {found}, and this release reads {FORMAT}; upgrade")
-    return msgspec.json.decode(stored, type=Progress)
+    return msgspec.structs.replace(msgspec.json.decode(stored, type=Progress), format=FORMAT)

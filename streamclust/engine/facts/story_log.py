@@ -1,6 +1,6 @@
 """What is known of stories that their kept messages do not tell: their past, and what analysts asked."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Literal, NamedTuple
 
 import msgspec
@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from streamclust.engine.facts.marks import UNMARKED, Marks
+from streamclust.engine.facts.tallies import StoredTally, added
 from streamclust.growing import Growing, Structs
 from streamclust.message import Message
 from streamclust.numbering import Numbering
@@ -65,6 +66,7 @@ class Note(msgspec.Struct, omit_defaults=True):
 
     Attributes:
         expired: Its messages that are no longer kept, and `first_message` the earliest of them that belongs.
+        expired_tally: Their tones and reach.
         headline: As last published, with its post's `marks`; None if it has never been on the front page.
         summary: The last one drawn for the front page, which every view shows for as long as it fits.
         settled: Its headline gives way only to a clearly better one. A merge or a split unsettles it.
@@ -86,6 +88,7 @@ class Note(msgspec.Struct, omit_defaults=True):
     joined_junk: Junk | None = None
     parted: bool = False
     spiking: bool = False
+    expired_tally: StoredTally = ()
 
     @property
     def locked(self) -> bool:
@@ -97,6 +100,12 @@ class Note(msgspec.Struct, omit_defaults=True):
         if self.not_spam or self.pinned is not None:
             return None
         return self.joined_junk if self.joined else summary.junk
+
+    def count_expired(self, count: int, tally: Sequence[int]) -> None:
+        self.expired, self.expired_tally = max(self.expired + count, 0), added(self.expired_tally, tally)
+
+    def forget_expired(self) -> None:
+        self.expired, self.expired_tally, self.first_message = 0, (), None
 
     def shown(self, summary: Summary) -> Quote:
         return Quote(self.pinned, self.pinned_marks) if self.pinned else summary.quotes[0]
@@ -188,8 +197,8 @@ class StoryLog:
         self.touched.add(story)
         note = self.notes[story] = undo.note
         if undo.expired != expired:
-            note.expired, note.first_message = 0, None
-        survivor.expired = max(survivor.expired - note.expired, 0)
+            note.forget_expired()
+        survivor.count_expired(-note.expired, [-number for number in note.expired_tally])
         if survivor.first_message == note.first_message:
             survivor.first_message = None
         if survivor.pinned == note.pinned and not undo.kept_pin:
@@ -229,7 +238,7 @@ class StoryLog:
 
 
 def _inherit(survivor: Note, note: Note) -> None:
-    survivor.expired += note.expired
+    survivor.count_expired(note.expired, note.expired_tally)
     survivor.first_message = earliest(survivor.first_message, note.first_message)
     survivor.spiking |= note.spiking  # or one spike would be announced twice
     if not survivor.pinned:

@@ -1,5 +1,8 @@
 """Tallies: the messages of a story or a period, and their reach, by tone."""
 
+from collections.abc import Sequence
+from itertools import zip_longest
+
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
@@ -7,19 +10,38 @@ from streamclust.message import TONES
 from streamclust.story import ToneSplit
 
 UNKNOWN = len(TONES)  # the tone of a message that expired before tones were counted
+KINDS = UNKNOWN + 1
 MESSAGES, REACH = range(2)
 
-# Its last two axes are MESSAGES or REACH, and the tone.
-Tallies = NDArray[np.int64]
+Tallies = NDArray[np.int64]  # its last two axes are MESSAGES or REACH, and the tone
+StoredTally = tuple[int, ...]  # one, flat. It is empty where nothing has been counted
 
 
-def tally(lines: ArrayLike, count: int, tones: NDArray[np.integer], reach: ArrayLike) -> Tallies:
-    """One for each of `count` lines, from each message's line, tone and reach."""
-    cells = np.asarray(lines, np.int64) * (UNKNOWN + 1) + tones
-    sums = [np.bincount(cells, weights, count * (UNKNOWN + 1)) for weights in (None, reach)]
-    return np.stack([one.reshape(count, UNKNOWN + 1) for one in sums], axis=1).astype(np.int64)
+def tally(
+    lines: ArrayLike,
+    count: int,
+    tones: NDArray[np.integer],
+    reach: ArrayLike,
+    messages: ArrayLike | None = None,
+) -> Tallies:
+    """One for each of `count` lines. Each tone has a line and a reach, and stands for some `messages`."""
+    cells, tallies = np.asarray(lines, np.int64) * KINDS + tones, np.empty((count, 2, KINDS), np.int64)
+    for axis, weights in ((MESSAGES, messages), (REACH, reach)):
+        tallies[:, axis] = np.bincount(cells, weights, count * KINDS).round().reshape(count, KINDS)
+    return tallies
 
 
-def split_of(messages: list[int]) -> ToneSplit:
-    neutral, positive, negative, unknown = messages
-    return ToneSplit(positive, neutral, negative, unknown)
+def added(stored: StoredTally, more: Sequence[int]) -> StoredTally:
+    return tuple(max(one + other, 0) for one, other in zip_longest(stored, more, fillvalue=0))
+
+
+def read_tallies(counts: ArrayLike, stored: Sequence[StoredTally]) -> Tallies:
+    """Of this many messages each. Those that a stored tally lacks have an unknown tone."""
+    tallies = np.array([one or (0,) * 2 * KINDS for one in stored], np.int64).reshape(-1, 2, KINDS)
+    tallies[:, MESSAGES, UNKNOWN] = counts - tallies[:, MESSAGES, :UNKNOWN].sum(axis=1)
+    return tallies
+
+
+def split_and_reach(one: list[list[int]]) -> tuple[ToneSplit, int | None]:
+    (neutral, positive, negative, unknown), reach = one
+    return ToneSplit(positive, neutral, negative, unknown), sum(reach) or None

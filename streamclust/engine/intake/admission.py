@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from streamclust.engine.facts.facts import Facts
-from streamclust.engine.facts.rows import UNDATED, rows_of
+from streamclust.engine.facts.rows import UNDATED, rows_of, tones_of_messages
 from streamclust.engine.intake import times
 from streamclust.engine.intake.known import GONE, TAKEN, UNKNOWN, Known, bare_keys, keys_of
 from streamclust.growing import Structs
@@ -69,20 +69,23 @@ class Admission:
             progress.skipped.erased += erased
             progress.skipped.duplicates += int(np.count_nonzero(repeats)) - erased
         if len(taken) < count and len(refused := np.flatnonzero((new & late)[:count])):
-            self._count_too_old(rows[refused], keys[refused], offer.again)
+            self._count_too_old(offer, refused)
         self._known.remember(keys[taken[posts[taken] != 0]], TAKEN)
         return taken, count
 
-    def _count_too_old(self, rows: Structs, keys: NDArray[np.int64], again: bool) -> None:
+    def _count_too_old(self, offer: Offer, refused: NDArray[np.int64]) -> None:
         """Those that are read again count as expired, as far back as history goes."""
         facts, progress = self._facts, self._facts.progress
-        if again:
+        rows, keys = offer.rows[refused], offer.keys[refused]
+        if offer.again:
             # Unless all are being counted again, there is no telling whether the oldest already are.
             firsts = firsts_of(keys)
             firsts = firsts[progress.is_recounting | (rows["time"][firsts] > progress.reread_from)]
             is_counted = rows["time"][firsts] >= facts.history_start(self._history)
-            self._known.remember(keys[firsts[is_counted]], TAKEN)
-            facts.count_expired(rows["time"][firsts[is_counted]], self._history)
+            counted = firsts[is_counted]
+            self._known.remember(keys[counted], TAKEN)
+            tones = tones_of_messages([offer.messages[at] for at in refused[counted]], facts.window.analyzer)
+            facts.count_expired(rows[counted], tones, self._history)
             rows = rows[firsts[~is_counted]]
         if len(rows):
             progress.skipped.too_old += len(rows)

@@ -6,16 +6,20 @@ import numpy as np
 from numpy.typing import NDArray
 
 from streamclust.engine.facts.facts import Facts
+from streamclust.engine.facts.marks import UNMARKED
 from streamclust.engine.facts.story_log import Junk, Note, Summary, earliest
-from streamclust.engine.facts.tallies import UNKNOWN, Tallies, split_of
+from streamclust.engine.facts.tallies import Tallies, split_and_reach
+from streamclust.engine.view.junk import VERDICTS
 from streamclust.engine.view.membership import Membership
 from streamclust.engine.view.story_counts import StoryCounts
 from streamclust.engine.view.summary import kept_true, summarise
+from streamclust.engine.view.verdicts import verdicts_on
 from streamclust.story import Story
 from streamclust.text.languages import language_of
 
 _GRACE = 4  # messages
 _FEWEST_TIMED = 9  # messages, before any story is called new or rising
+_ONLY_VERDICTS = [Summary("", UNMARKED, junk=verdict) for verdict in VERDICTS]
 
 
 class Descriptions:
@@ -37,7 +41,7 @@ class Descriptions:
         note = self._facts.log[story_id]
         summary = note.summary if note.settled else None
         window = self._facts.window
-        if not (summary and summary.language is not None and self._still_fits(summary.size, size)):
+        if not (summary and self._still_fits(summary, size)):
             summary = self.drawn[story_id] = summarise(window, kept.places[kept.members(slot)], summary)
         elif size not in (summary.size, summary.checked):
             summary = self.drawn[story_id] = kept_true(window, kept.places[kept.members(slot)], summary)
@@ -58,19 +62,32 @@ class Descriptions:
     def hidden(self, slot: int) -> Literal["muted"] | Junk | None:
         return _hidden(*self.of(slot))
 
+    def are_hidden(self, slots: NDArray[np.int64]) -> NDArray[np.bool_]:
+        """Whether `hidden` has a reason for each of these, found without drawing their summaries."""
+        kept, notes = self._kept, self._facts.log.notes
+        verdicts = verdicts_on(self._facts.window, kept, slots)
+        hidden = verdicts > 0
+        for at in np.flatnonzero(np.isin(kept.ids[slots], list(notes))).tolist():
+            slot = slots.item(at)
+            note = notes[kept.ids.item(slot)]
+            if note.settled and note.summary and self._still_fits(note.summary, kept.sizes.item(slot)):
+                hidden[at] = self.hidden(slot) is not None
+            else:
+                hidden[at] = _hidden(note, _ONLY_VERDICTS[verdicts[at]]) is not None
+        return hidden
+
     def stories(
         self,
         scores: dict[int, float],
         leaders: NDArray[np.int64],
         counted: StoryCounts,
-        expired: list[int] | None,
         tallies: Tallies,
     ) -> list[Story]:
-        """For these slots. Without `expired`, each has all its expired messages."""
+        """For these slots. Their `tallies` are of the `counted` messages and the selected expired ones."""
         kept, slots, stories = self._kept, list(scores), list[Story]()
         timed = bool(kept.span) and len(kept.rows) >= _FEWEST_TIMED
         ids, macros = kept.ids[slots].tolist(), kept.ids[leaders].tolist()
-        ages, step = kept.timeline.ages, float(kept.timeline.step)
+        ages, step, by_tone = kept.timeline.ages, float(kept.timeline.step), tallies.tolist()
         rows = zip(slots, leaders.tolist(), *map(np.ndarray.tolist, counted), strict=True)
         for at, (slot, leader, counts, (first_seen, last_seen), activity) in enumerate(rows):
             size, texts, authors, latest, lately, first = counts
@@ -81,11 +98,11 @@ class Descriptions:
             message = kept.message(first)
             if note.first_message and earliest(note.first_message, message) is note.first_message:
                 message, first_seen = note.first_message, note.first_message.ts or first_seen
-            gone, headline = note.expired if expired is None else expired[at], note.pinned or summary.headline
+            (tone, reach), headline = split_and_reach(by_tone[at]), note.pinned or summary.headline
             story = Story(
                 id=ids[at],
                 headline=headline,
-                size=size + gone,
+                size=tone.total,
                 keywords=summary.keywords,
                 first_seen=first_seen if first_seen == first_seen else None,
                 last_seen=last_seen if last_seen == last_seen else None,
@@ -96,21 +113,22 @@ class Descriptions:
                 macro_headline=headline if leader == slot else self.headline(leader),
                 activity=activity,
                 score=round(scores[slot], 3),
+                whole_size=kept.sizes.item(slot) + note.expired,
             )
             # Apart, since Python is several times slower at a call with more than 15 keywords.
             story.new = timed and ages.item(first) < step and not note.expired
             story.rising = timed and latest >= 3 and 3 * latest > 2 * (lately - latest)
             story.pinned, story.not_spam = note.pinned is not None, note.not_spam
-            story.hidden, story.expired = _hidden(note, summary), gone
-            messages, reach = tallies[at].tolist()
-            story.tone, story.reach = split_of([*messages[:UNKNOWN], gone]), sum(reach) or None
+            story.hidden, story.expired = _hidden(note, summary), story.size - size
+            story.tone, story.reach = tone, reach
             story.headlines = _headlines(note, summary)
             story.languages = list(story.headlines)
             stories.append(story)
         return stories
 
-    def _still_fits(self, drawn_at: int, size: int) -> bool:
-        return 0 <= size - drawn_at <= max(drawn_at / 5, min(drawn_at, self._grace))
+    def _still_fits(self, summary: Summary, size: int) -> bool:
+        most_grown = max(summary.size / 5, min(summary.size, self._grace))
+        return summary.language is not None and 0 <= size - summary.size <= most_grown
 
     def _first_to_belong(self, slot: int, strays: list[int]) -> int:
         members = self._kept.members(slot)

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from streamclust.compiled import compiled
 from streamclust.engine.facts.facts import Facts
 from streamclust.engine.facts.rows import REMOVED
-from streamclust.engine.view.ranking import Timeline
+from streamclust.engine.view.ranking import Timeline, voices
 from streamclust.engine.view.span import span
 from streamclust.message import Message
 from streamclust.numbering import Numbering, renumber
@@ -67,6 +67,10 @@ class Membership:
         signed = np.flatnonzero(authors)
         numbers[signed] = Numbering(len(signed)).add(authors[signed] + self.slots[signed])[0]
         return numbers
+
+    @cached_property
+    def voices(self) -> NDArray[np.float64]:
+        return voices(self.speakers, self.texts[1])
 
     @cached_property
     def span(self) -> tuple[float, float] | None:

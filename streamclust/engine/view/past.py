@@ -1,103 +1,94 @@
-"""What the archive has of one range of time."""
+"""What history has of a selection: the counts of expired messages, and the stories that have ended."""
 
 from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
 
-from streamclust.engine.facts.archive import ALL
+from streamclust.engine.facts.archive import ENDED
+from streamclust.engine.facts.cells import PIECE
 from streamclust.engine.facts.facts import Facts
-from streamclust.engine.view import ranking
+from streamclust.engine.facts.tallies import KINDS, Tallies, read_tallies, split_and_reach, tally
 from streamclust.engine.view.story_counts import STEPS, histogram
 from streamclust.growing import Structs
-from streamclust.message import Message
+from streamclust.message import TONES, Message
 from streamclust.numbering import Numbering
-from streamclust.story import Incomplete, Story, ToneSplit
+from streamclust.story import EVERY_POST, Incomplete, Selection, Story
 
 
 class Past:
-    def __init__(self, facts: Facts, since: float | None, until: float | None) -> None:
-        self._facts, self._since, self._until = facts, since, until
-        self._is_whole = since is None and until is None
+    """Of every story, whichever of them the selection takes.
 
-    @property
-    def has_stories(self) -> bool:
-        return bool(len(self._cells))
+    Without a range it counts all that ever expired. A range has only what the archive places in it.
+    """
 
-    @cached_property
-    def _all_cells(self) -> Structs:
-        expired_until = self._facts.progress.expired_until
+    def __init__(self, facts: Facts, selection: Selection = EVERY_POST) -> None:
+        self._facts, self._selection = facts, selection
         # A cell has the mean time of its messages, so it could reach into a range that has none of them.
-        is_reached = expired_until is not None and (self._since or 0) <= expired_until
-        return self._facts.archive.cells(self._since if is_reached else np.inf, self._until)
-
-    @cached_property
-    def _all(self) -> Structs:
-        return self._all_cells[self._all_cells["story"] == ALL]
-
-    @cached_property
-    def _cells(self) -> Structs:
-        return self._all_cells[self._all_cells["story"] != ALL]
-
-    @cached_property
-    def _stories(self) -> NDArray[np.int64]:
-        return self._facts.log.survivors(self._cells["story"]) if len(self._cells) else self._cells["story"]
-
-    def counts(self, stories: Numbering) -> NDArray[np.int64]:
-        """The expired messages of each of these stories."""
-        lines = stories.find(self._stories)
-        return np.bincount(lines[lines >= 0], self._cells["count"][lines >= 0], len(stories)).astype(np.int64)
-
-    def volume(self, stories: Numbering, since: float, until: float, steps: int) -> NDArray[np.int64]:
-        """A row for each of these stories, and a last one for all others."""
-        whole = histogram(0, 1, self._all["time"], since, until, steps, self._all["count"])
-        # A story is counted by the hour, and the whole more finely. Where they differ, the whole is right.
-        stacked = np.minimum(self.activity(stories, since, until, steps).cumsum(axis=0), whole)
-        return np.diff(np.concatenate([stacked, whole]), axis=0, prepend=0)
-
-    def activity(self, stories: Numbering, since: float, until: float, steps: int) -> NDArray[np.int64]:
-        lines = stories.find(self._stories)
-        cells = self._cells[lines >= 0]
-        return histogram(lines[lines >= 0], len(stories), cells["time"], since, until, steps, cells["count"])
-
-    def top(self, n: int, span: tuple[float, float]) -> list[Story]:
-        """The largest of the stories that have no messages left."""
-        if not self.has_stories:
-            return []
-        ended = self._facts.archive.stories()
-        sizes = ended["size"] if self._is_whole else self.counts(Numbering.of(ended["story"]))
-        best = np.argsort(-sizes, kind="stable")[: min(n, np.count_nonzero(sizes))]
-        return self._described(ended[best], sizes[best], span)
-
-    def story(self, story_id: int, span: tuple[float, float]) -> Story | None:
-        ended = self._facts.archive.stories()
-        ended = ended[ended["story"] == self._facts.archive.survivor(story_id)]
-        return next(iter(self._described(ended, ended["size"], span)), None)
-
-    def incomplete(self) -> Incomplete | None:
-        progress, since = self._facts.progress, self._since or 0
-        expired, too_old, earlier_query = (
-            until if until is not None and since <= until else 0.0
-            for until in (progress.expired_until, progress.too_old_until, progress.earlier_query_until)
-        )
-        if not (expired or too_old):
-            return None
-        count = progress.expired if self._is_whole else int(self._all["count"].sum())
-        return Incomplete(
-            max(expired, too_old), count, progress.skipped.too_old if too_old else 0, bool(earlier_query)
+        until = facts.progress.expired_until
+        self._is_reached = selection.counts_expired and until is not None and (selection.since or 0) <= until
+        self._is_whole = selection.counts_expired and not selection.has_range
+        self._tones = (
+            np.arange(KINDS) == TONES.index(selection.tone) if selection.tone else np.ones(KINDS, bool)
         )
 
-    def _described(
-        self, ended: Structs, sizes: NDArray[np.integer], span: tuple[float, float]
+    @cached_property
+    def pieces(self) -> Structs:
+        """With the ids that their stories have now."""
+        if not self._is_reached:
+            return np.zeros(0, PIECE)
+        pieces = self._facts.archive.pieces(self._selection.since, self._selection.until)
+        pieces["story"] = self._facts.log.survivors(pieces["story"])
+        return pieces[self._tones[pieces["tone"]]] if self._selection.tone else pieces
+
+    @cached_property
+    def ended(self) -> Structs:
+        return self._facts.archive.stories() if self._selection.counts_expired else np.zeros(0, ENDED)
+
+    def total(self) -> Tallies:
+        if self._is_whole:
+            progress = self._facts.progress
+            return read_tallies(progress.expired, [progress.expired_tally])[0] * self._tones
+        return tally(0, 1, self.pieces["tone"], self.pieces["reach"], self.pieces["count"])[0]
+
+    def of_living(self, ids: NDArray[np.int64]) -> Tallies:
+        if not self._is_whole:
+            return self.placed(ids)
+        tallies, notes = np.zeros((len(ids), 2, KINDS), np.int64), self._facts.log.notes
+        if self._facts.progress.expired or self._is_reached:
+            noted = {at: notes[story] for at, story in enumerate(ids.tolist()) if story in notes}
+            counts, stored = (
+                [note.expired for note in noted.values()],
+                [note.expired_tally for note in noted.values()],
+            )
+            tallies[list(noted)] = read_tallies(counts, stored) * self._tones
+        return tallies
+
+    def of_ended(self, ended: Structs) -> Tallies:
+        return ended["tally"] * self._tones if self._is_whole else self.placed(ended["story"])
+
+    def placed(self, ids: NDArray[np.int64]) -> Tallies:
+        """What the archive has of each of these stories."""
+        lines, pieces = self._pieces_of(ids)
+        return tally(lines, len(ids), pieces["tone"], pieces["reach"], pieces["count"])
+
+    def activity(self, ids: NDArray[np.int64], chart: tuple[float, float]) -> NDArray[np.int64]:
+        lines, pieces = self._pieces_of(ids)
+        return histogram(lines, len(ids), pieces["time"], *chart, STEPS, pieces["count"])
+
+    def described(
+        self, ended: Structs, scores: list[float], chart: tuple[float, float] | None
     ) -> list[Story]:
-        headlines = self._facts.archive.headlines(ended)
-        activities = self.activity(Numbering.of(ended["story"]), *span, STEPS).tolist()
-        rows = ended[["story", "first_seen", "last_seen"]].tolist()
-        return [
-            Story(
+        headlines, tallies = self._facts.archive.headlines(ended), self.of_ended(ended).tolist()
+        activities, stories = self.activity(ended["story"], chart or (0, 0)).tolist(), list[Story]()
+        for at, (id, size, first, last) in enumerate(
+            ended[["story", "size", "first_seen", "last_seen"]].tolist()
+        ):
+            tone, reach = split_and_reach(tallies[at])
+            story = Story(
                 id=id,
                 headline=headlines[id],
-                size=size,
+                size=tone.total,
                 keywords=[],
                 first_seen=float(first),
                 last_seen=float(last),
@@ -106,10 +97,31 @@ class Past:
                 first_message=Message("", ts=float(first)),
                 macro=id,
                 macro_headline=headlines[id],
-                activity=activity,
-                score=round(ranking.EXPIRED_VOICE * size, 3),
-                expired=size,
-                tone=ToneSplit(unknown=size),
+                activity=activities[at],
+                score=round(scores[at], 3),
+                expired=tone.total,
+                tone=tone,
+                reach=reach,
+                whole_size=size,
             )
-            for (id, first, last), size, activity in zip(rows, sizes.tolist(), activities, strict=True)
-        ]
+            stories.append(story)
+        return stories
+
+    def incomplete(self) -> Incomplete | None:
+        """What is missing of the range's messages, whatever else the selection asks of them."""
+        progress, since, until = self._facts.progress, self._selection.since, self._selection.until
+        expired, too_old, earlier_query = (
+            end if end is not None and (since or 0) <= end else 0.0
+            for end in (progress.expired_until, progress.too_old_until, progress.earlier_query_until)
+        )
+        if not (expired or too_old):
+            return None
+        count = split_and_reach(Past(self._facts, Selection(since, until)).total().tolist())[0].total
+        return Incomplete(
+            max(expired, too_old), count, progress.skipped.too_old if too_old else 0, bool(earlier_query)
+        )
+
+    def _pieces_of(self, ids: NDArray[np.int64]) -> tuple[NDArray[np.int32], Structs]:
+        """The pieces of these stories, each with its story's place among them."""
+        lines = Numbering.of(ids[: None if len(self.pieces) else 0]).find(self.pieces["story"])
+        return lines[lines >= 0], self.pieces[lines >= 0]

@@ -1,26 +1,61 @@
 """Finding the kept messages that match a query."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+from weakref import WeakKeyDictionary
 
 import numpy as np
 from numpy.typing import NDArray
 
 from streamclust.engine.facts.rows import in_pieces
 from streamclust.engine.facts.window import Window
-from streamclust.message import Message
+from streamclust.message import TONES, Message
+
+if TYPE_CHECKING:
+    from streamclust.text.matcher import Matcher
+
+MOST_REMEMBERED = 8  # queries, for each window
+
+_searches = WeakKeyDictionary[Window, dict[str, "_Search"]]()
 
 
 def matching(window: Window, query: str) -> NDArray[np.bool_]:
-    """For each row of the window."""
-    matches, found = matcher(query, window), np.zeros(len(window), np.bool_)
-    for piece in in_pieces(window.rows.all["length"]):
-        messages = [window.messages[row] for row in range(piece.start, piece.stop)]
-        found[piece] = matches(messages)
+    """For each row of the window. Asking again costs only the messages that are new, or have a new tone."""
+    searches = _searches.setdefault(window, {})
+    search = searches.pop(query) if query in searches else _Search(matcher(query, window))
+    searches[query] = search  # last, as the one asked most lately
+    if len(searches) > MOST_REMEMBERED:
+        del searches[next(iter(searches))]
+    return search.matching(window)
+
+
+def matcher(query: str, window: Window) -> "Matcher":
+    from streamclust.text.matcher import Matcher  # its parser is slow to import, and few runs need it
+
+    return Matcher({"": query}, window.analyzer.tokenizer)
+
+
+def matches(
+    matcher: "Matcher", messages: Sequence[Message], tones: NDArray[np.int8] | None = None
+) -> NDArray[np.bool_]:
+    found = np.zeros(len(messages), np.bool_)
+    found[matcher.match(messages, tones).get("", [])] = True
     return found
 
 
-def matcher(query: str, window: Window) -> Callable[[Sequence[Message]], NDArray[np.bool_]]:
-    from streamclust.text.matcher import Matcher  # its parser is slow to import, and few runs need it
+class _Search:
+    """Knows a message by its serial number and its tone, since nothing else about it can change."""
 
-    queries = Matcher({"": query}, window.analyzer.tokenizer)
-    return lambda messages: np.isin(np.arange(len(messages)), queries.match(messages).get("", []))
+    def __init__(self, matcher: "Matcher") -> None:
+        self._matcher, self._keys, self._found = matcher, np.array([-1]), np.array([False])
+
+    def matching(self, window: Window) -> NDArray[np.bool_]:
+        rows, tones = window.rows.all, window.tones()
+        keys = rows["serial"] * len(TONES) + tones
+        known = self._keys.searchsorted(keys, "right") - 1
+        found, new = self._found[known], np.flatnonzero(self._keys[known] != keys)
+        for piece in in_pieces(rows["length"][new]):
+            at = new[piece]
+            found[at] = matches(self._matcher, window.messages.at(at.tolist()), tones[at])
+        self._keys, self._found = np.append(-1, keys), np.append(False, found)
+        return found

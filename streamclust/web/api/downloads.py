@@ -1,17 +1,19 @@
 """Stories and messages as files."""
 
 from collections.abc import Iterator
-from typing import Any, BinaryIO, Literal
+from datetime import tzinfo
+from typing import Annotated, Any, BinaryIO, Literal
 from urllib.parse import quote
 
-from fastapi import APIRouter, Request, Response
+from fastapi import APIRouter, Depends, Query, Request, Response
 from fastapi.responses import StreamingResponse
 
 from streamclust.export import MEDIA_TYPES, Pace, write_messages, write_stories
+from streamclust.formats.times import read_zone
 from streamclust.names import file_name
 from streamclust.story import FrontPage
 from streamclust.web import exporting
-from streamclust.web.api.common import Selected, Source, StoryId
+from streamclust.web.api.common import MOST_STORIES, Listed, Selected, Source, StoryId, StoryIds
 from streamclust.web.backend import Backend
 from streamclust.web.exporting import Write
 from streamclust.web.snapshot import Snapshot
@@ -23,6 +25,15 @@ _A_FILE: dict[str, Any] = {
     "responses": {200: {"content": {media_type: {} for media_type in MEDIA_TYPES.values()}}},
 }
 
+
+async def _zone(
+    timezone: Annotated[str | None, Query(max_length=64, description="Of the HTML report's times.")] = None,
+) -> tzinfo:
+    return read_zone(timezone)
+
+
+Zone = Annotated[tzinfo, Depends(_zone)]
+
 router = APIRouter(prefix="/subscriptions/{name}", tags=["exports"])
 
 
@@ -32,18 +43,23 @@ async def export(
     backend: Source,
     name: str,
     selection: Selected,
+    listing: Listed,
+    zone: Zone,
     what: Literal["stories", "messages"] = "stories",
     format: Format = "csv",
+    story: Annotated[
+        StoryIds, Query(max_length=MOST_STORIES, description="Just these stories, in this order.")
+    ] = (),
 ) -> Response:
-    """The stories that /stories gives, or every message of the time range that matches `q`."""
+    """The stories that /stories gives, or every selected message."""
 
     def write(out: BinaryIO, snapshot: Snapshot, pace: Pace) -> FrontPage:
         if what == "messages":
             page, rows = snapshot.rows(selection)
-            write_messages(out, format, page, rows, pace)
+            write_messages(out, format, page, rows, pace, zone)
         else:
-            page, copies = snapshot.quotes(selection)
-            write_stories(out, format, page, copies)
+            page, copies = snapshot.quotes(selection, listing._replace(ids=story))
+            write_stories(out, format, page, copies, zone)
         return page
 
     return await _file(request, backend, name, f"{name}-{what}", format, write)
@@ -51,13 +67,19 @@ async def export(
 
 @router.get("/stories/{id}/export", **_A_FILE)
 async def export_story(
-    request: Request, backend: Source, name: str, id: StoryId, format: Format = "csv"
+    request: Request,
+    backend: Source,
+    name: str,
+    id: StoryId,
+    selection: Selected,
+    zone: Zone,
+    format: Format = "csv",
 ) -> Response:
-    """All the messages of one story."""
+    """The selected messages of one story."""
 
     def write(out: BinaryIO, snapshot: Snapshot, pace: Pace) -> FrontPage:
-        page, rows = snapshot.story_rows(id)
-        write_messages(out, format, page, rows, pace)
+        page, rows = snapshot.story_rows(id, selection)
+        write_messages(out, format, page, rows, pace, zone)
         return page
 
     return await _file(request, backend, name, f"{name}-story-{id}", format, write)

@@ -41,10 +41,10 @@ async def preview_query(
 ) -> Response:
     """What a subscription would match among the latest messages of the topic."""
     from streamclust.text.name_query import query_for  # slow to import
-    from streamclust.text.query import parse
+    from streamclust.text.query import parse_subscribed
 
     if query is None:
         check_name(name)
         query = query_for(name)
-    parse(query)  # a mistake is told even while the topic is away
+    parse_subscribed(query)  # a mistake is told even while the topic is away
     return json(await backend.previews.of(query))

@@ -3,13 +3,20 @@
 from typing import Annotated
 
 from fastapi import APIRouter, Query, Response
-from pydantic import Field
 
-from streamclust.story import FrontPage
-from streamclust.web.api.common import LARGEST_ID, During, Selected, Source, StoryId, json
+from streamclust.message import SECONDS_END
+from streamclust.story import FrontPage, PostOrder, Totals
+from streamclust.web.api.common import LARGEST_ID, Listed, Ordered, Selected, Source, StoryId, StoryIds, json
 from streamclust.web.api.schema import answers
 from streamclust.web.shapes import Detail, MessagePage, Span, Volume
-from streamclust.web.snapshot import Order, Snapshot
+from streamclust.web.snapshot import Bars, Paging, Snapshot
+
+_ChartEnd = Annotated[
+    float | None,
+    Query(
+        gt=-SECONDS_END, lt=SECONDS_END, description="Unix seconds, where the chart's end is not the range's."
+    ),
+]
 
 router = APIRouter(prefix="/subscriptions/{name}", tags=["stories"])
 
@@ -21,15 +28,21 @@ async def headlines(backend: Source, name: str) -> Response:
 
 
 @router.get("/stories", **answers(FrontPage))
-async def list_stories(backend: Source, name: str, selection: Selected) -> Response:
-    """The best stories of a time range, or of a search. Sizes count the messages in that range."""
-    return json(await backend.views.ask(name, Snapshot.stories, selection))
+async def list_stories(backend: Source, name: str, selection: Selected, listing: Listed) -> Response:
+    """The stories of the selected messages. Each one's counts are of those messages alone."""
+    return json(await backend.views.ask(name, Snapshot.stories, selection, listing))
+
+
+@router.get("/totals", **answers(Totals))
+async def totals(backend: Source, name: str, selection: Selected, order: Ordered) -> Response:
+    """The totals of /stories, without its stories."""
+    return json(await backend.views.ask(name, Snapshot.totals, selection, order))
 
 
 @router.get("/stories/{id}", **answers(Detail))
-async def get_story(backend: Source, name: str, id: StoryId) -> Response:
-    """One story, with its top sources and authors, and its merges and splits."""
-    return json(await backend.views.ask(name, Snapshot.detail, id))
+async def get_story(backend: Source, name: str, id: StoryId, selection: Selected) -> Response:
+    """One story, hidden or not, with its top sources and authors, and its merges and splits."""
+    return json(await backend.views.ask(name, Snapshot.detail, id, selection))
 
 
 @router.get("/stories/{id}/messages", **answers(MessagePage))
@@ -37,13 +50,18 @@ async def list_messages(
     backend: Source,
     name: str,
     id: StoryId,
+    selection: Selected,
     fold: Annotated[bool, Query(description="Give one entry for all the copies of a text.")] = True,
-    order: Order = "oldest",
+    order: PostOrder = "oldest",
     offset: Annotated[int, Query(ge=0)] = 0,
     limit: Annotated[int, Query(ge=1, le=1000)] = 50,
+    copies_of: Annotated[
+        int | None, Query(ge=0, le=LARGEST_ID, description="An entry's `number`: list each copy of its text.")
+    ] = None,
 ) -> Response:
-    """A page of a story's messages."""
-    return json(await backend.views.ask(name, Snapshot.messages, id, fold, order, offset, limit))
+    """A page of a story's selected messages."""
+    paging = Paging(fold, order, offset, limit, copies_of)
+    return json(await backend.views.ask(name, Snapshot.messages, id, selection, paging))
 
 
 @router.get("/span", **answers(Span | None))
@@ -56,12 +74,13 @@ async def span(backend: Source, name: str) -> Response:
 async def volume(
     backend: Source,
     name: str,
-    period: During,
+    selection: Selected,
     story: Annotated[
-        tuple[Annotated[int, Field(ge=0, le=LARGEST_ID)], ...],
-        Query(max_length=50, description="A story to count apart. Give it once for each."),
+        StoryIds, Query(max_length=50, description="A story to count apart. Give it once for each.")
     ] = (),
     steps: Annotated[int, Query(ge=1, le=1000)] = 48,
+    start: _ChartEnd = None,
+    end: _ChartEnd = None,
 ) -> Response:
-    """Messages over time, by story."""
-    return json(await backend.views.ask(name, Snapshot.volume, story, period, steps))
+    """The selected messages over time, by story and by tone."""
+    return json(await backend.views.ask(name, Snapshot.volume, selection, story, Bars(steps, start, end)))

@@ -56,6 +56,16 @@ explain({
     "This word cannot stand before a colon. Put it in quotation marks.",
     "Это слово не может стоять перед двоеточием. Возьмите его в кавычки.",
   ],
+  query_tone: [
+    "Write tone:positive, tone:neutral or tone:negative.",
+    "Напишите tone:positive, tone:neutral или tone:negative.",
+  ],
+  query_tone_subscribed: [
+    "A subscription cannot ask for a tone, since a tone can be corrected later. Filter its stories by tone instead.",
+    "В запросе подписки нельзя указать тональность: её могут исправить позже. Отберите сюжеты по тональности на странице.",
+  ],
+  edit_message_gone: ["This message is no longer kept.", "Это сообщение больше не хранится."],
+  unknown_story: ["This story is not here. It may have expired.", "Такого сюжета нет. Возможно, срок его хранения истёк."],
   query_name_star: ["Write the whole name, without a star.", "Напишите имя целиком, без звёздочки."],
   query_name_empty: ["The name is empty.", "Имя не указано."],
   query_sign: ["Only letters and digits can be searched for.", "Искать можно только буквы и цифры."],

@@ -1,0 +1,144 @@
+"""A selection's stories, in order, each with the numbers of its selected posts."""
+
+from collections.abc import Sequence
+from itertools import islice
+
+import numpy as np
+from numpy.typing import NDArray
+
+from streamclust.engine.facts.cells import ALL
+from streamclust.engine.facts.tallies import MESSAGES, REACH, tally
+from streamclust.engine.view import ranking
+from streamclust.engine.view.selected_posts import SelectedPosts
+from streamclust.engine.view.story_counts import count_stories
+from streamclust.message import TONES
+from streamclust.numbering import firsts_of
+from streamclust.story import Order, Story
+
+_MOST_PASSED_OVER = 500  # stories looked at in vain before the front page is left short
+
+
+class SelectedStories(SelectedPosts):
+    def stories(self, n: int, order: Order = "best", offset: int = 0) -> list[Story]:
+        """A part of the whole list."""
+        entries, scores = self._ranked(order)
+        chosen = (
+            np.arange(len(entries))
+            if order in ("best", "recent")
+            else np.argsort(-self._measure(order)[entries], kind="stable")
+        )
+        chosen = chosen[self._takes[entries[chosen]]][offset : offset + n]
+        return self._described(
+            dict(zip(entries[chosen].tolist(), scores[chosen].tolist(), strict=True)), self._looks_back(order)
+        )
+
+    def these(self, ids: Sequence[int], order: Order = "best") -> list[Story]:
+        """These stories in this order, with their scores in that list. Those that are gone are left out."""
+        entries, scores = self._ranked(order)
+        known = dict(zip(entries.tolist(), scores.tolist(), strict=True))
+        wanted = (entry for entry in map(self._entry, ids) if entry is not None)
+        return self._described({entry: known.get(entry, 0.0) for entry in wanted}, self._looks_back(order))
+
+    def top(self, n: int, order: Order, hurried: bool) -> list[Story]:
+        """The first of the list without its hidden stories. It judges only those that it looks at."""
+        scores, living, descriptions = self._scores(order), len(self._kept.ids), self.view.descriptions
+        entries, count = np.flatnonzero(scores > 0), 2 * n + _MOST_PASSED_OVER
+        if len(entries) > count:  # one that has less is behind that many, even if they are marked down
+            entries = entries[
+                scores[entries] >= ranking.SECOND_STORY * np.partition(scores[entries], -count)[-count]
+            ]
+        entries, scores = self._best_first(entries, scores)
+        best = list(zip(entries[:count].tolist(), scores[:count].tolist(), strict=True))
+        if hurried:
+            best = descriptions.without_new_lone(best)
+        shown = ((entry, score) for entry, score in best if entry >= living or not descriptions.hidden(entry))
+        return self._described(dict(islice(shown, n)), self._looks_back(order))
+
+    def story(self, story_id: int) -> Story | None:
+        """A merged story's id leads to its survivor, and an ended story's to what history has of it."""
+        if (entry := self._entry(story_id)) is None:
+            return None
+        if entry >= len(self._kept.ids):
+            return self._described({entry: ranking.EXPIRED_VOICE * self._sizes.item(entry)}, True)[0]
+        members, note = self._kept.members(entry), self.view.facts.log[self._kept.ids.item(entry)]
+        score = float(self._kept.voices[members[self._matching[members]]].sum())
+        return self._described({entry: score}, note.expired > 0)[0]
+
+    def _entry(self, story_id: int) -> int | None:
+        if (slot := self._kept.slot(story_id)) is not None:
+            return slot
+        found = np.flatnonzero(self.past.ended["story"] == self.view.survivor(story_id))
+        return len(self._kept.ids) + int(found[0]) if len(found) else None
+
+    def _ranked(self, order: Order) -> tuple[NDArray[np.int64], NDArray[np.float64]]:
+        return self._best_first(self._listed(order), self._scores(order))
+
+    def _scores(self, order: Order) -> NDArray[np.floating]:
+        """By entry. Those of what is happening now end with the living stories."""
+        kept, past = self._kept, self.past
+        if self.selection.query:
+            return self._sizes.astype(np.float64)
+        voices = kept.voices * self._matching
+        if order == "recent":
+            scores = ranking.buzz(voices, kept.timeline)
+        else:
+            scores = np.bincount(kept.slots, voices) + ranking.EXPIRED_VOICE * past.placed(kept.ids)[
+                :, MESSAGES
+            ].sum(axis=1)
+        # One message is not yet a story, however fresh.
+        scores = scores * np.where((kept.sizes > 1) | (scores > 1), 1, 0.01) * (kept.ids >= 0)
+        if order == "recent":
+            return scores
+        return np.append(scores, ranking.EXPIRED_VOICE * past.of_ended(past.ended)[:, MESSAGES].sum(axis=1))
+
+    def _best_first(
+        self, entries: NDArray[np.int64], scores: NDArray[np.floating]
+    ) -> tuple[NDArray[np.int64], NDArray[np.float64]]:
+        """All but the best story of each macro-cluster are marked down, or one affair would fill the page."""
+        ids = self._kept.ids if len(scores) == len(self._kept.ids) else self._ids
+        entries = entries[np.lexsort((ids[entries], -scores[entries]))]
+        leaders, is_living = entries.copy(), entries < len(self._kept.ids)
+        if not self.selection.query:  # a search goes by its matches alone
+            leaders[is_living] = self.view.grouping.leaders[entries[is_living]]
+        factors = np.full(len(entries), ranking.SECOND_STORY)
+        factors[firsts_of(leaders)] = 1
+        order = np.argsort(-(marked := scores[entries] * factors), kind="stable")
+        return entries[order], marked[order]
+
+    def _measure(self, order: Order) -> NDArray[np.int64]:
+        if order == "reach":
+            return self._tallies[:, REACH].sum(axis=1)
+        return self._sizes if order == "size" else self._tallies[:, MESSAGES, TONES.index("negative")]
+
+    def _looks_back(self, order: Order) -> bool:
+        """The live page is drawn often, so it leaves the archive be."""
+        return order != "recent" or self.selection.has_range
+
+    def _described(self, scores: dict[int, float], looks_back: bool) -> list[Story]:
+        """Unless it `looks_back`, their charts go back no further than the messages do."""
+        living = len(self._kept.ids)
+        kept = {entry: score for entry, score in scores.items() if entry < living}
+        stories = dict(zip(kept, self._living(kept, looks_back), strict=True))
+        if ended := {entry: score for entry, score in scores.items() if entry >= living}:
+            chart, rows = self._chart(self.view.counted_span), self.past.ended[np.array(list(ended)) - living]
+            stories |= zip(ended, self.past.described(rows, list(ended.values()), chart), strict=True)
+        return [stories[entry] for entry in scores]
+
+    def _living(self, scores: dict[int, float], looks_back: bool) -> list[Story]:
+        kept, view, window = self._kept, self.view, self.view.facts.window
+        slots = np.array(list(scores), np.int64)
+        expired = self.past.of_living(kept.ids[slots])
+        has_past = looks_back and bool((self.past.pieces["story"] != ALL).any())
+        chart = self._chart(view.counted_span if has_past else view.span or view.counted_span)
+        counted = count_stories(kept, slots, self._matching, chart)
+        if has_past and chart:
+            counted.activity[:] += self.past.activity(kept.ids[slots], chart)
+        members = np.concatenate([slots[:0], *map(kept.members, slots.tolist())])
+        lines, inside = np.arange(len(slots)).repeat(kept.sizes[slots]), self._matching[members]
+        rows = kept.places[members[inside]]
+        tallies = tally(lines[inside], len(slots), window.tones(rows), window.rows.all["reach"][rows])
+        return view.descriptions.stories(scores, view.grouping.leaders[slots], counted, tallies + expired)
+
+    def _chart(self, span: tuple[float, float] | None) -> tuple[float, float] | None:
+        since, until = self.selection.since, self.selection.until
+        return span and (span[0] if since is None else since, span[1] if until is None else until)
