@@ -15,6 +15,7 @@ from streamclust.message import Message
 from streamclust.store import erasing, keys
 from streamclust.store.stream import chunks, deletions, writer
 from streamclust.topic import Unavailable
+from tests.engine.streams import engine_of
 from tests.servers import until
 from tests.service.bench import StreamBench, metrics
 from tests.service.harness import START, posts
@@ -171,6 +172,21 @@ def test_a_deletion_that_has_had_its_post_takes_no_other_with_that_number(bench)
     assert [Decoder().decode(one)[0].text for one in stored(bench.client) if one] == [
         "From another spreadsheet"
     ]
+
+
+def test_an_undated_change_does_not_go_by_its_neighbours_time(bench):
+    """As when a file or a request has late news of yesterday, and then changes to today's posts."""
+    sent = [{"id": id, "ts": START + 86_400, "text": f"Post {id}"} for id in "ab"]
+    sent += [
+        {"id": "a", "text": "", "deleted": True, "near": START},
+        {"id": "b", "text": "Post b, corrected", "edited": True, "near": START},
+    ]
+    view = engine_of([Message(**one) for one in sent]).view()
+    assert [one.text for one in view.messages] == ["Post b, corrected"]
+    assert view.span == (START + 86_400, START + 86_400)
+    bench.send(sent)
+    deletions.purge(bench.client, len(sent))
+    assert b"Post a" not in b"".join(stored(bench.client))
 
 
 def kept_of(messages):

@@ -113,7 +113,7 @@ class Revisions:
 
     def _judge_deletion(self, message: Message, row: Structs, key: NDArray[np.int64]) -> Verdict | None:
         namesakes, times = self._namesakes(row, not message.source), self._window.rows.all["time"]
-        namesakes = [one for one in namesakes if versions.may_be_deleted(times[one[0]], row["time"][0])]
+        namesakes = versions.deletable(message, row["time"][0], namesakes, [times[at] for at, _ in namesakes])
         if not namesakes and not message.text:
             return None
         self._known.remember(np.append(key, keys_of([replace(message, deleted=False)], row["post"])), GONE)
@@ -143,7 +143,7 @@ class Revisions:
     def _complete(self, offer: Offer, at: int, kept_row: int) -> None:
         """An edit may bring nothing but its id and its text."""
         edit, row, old = offer.messages[at], offer.rows[at : at + 1], self._window.rows.all[kept_row]
-        if row["dating"][0] == UNDATED:
+        if row["dating"][0] == UNDATED or edit.ts is None:  # in a file, it has its neighbour's place
             edit, row["time"], row["dating"] = replace(edit, ts=None), old["time"], old["dating"]
         offer.messages[at] = versions.completed(edit, self._window.messages[kept_row])
         filled = rows_of(offer.messages[at : at + 1])

@@ -1,8 +1,8 @@
 """Whether two messages with one id are versions of one post. Channels and spreadsheets reuse numbers."""
 
 import re
-from collections.abc import Collection
-from typing import Literal
+from collections.abc import Collection, Sequence
+from typing import Literal, TypeVar
 
 from msgspec.structs import replace
 
@@ -14,6 +14,7 @@ _WORD = re.compile(r"\w+")
 _MOSTLY = 0.6  # of the longer text's words
 
 Relation = Literal["same", "newer", "older"]
+_Post = TypeVar("_Post")
 
 
 def relation(message: Message, is_timed: bool, kept: Message) -> Relation | None:
@@ -58,6 +59,14 @@ def may_concern(message: Message, namesakes: Collection[Message]) -> bool:
 def may_be_deleted(written: float, deleted: float) -> bool:
     """A post that was written well after a deletion only has the same number."""
     return not written > deleted + HOUR
+
+
+def deletable(
+    deletion: Message, time: float, posts: Sequence[_Post], written: Sequence[float]
+) -> list[_Post]:
+    """Those of the posts before a deletion that it may mean. A neighbour's time only helps to choose."""
+    older = [post for post, at in zip(posts, written, strict=True) if may_be_deleted(at, time)]
+    return older if older or deletion.ts is not None else list(posts)
 
 
 def unlikeness(deletion: Message, kept: Message) -> tuple[bool, bool]:

@@ -154,15 +154,12 @@ def _meant(deletion: _Record, posts: list[list[_Record]]) -> list[_Record] | Non
     notice = deletion.message
     if notice.extra:  # it has had its post, so only a replay or a late edit is meant
         posts = [post for post in posts if post[0].message.edited or notice.extra.keys() & _sums(post)]
-    earlier, later = [], []
-    for post in posts:
-        first, last = post[0], post[-1].message
-        is_named = not notice.source or notice.source == last.source
-        if is_named and versions.may_be_deleted(_time(first), _time(deletion)):
-            if first.offset > deletion.offset:
-                later.append(post)
-            elif not versions.is_anothers(notice, last):
-                earlier.append(post)
+    named = [post for post in posts if not notice.source or notice.source == post[-1].message.source]
+    before = [post for post in named if post[0].offset < deletion.offset]
+    before = versions.deletable(notice, _time(deletion), before, [_time(post[0]) for post in before])
+    earlier = [post for post in before if not versions.is_anothers(notice, post[-1].message)]
+    after = [post for post in named if post[0].offset > deletion.offset]
+    later = [post for post in after if versions.may_be_deleted(_time(post[0]), _time(deletion))]
     best = min(earlier[::-1], key=lambda post: versions.unlikeness(notice, post[-1].message), default=None)
     return best or next(iter(later), None)
 
