@@ -18,6 +18,7 @@ def main():
         "service": files,
         "up": files,
         "sources": [],
+        "soak": [],
         "subscriptions": files,
         "web": files,
         "reading": files,

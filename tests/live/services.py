@@ -229,12 +229,12 @@ class Jetstream(Sockets):
         cursor = int(asked.query["cursor"])
         return next((at for *marks, at in self._marks if marks[cursor >= 10**15] >= cursor), len(self.frames))
 
-    def commit(self, key, text=None, operation="create", collection="app.bsky.feed.post"):
+    def commit(self, key, text=None, operation="create", collection="app.bsky.feed.post", ts=NOON):
         seq = len(self._marks) + 1
         now = max(time.time_ns() // 1000, self._marks[-1][1] + 1 if self._marks else 0)
         commit = {"rev": "3k", "operation": operation, "collection": collection, "rkey": str(key)}
         if operation != "delete":
-            record = {"$type": collection, "createdAt": iso(NOON), "text": text or f"Skeet number {key}"}
+            record = {"$type": collection, "createdAt": iso(ts), "text": text or f"Skeet number {key}"}
             commit |= {"record": record, "cid": "bafyrei" + "a" * 52}
         event = {"did": "did:plc:ann", "time_us": now, "kind": "commit", "commit": commit}
         if self.version == 2:

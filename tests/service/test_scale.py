@@ -40,9 +40,11 @@ def test_subscriptions_move_between_workers_under_load_on_a_redis_cluster(routed
                 worker.kill()
                 router, worker = next_router, next_worker
             service.subscribe()  # a backfill through the routers
+            service.subscribe(odd := "Яндекс} 24/7: {all}", BRANDS[0])
             service.send([b"not json"])
         for brand in BRANDS:
             service.counts_exactly(service.sent // len(BRANDS), brand)
+        service.counts_exactly(service.sent // len(BRANDS), odd)
         service.counts_exactly(service.sent)
         assert holders(service) == {worker.pid}
         assert all(node.client.dbsize() for node in nodes)
@@ -50,7 +52,7 @@ def test_subscriptions_move_between_workers_under_load_on_a_redis_cluster(routed
 
         edits.queue(service.client, "all", Mute(service.stories()[0]))
         service.wait(lambda: not edits.unapplied(service.client, "all"))
-        for name in (*BRANDS, "all"):
+        for name in (*BRANDS, "all", odd):
             subscriptions.remove(service.client, name)
         left = {key for node in nodes for key in node.client.scan_iter()} - {b"streamclust:working"}
         assert all(b"dead-letters" in key for key in left)
