@@ -4,7 +4,7 @@ import re
 from contextlib import suppress
 
 from streamclust.errors import UserError
-from streamclust.text.query import parse
+from streamclust.text.query import parse_subscribed
 
 _STARTS_WITH_OPERATOR = re.compile(r"[\s(]*(?:[-−–=*]|(?:NOT|НЕ)\b)")  # it would match nearly everything
 _SYNTAX = re.compile(r'["«»“”„*/:]')  # signs that mean something even inside a phrase, or that make a link
@@ -21,7 +21,7 @@ def query_for(name: str) -> str:
     """
     if not _STARTS_WITH_OPERATOR.match(name):
         with suppress(UserError):
-            parse(name)
+            parse_subscribed(name)
             return name
     phrase = " ".join(_SYNTAX.sub(" ", name).split())
     spelled_out = _AND.sub(" и " if re.search("[а-я]", phrase, re.IGNORECASE) else " and ", phrase)
