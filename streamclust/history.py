@@ -16,6 +16,7 @@ from streamclust import saved_history
 from streamclust.config import Settings
 from streamclust.engine import Engine, Stats, StoryView
 from streamclust.engine.facts.story_log import Junk
+from streamclust.engine.gathering import Gathering
 from streamclust.engine.intake.retention import Rotation
 from streamclust.engine.view.junk import VERDICTS
 from streamclust.errors import UserError
@@ -68,13 +69,14 @@ class History:
     ) -> None:
         self._settings, self._models = settings, None if analyzer else settings.models
         self._stored = stored  # the engine's state as of the last save, since it tells only of changes
-        self._engine = Engine(
+        engine = Engine(
             analyzer or Analyzer.of(settings),
             settings,
             dict(stored),
             retention=Rotation(settings.capacity),
             before_expiry=self._set_aside,
         )
+        self._gathering = Gathering(engine)
         self._view: StoryView | None = None
         self._spool = spool
         weakref.finalize(self, spool.close)
@@ -84,6 +86,10 @@ class History:
         self._merged: dict[int, int] = {}  # those of them that were later merged, and into what
         self._judged = np.zeros(0, _JUDGED)  # by story id, for those that have messages in the file
         self._verdicts: bytes | None = None  # by story id, for all
+
+    @property
+    def _engine(self) -> Engine:
+        return self._gathering.engine
 
     @property
     def stats(self) -> Stats:
@@ -103,7 +109,7 @@ class History:
         """
         self._view = self._verdicts = None
         if type(messages) is list or (frame := as_frame(messages)) is None:
-            return self._engine.add(messages)
+            return self._gathering.add(messages)
         if not hasattr(frame, "columns"):
             frame = frame.alias("text").to_frame()
         rows = read_frame(frame, {**self._settings.fields, **(fields or {})}, date_order, timezone)

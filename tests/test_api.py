@@ -1,10 +1,14 @@
+import random
 from collections import Counter
 
 import pytest
 
 import streamclust
 from streamclust import History, Message, Settings
+from streamclust.engine import Engine
+from streamclust.engine.intake.retention import Rotation
 from streamclust.errors import UserError
+from streamclust.text.analyzer import Analyzer
 from tests.engine.streams import about, noise, stream
 
 
@@ -65,3 +69,32 @@ def test_a_story_past_capacity_keeps_the_verdict_on_most_of_it():
     shown = [story.id for story in history.top(1000)]
     assert shown[0] == stories[40]
     assert not any(map(history.hidden, shown))
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_messages_added_singly_count_as_they_do_in_the_engine(seed):
+    rng, texts = random.Random(seed), [message.text for message in stream(seed, 150)]
+    settings, analyzer = Settings(capacity=100), Analyzer.load()
+    history, engine = History(analyzer, settings), Engine(analyzer, settings, retention=Rotation(100))
+    for _ in range(400):
+        number, change = rng.randrange(150), rng.choice([{}] * 30 + [{"edited": True}, {"deleted": True}])
+        text = texts[number if rng.random() < 0.8 else rng.randrange(150)]
+        message = Message(text, id=rng.choice([number, str(number), None]), **(change if seed % 2 else {}))
+        assert history.add([message]) == engine.add([message])
+    assert history.stats == engine.stats()
+    assert history.view().story_ids.tolist() == engine.view().story_ids.tolist()
+
+
+def test_a_wrong_message_fails_in_its_own_call():
+    history = History()
+    history.add([Message("Ferry runs aground")])
+    with pytest.raises(ValueError, match="yesterday"):
+        history.add([Message("Tug is sent", ts="yesterday")])
+    assert history.stats.matched == 1
+
+
+def test_an_edit_keeps_the_tone_and_reach_that_it_does_not_mention():
+    history = History()
+    history.add([Message("Ferry runs aground", id=1, tone="positive", reach=40)])
+    history.add([Message("Ferry runs aground near Tallinn", id=1, edited=True)])
+    assert (history.totals().tone.positive, history.totals().reach) == (1, 40)

@@ -154,6 +154,10 @@ class Engine:
             self._indexed.apply_notes()
         return progress.next_serial - progress.edited - before
 
+    def may_know(self, messages: Sequence[Message]) -> bool:
+        """False if none of these can be a repeat or an edit, or meet a deletion."""
+        return self._revisions.may_know(messages)
+
     def turn_away(self, erased: Sequence[Message], rejected: int, *, again: bool = False) -> None:
         """Take note of posts that had been erased, and of how many could not be read."""
         if posts := [message for message in erased if not message.deleted]:

@@ -28,7 +28,7 @@ LONGEST_BACKOFF = 5.0
 STALLED_AFTER = 60.0
 LAST_FLUSH = 10.0
 # Bytes of records, and as many again for each 100 subscriptions, whose flush is dear.
-MOST_UNFLUSHED = 2 << 20
+MOST_UNFLUSHED = 4 << 20
 TRIM_AFTER = 16 << 20  # bytes of records, once it has caught up. An idle worker does not wait so long
 
 # glibc keeps the buffers that a backlog of long texts has freed, unless it is asked to return them.

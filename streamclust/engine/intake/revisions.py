@@ -1,6 +1,7 @@
 """The messages that change others: edits, deletions, and posts that one of those has overtaken."""
 
 from collections import defaultdict, deque
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -9,7 +10,7 @@ from numpy.typing import NDArray
 
 from streamclust.engine.facts.facts import Facts
 from streamclust.engine.facts.marks import marks_at, marks_of
-from streamclust.engine.facts.rows import UNDATED, rows_of
+from streamclust.engine.facts.rows import UNDATED, hash_ids, rows_of
 from streamclust.engine.intake import versions
 from streamclust.engine.intake.admission import Admission, Offer
 from streamclust.engine.intake.known import GONE, REPLACED, TAKEN, UNKNOWN, Known, grave_keys, keys_of
@@ -48,6 +49,14 @@ class Revisions:
 
     def note_taken(self, rows: Structs) -> None:
         self._posts.add(rows["post"])
+
+    def may_know(self, messages: Sequence[Message]) -> bool:
+        if not (named := [message for message in messages if message.id is not None]) or self.waiting:
+            return bool(self.waiting)
+        posts = hash_ids([message.id for message in named])
+        return max(self._posts.find(posts).tolist()) >= 0 or any(
+            self._known.fates(keys_of(named, posts)).tolist()
+        )
 
     def note_passed(self, offer: Offer) -> None:
         """Of messages that changed nothing. The deletions among them wait, unless they are repeats."""
@@ -147,7 +156,7 @@ class Revisions:
             edit, row["time"], row["dating"] = replace(edit, ts=None), old["time"], old["dating"]
         offer.messages[at] = versions.completed(edit, self._window.messages[kept_row])
         filled = rows_of(offer.messages[at : at + 1])
-        for column in ("author", "geo", "length"):
+        for column in ("author", "geo", "length", "reach", "given_tone"):
             row[column] = filled[column]
 
     def _namesakes(self, row: Structs, any_source: bool) -> list[tuple[int, Message]]:
