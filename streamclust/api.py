@@ -10,13 +10,14 @@ from streamclust.files.frames import as_frame, read_frame, values_of
 from streamclust.files.ordering import oldest_first
 from streamclust.files.remarks import Remarks
 from streamclust.files.row_ids import with_row_numbers
-from streamclust.formats.exported import GUESS_COLUMN
+from streamclust.formats.exported import CATEGORY_COLUMN, GUESS_COLUMN
 from streamclust.formats.times import DateOrder
 from streamclust.history import History
 from streamclust.message import Message, Tone, version
 from streamclust.story import Story
 
 if TYPE_CHECKING:
+    from streamclust.history_categories import Wanted
     from streamclust.notebook.frames import Library
 
 
@@ -28,13 +29,14 @@ class _Lists(NamedTuple):
 
 class Clustering(_Lists):
     """`labels` and `macros` have an id for each text, in order: -1 for one missing, edited or deleted.
-    `tones` has each one's tone, or None.
+    `tones` has each one's tone, or None, and `categories` the same for its category's name.
 
     `stories` are the best ones, best first. `history` has them all, and can be saved or added to.
     """
 
     history: History
     tones: list[Tone | None]
+    categories: list[str | None]
     _guesses: list[Tone | None]
     _rows: Sequence[Message | None]
     _frame: Any = None
@@ -57,6 +59,8 @@ class Clustering(_Lists):
             "tone": self.tones,
             GUESS_COLUMN: self._guesses,
         }
+        if any(self.categories):
+            columns[CATEGORY_COLUMN] = self.categories
         return frames.with_columns(frame, columns)
 
     def story_table(self, library: "Library | None" = None) -> Any:
@@ -64,6 +68,10 @@ class Clustering(_Lists):
         from streamclust.notebook.frames import story_frame
 
         return story_frame(self.stories, library or self._library)
+
+    def category_table(self, library: "Library | None" = None) -> Any:
+        """The categories' counts as a frame. `history.category_table` also takes a period and a time zone."""
+        return self.history.category_table(library=library or cast("Library", self._library))
 
     def plot(self, top: int = 8, ax: Any = None) -> Any:
         """The timeline of the best stories, on matplotlib axes."""
@@ -89,6 +97,7 @@ def cluster(
     granularity: float = Settings().granularity,
     models: Iterable[str] = Settings().models,
     tone_model: str | None = None,
+    categories: "Wanted | None" = None,
     fields: Mapping[str, str] | None = None,
     date_order: DateOrder | None = None,
     timezone: str | None = None,
@@ -102,6 +111,7 @@ def cluster(
         granularity: Towards 0 only near-duplicates come together, towards 1 whole topics.
         models: Class models, by bundled name or file.
         tone_model: A file from `model train-tone`, in place of the bundled tone model.
+        categories: Names with their example words or queries, the path of a file of them, or "auto".
         fields: For a frame, as `--field`: `{"text": "Said"}`. So are `date_order` and `timezone`.
 
     >>> found = cluster(["Ferry runs aground near Tallinn", "Tea prices soar", "Tallinn ferry is aground"])
@@ -132,10 +142,13 @@ def cluster(
     )
     for batch in batches or [list(filter(None, rows))]:
         history.add(batch)
+    if categories is not None:
+        history.categorise(categories)
     taken = list(_taken(history, rows))
     labels, macros = (cast(list[int], [getattr(row, level) for row in taken]) for level in ("story", "macro"))
     found = Clustering(history.top(top), labels, macros)
     found.tones, found._guesses = [row.tone for row in taken], [row.guessed_tone for row in taken]
+    found.categories = [row.category for row in taken]
     found.history, found._rows, found._frame = history, rows, frame
     return found
 

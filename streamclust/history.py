@@ -13,6 +13,7 @@ from msgspec import msgpack
 from numpy.typing import NDArray
 
 from streamclust import saved_history
+from streamclust.category import Breakdown
 from streamclust.config import Settings
 from streamclust.engine import Engine, Stats, StoryView
 from streamclust.engine.facts.story_log import Junk
@@ -25,13 +26,14 @@ from streamclust.files.frames import as_frame, read_frame
 from streamclust.files.ordering import oldest_first
 from streamclust.files.remarks import Remarks
 from streamclust.files.row_ids import with_lasting_ids
-from streamclust.formats.times import DateOrder
+from streamclust.formats.times import DateOrder, read_zone
 from streamclust.growing import Structs
 from streamclust.message import TONES, Message
 from streamclust.story import Story, Totals
 from streamclust.text.analyzer import Analyzer
 
 if TYPE_CHECKING:
+    from streamclust.history_categories import CategorisedStream, Stream, Wanted
     from streamclust.notebook.frames import Library
 
 HEADED_STORIES = 1000  # whose headlines stand beside their messages
@@ -86,6 +88,7 @@ class History:
         self._merged: dict[int, int] = {}  # those of them that were later merged, and into what
         self._judged = np.zeros(0, _JUDGED)  # by story id, for those that have messages in the file
         self._verdicts: bytes | None = None  # by story id, for all
+        self._categories: CategorisedStream | None = None
 
     @property
     def _engine(self) -> Engine:
@@ -149,10 +152,55 @@ class History:
 
     def assignments(self) -> Iterator[tuple[Message, int, int]]:
         """Each message taken, in order, with its story and macro-cluster as they stand now."""
-        return (row[:3] for row in self.rows())  # type: ignore[misc]
+        return (row[:3] for row in self._rows({}))  # type: ignore[misc]
 
     def rows(self, headlines: Mapping[int, str] = {}) -> Iterator[MessageRow]:
-        """The same with each one's tone, and with its story's headline if that is among these."""
+        """The same with each one's tone and category, and its story's headline if that is among these."""
+        return self.with_categories(self._rows(headlines))
+
+    def with_categories(self, rows: Iterator[MessageRow]) -> Iterator[MessageRow]:
+        """`rows` are those of all the messages taken, in order."""
+        if not self._categories:
+            return rows
+        names = self._categories.names(self._stream())
+        return (row._replace(category=name) for row, name in zip(rows, names, strict=True))
+
+    def categorise(self, categories: "Wanted") -> dict[str, str]:
+        """Give each message a category from now on, and return their names with their examples.
+
+        `categories` is such a mapping, the path of a file of them, or "auto" for a proposal.
+        """
+        from streamclust.history_categories import CategorisedStream
+
+        self._categories = CategorisedStream(categories, self._stream())
+        return {one.name: one.examples for one in self._categories.definitions}
+
+    def breakdown(
+        self, since: str | None = None, until: str | None = None, timezone: str | None = None
+    ) -> Breakdown:
+        """Count the categories by tone and day. An end is a date, or a time before the newest message."""
+        if not self._categories:
+            raise UserError('there are no categories yet; give some to `categorise`, or "auto"')
+        return self._categories.breakdown(self._stream(), since, until, read_zone(timezone))
+
+    def category_table(
+        self,
+        since: str | None = None,
+        until: str | None = None,
+        timezone: str | None = None,
+        library: "Library" = "pandas",
+    ) -> Any:
+        """The same as a frame, with a row for each category and a column for each day."""
+        from streamclust.notebook.frames import category_frame
+
+        return category_frame(self.breakdown(since, until, timezone), library)
+
+    def _stream(self) -> "Stream":
+        from streamclust.history_categories import Stream
+
+        return Stream(self.view(), self.stats.matched, (lambda: self._rows({})) if self._blocks else None)
+
+    def _rows(self, headlines: Mapping[int, str]) -> Iterator[MessageRow]:
         view = self.view()
         for start, length in self._blocks:
             self._spool.seek(start)

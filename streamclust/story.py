@@ -26,6 +26,7 @@ class Selection(msgspec.Struct, frozen=True):
     tone: Tone | None = None
     hidden: bool | None = None
     story: int | None = None
+    category: str | None = None
 
     @property
     def has_range(self) -> bool:
@@ -33,12 +34,12 @@ class Selection(msgspec.Struct, frozen=True):
 
     @property
     def counts_expired(self) -> bool:
-        """History has no texts, so it cannot say which expired posts a query would match."""
-        return not self.query
+        """History has no texts, so it cannot say which expired posts a query or a category would take."""
+        return not (self.query or self.category)
 
     def for_a_list(self) -> "Selection":
-        """Unless asked, a list shows hidden stories only where a search finds them."""
-        is_open = self.hidden is None and not self.query and self.story is None
+        """Unless asked, a list shows hidden stories only where a search or a category finds them."""
+        is_open = self.hidden is None and not (self.query or self.category) and self.story is None
         return msgspec.structs.replace(self, hidden=False) if is_open else self
 
 

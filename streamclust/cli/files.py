@@ -7,8 +7,10 @@ from pathlib import Path
 from typing import Annotated, Literal
 
 import typer
+from msgspec.structs import asdict
 from typer import Argument, Option
 
+from streamclust.category import AUTO, Categories
 from streamclust.cli import lab_options, options, reading
 from streamclust.cli.progress import counted, progress
 from streamclust.cli.writing import STDOUT, format_of, outputs
@@ -47,7 +49,14 @@ def cluster(
     messages: Messages = None,
     assignments: Annotated[
         Path | None,
-        Option(metavar="OUT.jsonl", help="Save each message's id, story, macro-cluster and tone."),
+        Option(metavar="OUT.jsonl", help="Save each message's id, story, macro-cluster, tone and category."),
+    ] = None,
+    categories: Annotated[
+        str | None,
+        Option(metavar="FILE.toml|auto", help="Count categories: those of this file, or proposed ones."),
+    ] = None,
+    save_categories: Annotated[
+        Path | None, Option(metavar="OUT.toml", help="Save the proposed categories, to edit and use again.")
     ] = None,
     format: Format = None,
     granularity: lab_options.Granularity = None,
@@ -68,6 +77,7 @@ def cluster(
     """Find the stories in one file or several. Needs no server."""
     from streamclust import export
     from streamclust.config import load_settings
+    from streamclust.files.category_file import as_toml, from_mapping
     from streamclust.offline.file_clustering import FileClustering
     from streamclust.offline.file_order import FileOrder
 
@@ -79,11 +89,20 @@ def cluster(
     settings = load_settings(config, granularity=granularity)
     output, messages = output or [], messages or []
     formats = {path: format_of(path, format) for path in output + messages}
-    with outputs(output + messages + ([assignments] if assignments else []), *paths) as files:
+    wanted, sources = _wanted_categories(categories or (AUTO if save_categories else None))
+    with outputs(
+        [*output, *messages, *filter(None, (assignments, save_categories))], *paths, *sources
+    ) as files:
         run = FileClustering(query, plan, settings)
         opened = reading.open_files(paths, settings, field, encoding, date_order, timezone)
         order = FileOrder(opened)
         run.cluster(reading.read_file(opened, "Clustering", order.note if assignments else None))
+        if wanted:
+            defined = run.history.categorise(wanted)
+            if save_categories:
+                files[save_categories].write(as_toml(from_mapping(defined)).encode())
+            if not defined:
+                run.remarks.append("proposed no categories, since too few words recur in these messages")
         names = ", ".join(path.name for path in paths[:3]) + ", …" * (len(paths) > 3)
         title = names if query == "*" and names != "-" else query
         page = run.page(title, top or (TOP_SAVED if output else TOP_SHOWN))
@@ -101,14 +120,25 @@ def cluster(
     page.stories = page.stories[: top or TOP_SHOWN]
     if STDOUT in files:
         return
+    counts = run.history.breakdown(timezone=timezone or options.own_zone()) if wanted else None
     if as_json:
-        export.write_stories(sys.stdout.buffer, "json", page)
+        export.write_lines(sys.stdout.buffer, [asdict(page) | {"breakdown": counts} if counts else page])
     else:
         from rich.console import Console
 
+        from streamclust.cli.category_tables import print_breakdown
         from streamclust.cli.tables import stories_table
 
         Console().print(stories_table(page))
+        if counts and counts.categories:
+            print_breakdown(counts)
+
+
+def _wanted_categories(source: str | None) -> tuple[Categories | str | None, list[Path]]:
+    """With the file that they are from. It is read before the work begins, so a mistake costs no time."""
+    from streamclust.files.category_file import read_categories
+
+    return (source, []) if source in (None, AUTO) else (read_categories(Path(source)), [Path(source)])
 
 
 @commands.command()
@@ -149,6 +179,9 @@ def export(
     query: Annotated[
         str, Option("--query", metavar="Q", help="Only the messages that match, such as tone:negative.")
     ] = "",
+    category: Annotated[
+        str | None, Option(metavar="NAME", help="Only the messages of this category.")
+    ] = None,
     redis: options.Redis = None,
     config: options.Config = None,
 ) -> None:
@@ -163,7 +196,7 @@ def export(
 
     settings = load_settings(config, redis=redis)
     start, end = read_moment(since, time.time()), read_moment(until, time.time())
-    selection = Selection(start, end, query.strip(), story=story)
+    selection = Selection(start, end, query.strip(), story=story, category=category)
     output, messages = output or ([] if messages else [STDOUT]), messages or []
     formats = {path: format_of(path, format) for path in output + messages}
     with outputs(output + messages) as files:

@@ -5,6 +5,8 @@ from typing import Annotated
 
 from typer import Option
 
+from streamclust.errors import UserError
+
 Config = Annotated[Path | None, Option("--config", metavar="FILE", help="A TOML file of settings.")]
 Kafka = Annotated[str | None, Option("--kafka", metavar="HOST:PORT", help="Brokers, comma-separated.")]
 Topic = Annotated[str | None, Option("--topic", metavar="T", help="The Kafka topic of messages.")]
@@ -12,3 +14,14 @@ Redis = Annotated[str | None, Option("--redis", metavar="URL", help="Such as red
 Listen = Annotated[str | None, Option("--listen", metavar="HOST:PORT", help="Where to serve HTTP.")]
 Json = Annotated[bool, Option("--json", help="Print JSON instead of a table.")]
 Top = Annotated[int, Option("--top", min=1, metavar="N", help="How many to show.")]
+
+
+def own_zone() -> str:
+    """The default of --timezone where that is the reader's."""
+    from tzlocal import get_localzone_name
+
+    try:
+        return get_localzone_name() or "UTC"
+    except (KeyError, ValueError):
+        text = "cannot tell this machine's time zone; give --timezone, such as Europe/Moscow"
+        raise UserError(text) from None

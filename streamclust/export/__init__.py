@@ -4,14 +4,15 @@ import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from datetime import UTC, tzinfo
 from functools import cache
-from itertools import islice
+from itertools import islice, repeat
 from typing import TYPE_CHECKING, Any, BinaryIO
 
 import msgspec
 
+from streamclust.category import names_of
 from streamclust.export import report, sheets
 from streamclust.export.rows import MessageRow, message_table, story_table
-from streamclust.formats.exported import GUESS_COLUMN
+from streamclust.formats.exported import CATEGORY_COLUMN, GUESS_COLUMN
 from streamclust.message import TONES
 from streamclust.story import Copies, FrontPage, Order, Story
 
@@ -117,13 +118,19 @@ def message_rows(
     """These messages of a view, each with its story and tone. Without `headline`, it draws all headlines."""
     headline = headline or cache(view.headline)
     columns = (column[positions].tolist() for column in (view.story_ids, view.macro_ids, view.tones))
-    for message, story, macro, tone, by in zip(
-        view.members(positions), *columns, view.tones_by(positions), strict=True
+    names = names_of(view.facts.categories)
+    categories = (
+        map(names.__getitem__, view.category_numbers[positions].tolist())
+        if view.facts.categories
+        else repeat(None, len(positions))
+    )
+    for message, story, macro, tone, by, category in zip(
+        view.members(positions), *columns, view.tones_by(positions), categories, strict=True
     ):
         if story < 0:
-            yield MessageRow(message, None, None, None, TONES[tone], by == "model")
+            yield MessageRow(message, None, None, None, TONES[tone], by == "model", category)
         else:
-            yield MessageRow(message, story, macro, headline(story), TONES[tone], by == "model")
+            yield MessageRow(message, story, macro, headline(story), TONES[tone], by == "model", category)
 
 
 def _record(row: MessageRow) -> dict[str, Any]:
@@ -134,4 +141,6 @@ def _record(row: MessageRow) -> dict[str, Any]:
     }
     if row.tone:
         record |= {"tone": row.tone, GUESS_COLUMN: row.guessed_tone}
+    if row.category:
+        record[CATEGORY_COLUMN] = row.category
     return record

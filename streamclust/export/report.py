@@ -55,7 +55,8 @@ def of_messages(page: FrontPage, rows: Iterable[MessageRow], zone: tzinfo) -> It
     yield _top(page, _messages(page), zone)
     for row in rows:
         place = "" if row.story is None else ": ".join(filter(None, (f"story {row.story}", row.headline)))
-        yield f"<article>{_message(row.message, row.message.text, zone, row.tone, place)}</article>\n"
+        post = _message(row.message, row.message.text, zone, row.tone, row.category, place)
+        yield f"<article>{post}</article>\n"
 
 
 def head(title: str, style: str, language: str = "en") -> str:
@@ -96,6 +97,7 @@ def _scope(selection: Selection, zone: tzinfo) -> list[str | None]:
     return [
         f"Messages {period}" if period else "Messages of all time",
         selection.query and f"that match “{selection.query}”",
+        selection.category and f"in the category “{selection.category}”",
         selection.tone and f"only {selection.tone} ones",
         "only muted stories, spam and chatter" if selection.hidden else None,
         None if selection.story is None else f"only story {selection.story}",

@@ -7,7 +7,13 @@ from typing import NamedTuple
 import msgspec
 
 from streamclust.files.spool import Spool
-from streamclust.formats.exported import LABEL_COLUMN, MESSAGE_COLUMNS, OVERFLOW_COLUMN, column_name
+from streamclust.formats.exported import (
+    CATEGORY_COLUMN,
+    LABEL_COLUMN,
+    MESSAGE_COLUMNS,
+    OVERFLOW_COLUMN,
+    column_name,
+)
 from streamclust.message import Message, Tone
 from streamclust.story import FrontPage
 
@@ -18,7 +24,7 @@ MAX_EXTRA_COLUMNS = 1000  # of one table; a worksheet has room for 16,384
 _EPOCH = datetime(1970, 1, 1)
 _WIDTHS = {
     "id": 20, "date (UTC)": 19, "author": 18, "text": 90, "url": 30, "story": 9, "macro": 9,
-    "story_headline": 60, "guessed_tone": 15,
+    "story_headline": 60, "guessed_tone": 15, "category": 24,
 }  # fmt: skip
 _USUAL_WIDTH = 14
 
@@ -30,6 +36,7 @@ class MessageRow(NamedTuple):
     headline: str | None = None
     tone: Tone | None = None  # the one that counts
     is_guess: bool = False  # that is the tone model's
+    category: str | None = None
 
     @property
     def guessed_tone(self) -> Tone | None:
@@ -95,7 +102,7 @@ def message_table(rows: Iterable[MessageRow]) -> Table:
                 row.tone or m.tone,
                 m.reach,
                 row.guessed_tone,
-                *others.cells(m),
+                *others.cells(row),
             ),
         )
         for row in spool.read(extents)
@@ -109,9 +116,10 @@ class _OtherColumns:
 
     def __init__(self) -> None:
         self._keys: dict[str, None] = {}  # in the order of their first use
-        self._has_labels = self._overflows = False
+        self._has_categories = self._has_labels = self._overflows = False
 
     def note(self, row: MessageRow) -> MessageRow:
+        self._has_categories |= row.category is not None
         self._has_labels |= row.message.label is not None
         for key in row.message.extra or ():
             if len(self._keys) < MAX_EXTRA_COLUMNS:
@@ -121,14 +129,18 @@ class _OtherColumns:
         return row
 
     def names(self) -> Iterator[str]:
+        own = [CATEGORY_COLUMN] if self._has_categories else []
+        yield from own
         if self._has_labels:
             yield LABEL_COLUMN
-        yield from map(column_name, self._keys)
+        yield from (column_name(key, own) for key in self._keys)
         if self._overflows:
             yield OVERFLOW_COLUMN
 
-    def cells(self, message: Message) -> Iterator[Cell]:
-        extra = message.extra or {}
+    def cells(self, row: MessageRow) -> Iterator[Cell]:
+        message, extra = row.message, row.message.extra or {}
+        if self._has_categories:
+            yield row.category
         if self._has_labels:
             yield None if message.label is None else str(message.label)
         yield from map(extra.get, self._keys)

@@ -1,6 +1,7 @@
 """What an export adds to messages, and how reading takes it off again."""
 
 import re
+from collections.abc import Container
 
 from streamclust.formats.fields import bare, find_fields
 
@@ -13,6 +14,7 @@ MESSAGE_COLUMNS = (
     "id", "date (UTC)", "author", "text", "source", "url", "geo", *STORY_COLUMNS, "tone", "reach",
     GUESS_COLUMN,
 )  # fmt: skip
+CATEGORY_COLUMN = "category"  # only where categories are defined. Otherwise the name is free for users
 LABEL_COLUMN = "label"
 OVERFLOW_COLUMN = "extra"  # a JSON object of the values that got no column of their own
 
@@ -31,9 +33,11 @@ _INNER_FORMULA, _INNER_GUARDED = (
 )
 
 
-def column_name(key: str) -> str:
+def column_name(key: str, taken: Container[str] = ()) -> str:
     """The column for a key of `extra`. One that could be taken for a column of ours gets a prefix."""
-    clashes = bare(key) in _OWN_NAMES or find_fields([*MESSAGE_COLUMNS, key]) != _OWN_FIELDS
+    clashes = (
+        bare(key) in _OWN_NAMES or bare(key) in taken or find_fields([*MESSAGE_COLUMNS, key]) != _OWN_FIELDS
+    )
     return _PREFIX + key if clashes or not key or key.startswith(_PREFIX) else key
 
 

@@ -152,6 +152,16 @@ def read_moment(text: str | None, now: float, zone: tzinfo = UTC) -> float | Non
         ) from None
 
 
+def read_period(
+    since: str | None, until: str | None, now: float, zone: tzinfo = UTC
+) -> tuple[float | None, float | None]:
+    """Both ends, as `read_moment` reads them."""
+    start, end = read_moment(since, now, zone), read_moment(until, now, zone)
+    if start is not None and end is not None and start >= end:
+        raise UserError("since must be earlier than until", code="backwards")
+    return start, end
+
+
 def seconds_to_wait(retry_after: str) -> float:
     """From HTTP's Retry-After, which holds seconds or a date. 0 if it holds neither."""
     try:

@@ -5,9 +5,10 @@ from typing import Any, Literal
 
 import narwhals as nw
 
+from streamclust.category import Breakdown
 from streamclust.errors import UserError
 from streamclust.export import rows
-from streamclust.formats.exported import EXPORT_MARK
+from streamclust.formats.exported import CATEGORY_COLUMN, EXPORT_MARK
 from streamclust.story import FrontPage, Story
 
 Library = Literal["pandas", "polars"]
@@ -26,9 +27,29 @@ def message_frame(messages: Iterable[rows.MessageRow], library: str) -> Any:
     return _frame(rows.message_table(messages), library)
 
 
+def category_frame(found: Breakdown, library: str) -> Any:
+    backend: Any = _checked(library)
+    schema = {
+        "category": nw.String, "examples": nw.String, "count": nw.Int64, "share": nw.Float64,
+        "positive": nw.Int64, "neutral": nw.Int64, "negative": nw.Int64,
+        "earlier_count": nw.Int64, "change": nw.Float64,
+    } | dict.fromkeys(found.days, nw.Int64)  # fmt: skip
+    table = [
+        (
+            *(one.name, one.examples, one.count, one.share),
+            *(one.tone.positive, one.tone.neutral, one.tone.negative),
+            *(one.earlier_count, one.change, *one.daily),
+        )
+        for one in found.categories
+    ]
+    columns = {name: [row[at] for row in table] for at, name in enumerate(schema)}
+    return nw.from_dict(columns, {name: kind() for name, kind in schema.items()}, backend=backend).to_native()
+
+
 def with_columns(frame: Any, columns: Mapping[str, Sequence[int | str | None]]) -> Any:
     """A copy with these too. They replace an earlier run's, and get an underscore beside the user's own."""
-    taken = () if EXPORT_MARK in frame.columns else frame.columns
+    # An earlier run may have had no categories, so such a column may be the user's.
+    taken = {CATEGORY_COLUMN} & {*frame.columns} if EXPORT_MARK in frame.columns else frame.columns
     added = []
     for name, values in columns.items():
         while name in taken:

@@ -33,10 +33,11 @@ class FileClustering:
         self._top: Callable[[int], list[Story]] = lambda n: []
         self._hidden: Callable[[int], Junk | None] = lambda story: None
         self._totals: Totals | None = None
+        self.history = History(self._analyzer, settings)
         self.matched, self.remarks = 0, list[str]()
 
     def cluster(self, batches: Batches) -> None:
-        history = History(self._analyzer, self._settings)
+        history = self.history
         for batch in self._analyzer.expecting(self._matching(batches)):
             history.add(batch)
         stats = history.stats
@@ -61,9 +62,15 @@ class FileClustering:
         )
 
     def assignments(self, order: FileOrder) -> Iterator[dict[str, Any]]:
-        for key, place, story, macro, tone in order.joined(self._rows({})):
+        for key, place, story, macro, tone, category in order.joined(self._rows({})):
             hidden = None if story is None else self._hidden(story)
-            line = place | {"story": story, "macro": macro, "hidden": hidden, "tone": tone}
+            line = place | {
+                "story": story,
+                "macro": macro,
+                "hidden": hidden,
+                "tone": tone,
+                "category": category,
+            }
             yield line | {"memberships": self._memberships.get(key)} if self._memberships else line
 
     def rows(self, headed: int) -> Iterable[MessageRow]:
@@ -102,7 +109,9 @@ class FileClustering:
         view = view_of(self._analyzer, messages, found.labels)
         if found.memberships:
             self._memberships = dict(zip(map(version, messages), found.memberships, strict=True))
-        self._rows = lambda headlines: message_rows(view, np.arange(len(view)), headlines.get)
+        self._rows = lambda headlines: self.history.with_categories(
+            message_rows(view, np.arange(len(view)), headlines.get)
+        )
         ids = np.unique(view.story_ids)
         verdicts = dict(zip(ids.tolist(), view.judge(ids)[0].tolist(), strict=True))
         self._top, self._hidden = view.top, lambda story: VERDICTS[verdicts[story]]

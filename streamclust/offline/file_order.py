@@ -21,7 +21,7 @@ class FileOrder:
         weakref.finalize(self, self._database.close)
         self._database.execute("CREATE TABLE rows (version TEXT, id TEXT, is_number, file, row)")
         self._database.execute(
-            "CREATE TABLE taken (version TEXT PRIMARY KEY, story, macro, tone) WITHOUT ROWID"
+            "CREATE TABLE taken (version TEXT PRIMARY KEY, story, macro, tone, category) WITHOUT ROWID"
         )
 
     def note(self, batch: list[Message]) -> None:
@@ -37,13 +37,14 @@ class FileOrder:
 
     def joined(
         self, taken: Iterable[MessageRow]
-    ) -> Iterator[tuple[str, dict[str, Any], int | None, int | None, Tone | None]]:
-        """Each one noted: its version, place, story, macro-cluster and tone. A repeat gets its first's."""
-        rows = ((version(row.message), row.story, row.macro, row.tone) for row in taken)
-        self._database.executemany("INSERT OR IGNORE INTO taken VALUES (?, ?, ?, ?)", rows)
+    ) -> Iterator[tuple[str, dict[str, Any], int | None, int | None, Tone | None, str | None]]:
+        """Each one noted: its version and place, then its columns of `taken`. A repeat gets its first's."""
+        rows = ((version(row.message), row.story, row.macro, row.tone, row.category) for row in taken)
+        self._database.executemany("INSERT OR IGNORE INTO taken VALUES (?, ?, ?, ?, ?)", rows)
         query = (
-            "SELECT rows.*, story, macro, tone FROM rows LEFT JOIN taken USING (version) ORDER BY rows.rowid"
+            "SELECT rows.*, story, macro, tone, category FROM rows LEFT JOIN taken USING (version) "
+            "ORDER BY rows.rowid"
         )
-        for key, id, is_number, file, row, story, macro, tone in self._database.execute(query):
+        for key, id, is_number, file, row, story, macro, tone, category in self._database.execute(query):
             place = {"file": file, "row": row} if file else {}
-            yield key, place | {"id": int(id) if is_number else id}, story, macro, tone
+            yield key, place | {"id": int(id) if is_number else id}, story, macro, tone, category

@@ -4,7 +4,7 @@ from streamclust.config import Settings
 from streamclust.engine import StoryView
 from streamclust.engine.facts.facts import Facts
 from streamclust.engine.facts.stored import Reader
-from streamclust.store import facts
+from streamclust.store import categories, facts
 from streamclust.store.connection import Client
 from streamclust.text.analyzer import Analyzer
 
@@ -25,12 +25,13 @@ class Mirror:
         update = facts.read(
             self._client, self._name, self._analyzer, self._settings, self._token, for_view=True
         )
-        changed = update.is_whole or bool(update.fields)
+        defined = categories.read(self._client, self._name).categories
+        changed = update.is_whole or bool(update.fields) or defined != self.facts.categories
         if update.is_whole:
             self._reader = Reader(self._analyzer)
         self._token = ""  # so that a failure halfway is not built on
         self._reader.apply(update.fields)
-        self._token = update.token
+        self._token, self.facts.categories = update.token, defined
         return changed
 
     def view(self) -> StoryView:

@@ -45,8 +45,8 @@ class Matcher:
     {'bank': [1]}
     """
 
-    def __init__(self, queries: Mapping[str, str], tokenizer: Tokenizer) -> None:
-        parsed = {name: parse(query) for name, query in queries.items()}
+    def __init__(self, queries: Mapping[str, str | Query], tokenizer: Tokenizer) -> None:
+        parsed = {name: parse(query) if isinstance(query, str) else query for name, query in queries.items()}
         self._tokenizer = tokenizer
         self._take_all = [name for name, query in parsed.items() if query == EVERYTHING]
         self._names = [name for name, query in parsed.items() if query != EVERYTHING]

@@ -97,6 +97,15 @@ def _russian(word: str) -> tuple[set[str], set[str]]:
     return {word, *fold([reading.normal_form for reading in likely])}, forms
 
 
+def dictionary_form(word: str) -> str:
+    """Of a known Russian word, with its capital. A noun keeps its number. Other words stay as they are."""
+    if not (_CYRILLIC.search(word) and (reading := _dictionary().parse(word)[0]).is_known):
+        return word
+    nominative = "NOUN" in reading.tag and reading.inflect({"nomn"})
+    form: str = nominative.word if nominative else reading.normal_form
+    return form.capitalize() if word[0].isupper() else form
+
+
 def _declined(name: str) -> list[str]:
     last, endings = next(
         (last, endings) for lasts, endings in _DECLENSIONS.items() for last in lasts if name.endswith(last)

@@ -16,6 +16,7 @@ from streamclust.store.sources import UnknownSource
 from streamclust.store.subscriptions import Conflict, UnknownSubscription
 from streamclust.topic import Unavailable
 from streamclust.web.api import (
+    categories,
     downloads,
     edits,
     erasures,
@@ -51,6 +52,7 @@ def create_app(settings: Settings, probes: Probes | None = None) -> FastAPI:
     for routes in (stories, subscriptions, sources, messages, rejected, edits, erasures, events, downloads):
         app.include_router(routes.router, prefix="/api")
     app.include_router(session.router, prefix="/api")
+    app.include_router(categories.router, prefix="/api")
     if probes:
         app.include_router(probe_routes(probes, app.state.backend))
 

@@ -2,6 +2,7 @@
 
 import msgspec
 
+from streamclust.category import Categories
 from streamclust.message import TONES
 from streamclust.story import Copies, Event, Incomplete, Story
 
@@ -91,3 +92,9 @@ class Session(msgspec.Struct):
     """Nobody is `signed_in` on a server without a token."""
 
     signed_in: bool
+
+
+class Proposal(msgspec.Struct):
+    """Categories that nobody has accepted yet, the most marked first."""
+
+    categories: Categories

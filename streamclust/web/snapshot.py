@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from streamclust.errors import UserError
 from streamclust.export import MessageRow, message_rows, page_of, quotes_of
-from streamclust.formats.times import read_moment
+from streamclust.formats.times import read_period
 from streamclust.story import EVERY_POST, Copies, FrontPage, Order, PostOrder, Selection, Story, Totals
 from streamclust.web.shapes import Detail, MessagePage, NameCount, Series, Span, ToneSeries, Volume
 
@@ -142,11 +142,7 @@ class Snapshot:
         return self.view.selected(replace(wanted.selection, since=since, until=until))
 
     def ends(self, period: Period) -> tuple[float | None, float | None]:
-        newest = (self.view.counted_span or (0, 0))[1]
-        since, until = (read_moment(end, newest) for end in period)
-        if since is not None and until is not None and since >= until:
-            raise UserError("since must be earlier than until", code="backwards")
-        return since, until
+        return read_period(*period, (self.view.counted_span or (0, 0))[1])
 
     def _listed(self, wanted: Wanted) -> "SelectedStories":
         return self.selected(wanted._replace(selection=wanted.selection.for_a_list()))

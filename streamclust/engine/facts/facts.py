@@ -7,6 +7,7 @@ import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
+from streamclust.category import Categories
 from streamclust.engine.facts.archive import Archive
 from streamclust.engine.facts.cells import ALL
 from streamclust.engine.facts.story_log import StoryLog
@@ -53,6 +54,7 @@ class Facts:
     archive: Archive = field(default_factory=Archive)
     progress: Progress = field(default_factory=Progress)
     macros: NDArray[np.int64] | None = None
+    categories: Categories = ()  # as analysts have defined them. Only readers have any, and no commit does
 
     @property
     def size(self) -> int:
@@ -78,4 +80,4 @@ class Facts:
         """Of facts that a `Reader` keeps, which replaces notes and days but never changes one."""
         log, archive = copy.copy(self.log), copy.copy(self.archive)
         log.notes, log.undos, archive.days = dict(log.notes), dict(log.undos), dict(archive.days)
-        return Facts(self.window.copy(analyzer), log, archive, self.progress, self.macros)
+        return Facts(self.window.copy(analyzer), log, archive, self.progress, self.macros, self.categories)

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 from numpy.typing import NDArray
 
+from streamclust.category import number_of
 from streamclust.engine.facts.tallies import KINDS, MESSAGES, Tallies, split_and_reach, tally
 from streamclust.engine.view import search
 from streamclust.engine.view.past import Past
@@ -108,6 +109,10 @@ class SelectedPosts:
             matching &= self.view.tones == TONES.index(selection.tone)
         if selection.query:
             matching &= search.matching(self.view.facts.window, selection.query)[self._kept.places]
+        if selection.category:
+            matching &= self.view.category_numbers == number_of(
+                selection.category, self.view.facts.categories
+            )
         return matching
 
     @cached_property

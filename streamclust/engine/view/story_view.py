@@ -63,6 +63,13 @@ class StoryView:
         return self._window.tones(self.kept.places)
 
     @cached_property
+    def category_numbers(self) -> NDArray[np.int8]:
+        """Each message's index of `facts.categories`, whose length stands for "other"."""
+        from streamclust.engine.categories.assignment import categorise  # SciPy is slow to import
+
+        return categorise(self, self.facts.categories)
+
+    @cached_property
     def messages(self) -> list[Message]:
         """All at once, which for long texts takes much memory."""
         return self._window.messages.at(self.kept.places.tolist())

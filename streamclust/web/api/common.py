@@ -47,8 +47,11 @@ async def _wanted(
     q: Annotated[str, Query(description="Only the messages that match this query.")] = "",
     tone: Annotated[Tone | None, Query(description="Only the messages with this tone.")] = None,
     hidden: Annotated[bool | None, Query(description=_HIDDEN)] = None,
+    category: Annotated[
+        str | None, Query(description="Only the messages of this category, or other.")
+    ] = None,
 ) -> Wanted:
-    return Wanted(period, Selection(query=q.strip(), tone=tone, hidden=hidden))
+    return Wanted(period, Selection(query=q.strip(), tone=tone, hidden=hidden, category=category or None))
 
 
 async def _order(

@@ -2,13 +2,13 @@
 
 import "./stories.js";
 
-// import "./categories.js";
+import "./categories.js";
 
 // import "./alerts.js";
 
 // import "./brief.js";
 
-// import "./comparison.js";
+import "./comparison.js";
 
 import "./sources.js";
 

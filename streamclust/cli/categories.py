@@ -1,0 +1,217 @@
+"""Commands on categories, and `share`, which compares subscriptions."""
+
+import sys
+from collections.abc import Callable
+from functools import cache
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import msgspec
+import typer
+from typer import Argument, Option
+
+from streamclust.category import AUTO, Categories, Category, Comparison, number_of
+from streamclust.cli import options
+from streamclust.config import Settings, load_settings
+from streamclust.errors import UserError
+
+if TYPE_CHECKING:
+    from streamclust.store.connection import Client
+
+commands = typer.Typer()
+group = typer.Typer(no_args_is_help=True, help="Define a subscription's categories, and count them.")
+commands.add_typer(group, name="categories")
+
+Name = Annotated[str, Argument(metavar="NAME", help="The subscription's name.")]
+Title = Annotated[str, Argument(metavar="CATEGORY", help="The category's name.")]
+Since = Annotated[
+    str | None,
+    Option(metavar="WHEN", help="A date, or a time before the newest message, such as 7d. [default: all]"),
+]
+Until = Annotated[str | None, Option(metavar="WHEN", help="The same, for the end.")]
+Zone = Annotated[
+    str | None,
+    Option("--timezone", metavar="ZONE", help="Of days and dates: Europe/Moscow. [default: this machine's]"),
+]
+Replace = Annotated[bool, Option("--replace", help="Even if that changes or drops a stored category.")]
+
+
+@commands.command()
+def share(
+    names: Annotated[
+        list[str], Argument(metavar="NAME...", help="Subscriptions, such as a brand's and its rivals'.")
+    ],
+    since: Since = None,
+    until: Until = None,
+    timezone: Zone = None,
+    categories: Annotated[
+        Path | None, Option(metavar="FILE.toml", help="Count them all under these, not under their own.")
+    ] = None,
+    json: options.Json = False,
+    config: options.Config = None,
+    redis: options.Redis = None,
+) -> None:
+    """Compare subscriptions: share of voice, tone and categories, by day."""
+    from streamclust.cli.category_tables import print_comparison
+    from streamclust.files.category_file import read_categories
+
+    common = read_categories(categories) if categories else ()
+    found = _compared(load_settings(config, redis=redis), names, since, until, timezone, common)
+    (_print_json if json else print_comparison)(found)
+
+
+@group.command()
+def show(
+    name: Name,
+    since: Since = None,
+    until: Until = None,
+    timezone: Zone = None,
+    json: options.Json = False,
+    config: options.Config = None,
+    redis: options.Redis = None,
+) -> None:
+    """Count each category: its share, tone and daily trend, and with --since its change."""
+    from streamclust.cli.category_tables import print_breakdown
+
+    [voice] = _compared(load_settings(config, redis=redis), [name], since, until, timezone).subscriptions
+    if json:
+        _print_json(voice.breakdown)
+    elif voice.breakdown.categories:
+        print_breakdown(voice.breakdown)
+    else:
+        print(f"{name} has no categories; `streamclust categories set NAME auto` makes a start.")
+
+
+@group.command("list")
+def list_categories(name: Name, config: options.Config = None, redis: options.Redis = None) -> None:
+    """Print the definitions, as a file that `set` takes."""
+    from streamclust.store import categories
+    from streamclust.store.connection import connected
+
+    with connected(load_settings(config, redis=redis)) as client:
+        _print_toml(categories.read(client, name).categories)
+
+
+@group.command()
+def propose(name: Name, config: options.Config = None, redis: options.Redis = None) -> None:
+    """Print categories for what recurs in the kept messages, as a file that `set` takes."""
+    _print_toml(_proposed(load_settings(config, redis=redis), name))
+
+
+@group.command("set")
+def set_categories(
+    name: Name,
+    source: Annotated[
+        str, Argument(metavar="FILE.toml|auto", help="A line for each, or auto for the proposal.")
+    ],
+    replace: Replace = False,
+    config: options.Config = None,
+    redis: options.Redis = None,
+) -> None:
+    """Store all of a subscription's categories at once."""
+    from streamclust.files.category_file import read_categories
+
+    settings = load_settings(config, redis=redis)
+    new = _proposed(settings, name) if source == AUTO else read_categories(Path(source))
+    _change(settings, name, lambda _: new, replace)
+
+
+@group.command()
+def add(
+    name: Name,
+    title: Title,
+    examples: Annotated[list[str], Argument(metavar="WORD...", help="A few example words, or a query.")],
+    replace: Replace = False,
+    config: options.Config = None,
+    redis: options.Redis = None,
+) -> None:
+    """Add one category. With --replace, give it new examples if it is there."""
+    from streamclust.text.category_rules import checked
+
+    [new] = checked([Category(title, " ".join(examples))])
+
+    def added(old: Categories) -> Categories:
+        replaced = tuple(new if one.name.casefold() == new.name.casefold() else one for one in old)
+        return replaced if new in replaced else (*old, new)
+
+    _change(load_settings(config, redis=redis), name, added, replace)
+
+
+@group.command()
+def remove(name: Name, title: Title, config: options.Config = None, redis: options.Redis = None) -> None:
+    """Remove one category. Its messages go to the others."""
+
+    def removed(old: Categories) -> Categories:
+        if (at := number_of(title, old)) == len(old):
+            raise UserError(f"{title!r} is always there, for the messages that fit no category")
+        return old[:at] + old[at + 1 :]
+
+    _change(load_settings(config, redis=redis), name, removed, replace=True)
+
+
+def _change(settings: Settings, name: str, change: Callable[[Categories], Categories], replace: bool) -> None:
+    """Nothing that is stored goes unasked, or without being printed: it may be a colleague's work."""
+    from streamclust.files.category_file import as_toml
+    from streamclust.store import categories
+    from streamclust.store.connection import connected
+
+    with connected(settings) as client:
+        old = categories.read(client, name)
+        new = change(old.categories)
+        lost = tuple(one for one in old.categories if one not in new)
+        if lost and not replace:
+            names = ", ".join(repr(one.name) for one in lost)
+            raise UserError(f"this would change or drop {names} of {name}; give --replace if you mean to")
+        categories.write(client, name, new, old.version)
+    for sign, some in (("-", lost), ("+", tuple(one for one in new if one not in old.categories))):
+        sys.stdout.writelines(f"{sign} {line}" for line in as_toml(some).splitlines(keepends=True))
+    print(f"{name} has {len(new)} {'category' if len(new) == 1 else 'categories'}.")
+
+
+def _compared(
+    settings: Settings,
+    names: list[str],
+    since: str | None,
+    until: str | None,
+    timezone: str | None,
+    categories: Categories = (),
+) -> Comparison:
+    from streamclust.formats.times import read_zone
+    from streamclust.store.comparing import compare_subscriptions
+    from streamclust.store.connection import connected
+
+    zone = read_zone(timezone or options.own_zone())
+    with connected(settings) as client:
+        return compare_subscriptions(_asking(client, settings), names, since, until, zone, categories)
+
+
+def _proposed(settings: Settings, name: str) -> Categories:
+    from streamclust.engine.categories.proposal import propose
+    from streamclust.store.connection import connected
+
+    with connected(settings) as client:
+        found: Categories = _asking(client, settings)(name, propose)
+    if not found:
+        raise UserError(
+            f"{name} has too few messages for a proposal; wait for more, or add categories yourself"
+        )
+    return found
+
+
+def _asking(client: "Client", settings: Settings) -> Callable[..., Any]:
+    from streamclust.store.mirror import Mirror
+    from streamclust.text.analyzer import Analyzer
+
+    analyzer = Analyzer.of(settings)
+    view = cache(lambda name: Mirror(client, name, analyzer, settings).view())
+    return lambda name, question, *arguments: question(view(name), *arguments)
+
+
+def _print_toml(categories: Categories) -> None:
+    from streamclust.files.category_file import as_toml
+
+    sys.stdout.buffer.write(as_toml(categories).encode())
+
+
+def _print_json(document: object) -> None:
+    sys.stdout.buffer.write(msgspec.json.encode(document) + b"\n")

@@ -1,0 +1,111 @@
+"""Categories and comparisons as tables for the terminal."""
+
+from collections.abc import Iterator
+from math import ceil
+
+from rich.console import Console
+from rich.table import Column, Table
+from rich.text import Text
+
+from streamclust.category import OTHER, Breakdown, Comparison
+from streamclust.cli.tables import number, plain, table
+from streamclust.story import ToneSplit
+
+DAYS_SHOWN = 14
+_BARS = "▁▂▃▄▅▆▇█"
+_TONES = ("Negative", "Positive")
+
+
+def print_breakdown(found: Breakdown) -> None:
+    changes = [number("Change")] if found.categories[0].change is not None else []
+    trends = [Column("Trend", no_wrap=True)] if len(found.days) > 1 else []
+    columns = [*map(number, ("Messages", "Share", *_TONES)), *changes, *trends]
+    rows = table(Column("Category", overflow="fold"), *columns, title=_title("Categories", found.days))
+    for one in sorted(found.categories, key=lambda one: (one.name == OTHER, -one.count)):
+        cells = [f"{one.count:,}", _percent(one.share), *_tones(one.tone)]
+        cells += [f"{100 * (one.change or 0):+z.1f}"] * len(changes) + [_trend(one.daily)] * len(trends)
+        rows.add_row(plain(one.name), *cells)
+    notes = ["Change is in points of share, against the equally long period before."] * len(changes)
+    if changes and not found.earlier_is_whole:
+        notes.append(f"It rests on the {found.earlier_total:,} messages that are kept of that period.")
+    _print([rows], [*notes, *_expired(found)])
+
+
+def print_comparison(found: Comparison) -> None:
+    voices, notes = found.subscriptions, list[str]()
+    columns = map(number, ("Messages", "Share of voice", *_TONES))
+    whole = table(
+        Column("Subscription", overflow="fold"), *columns, title=_title("Share of voice", found.days)
+    )
+    for voice in voices:
+        whole.add_row(
+            plain(voice.name), f"{voice.count:,}", _percent(voice.share), *_tones(voice.breakdown.tone)
+        )
+        notes += [f"{voice.name}: {note}" for note in _expired(voice.breakdown)]
+        if voice.starts_on:
+            notes.append(f"{voice.name} has no messages before {voice.starts_on}.")
+        if voice.categories_of:
+            notes.append(
+                f"{voice.name} has no categories, and is counted under those of {voice.categories_of}."
+            )
+    if len(found.days) > DAYS_SHOWN:
+        notes.append(f"These are the last {DAYS_SHOWN} of {len(found.days):,} days; --json has them all.")
+    _print([whole, _by_category(found), _by_day(found)], notes)
+
+
+def _by_category(found: Comparison) -> Table:
+    rows = _side_by_side(found, "Category", "Categories, as shares of each one's messages")
+    shares = [{one.name: one.share for one in voice.breakdown.categories} for voice in found.subscriptions]
+    for name in sorted(dict.fromkeys(name for own in shares for name in own), key=lambda name: name == OTHER):
+        rows.add_row(plain(name), *(_percent(own[name]) if name in own else "" for own in shares))
+    return rows
+
+
+def _by_day(found: Comparison) -> Table:
+    rows = _side_by_side(found, "Day", "By day: messages, share of voice, negative")
+    for at in range(len(found.days))[-DAYS_SHOWN:]:
+        cells = (
+            f"{voice.daily[at]:,} {voice.daily_share[at]:4.0%} {_tones(voice.breakdown.daily[at])[0]:>4}"
+            for voice in found.subscriptions
+        )
+        rows.add_row(found.days[at], *cells)
+    return rows
+
+
+def _side_by_side(found: Comparison, first: str, title: str) -> Table:
+    columns = (Column(plain(voice.name), justify="right", overflow="fold") for voice in found.subscriptions)
+    rows = table(Column(first, overflow="fold"), *columns, title=Text(title, "bold"))
+    rows.min_width = len(title)
+    return rows
+
+
+def _print(tables: list[Table], notes: list[str]) -> None:
+    Console().print(
+        *(one for one in tables if one.row_count), *(plain(note, "dim") for note in notes), sep="\n"
+    )
+
+
+def _title(subject: str, days: list[str]) -> Text:
+    period = " to ".join(dict.fromkeys(days[:1] + days[-1:]))
+    return Text(subject, "bold") + Text(period and f" · {period}", "not bold")
+
+
+def _expired(found: Breakdown) -> Iterator[str]:
+    if found.expired:
+        yield f"{found.expired:,} messages have expired. They have no text any more, and are in no category."
+
+
+def _percent(share: float) -> str:
+    return f"{share:.1%}"
+
+
+def _tones(split: ToneSplit) -> list[str]:
+    known = split.total - split.unknown
+    return [f"{count / known:.0%}" if known else "" for count in (split.negative, split.positive)]
+
+
+def _trend(daily: list[int]) -> str:
+    """A bar for each day, or for the mean of several. It is blank only where there was nothing."""
+    step = ceil(len(daily) / DAYS_SHOWN)
+    means = [sum(days := daily[at : at + step]) / len(days) for at in range(0, len(daily), step)]
+    return "".join(_BARS[ceil(len(_BARS) * mean / max(means)) - 1] if mean else " " for mean in means)

@@ -1,0 +1,37 @@
+// What the screens of categories and of the comparison share.
+
+import { drawChart } from "./chart.js";
+import { el } from "./dom.js";
+import { LANGUAGE, words } from "./words.js";
+
+export const OTHER = "other";
+export const COLOURS = 6;
+export const timezone = Intl.DateTimeFormat().resolvedOptions().timeZone;
+
+const say = words({ other: ["Other", "Прочее"] });
+
+export const categoryName = (name) => (name === OTHER ? say("other") : name);
+
+/** To a tenth of a point, so that a small category does not read as none. */
+export const share = new Intl.NumberFormat(LANGUAGE, { style: "percent", minimumFractionDigits: 1 }).format;
+
+export const dot = (colour) => el("i.dot", { "data-colour": colour });
+
+/** A bar for each of the `days`, which are dates in the reader's zone. */
+export function drawDays(element, days, series) {
+  if ((element.hidden = !days.length)) return;
+  const [start, end] = [days[0], days.at(-1)].map((day) => new Date(`${day}T00:00`));
+  drawChart(element, { since: start / 1000, until: end.setDate(end.getDate() + 1) / 1000 }, series);
+}
+
+/** A table that scrolls sideways by itself where the screen is too narrow for it. */
+export const figures = (label, heads, rows) =>
+  el(
+    "div.figures",
+    { role: "region", "aria-label": label, tabindex: 0 },
+    el(
+      "table",
+      el("thead", el("tr", heads.map((head) => el("th", { scope: "col" }, head)))),
+      el("tbody", rows.map(([head, ...cells]) => el("tr", el("th", { scope: "row" }, head), cells.map((cell) => el("td", cell))))),
+    ),
+  );
