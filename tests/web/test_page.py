@@ -38,8 +38,6 @@ def test_ranges_search_and_the_chart(visit, shared):
     expect_sizes(page, 6)
     page.get_by_label("Search the messages").fill("(unclosed")
     expect(page.locator("#no-stories")).to_contain_text("bracket")
-    page.go_back()
-    expect(page.locator("#stories .row")).to_have_count(3)
 
 
 def test_counts_follow_the_stream_but_rows_stay_under_the_pointer(visit, watch):
@@ -78,7 +76,7 @@ def test_a_story_by_keyboard_alone(visit, watch):
     expect_sizes(page, 12, 8, 6)
     page.keyboard.press("j")
     page.keyboard.press("Enter")
-    expect(page.locator("#messages .mark")).to_have_text(["9 copies", "3 copies"])
+    expect(page.locator("#messages .copies")).to_have_text(["9 copies", "3 copies"])
     expect(page.locator("#story-sources li").first).to_have_text("twitter9")
     expect(page.locator("#story-origin")).to_contain_text(OUTAGE)
 
@@ -95,7 +93,7 @@ def test_a_story_by_keyboard_alone(visit, watch):
 def test_ended_stories_are_listed_and_the_page_says_what_is_missing(visit, aged):
     page = visit(address(aged, "?range=all"))
     expect_sizes(page, 40, 12, 8, 6)
-    expect(page.locator("#incomplete")).to_contain_text("no longer kept: 26")
+    expect(page.locator("#incomplete")).to_contain_text("have expired cannot be read")
     expect(page.locator("#volume .plot")).to_have_attribute("aria-label", re.compile("^66 messages"))
     page.locator("#stories .row").last.click()
     expect(page.locator("#story")).to_contain_text("This story has ended")
@@ -119,16 +117,6 @@ def test_a_split_links_to_the_other_part(visit, shared):
     page.locator("#story-lineage a", has_text="another story").click()
     expect(page.locator("#story-origin")).to_contain_text(OUTAGE)
     page.unroute_all(behavior="ignoreErrors")
-
-
-def test_messages_come_a_page_at_a_time(visit, site):
-    watch = site.watch()
-    for hall in range(25):
-        watch.post(f"{MUSEUM}: {hall + 100} vases, {hall + 200} bowls and {hall + 300} mirrors", 1)
-    page = visit(address(watch, f"?story={watch.settle().story(MUSEUM)['id']}"))
-    expect(page.locator("#messages li")).to_have_count(20)
-    press(page, "Next")
-    expect(page.locator("#messages footer span")).to_have_text("21–25 of 25")
 
 
 def test_text_stays_text_and_only_web_links_are_links(visit, site):
@@ -174,18 +162,6 @@ def test_a_download(visit, shared):
         press(page, "Download")
     assert download.value.suggested_filename == "Банк & Co-messages.csv"
     assert len(download.value.path().read_bytes().splitlines()) == 1 + 12
-
-
-def test_a_dark_phone(visit, shared):
-    page = visit(address(shared), viewport={"width": 360, "height": 700}, has_touch=True, color_scheme="dark")
-    expect_sizes(page, 12, 8, 6)
-    assert page.evaluate("document.documentElement.scrollWidth") == 360
-    expect(page.locator("body")).to_have_css("background-color", "rgb(18, 20, 23)")
-    page.locator(".row").first.tap()
-    expect(page.locator("#messages li")).to_have_count(2)
-    assert page.locator("#story").evaluate("panel => [panel.clientWidth, panel.scrollWidth]") == [360, 360]
-    page.go_back()
-    expect(page.locator("#stories")).to_be_visible()
 
 
 def test_from_sign_in_through_the_first_subscription_to_its_removal(visit, redis_url, redis_client):

@@ -149,7 +149,7 @@ def test_erasing_says_what_will_go_and_a_replay_shows_as_skipped(visit, install)
     expect(preview).to_contain_text("2 messages from “Walrus”")
     page.get_by_label("What to erase").select_option(index=0)
     press(page, "Erase", "dialog[open]")
-    expect(page.locator("#summary")).to_contain_text("3 messages")
+    expect(page.locator("#totals")).to_contain_text("3 messages")
     expect(page.locator("#story")).not_to_contain_text("old harbour wall")
 
     page.goto(at(install, "Walrus", "?screen=erasing"))

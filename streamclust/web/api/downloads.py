@@ -13,7 +13,15 @@ from streamclust.formats.times import read_zone
 from streamclust.names import file_name
 from streamclust.story import FrontPage
 from streamclust.web import exporting
-from streamclust.web.api.common import MOST_STORIES, Listed, Selected, Source, StoryId, StoryIds
+from streamclust.web.api.common import (
+    LARGEST_OFFSET,
+    MOST_STORIES,
+    Listed,
+    Selected,
+    Source,
+    StoryId,
+    StoryIds,
+)
 from streamclust.web.backend import Backend
 from streamclust.web.exporting import Write
 from streamclust.web.snapshot import Snapshot
@@ -50,15 +58,17 @@ async def export(
     story: Annotated[
         StoryIds, Query(max_length=MOST_STORIES, description="Just these stories, in this order.")
     ] = (),
+    whole: Annotated[bool, Query(description="The whole list of stories, whatever `top` is.")] = False,
 ) -> Response:
     """The stories that /stories gives, or every selected message."""
+    top = LARGEST_OFFSET if whole else listing.top
 
     def write(out: BinaryIO, snapshot: Snapshot, pace: Pace) -> FrontPage:
         if what == "messages":
             page, rows = snapshot.rows(selection)
             write_messages(out, format, page, rows, pace, zone)
         else:
-            page, copies = snapshot.quotes(selection, listing._replace(ids=story))
+            page, copies = snapshot.quotes(selection, listing._replace(ids=story, top=top))
             write_stories(out, format, page, copies, zone)
         return page
 

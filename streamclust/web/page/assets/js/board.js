@@ -1,37 +1,76 @@
-// One subscription's stories and chart, for the time range and search that the reader chose.
+// One subscription's stories, with the header and the chart that count the same messages.
 
 import { at } from "./api.js";
-import { barsThatFit, drawChart, stress } from "./chart.js";
-import { colourLeaders, colourOf, forgetColours } from "./colours.js";
-import { $, redraw } from "./dom.js";
-import { count, duration, moment, number, period } from "./format.js";
+import { forgetColours } from "./colours.js";
+import { $ } from "./dom.js";
+import { count, moment } from "./format.js";
 import { showEmpty } from "./notices.js";
-import { inSteps, rangeName, rangeOf, recentRange } from "./ranges.js";
-import { go, link, route } from "./route.js";
+import { pager } from "./pager.js";
+import { correct, go, link, route } from "./route.js";
+import { isFiltered, isTimed, selectionOf } from "./selection.js";
 import { shownStories, showStories } from "./story-list.js";
-import { showToolbar } from "./toolbar.js";
+import { showSummary } from "./summary.js";
+import { orderOf, showToolbar } from "./toolbar.js";
+import { clearVolume, refreshVolume } from "./volume.js";
+import { words } from "./words.js";
 
-const chart = $("#volume .chart");
-const withOthers = $("#volume input");
-let shown = {}; // the view that the list holds
+const say = words({
+  now: ["Happening now", "Происходит сейчас"],
+  top: ["Top stories", "Главные сюжеты"],
+  found: ["Stories that mention “{q}”", "Сюжеты по запросу «{q}»"],
+  hidden: ["Muted stories, spam and chatter", "Скрытые сюжеты, спам и болтовня"],
+  incomplete: ["Messages up to {time} are incomplete.", "Сообщения до {time} неполны."],
+  expired: [
+    "Those that have expired cannot be read or searched.",
+    "Те, чей срок истёк, нельзя прочитать или найти.",
+  ],
+  tooOld: ["Too old to be kept or counted: {n}.", "Слишком старые, не сохранены и не учтены: {n}."],
+  earlierQuery: [
+    "Some counts were made under an earlier query.",
+    "Часть сообщений подсчитана по прежнему запросу.",
+  ],
+  badSearch: ["That cannot be searched for", "Такой поиск невозможен"],
+  waiting: ["Waiting for the first message", "Ждём первого сообщения"],
+  waitingText: [
+    "Nothing has matched the query yet. Stories will appear here by themselves.",
+    "По запросу пока ничего не найдено. Сюжеты появятся здесь сами.",
+  ],
+  notFound: ["Nothing found", "Ничего не найдено"],
+  notFoundText: [
+    "No message of this time matches. Try fewer words or filters, or a longer range.",
+    "За это время подходящих сообщений нет. Уберите часть слов или фильтров либо расширьте период.",
+  ],
+  noneHidden: ["Nothing is hidden", "Ничего не скрыто"],
+  noneHiddenText: [
+    "Stories that you mute are kept here, with spam and chatter.",
+    "Здесь хранятся скрытые вами сюжеты, а также спам и болтовня.",
+  ],
+  noneThen: ["No stories in this time", "За это время сюжетов нет"],
+  noneThenText: ["Try a longer range.", "Попробуйте расширить период."],
+  none: ["No stories yet", "Сюжетов пока нет"],
+  noneText: [
+    "{messages} matched so far, but none make a story.",
+    "Пока найдено {messages}, но в сюжет они не складываются.",
+  ],
+});
+const PAGE = 50; // stories, as on the front page
+const pages = pager(PAGE, $("#list-title"), (offset) => go({ offset: offset || null }));
+let shown = {}; // the view that the list holds, its `selection` and their `totals`
 let span = null;
 let wasEdited = false;
 
-const keyOf = (view) => link({ story: null }, view);
-const isFrontPage = (view) => rangeName(view) === "now" && !view.q && !view.hidden;
+const keyOf = (view) => link({ story: null, chart: null }, view);
+const isListed = (view) => Boolean(shown.view) && keyOf(view) === keyOf(shown.view);
+const offsetOf = (view) => Math.max(0, Number.parseInt(view.offset) || 0);
+const isLive = (view) => orderOf(view) === "recent" && !view.hidden && !isFiltered(view);
+const isFrontPage = (view) => isLive(view) && !offsetOf(view);
 
-export const chosenRange = () => span && rangeOf(route(), span);
-
-/** The API's parameters for the stories of the present view. */
-export function selection(view = route()) {
-  const range = ["now", "all"].includes(rangeName(view)) ? {} : chosenRange();
-  return { ...range, q: view.q, hidden: view.hidden && true, recent: rangeName(view) === "now" };
-}
+export const shownBoard = () => shown;
 
 /** Takes a front page that the server pushed. */
 export function showFrontPage(page) {
   const view = route();
-  if (page.subscription === view.name && isFrontPage(view) && keyOf(view) === keyOf(shown)) list(view, page);
+  if (page.subscription === view.name && isFrontPage(view) && isListed(view)) list(view, page);
 }
 
 export function clearBoard() {
@@ -39,109 +78,96 @@ export function clearBoard() {
   showStories([], true);
   showEmpty($("#no-stories"), null);
   showIncomplete(null);
-  redraw(chart, null, () => null);
+  showTotals(route(), {}, null);
+  showToolbar(route());
+  clearVolume();
+  $("#list-title").textContent = "";
 }
 
 export async function refreshBoard(view, load) {
   const ask = (path, parameters) => load(at(view.name, path, parameters));
-  const now = wasEdited;
-  wasEdited = false;
-  showToolbar(view, span);
-  $("#stories").classList.toggle("loading", keyOf(view) !== keyOf(shown));
+  showToolbar(view, span, shown.totals);
+  $("#board").ariaBusy = isListed(view) ? null : "true";
 
   // The front page is ready-made, so it need not wait for the server to load the messages.
-  if (isFrontPage(view)) list(view, await ask("/headlines"), now);
+  if (isFrontPage(view)) list(view, await ask("/headlines"));
   span = await ask("/span");
-  showToolbar(view, span);
-  if (!isFrontPage(view)) {
-    try {
-      list(view, await ask("/stories", selection(view)), now);
-    } catch (error) {
-      if (error.status !== 422) throw error;
-      list(view, { stories: [], problem: error.message }, true);
-    }
-  }
-  if (!span) return;
-
-  const leaders = colourLeaders(shownStories().toSorted((a, b) => b.score - a.score));
-  const range = isFrontPage(view) ? recentRange(span, leaders) : rangeOf(view, span);
-  const story = leaders.map(({ id }) => id);
-  drawVolume(await ask("/volume", { ...inSteps(range, barsThatFit(chart)), story }), range, leaders);
+  const selection = selectionOf(view, span);
+  const totals = isFrontPage(view)
+    ? await ask("/totals", { ...selection, order: "recent" })
+    : await listSelected(view, selection, ask);
+  if (offsetOf(view) && offsetOf(view) >= totals?.stories) return correct({ offset: null });
+  showTotals(view, selection, totals);
+  showToolbar(view, span, totals);
+  if (span && totals) await refreshVolume(view, span, selection, ask);
+  else clearVolume();
 }
 
-function list(view, page, now = false) {
-  const changed = keyOf(view) !== keyOf(shown);
-  if (changed) forgetColours();
-  shown = view;
-  showStories(page.stories, now || changed);
-  $("#stories").classList.remove("loading");
-  $("#volume").hidden = page.matched === 0;
+/** Gives the totals, or null if the search has a mistake. */
+async function listSelected(view, selection, ask) {
+  try {
+    const page = await ask("/stories", {
+      ...selection,
+      order: orderOf(view),
+      offset: offsetOf(view),
+      top: PAGE,
+    });
+    list(view, page);
+    return page.totals;
+  } catch (error) {
+    if (error.isOutage || error.status === undefined) throw error;
+    list(view, { stories: [], problem: error.message });
+    return null;
+  }
+}
+
+function list(view, page) {
+  const isNew = !isListed(view);
+  if (isNew) forgetColours();
+  shown.view = view;
+  showStories(page.stories, isNew || wasEdited || Boolean(page.problem));
+  wasEdited = false;
+  $("#board").ariaBusy = null;
   showIncomplete(page.incomplete);
-  $("#list-title").textContent = view.q
-    ? `Stories that mention “${view.q}”`
-    : view.hidden
-      ? "Muted stories, spam and chatter"
-      : "Top stories";
+  $("#list-title").textContent = say(
+    view.hidden ? "hidden" : view.q ? "found" : isLive(view) ? "now" : "top",
+    view,
+  );
   showEmpty($("#no-stories"), shownStories().length ? null : whyEmpty(view, page));
+}
+
+function showTotals(view, selection, totals) {
+  Object.assign(shown, { selection, totals });
+  showSummary(selection, totals);
+  pages.show(offsetOf(view), totals?.stories);
+  $("#export").disabled = !totals;
 }
 
 function showIncomplete(missing) {
   $("#incomplete").hidden = !missing;
   if (!missing) return;
-  const { until, expired, too_old: tooOld, earlier_query: earlierQuery } = missing;
   $("#incomplete").textContent = [
-    `Messages up to ${moment(until)} are incomplete.`,
-    expired && `Counted, but no longer kept: ${number(expired)}.`,
-    tooOld && `Too old to be kept or counted: ${number(tooOld)}.`,
-    earlierQuery && "Some counts were made under an earlier query.",
+    say("incomplete", { time: moment(missing.until) }),
+    missing.expired && say("expired"),
+    missing.too_old && say("tooOld", { n: missing.too_old }),
+    missing.earlier_query && say("earlierQuery"),
   ]
     .filter(Boolean)
     .join(" ");
 }
 
-function whyEmpty(view, page) {
-  const state = (icon, title, text) => ({ icon, title, text });
-  if (page.problem) return state("warning", "That cannot be searched for", page.problem);
-  if (!page.matched)
-    return state(
-      "inbox",
-      "Waiting for the first message",
-      "Nothing has matched the query yet. Stories will appear here by themselves.",
-    );
-  if (view.q)
-    return state(
-      "search",
-      "Nothing found",
-      "No story in this time has a message that matches. Try fewer words or a longer range.",
-    );
-  if (view.hidden)
-    return state("mute", "Nothing is hidden", "Stories that you mute are kept here, with spam and chatter.");
-  if (rangeName(view) !== "now") return state("inbox", "No stories in this time", "Try a longer range.");
-  return state(
-    "inbox",
-    "No stories yet",
-    `${count(page.matched, "message")} matched so far, but none make a story.`,
-  );
+function whyEmpty(view, { problem, matched }) {
+  const state = (icon, key) => ({
+    icon,
+    title: say(key),
+    text: say(`${key}Text`, { messages: count(matched, "message") }),
+  });
+  if (problem) return { icon: "warning", title: say("badSearch"), text: problem };
+  if (!matched) return state("inbox", "waiting");
+  if (isFiltered(view)) return state("search", "notFound");
+  if (view.hidden) return state("mute", "noneHidden");
+  return state("inbox", isTimed(view) ? "noneThen" : "none");
 }
 
-function drawVolume(volume, range, leaders) {
-  const series = leaders.map(({ id, headline }, row) => ({
-    id,
-    label: headline,
-    colour: colourOf(id),
-    counts: volume.stories[row].counts,
-  }));
-  const others = { label: "Everything else", counts: volume.others };
-  const onRange = (since, until) => go({ range: null, since, until });
-  withOthers.onchange = () =>
-    drawChart(chart, volume, withOthers.checked || !series.length ? [...series, others] : series, onRange);
-  withOthers.onchange();
-  $("#volume h2").textContent =
-    `Messages per ${duration((volume.until - volume.since) / volume.others.length)}`;
-  $("#volume header p").textContent = period(range.since, range.until);
-  showStories();
-}
-
+$("#stories").after(pages.element);
 addEventListener("edited", () => (wasEdited = true));
-$("#stories").onpointerover = $("#stories").onpointerleave = (event) =>
-  stress(chart, event.target.closest("li")?.dataset.id);

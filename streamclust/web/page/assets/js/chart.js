@@ -1,11 +1,21 @@
 // Volume over time as stacked bars, and sparklines.
 
 import { el, fill, redraw, svg } from "./dom.js";
-import { clock, compact, day, number, period, year } from "./format.js";
+import { clock, compact, count, day, number, period, year } from "./format.js";
 import { inSteps } from "./ranges.js";
+import { words } from "./words.js";
 
+const say = words({
+  uncharted: [
+    "Not in the chart, being earlier or undated: {n}.",
+    "Более ранние и недатированные, которых нет на графике: {n}.",
+  ],
+});
 const sum = (numbers) => numbers.reduce((a, b) => a + b, 0);
 const percent = (share) => `${share * 100}%`;
+
+/** Accounts for the messages that a list counts and its chart has no bar for. */
+export const unchartedText = (n) => (n > 0 ? say("uncharted", { n }) : "");
 
 export const barsThatFit = (element) => Math.min(100, Math.max(32, Math.floor(element.clientWidth / 7)));
 
@@ -18,10 +28,10 @@ export function drawChart(element, { since, until }, series, onRange) {
   redraw(element, [since, until, series, element.clientWidth], () => {
     const totals = series[0].counts.map((_, step) => sum(series.map((one) => one.counts[step])));
     const top = roundUp(Math.max(...totals));
-    const label = `${sum(totals)} messages, ${period(since, until)}`;
+    const label = `${count(sum(totals), "message")}, ${period(since, until)}`;
     const plot = el(
       "div.plot",
-      { role: "img", "aria-label": label },
+      { role: "img", tabindex: -1, "aria-label": label },
       [0, 0.5, 1].map((share) =>
         el("div.level", { style: { bottom: percent(share) } }, el("span", compact(top * share))),
       ),
@@ -101,7 +111,7 @@ function followPointer(plot, series, timeAt, onRange) {
     tooltip.remove();
   };
 
-  plot.onpointermove = (event) => {
+  const point = (event) => {
     const [from, to] = stepsUnder(event);
     Object.assign(band.style, { left: percent(from / steps), width: percent((to - from) / steps) });
     const beside = (step) => `calc(${percent(step / steps)} + 8px)`;
@@ -118,17 +128,23 @@ function followPointer(plot, series, timeAt, onRange) {
     });
     plot.append(band, fill(tooltip, el("small", period(timeAt(from), timeAt(to))), lines));
   };
-  plot.onpointerleave = plot.onpointercancel = leave;
-  if (!onRange) return;
+  plot.onpointermove = point;
+  // A finger leaves as soon as it lifts, so its figures stay until something else takes the focus.
+  plot.onpointerleave = (event) => event.pointerType === "mouse" && leave();
+  plot.onpointercancel = plot.onblur = leave;
   plot.onpointerdown = (event) => {
-    if (event.button) return;
+    point(event);
+    if (event.button || !onRange) return;
     [anchor] = stepsUnder(event);
     plot.classList.add("dragging");
     plot.setPointerCapture(event.pointerId);
   };
   plot.onpointerup = (event) => {
     const [from, to] = stepsUnder(event);
+    anchor = null;
+    plot.classList.remove("dragging");
+    if (to - from === 1) return;
     leave();
-    if (to - from > 1) onRange(timeAt(from), timeAt(to));
+    onRange(timeAt(from), timeAt(to));
   };
 }

@@ -1,6 +1,6 @@
 // The leading stories have a colour each, and keep it for as long as they lead.
 
-const COLOURS = [0, 1, 2, 3, 4, 5];
+export const COLOURS = [0, 1, 2, 3, 4, 5];
 const colours = new Map();
 
 export const colourOf = (id) => colours.get(id);

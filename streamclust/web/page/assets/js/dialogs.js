@@ -40,6 +40,3 @@ export function ask(dialog, values, submit, { isAbortable = false } = {}) {
   $("output", form).replaceChildren();
   dialog.showModal();
 }
-
-for (const button of document.querySelectorAll("[data-close]"))
-  button.onclick = () => button.closest("dialog").close();

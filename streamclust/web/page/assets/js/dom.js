@@ -65,5 +65,5 @@ export const icon = (name) =>
 /** A link to another site. Anything but an http(s) address stays text. */
 export function outsideLink(address, text = address) {
   if (!/^https?:\/\//i.test(address) || !URL.canParse(address)) return text;
-  return el("a", { href: address, target: "_blank", rel: "noopener noreferrer" }, text);
+  return el("a", { href: address, title: address, target: "_blank", rel: "noopener noreferrer" }, text);
 }

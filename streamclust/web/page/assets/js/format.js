@@ -6,6 +6,7 @@ const nouns = words({
   message: ["{n} {n|message|messages}", "{n} {n|сообщение|сообщения|сообщений}"],
   story: ["{n} {n|story|stories}", "{n} {n|сюжет|сюжета|сюжетов}"],
   author: ["{n} {n|author|authors}", "{n} {n|автор|автора|авторов}"],
+  reach: ["reach {reach}", "охват {reach}"],
 });
 const LOCALE = { en: "en-GB", ru: "ru" }[LANGUAGE];
 
@@ -26,6 +27,7 @@ export const language = (code) => languages.of(code);
 
 /** `count(3, "story")` is "3 stories". */
 export const count = (n, noun) => nouns(noun, { n });
+export const reachText = (reach) => reach && nouns("reach", { reach: compact(reach) });
 export const joined = (...parts) => parts.filter(Boolean).join(" · ");
 
 const now = () => Date.now() / 1000;
@@ -37,7 +39,8 @@ export function moment(seconds) {
   return date(seconds) === date(now()) ? clock(seconds) : `${date(seconds)}, ${clock(seconds)}`;
 }
 
-export function period(since, until) {
+export function period(since, end) {
+  const until = Math.round(end);
   if (since == null || moment(since) === moment(until)) return moment(since);
   if (date(since) === date(until)) return `${date(since)}, ${clock(since)}–${clock(until)}`;
   const first = year(since) === year(until) ? day(since) : date(since);

@@ -9,7 +9,11 @@ export const field = (label, control, hint) => el("label", label, control, hint 
 
 /** `options` is a list of [value, label]. */
 export const select = (attributes, options) =>
-  el("select", attributes, options.map(([value, label]) => el("option", { value }, label)));
+  el(
+    "select",
+    attributes,
+    options.map(([value, label]) => el("option", { value }, label)),
+  );
 
 /** Adds a dialog to the page, for `ask` to open. `aside` is a button that stands apart, such as Remove. */
 export function formDialog(id, { title, fields, submit, aside }) {

@@ -1,14 +1,14 @@
 // What stands around every screen: the list of subscriptions, the tabs and the header.
 
 import { $, el, redraw } from "./dom.js";
-import { compact, count } from "./format.js";
+import { compact } from "./format.js";
 import { showEmpty } from "./notices.js";
 import { link, route } from "./route.js";
 import { chosenScreen, screens } from "./screens.js";
 import { allSubscriptions, chosenSubscription, showState, whyNone } from "./subscriptions.js";
 import { words } from "./words.js";
 
-const say = words({ matching: ["{messages} matching {query}", "{messages} по запросу {query}"] });
+const say = words({ query: ["Matching {query}", "По запросу {query}"] });
 
 export function showFrame() {
   const [screen, chosen] = [chosenScreen(), chosenSubscription()];
@@ -24,9 +24,10 @@ export function showFrame() {
   redraw($("#name"), title, () => title);
   $("#summary").hidden = $("#heading .actions").hidden = screen.shared;
   if (!chosen) return;
-  const [messages, query] = [count(chosen.matched, "message"), chosen.query];
-  redraw($("#summary"), [messages, query], () =>
-    query === "*" ? messages : say("matching", { messages, query: el("code", query) }),
+  redraw(
+    $("#summary"),
+    chosen.query,
+    () => chosen.query !== "*" && say("query", { query: el("code", chosen.query) }),
   );
   showState(chosen.state);
 }
@@ -34,12 +35,24 @@ export function showFrame() {
 /** Another subscription opens on the same screen. */
 function showSidebar(screen, chosen) {
   const from = screen.shared ? {} : { screen: route().screen };
-  const entries = (allSubscriptions() ?? []).map(({ name, matched }) => [name, compact(matched), link({ name }, from)]);
+  const entries = (allSubscriptions() ?? []).map(({ name, matched }) => [
+    name,
+    compact(matched),
+    link({ name }, from),
+  ]);
   const current = screen.shared ? null : chosen?.name;
   const moved = $("#subscriptions [aria-current] span")?.textContent !== current;
   redraw($("#subscriptions"), [entries, current], () =>
     entries.map(([name, matched, href]) =>
-      el("li", el("a", { href, "aria-current": name === current ? "page" : null }, el("span", name), el("small", matched))),
+      el(
+        "li",
+        el(
+          "a",
+          { href, "aria-current": name === current ? "page" : null },
+          el("span", name),
+          el("small", matched),
+        ),
+      ),
     ),
   );
   if (moved) $("#subscriptions [aria-current]")?.scrollIntoView({ block: "nearest" });

@@ -1,7 +1,24 @@
 // Keyboard shortcuts. They go by the key's place, so they work in a Russian layout too.
 
-import { $, el, fill } from "./dom.js";
+import { $, el } from "./dom.js";
 import { go, route } from "./route.js";
+import { words } from "./words.js";
+
+const say = words({
+  title: ["Keyboard", "Клавиши"],
+  close: ["Close", "Закрыть"],
+  J: ["Next story", "Следующий сюжет"],
+  K: ["Previous story", "Предыдущий сюжет"],
+  Enter: ["Open it", "Открыть его"],
+  Esc: ["Close the story, or clear the search", "Закрыть сюжет или очистить поиск"],
+  "/": ["Search", "Поиск"],
+  U: ["Update the ranking", "Обновить порядок"],
+  M: ["Mute the open story", "Скрыть открытый сюжет"],
+  P: ["Pin its headline", "Закрепить его заголовок"],
+  G: ["Merge it", "Объединить его с другим"],
+  A: ["Add a subscription", "Добавить подписку"],
+  "?": ["These shortcuts", "Этот список"],
+});
 
 const press = (selector) => () => $(selector).checkVisibility() && $(selector).click();
 
@@ -15,22 +32,17 @@ const step = (by) => () => {
 };
 
 const SHORTCUTS = [
-  ["KeyJ", "J", "Next story", step(1)],
-  ["KeyK", "K", "Previous story", step(-1)],
-  [null, "Enter", "Open it"],
-  [
-    "Escape",
-    "Esc",
-    "Close the story, or clear the search",
-    () => go(route().story ? { story: null } : { q: null }),
-  ],
-  ["Slash", "/", "Search", () => $("#search input").select()],
-  ["KeyU", "U", "Update the ranking", press("#held button")],
-  ["KeyM", "M", "Mute the open story", press("#mute")],
-  ["KeyP", "P", "Pin its headline", press("#pin")],
-  ["KeyG", "G", "Merge it", press("#merge")],
-  ["KeyA", "A", "Add a subscription", press("#add")],
-  ["Shift+Slash", "?", "These shortcuts", () => $("#keys-dialog").showModal()],
+  ["KeyJ", "J", step(1)],
+  ["KeyK", "K", step(-1)],
+  [null, "Enter"],
+  ["Escape", "Esc", () => go(route().story ? { story: null } : { q: null, offset: null })],
+  ["Slash", "/", () => $("#search input").select()],
+  ["KeyU", "U", press("#held button")],
+  ["KeyM", "M", press("#mute")],
+  ["KeyP", "P", press("#pin")],
+  ["KeyG", "G", press("#merge")],
+  ["KeyA", "A", press("#add")],
+  ["Shift+Slash", "?", () => dialog.showModal()],
 ];
 
 addEventListener("keydown", (event) => {
@@ -45,11 +57,18 @@ addEventListener("keydown", (event) => {
     SHORTCUTS.find(([code]) => code === place);
   if (!shortcut) return;
   event.preventDefault();
-  shortcut[3]();
+  shortcut[2]();
 });
 
-fill(
-  $("#keys-dialog dl"),
-  SHORTCUTS.map(([, key, meaning]) => [el("dt", el("kbd", key)), el("dd", meaning)]),
+const dialog = el(
+  "dialog",
+  { "aria-labelledby": "keys-title" },
+  el("h2", { id: "keys-title" }, say("title")),
+  el(
+    "dl",
+    SHORTCUTS.map(([, key]) => [el("dt", el("kbd", key)), el("dd", say(key))]),
+  ),
+  el("footer", el("button", { onclick: () => dialog.close() }, say("close"))),
 );
-$("#show-keys").onclick = () => $("#keys-dialog").showModal();
+document.body.append(dialog);
+$("#show-keys").onclick = () => dialog.showModal();

@@ -1,23 +1,24 @@
 // Opens the screen that the address names, and keeps it current.
 
 import { get } from "./api.js";
-import { $, el, icon } from "./dom.js";
+import { $, el } from "./dom.js";
 import { ApiError } from "./errors.js";
 import { clock } from "./format.js";
 import { showFrame } from "./frame.js";
 import "./keys.js";
+import "./labels.js";
 import { showEmpty, showOutage } from "./notices.js";
 import { follow } from "./pushes.js";
 import { link, route } from "./route.js";
 import { chosenScreen } from "./screens.js";
 import "./screens/index.js";
 import "./sign-out.js";
+import { showStories } from "./story-list.js";
 import { refreshStory } from "./story-view.js";
 import { chosenSubscription, loadSubscriptions, showState } from "./subscriptions.js";
-import { wordDocument, words } from "./words.js";
+import { words } from "./words.js";
 
 const say = words({
-  screens: ["Screens", "Разделы"],
   problem: ["This cannot be shown", "Это не удаётся показать"],
   outage: [
     "{reason} Nothing has been updated since {time}; trying again.",
@@ -57,7 +58,10 @@ function report(error) {
   lostAt = error?.isOutage ? (lostAt ?? Date.now() / 1000) : null;
   if (lostAt) showState("lost");
   showOutage(lostAt && say("outage", { reason: error.message, time: clock(lostAt) }));
-  showEmpty($("#problem"), error && !lostAt && { icon: "warning", title: say("problem"), text: error.message });
+  showEmpty(
+    $("#problem"),
+    error && !lostAt && { icon: "warning", title: say("problem"), text: error.message },
+  );
 }
 
 function navigate() {
@@ -65,6 +69,7 @@ function navigate() {
   const name = screen.shared ? null : route().name;
   showFrame();
   if (screen !== opened.screen || name !== opened.name) open(screen, name);
+  showStories(); // whose rows mark the open story
   refreshStory();
   const before = address;
   address = link({ story: null });
@@ -83,8 +88,6 @@ function open(screen, name) {
   opened = { screen, name, refresh: screen.open(root, name) };
 }
 
-wordDocument(say);
-for (const element of document.querySelectorAll("[data-icon]")) element.prepend(icon(element.dataset.icon));
 addEventListener("hashchange", navigate);
 addEventListener("edited", () => refresh());
 document.addEventListener("visibilitychange", () => (document.hidden ? follow() : refresh(false)));

@@ -107,7 +107,7 @@ const choice = (story, choose) =>
     "label",
     el("input", { type: "radio", name: "into", onchange: () => choose(story) }),
     el("span", el("bdi", story.headline), story.hidden && [" ", el("small", `· ${say(story.hidden)}`)]),
-    el("small", number(story.size)),
+    el("small", number(story.whole_size)),
   );
 
 /** The rules are those of `_merge` in engine/editing.py. */

@@ -1,44 +1,38 @@
 // One post, as a card.
 
 import { el, outsideLink } from "./dom.js";
-import { joined, moment, number } from "./format.js";
+import { joined, moment, reachText } from "./format.js";
+import { richText } from "./markup.js";
+import { words } from "./words.js";
 
-const LONG = 420; // characters past which a message is folded
-const ADDRESS = /(https?:\/\/[^\s<>"«»]*[^\s<>"«».,;:!?…'()[\]*])/i;
-const ENTITIES = {
-  amp: "&",
-  lt: "<",
-  gt: ">",
-  quot: '"',
-  "#39": "'",
-  nbsp: " ",
-  laquo: "«",
-  raquo: "»",
-  mdash: "—",
-};
-const ENTITY = new RegExp(`&(?:amp;)*(${Object.keys(ENTITIES).join("|")});`, "g"); // those that platforms leave in
+const say = words({
+  original: ["Original", "Оригинал"],
+  unfold: ["Show all", "Показать целиком"],
+  fold: ["Show less", "Свернуть"],
+});
+const [MOST_CHARACTERS, MOST_LINES] = [420, 8]; // past which a post is folded
 
-export function postCard({ text, author, source, ts, url }, { count = 1, action } = {}) {
-  const parts = text
-    .replace(ENTITY, (_, name) => ENTITIES[name])
-    .split(ADDRESS)
-    .map((part, index) => (index % 2 ? outsideLink(part) : part));
-  const body = el("p.text", { dir: "auto" }, parts);
-  const unfold = ({ target }) =>
-    (target.textContent = body.classList.toggle("folded") ? "Show all" : "Show less");
-  body.classList.toggle("folded", text.length > LONG || text.split("\n").length > 8);
-  const original = url && outsideLink(url, "Original");
+/** `matches` are the words that a search found. `action`, some controls, stands at the end of its first line. */
+export function postCard({ text, author, source, ts, url, reach }, { matches = [], action } = {}) {
+  const body = el("p.text", { dir: "auto" }, richText(text, matches));
+  const toggle = el("button.quiet", { type: "button", onclick: () => fold(!body.matches(".folded")) });
+  const fold = (isFolded) => {
+    body.classList.toggle("folded", isFolded);
+    toggle.textContent = say(isFolded ? "unfold" : "fold");
+  };
+  const isLong = (shown) => shown.length > MOST_CHARACTERS || shown.split("\n").length > MOST_LINES;
+  if (isLong(body.textContent)) fold(!matches.length); // or the match might be out of sight
+  const original = url && outsideLink(url, say("original"));
   return el(
     "article.message",
     el(
       "header",
       author && el("b", el("bdi", author)),
-      el("bdi", joined(source, moment(ts))),
+      el("bdi", joined(source, moment(ts), reachText(reach))),
       original instanceof Node && original,
-      count > 1 && el("span.mark", `${number(count)} copies`),
-      action,
+      action && el("span.actions", action),
     ),
     body,
-    body.matches(".folded") && el("button.quiet", { type: "button", onclick: unfold }, "Show all"),
+    isLong(body.textContent) && toggle,
   );
 }

@@ -23,7 +23,14 @@ const say = words({
   backwards: ["The range must end after it starts.", "Конец периода должен быть позже начала."],
 });
 
-const time = (name) => el("input", { type: "datetime-local", name, required: "", min: "1970-01-02T00:00", max: "2999-12-31T00:00" });
+const time = (name) =>
+  el("input", {
+    type: "datetime-local",
+    name,
+    required: "",
+    min: "1970-01-02T00:00",
+    max: "2999-12-31T00:00",
+  });
 const dialog = formDialog("range-dialog", {
   title: say("choose"),
   fields: [field(say("from"), time("since")), field(say("to"), time("until"))],
@@ -37,7 +44,9 @@ const dialog = formDialog("range-dialog", {
 export function rangePicker(names = [...RANGES.keys()], usual = names[0]) {
   let shown = null;
   const choose = (name) =>
-    name === "custom" ? askRange(shown) : go({ range: name === usual ? null : name, since: null, until: null });
+    name === "custom"
+      ? askRange(shown)
+      : go({ range: name === usual ? null : name, since: null, until: null, offset: null });
   const element = el(
     "div.segments",
     { role: "group", "aria-label": say("group") },
@@ -61,6 +70,6 @@ function askRange(range) {
   ask(dialog, { since: local(since), until: local(until + 59) }, (values) => {
     const [since, until] = [values.since, values.until].map((text) => Date.parse(text) / 1000);
     if (!(since < until)) throw new Error(say("backwards"));
-    go({ range: null, since, until });
+    go({ range: null, since, until, offset: null });
   });
 }

@@ -54,12 +54,13 @@ export function rangeName(view, names = [...RANGES.keys()], usual = names[0]) {
 export const rangeOf = (view, span, name = rangeName(view)) =>
   hasTimes(view) ? { since: +view.since, until: +view.until } : RANGES.get(name)(span);
 
-/** What the chart of the live ranking covers: a round time that holds the start of most leading stories. */
+/** What the chart of the live ranking covers: a round time that holds the start of the leading stories. */
 export function recentRange(span, leaders) {
-  const ages = leaders.map((story) => span.last - story.first_seen).sort((a, b) => a - b);
-  const age = ages[Math.floor(ages.length * 0.7)] ?? Infinity;
+  const age = leaders.length
+    ? span.last - Math.min(...leaders.map((story) => story.first_seen ?? span.last))
+    : Infinity;
   const length = [HOUR, 6 * HOUR, DAY, 3 * DAY, 7 * DAY].find((length) => length >= age) ?? Infinity;
-  return { since: Math.max(span.first, span.last - length), until: span.last };
+  return { since: Math.max(span.counted_since, span.last - length), until: span.last };
 }
 
 /** Widens a range to about `most` round steps, or fewer, that start on the local clock's round times. */

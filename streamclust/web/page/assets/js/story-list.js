@@ -3,7 +3,12 @@
 import { $ } from "./dom.js";
 import { route } from "./route.js";
 import { drawRow, newRow } from "./story-row.js";
+import { words } from "./words.js";
 
+const say = words({
+  added: ["{n} new {n|story|stories}", "{n} {n|новый сюжет|новых сюжета|новых сюжетов}"],
+  update: ["Update the ranking", "Обновить порядок"],
+});
 const CALM_MS = 3000; // the least time between two rearrangements
 const list = $("#stories");
 const pill = $("#held button");
@@ -17,7 +22,9 @@ export const shownStories = () => [...rows.values()].map((row) => row.story);
 /** `now` rearranges whatever the reader is doing: it is for changes that they asked for. */
 export function showStories(stories = latest, now = false) {
   latest = stories;
-  const wanted = byMacroCluster(stories);
+  const wanted = route().order
+    ? stories.map((story) => ({ story, related: false }))
+    : byMacroCluster(stories);
   const settled = !rows.size || (!isBeingRead() && performance.now() - arrangedAt > CALM_MS);
   if (now || (settled && differs(wanted))) arrange(wanted);
 
@@ -29,7 +36,7 @@ export function showStories(stories = latest, now = false) {
   }
   const added = stories.filter((story) => !rows.has(story.id)).length;
   pill.hidden = !(isBeingRead() && differs(wanted));
-  $("span", pill).textContent = added ? `${added} new ${added === 1 ? "story" : "stories"}` : "Update the ranking";
+  $("span", pill).textContent = added ? say("added", { n: added }) : say("update");
 }
 
 /** A macro-cluster stands where its best story does. A lone message is not lifted above real stories. */

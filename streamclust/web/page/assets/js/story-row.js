@@ -3,17 +3,34 @@
 import { sparkline } from "./chart.js";
 import { colourOf } from "./colours.js";
 import { $, el, redraw } from "./dom.js";
-import { clock, compact, count, day, joined, language, moment, number } from "./format.js";
+import { clock, count, day, joined, language, number, reachText } from "./format.js";
 import { link, route } from "./route.js";
+import { toneBar } from "./tone.js";
+import { words } from "./words.js";
+
+const say = words({
+  rising: ["↑ Rising", "↑ Растёт"],
+  new: ["New", "Новый"],
+  pinned: ["Pinned", "Закреплён"],
+  muted: ["Muted", "Скрыт"],
+  spam: ["Spam", "Спам"],
+  chatter: ["Chatter", "Болтовня"],
+  part: ["{n} of {whole}", "{n} из {whole}"],
+});
 
 export const marks = (story) => [
-  story.rising && el("span.mark.rising", "↑ Rising"),
-  story.new && el("span.mark.new", "New"),
-  story.pinned && el("span.mark.pinned", "Pinned"),
+  ["rising", "new", "pinned"].map((mark) => story[mark] && el(`span.mark.${mark}`, say(mark))),
   story.languages.length > 1 &&
-    el("span.mark", { title: story.languages.map(language).join(", ") }, story.languages.join(" + ").toUpperCase()),
-  story.hidden && el("span.mark", story.hidden[0].toUpperCase() + story.hidden.slice(1)),
+    el(
+      "span.mark",
+      { title: story.languages.map(language).join(", ") },
+      story.languages.join(" + ").toUpperCase(),
+    ),
+  story.hidden && el("span.mark", say(story.hidden)),
 ];
+
+/** Whether the selection leaves some of the story's messages out. */
+export const isPart = (story) => story.size < story.whole_size;
 
 export const newRow = (id) => el("li", { "data-id": id }, el("a.row"));
 
@@ -21,22 +38,26 @@ export const newRow = (id) => el("li", { "data-id": id }, el("a.row"));
 export function drawRow(item, story, headline) {
   const row = $("a", item);
   const { size, authors, last_seen: last } = story;
-  const facts = joined(
-    last != null && `${day(last)}, ${clock(last)}`,
-    authors && count(authors, "author"),
-    story.keywords.slice(0, 4).join(", "),
-  );
-  redraw(
-    row,
-    [headline, facts, size, story.activity, story.rising, story.new, story.pinned, story.hidden, story.languages],
-    () => [
-      el("i.dot"),
-      el("span.headline", { dir: "auto" }, headline),
-      el("span.meta", { title: `Latest message: ${moment(last)}` }, marks(story), facts),
-      sparkline(story.activity),
-      el("span.size", { title: count(size, "message") }, size < 10_000 ? number(size) : compact(size)),
-    ],
-  );
+  // The latest message of a part may not be among those selected.
+  const lead = isPart(story)
+    ? say("part", { n: size, whole: story.whole_size })
+    : last != null && `${day(last)}, ${clock(last)}`;
+  redraw(row, [headline, { ...story, score: null }], () => [
+    el("i.dot"),
+    el("span.headline", { dir: "auto" }, headline),
+    el(
+      "span.meta",
+      marks(story),
+      joined(
+        lead,
+        authors && count(authors, "author"),
+        reachText(story.reach),
+        story.keywords.slice(0, 4).join(", "),
+      ),
+    ),
+    el("span.trend", sparkline(story.activity), toneBar(story.tone)),
+    el("span.size", { title: count(size, "message") }, number(size)),
+  ]);
   row.href = link({ story: story.id });
   row.ariaCurrent = route().story === `${story.id}` ? "true" : null;
   item.dataset.colour = colourOf(story.id) ?? "";

@@ -41,5 +41,6 @@ function fillSlot(slot, values) {
 export function wordDocument(say) {
   document.documentElement.lang = LANGUAGE;
   for (const element of document.querySelectorAll("[data-say]")) element.append(say(element.dataset.say));
-  for (const element of document.querySelectorAll("[data-label]")) element.ariaLabel = say(element.dataset.label);
+  for (const element of document.querySelectorAll("[data-label]"))
+    element.ariaLabel = say(element.dataset.label);
 }

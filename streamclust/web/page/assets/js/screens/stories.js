@@ -2,6 +2,7 @@
 
 import { clearBoard, refreshBoard } from "../board.js";
 import "../edits.js";
+import "../export.js";
 import { addScreen } from "../screens.js";
 import { words } from "../words.js";
 
