@@ -21,6 +21,7 @@ def main():
         "soak": [],
         "subscriptions": files,
         "web": files,
+        "brief": files,
         "reading": files,
         "lab": [],
     }

@@ -18,6 +18,7 @@ from streamclust.message import Message, concerning, version, withdrawals
 from streamclust.offline.file_order import FileOrder
 from streamclust.second_core import TwoCoreAnalyzer
 from streamclust.story import Copies, FrontPage, Story, Totals
+from streamclust.text.analyzer import Analyzer
 
 _TEXTS_KEPT = 200  # of each story, to choose its quotes from
 
@@ -38,7 +39,7 @@ class FileClustering:
 
     def cluster(self, batches: Batches) -> None:
         history = self.history
-        for batch in self._analyzer.expecting(self._matching(batches)):
+        for batch in self._analyzer.expecting(matching(batches, self._query, self._analyzer)):
             history.add(batch)
         stats = history.stats
         self.matched, self._top, self._rows = stats.matched, history.top, history.rows
@@ -86,21 +87,6 @@ class FileClustering:
                 known.setdefault(message.text, Copies(message, 0, tone=tone)).count += 1
         return lambda story: list(texts[story].values())
 
-    def _matching(self, batches: Batches) -> Batches:
-        if self._query.strip() == "*":
-            return batches
-        from streamclust.text.matcher import Matcher
-
-        matcher = Matcher({"": self._query}, self._analyzer.tokenizer)
-
-        def matching(batch: list[Message]) -> list[Message]:
-            found = matcher.match(
-                batch, tones_of_messages(batch, self._analyzer) if matcher.needs_tones else None
-            )
-            return [message for _, message in concerning(batch, found.get("", []), withdrawals(batch))]
-
-        return map(matching, batches)
-
     def _batch(self, messages: list[Message]) -> None:
         from streamclust.lab.corpus import Corpus
         from streamclust.lab.methods import cluster
@@ -115,3 +101,18 @@ class FileClustering:
         ids = np.unique(view.story_ids)
         verdicts = dict(zip(ids.tolist(), view.judge(ids)[0].tolist(), strict=True))
         self._top, self._hidden = view.top, lambda story: VERDICTS[verdicts[story]]
+
+
+def matching(batches: Batches, query: str, analyzer: Analyzer) -> Batches:
+    """Of each batch, the messages that concern a subscription with this query."""
+    if query.strip() == "*":
+        return batches
+    from streamclust.text.matcher import Matcher
+
+    matcher = Matcher({"": query}, analyzer.tokenizer)
+
+    def matches(batch: list[Message]) -> list[Message]:
+        found = matcher.match(batch, tones_of_messages(batch, analyzer) if matcher.needs_tones else None)
+        return [message for _, message in concerning(batch, found.get("", []), withdrawals(batch))]
+
+    return map(matches, batches)

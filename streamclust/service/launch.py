@@ -9,6 +9,7 @@ from streamclust.kafka.client import Producer
 from streamclust.kafka.consumer import KafkaTopic
 from streamclust.service.alerts import alerting
 from streamclust.service.behind_routers import RoutedClusteringJob
+from streamclust.service.briefing import briefing
 from streamclust.service.clustering import ClusteringJob
 from streamclust.service.collecting import collecting
 from streamclust.service.routing import NEW_PARTITIONS, RoutingJob
@@ -20,7 +21,7 @@ from streamclust.store.stream.topic import StreamTopic
 
 @contextmanager
 def clusterer(settings: Settings) -> Iterator[Worker]:
-    with connected(settings) as client, alerting(client, settings):
+    with connected(settings) as client, alerting(client, settings), briefing(client, settings):
         require_safe(client)
         job = (RoutedClusteringJob if settings.routed_topic else ClusteringJob)(client, settings)
         with KafkaTopic(settings, settings.routed_topic or settings.topic, settings.group) as topic:
@@ -33,6 +34,7 @@ def standalone(settings: Settings) -> Iterator[Worker]:
     with (
         connected(settings) as client,
         alerting(client, settings),
+        briefing(client, settings),
         collecting(client, settings),
         purging(client, settings.topic),
     ):

@@ -17,6 +17,8 @@ STREAM_STATE = "streamclust:stream:state"  # hash: first, end, at, bytes, limit
 STREAM_GRAVES = "streamclust:stream:graves"  # set of hashes of the posts that were erased from it
 SESSIONS = "streamclust:sessions"  # sorted set of hashes of browsers' cookies, by when they end
 OUTBOXES = "streamclust:alerts:outboxes"  # set of the tags that `outbox` takes
+BRIEF_SCHEDULES = "streamclust:briefs:schedules"  # hash: id -> Scheduled
+BRIEF_SENDER = "streamclust:briefs:sender"  # the token of the worker that is sending briefs; it expires
 
 # The colon in their tag keeps these apart from any subscription's.
 SOURCES = "streamclust:{live:sources}:list"  # hash: name -> Entry

@@ -11,12 +11,15 @@ from redis.exceptions import ReadOnlyError
 
 from streamclust.config import Settings
 from streamclust.errors import UserError
+from streamclust.store.briefs import UnknownSchedule
 from streamclust.store.connection import FAILURES, hang_up
 from streamclust.store.sources import UnknownSource
 from streamclust.store.subscriptions import Conflict, UnknownSubscription
 from streamclust.topic import Unavailable
 from streamclust.web.api import (
+    briefs,
     categories,
+    destinations,
     downloads,
     edits,
     erasures,
@@ -51,6 +54,8 @@ def create_app(settings: Settings, probes: Probes | None = None) -> FastAPI:
     app.state.backend = Backend(settings)
     for routes in (stories, subscriptions, sources, messages, rejected, edits, erasures, events, downloads):
         app.include_router(routes.router, prefix="/api")
+    app.include_router(briefs.router, prefix="/api")
+    app.include_router(destinations.router, prefix="/api")
     app.include_router(session.router, prefix="/api")
     app.include_router(categories.router, prefix="/api")
     if probes:
@@ -76,7 +81,7 @@ async def _explain(request: Request, error: Exception) -> Response:
     if isinstance(error, Conflict):
         return problem(412, str(error), error.code, **error.values)
     if isinstance(error, UserError):
-        is_unknown = isinstance(error, UnknownSubscription | UnknownStory | UnknownSource)
+        is_unknown = isinstance(error, UnknownSubscription | UnknownStory | UnknownSource | UnknownSchedule)
         return problem(404 if is_unknown else 422, str(error), error.code, **error.values)
     if isinstance(error, RequestValidationError):
         first = error.errors()[0]

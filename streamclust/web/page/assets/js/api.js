@@ -35,8 +35,8 @@ export const send = (method, address, body) =>
   request(address, { method, headers: { "content-type": "application/json" }, body: JSON.stringify(body) });
 
 /** Fetches before it saves, so that a refusal is shown and not saved as the file. True if the file is whole. */
-export async function download(address, signal = AbortSignal.timeout(10 * PATIENCE_MS)) {
-  const response = await request(address, { signal });
+export async function download(address, signal = AbortSignal.timeout(10 * PATIENCE_MS), method = "GET") {
+  const response = await request(address, { signal, method });
   const link = document.createElement("a");
   link.download = decodeURIComponent(response.headers.get("content-disposition").split("''")[1]);
   link.href = URL.createObjectURL(await response.blob());

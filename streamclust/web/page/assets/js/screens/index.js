@@ -6,7 +6,7 @@ import "./categories.js";
 
 // import "./alerts.js";
 
-// import "./brief.js";
+import "./brief.js";
 
 import "./comparison.js";
 

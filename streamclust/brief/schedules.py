@@ -1,0 +1,58 @@
+"""Adding and listing schedules, for the command and the API alike."""
+
+import re
+import time
+from collections.abc import Sequence
+from datetime import time as Clock
+
+import msgspec
+
+from streamclust import delivery
+from streamclust.brief.asking import distinct
+from streamclust.config import Settings
+from streamclust.errors import UserError
+from streamclust.formats.times import read_zone
+from streamclust.schedule import Bookmark, Delivery, Schedule, Scheduled
+from streamclust.store import briefs, reader
+from streamclust.store.connection import Client
+
+_CLOCK = re.compile(r"([01]?[0-9]|2[0-3])[:.]([0-5][0-9])(?::00)?")
+
+
+class ScheduleStatus(Schedule, frozen=True, kw_only=True):
+    """A schedule with when it is `next` due, and how each of its destinations has fared."""
+
+    id: str
+    next: float
+    deliveries: dict[str, Delivery]
+
+
+def read_clock(text: str) -> Clock:
+    if not (found := _CLOCK.fullmatch(text.strip())):
+        raise UserError(f"{text[:20]!r} is not a time of day; write one like 08:00 or 17:30")
+    return Clock(int(found[1]), int(found[2]))
+
+
+def add(
+    client: Client, settings: Settings, schedule: Schedule, destinations: Sequence[str]
+) -> ScheduleStatus:
+    """Its first brief goes out at its next time, and covers a whole day or week."""
+    schedule = msgspec.structs.replace(schedule, names=distinct(schedule.names))
+    if not delivery.chosen(settings, destinations):
+        raise UserError("name at least one destination of the settings", code="schedule_nowhere")
+    for name in schedule.names:
+        reader.status(client, name)
+    start = Bookmark(schedule.latest(time.time(), read_zone(schedule.timezone)))
+    return _status(briefs.add(client, schedule, destinations, start))
+
+
+def listed(client: Client) -> list[ScheduleStatus]:
+    return list(map(_status, briefs.listed(client)))
+
+
+def _status(one: Scheduled) -> ScheduleStatus:
+    schedule = one.schedule
+    due = schedule.following(time.time(), read_zone(schedule.timezone))
+    return ScheduleStatus(
+        **msgspec.structs.asdict(schedule), id=schedule.id, next=due, deliveries=one.deliveries
+    )

@@ -1,0 +1,57 @@
+"""A brief on subscriptions, for the command, the API and the schedule alike."""
+
+import time
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import Any
+
+from streamclust.brief.asking import LAST, Asked, distinct
+from streamclust.brief.content import Brief
+from streamclust.brief.counting import count_brief, count_coverage
+from streamclust.config import Settings
+from streamclust.engine import StoryView
+from streamclust.errors import UserError
+from streamclust.schedule import Bookmark
+from streamclust.store import briefs, reader, subscriptions
+from streamclust.store.connection import Client
+from streamclust.store.mirror import Mirror
+from streamclust.store.subscriptions import UnknownSubscription
+from streamclust.text.analyzer import Analyzer
+
+Ask = Callable[[str, Callable[[StoryView], Any]], Any]
+"""Puts a question to a subscription's view, wherever that is held."""
+
+
+def opening_each(client: Client, settings: Settings) -> Ask:
+    """For a process that holds no views. Only one is in memory at a time."""
+    analyzer = Analyzer.of(settings)
+    return lambda name, question: question(Mirror(client, name, analyzer, settings).view())
+
+
+def make_brief(client: Client, ask: Ask, names: Sequence[str], asked: Asked) -> tuple[Brief, Bookmark]:
+    """The brief, and the bookmark from which the next one would go on."""
+    subject, *others = statuses = [reader.status(client, name) for name in distinct(names)]
+    if not (subscription := subscriptions.find(client, subject.name)):
+        raise UnknownSubscription(subject.name)
+    if asked.bookmark and asked.bookmark.created != subscription.created:
+        asked = asked._replace(bookmark=Bookmark(asked.bookmark.until))
+    now = time.time()
+    brief = ask(subject.name, partial(count_brief, name=subject.name, asked=asked, categories=(), now=now))
+    brief.competitors = [
+        ask(one.name, partial(count_coverage, name=one.name, period=brief.period, now=now)) for one in others
+    ]
+    for coverage, status in zip([brief.subject, *brief.competitors], statuses, strict=True):
+        coverage.is_behind = status.state != "live"
+    return brief, Bookmark(brief.until, brief.serial, subscription.created)
+
+
+def keep_bookmark(client: Client, name: str, asked: Asked, new: Bookmark) -> None:
+    """Once the brief is written. A look at some other period does not disturb a run of `LAST` briefs."""
+    if asked.since == LAST:
+        if not briefs.move_bookmark(client, name, asked.bookmark, new):
+            raise UserError(
+                f"another brief on {name} has just taken these posts; ask again for those after it",
+                code="brief_taken",
+            )
+    elif not asked.until:
+        briefs.move_bookmark(client, name, None, new)

@@ -1,0 +1,70 @@
+"""A reader's language and time zone. ICU knows the plurals and numbers, and Babel the dates."""
+
+import re
+import tomllib
+from datetime import datetime, timedelta, tzinfo
+from pathlib import Path
+
+from babel.dates import format_date, format_skeleton, format_timedelta
+from icu4py.messageformat import MessageFormat
+
+from streamclust.brief.content import Period
+from streamclust.schedule import Language
+
+# Control characters could steer a terminal, and those of direction could turn our own words round.
+_UNSEEN = re.compile(r"[\s\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ufffe\uffff]+")
+_DATES = {"en": "en_GB", "ru": "ru"}  # with the day first, and 24 hours
+
+
+def one_line(text: str) -> str:
+    return _UNSEEN.sub(" ", text).strip()
+
+
+class Words:
+    def __init__(self, language: Language, zone: tzinfo) -> None:
+        self.language, self._zone, self._dates = language, zone, _DATES[language]
+        self._patterns = tomllib.loads(Path(__file__).with_name(f"{language}.toml").read_text("utf-8"))
+        self.columns: dict[str, str] = self._patterns["column"]
+
+    def __call__(self, key: str, **values: str | float) -> str:
+        """A sentence, or a part of one. Users' text among the values is made one line."""
+        return self._format(
+            self._patterns[key],
+            **{name: one_line(one) if isinstance(one, str) else one for name, one in values.items()},
+        )
+
+    def number(self, number: int) -> str:
+        return self._format("{n, number}", n=number)
+
+    def rounded(self, number: int) -> str:
+        return self._format("{n, number, ::compact-short}", n=number)
+
+    def percent(self, share: float | None) -> str:
+        """Only none is 0%, and only all is 100%."""
+        if share is None:
+            return "–"
+        sign, share = ("<", 0.01) if 0 < share < 0.01 else (">", 0.99) if 0.99 < share < 1 else ("", share)
+        return sign + self._format("{n, number, percent}", n=share)
+
+    def local(self, ts: float) -> datetime:
+        return datetime.fromtimestamp(max(ts, 0), self._zone)  # a period before may begin before any date
+
+    def day(self, ts: float) -> str:
+        return format_date(self.local(ts), "medium", self._dates)
+
+    def time(self, ts: float, near: float | None = None) -> str:
+        """Without the year, if it is that of `near`."""
+        local = self.local(ts)
+        has_year = near is None or self.local(near).year != local.year
+        day = self.day(ts) if has_year else format_skeleton("MMMd", local.date(), locale=self._dates)
+        return f"{day}, {local:%H:%M}"
+
+    def period(self, period: Period) -> str:
+        since, until = self.time(period.since, period.until), self.time(period.until)
+        return self("period", since=since, until=until, zone=str(self._zone))
+
+    def duration(self, seconds: float) -> str:
+        return format_timedelta(timedelta(0, seconds), threshold=2, locale=self._dates)
+
+    def _format(self, pattern: str, **values: str | float) -> str:
+        return MessageFormat(pattern, self.language).format(values)  # type: ignore[arg-type]

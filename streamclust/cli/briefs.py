@@ -1,0 +1,225 @@
+"""The brief, and the commands on its schedules."""
+
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any, Literal, cast, get_args
+
+import typer
+from typer import Argument, Option
+
+from streamclust.cli import options, reading
+from streamclust.cli.writing import STDOUT, outputs
+from streamclust.config import Settings, load_settings
+from streamclust.errors import UserError
+from streamclust.schedule import Language, Schedule, Weekday
+
+if TYPE_CHECKING:
+    from streamclust.brief.asking import Asked
+    from streamclust.brief.content import Brief
+    from streamclust.brief.schedules import ScheduleStatus
+
+commands = typer.Typer()
+schedule = typer.Typer(no_args_is_help=True, help="Send a brief every day or week.")
+commands.add_typer(schedule, name="schedule")
+
+Format = Literal["html", "md", "xlsx", "json"]
+LanguageOption = Annotated[Language, Option("--language", help="Of the brief's own words.")]
+Zone = Annotated[
+    str | None, Option("--timezone", metavar="ZONE", help="Such as Europe/Moscow. [default: this machine's]")
+]
+
+
+@commands.command()
+def brief(
+    names: Annotated[
+        list[str], Argument(metavar="NAME...", help="Subscriptions, or files: the subject, then competitors.")
+    ],
+    since: Annotated[
+        str,
+        Option(metavar="WHEN", help="A duration before the end, a date, or last: where the last one ended."),
+    ] = "24h",
+    until: Annotated[
+        str | None, Option(metavar="WHEN", help="A date, or now. [default: the newest post]")
+    ] = None,
+    output: Annotated[
+        list[Path] | None,
+        Option("--output", "-o", metavar="FILE", help="Save it: .html, .md, .xlsx or .json."),
+    ] = None,
+    format: Annotated[
+        Format | None, Option(help="For standard output, or a file whose ending does not tell.")
+    ] = None,
+    language: LanguageOption = "en",
+    timezone: Zone = None,
+    query: Annotated[
+        list[str] | None,
+        Option("--query", metavar="Q", help="In files: the subject's posts. Repeat it for each competitor."),
+    ] = None,
+    categories: Annotated[
+        str | None, Option(metavar="FILE.toml|auto", help="For files. A subscription has its own.")
+    ] = None,
+    field: reading.Field = None,
+    encoding: reading.Encoding = None,
+    date_order: reading.DateOrder = None,
+    redis: options.Redis = None,
+    config: options.Config = None,
+) -> None:
+    """Write what happened, to be read in two minutes. With no file named, print it as Markdown."""
+    from streamclust.brief.asking import Asked
+    from streamclust.brief.formats import write_brief
+    from streamclust.brief.words import Words
+    from streamclust.formats.times import read_zone
+
+    zone = read_zone(timezone or options.own_zone())
+    asked, say = Asked(since, until, zone), Words(language, zone)
+    formats = {path: _format_of(path, format) for path in output or [STDOUT]}
+    paths = [Path(name) for name in names if _is_file(name)]
+    if paths and len(paths) < len(names):
+        raise UserError(
+            f"{paths[0]} is a file, and {next(n for n in names if not _is_file(n))} is not; give one kind"
+        )
+    if paths:
+        reader = (field, encoding, date_order, timezone)
+        making = _of_files(paths, query or [], categories, asked, load_settings(config), reader)
+    elif query or categories or field or encoding or date_order:
+        raise UserError(f"there is no file {names[0]}; --query, --categories and the like are for files")
+    else:
+        making = _of_subscriptions(names, asked, load_settings(config, redis=redis))
+    with outputs(output or [STDOUT], *paths) as files, making as made:
+        for path, file in files.items():
+            write_brief(file, formats[path], made, say)
+            file.flush()  # before the bookmark moves
+
+
+@contextmanager
+def _of_subscriptions(names: list[str], asked: "Asked", settings: Settings) -> Iterator["Brief"]:
+    from streamclust.brief.subscribed import keep_bookmark, make_brief, opening_each
+    from streamclust.store import briefs
+    from streamclust.store.connection import connected
+
+    with connected(settings) as client:
+        asked = asked._replace(bookmark=briefs.bookmark(client, names[0]))
+        made, end = make_brief(client, opening_each(client, settings), names, asked)
+        yield made
+        keep_bookmark(client, names[0], asked, end)
+
+
+@contextmanager
+def _of_files(
+    paths: list[Path],
+    queries: list[str],
+    categories: str | None,
+    asked: "Asked",
+    settings: Settings,
+    reader: Any,
+) -> Iterator["Brief"]:
+    from streamclust.brief.asking import LAST, distinct
+    from streamclust.offline.file_brief import brief_of_files
+
+    if asked.since == LAST:
+        raise UserError(
+            "only a subscription remembers its last brief; for a file, give --since a date or 24h"
+        )
+    if queries:
+        opened = reading.open_files(paths, settings, *reader)
+        streams = [(reading.read_file(opened), {query: query for query in distinct(queries)})]
+    else:
+        named = {
+            path.stem if len({one.stem for one in paths}) == len(paths) else str(path): path for path in paths
+        }
+        streams = [
+            (reading.read_file(reading.open_file(named[name], settings, *reader)), {name: "*"})
+            for name in distinct(list(named))
+        ]
+    yield brief_of_files(streams, categories, asked, settings)
+
+
+def _is_file(name: str) -> bool:
+    """A file without an ending does not hide the subscription of that name."""
+    return name == "-" or (("." in name or "/" in name) and Path(name).exists())
+
+
+def _format_of(path: Path, given: Format | None) -> Format:
+    if (ending := path.suffix.lower().removeprefix(".")) in get_args(Format):
+        return cast(Format, ending)
+    if given or path == STDOUT:
+        return given or "md"
+    raise UserError(
+        f"cannot tell the format of {path}: end its name with .html, .md, .xlsx or .json, or give --format"
+    )
+
+
+@schedule.command("add")
+def add_schedule(
+    names: Annotated[
+        list[str], Argument(metavar="NAME...", help="Subscriptions: the subject, then competitors.")
+    ],
+    at: Annotated[str, Option(metavar="HH:MM", help="The local time of day.")],
+    to: Annotated[list[str], Option(metavar="DESTINATION", help="Its name in the settings; repeatable.")],
+    on: Annotated[Weekday | None, Option(case_sensitive=False, help="Once a week, on this day.")] = None,
+    language: LanguageOption = "en",
+    timezone: Zone = None,
+    redis: options.Redis = None,
+    config: options.Config = None,
+) -> None:
+    """Send a brief at a time of day. An equal schedule gets these destinations in place of its own."""
+    from streamclust.brief import schedules
+    from streamclust.store.connection import connected
+
+    settings, clock = load_settings(config, redis=redis), schedules.read_clock(at)
+    new = Schedule(
+        names=tuple(names), at=clock, weekday=on, timezone=timezone or options.own_zone(), language=language
+    )
+    with connected(settings) as client:
+        print(*_described(schedules.add(client, settings, new, to)), sep="\n")
+
+
+@schedule.command("list")
+def list_schedules(
+    as_json: options.Json = False, redis: options.Redis = None, config: options.Config = None
+) -> None:
+    """List the schedules, and how their last deliveries went."""
+    import msgspec
+
+    from streamclust.brief import schedules
+    from streamclust.store.connection import connected
+
+    with connected(load_settings(config, redis=redis)) as client:
+        found = schedules.listed(client)
+    if as_json:
+        sys.stdout.buffer.write(msgspec.json.encode(found) + b"\n")
+    else:
+        lines = [line for one in found for line in _described(one)]
+        print("\n".join(lines) or "No schedules; `streamclust schedule add` adds one.")
+
+
+@schedule.command("remove")
+def remove_schedule(
+    id: Annotated[str, Argument(metavar="ID", help="As `schedule list` shows it.")],
+    redis: options.Redis = None,
+    config: options.Config = None,
+) -> None:
+    """Stop sending a brief."""
+    from streamclust.store import briefs
+    from streamclust.store.connection import connected
+
+    with connected(load_settings(config, redis=redis)) as client:
+        briefs.remove(client, id)
+    print(f"Removed schedule {id}.")
+
+
+def _described(one: "ScheduleStatus") -> Iterator[str]:
+    from datetime import datetime
+
+    from streamclust.formats.times import read_zone
+
+    def local(ts: float) -> str:
+        return f"{datetime.fromtimestamp(ts, read_zone(one.timezone)):%Y-%m-%d %H:%M}"
+
+    when = f"every {one.weekday.title() if one.weekday else 'day'} at {one.at:%H:%M} {one.timezone}"
+    yield f"{one.id}  {', '.join(one.names)}: {when}, in {one.language}; next on {local(one.next)}"
+    for name, delivery in one.deliveries.items():
+        state = f"last sent on {local(delivery.sent)}" if delivery.sent else "nothing sent yet"
+        failure = f"; not delivered ({delivery.error}), next try on {local(delivery.retry)}"
+        yield f"  to {name}: {state}{failure if delivery.error else ''}"
