@@ -17,7 +17,8 @@ import httpx
 import msgspec
 
 from streamclust.errors import UserError
-from streamclust.story import Event, FrontPage
+from streamclust.message import Tone
+from streamclust.story import Event, FrontPage, Order
 
 TIMEOUT_SECONDS = 45.0  # three of the stream's keep-alives
 RETRY_SECONDS = 1.0
@@ -63,10 +64,25 @@ class Client:
         since: str | float | None = None,
         until: str | float | None = None,
         query: str | None = None,
+        tone: Tone | None = None,
+        hidden: bool | None = None,
+        order: Order | None = None,
+        offset: int | None = None,
         top: int = 50,
     ) -> FrontPage:
-        """The best stories of a time range, or of a search. `since="12h"` counts from the newest message."""
-        return self._page(f"/{quote(name, safe='')}/stories", since=since, until=until, q=query, top=top)
+        """The stories of some posts, with their totals. `since="12h"` counts from the newest message."""
+        path = f"/{quote(name, safe='')}/stories"
+        return self._page(
+            path,
+            since=since,
+            until=until,
+            q=query,
+            tone=tone,
+            hidden=hidden,
+            order=order,
+            offset=offset,
+            top=top,
+        )
 
     def follow(self, name: str, *, after: str | None = None) -> Iterator[Entry]:
         """Events for ever, each once and in order. It reconnects by itself once it has connected.

@@ -212,7 +212,7 @@ class History:
                 story = self._follow(story)
                 macro = view.macro(story) if story in self._straddling else self._follow(macro)
                 yield MessageRow(message, story, macro, headlines.get(story), tone, not message.tone)
-        yield from message_rows(view, np.arange(len(view)), headlines.get)
+        yield from message_rows(view, np.arange(len(view)), headlines)
 
     def headlines(self, at_least: int = 0) -> dict[int, str]:
         """Those of the best stories, by id."""

@@ -8,6 +8,8 @@ from streamclust import History, Message, Settings
 from streamclust.engine import Engine
 from streamclust.engine.intake.retention import Rotation
 from streamclust.errors import UserError
+from streamclust.message import TONES
+from streamclust.story import ToneSplit
 from streamclust.text.analyzer import Analyzer
 from tests.engine.streams import about, noise, stream
 
@@ -98,3 +100,26 @@ def test_an_edit_keeps_the_tone_and_reach_that_it_does_not_mention():
     history.add([Message("Ferry runs aground", id=1, tone="positive", reach=40)])
     history.add([Message("Ferry runs aground near Tallinn", id=1, edited=True)])
     assert (history.totals().tone.positive, history.totals().reach) == (1, 40)
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_the_tones_and_reach_of_stories_past_capacity_are_those_of_their_messages(seed):
+    rng, history, messages = random.Random(seed), History(settings=Settings(capacity=150)), stream(seed, 1200)
+    for message in messages:
+        message.tone, message.reach = rng.choice([None, *TONES]), rng.randrange(1, 99)
+    history.add(messages)
+    rows = list(history.rows())
+    for counted in (history.totals(), *history.top(1000)):
+        own = [row for row in rows if row.story == getattr(counted, "id", row.story)]
+        assert counted.tone == ToneSplit(**Counter(row.tone for row in own))
+        assert counted.reach == sum(row.message.reach for row in own)
+
+
+def test_each_text_gets_a_tone():
+    found = streamclust.cluster(
+        ["Awful service, I hate it", Message("Awful service, I hate it", tone="positive")]
+    )
+    assert (found.tones, found.stories[0].tone) == (
+        ["negative", "positive"],
+        ToneSplit(positive=1, negative=1),
+    )

@@ -71,8 +71,8 @@ def test_any_kind_of_column_or_index(frame):
     found = streamclust.cluster(frame)
     assert (found.labels, found.stories[0].first_seen) == (LABELS, NINE.timestamp())
     if isinstance(frame, pd.DataFrame):
-        assert found.to_frame().iloc[:, :-4].equals(frame)
-        assert list(found.to_frame().iloc[:, -4]) == LABELS
+        assert found.to_frame().iloc[:, :-6].equals(frame)
+        assert list(found.to_frame().iloc[:, -6]) == LABELS
 
 
 @libraries

@@ -43,6 +43,9 @@ def test_the_first_format_opens_whole():
     )
     assert history.add([Message(messages[-1].text)]) == 1
     assert [story.size for story in history.top(2)] == [40, 21]
+    assert all(story.tone.total == story.size == story.whole_size for story in history.top(99))
+    assert history.top(1)[0].tone.unknown
+    assert history.totals().tone.unknown == sum(row.tone is None for row in history.rows()) > 160
 
 
 def test_any_damage_is_named_or_does_no_harm(tmp_path):

@@ -83,8 +83,12 @@ def skipped_table(statuses: Iterable["Status"]) -> Table | None:
 
 
 def _tone(split: ToneSplit) -> Text:
-    """The negative and the positive messages. The others are left to be understood."""
-    counts = ((split.negative, "neg", "red"), (split.positive, "pos", "green"))
+    """The rest are neutral."""
+    counts = (
+        (split.negative, "neg", "red"),
+        (split.positive, "pos", "green"),
+        (split.unknown, "unknown", "dim"),
+    )
     return Text("\n").join(Text(f"{count:,} {word}", style) for count, word, style in counts if count)
 
 

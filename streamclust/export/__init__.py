@@ -1,9 +1,8 @@
 """Stories or messages as CSV, xlsx, JSON, JSON Lines or an HTML report."""
 
 import time
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from datetime import UTC, tzinfo
-from functools import cache
 from itertools import islice, repeat
 from typing import TYPE_CHECKING, Any, BinaryIO
 
@@ -40,6 +39,7 @@ MEDIA_TYPES = {
     "html": "text/html; charset=utf-8",
 }
 Pace = Callable[[Iterable[Any]], Iterable[Any]]
+_AT_ONCE = 500  # messages
 _SHEETS = {"csv": sheets.write_csv, "xlsx": sheets.write_xlsx}
 
 
@@ -113,24 +113,24 @@ def quotes_of(posts: "SelectedStories") -> Callable[[int], list[Copies]]:
 
 
 def message_rows(
-    view: "StoryView", positions: "NDArray[np.int64]", headline: Callable[[int], str | None] | None = None
+    view: "StoryView", positions: "NDArray[np.int64]", headlines: Mapping[int, str] | None = None
 ) -> Iterator[MessageRow]:
-    """These messages of a view, each with its story and tone. Without `headline`, it draws all headlines."""
-    headline = headline or cache(view.headline)
-    columns = (column[positions].tolist() for column in (view.story_ids, view.macro_ids, view.tones))
-    names = names_of(view.facts.categories)
-    categories = (
-        map(names.__getitem__, view.category_numbers[positions].tolist())
-        if view.facts.categories
-        else repeat(None, len(positions))
-    )
-    for message, story, macro, tone, by, category in zip(
-        view.members(positions), *columns, view.tones_by(positions), categories, strict=True
-    ):
-        if story < 0:
-            yield MessageRow(message, None, None, None, TONES[tone], by == "model", category)
-        else:
-            yield MessageRow(message, story, macro, headline(story), TONES[tone], by == "model", category)
+    """These messages of a view, each with its story and tone. Without `headlines`, it draws them all."""
+    names = names_of(view.facts.categories) if view.facts.categories else None
+    known: dict[Any, str] = dict(headlines or {})
+    for start in range(0, len(positions), _AT_ONCE):
+        some = positions[start : start + _AT_ONCE]
+        stories, macros = (
+            [None if id < 0 else id for id in ids[some].tolist()] for ids in (view.story_ids, view.macro_ids)
+        )
+        if headlines is None:
+            new = [story for story in set(stories) if story is not None and story not in known]
+            known |= zip(new, view.headlines(new), strict=True)
+        tones = map(TONES.__getitem__, view.tones[some].tolist())
+        guesses = map("model".__eq__, view.tones_by(some))
+        categories = map(names.__getitem__, view.category_numbers[some].tolist()) if names else repeat(None)
+        columns = (stories, macros, map(known.get, stories), tones, guesses, categories)
+        yield from map(MessageRow, view.members(some), *columns)
 
 
 def _record(row: MessageRow) -> dict[str, Any]:

@@ -91,24 +91,15 @@ def message_table(rows: Iterable[MessageRow]) -> Table:
     spool = Spool(MessageRow)
     extents = spool.write(map(others.note, rows))
     widths = {name: _WIDTHS.get(name, _USUAL_WIDTH) for name in (*MESSAGE_COLUMNS, *others.names())}
-    # An id goes as text, since a spreadsheet keeps only 15 digits of a number.
-    cells = (
-        (
-            *(None if m.id is None else str(m.id), moment(m.ts), m.author, m.text, m.source, m.url, m.geo),
-            *(
-                row.story,
-                row.macro,
-                row.headline,
-                row.tone or m.tone,
-                m.reach,
-                row.guessed_tone,
-                *others.cells(row),
-            ),
-        )
-        for row in spool.read(extents)
-        for m in (row.message,)
-    )
-    return Table("Messages", widths, cells)
+
+    def cells(row: MessageRow) -> tuple[Cell, ...]:
+        m = row.message
+        # An id goes as text, since a spreadsheet keeps only 15 digits of a number.
+        own = (None if m.id is None else str(m.id), moment(m.ts), m.author, m.text, m.source, m.url, m.geo)
+        found = (row.story, row.macro, row.headline, row.tone or m.tone, m.reach, row.guessed_tone)
+        return (*own, *found, *others.cells(row))
+
+    return Table("Messages", widths, map(cells, spool.read(extents)))
 
 
 class _OtherColumns:

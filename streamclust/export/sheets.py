@@ -9,20 +9,30 @@ from datetime import datetime
 from itertools import chain, count, islice
 from typing import Any, BinaryIO
 
-from streamclust.export.rows import Table
+from streamclust.export.rows import Cell, Table
 from streamclust.formats.exported import guarded
 from streamclust.story import Incomplete
 
 SHEET_ROWS = 1_048_575  # Excel's limit, less the header
+_ROWS_AT_ONCE = 1000
 _CELL_LENGTH = 32_767
 
 
 def write_csv(out: BinaryIO, table: Table, incomplete: Incomplete | None = None) -> None:
     """It has no room for word of what is missing, so whoever asked for it must be told."""
-    # Excel needs the byte-order mark to see that the file is UTF-8.
-    writer = csv.writer(codecs.getwriter("utf-8-sig")(out))
-    writer.writerow(map(guarded, table.widths))
-    writer.writerows([guarded(cell) if type(cell) is str else cell for cell in row] for row in table.rows)
+    out.write(codecs.BOM_UTF8)  # Excel needs it to see that the file is UTF-8
+    rows = chain([tuple(table.widths)], table.rows)
+    while some := list(islice(rows, _ROWS_AT_ONCE)):
+        csv.writer(lines := io.StringIO()).writerows(
+            zip(*map(_guarded_column, zip(*some, strict=True)), strict=True)
+        )
+        out.write(lines.getvalue().encode())
+
+
+def _guarded_column(cells: tuple[Cell, ...]) -> Iterable[Cell]:
+    """Most columns repeat a few values, or have no text."""
+    texts = {cell: guarded(cell) for cell in set(cells) if type(cell) is str}
+    return map(texts.get, cells, cells) if texts else cells  # type: ignore[arg-type]
 
 
 def write_xlsx(out: BinaryIO, table: Table, incomplete: Incomplete | None = None) -> None:

@@ -49,7 +49,7 @@ def guarded(text: str) -> str:
     """With an apostrophe wherever a spreadsheet that opens a CSV file would see a formula begin."""
     if ";" in text or "\n" in text or "\r" in text:
         text = _INNER_FORMULA.sub(r"\g<0>'", text)
-    return f"'{text}" if _FORMULA.match(text) else text
+    return f"'{text}" if not text[:1].isalnum() and _FORMULA.match(text) else text
 
 
 def unguarded(cell: str) -> str:

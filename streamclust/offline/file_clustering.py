@@ -96,7 +96,7 @@ class FileClustering:
         if found.memberships:
             self._memberships = dict(zip(map(version, messages), found.memberships, strict=True))
         self._rows = lambda headlines: self.history.with_categories(
-            message_rows(view, np.arange(len(view)), headlines.get)
+            message_rows(view, np.arange(len(view)), headlines)
         )
         ids = np.unique(view.story_ids)
         verdicts = dict(zip(ids.tolist(), view.judge(ids)[0].tolist(), strict=True))

@@ -86,6 +86,21 @@ def test_assignments_say_what_the_front_page_hides(posts, tmp_path, method):
     assert shown == {line["story"] for line in found if not line["hidden"]}
 
 
+def test_cluster_gives_tones_and_reach_and_can_take_one_tone(posts, tmp_path):
+    angry, out = f"{FERRY}. Awful service, I hate it", tmp_path / "out.jsonl"
+    given = [
+        {"tone": "negative", "reach": 1200},
+        {"tone": "positive", "text": angry},
+        {"text": angry, "reach": 34},
+    ]
+    posts.write_text(lines([RECORDS[0] | {"id": n} | fields for n, fields in enumerate(given)]))
+    table = run("cluster", posts, "--assignments", out).stdout
+    assert all(part in table for part in ("1 positive, 2 negative", "2 neg", "1,234"))
+    assert [line["tone"] for line in read_lines(out)] == ["negative", "positive", "negative"]
+    run("cluster", posts, "--query", "ferry tone:negative", "--assignments", out)
+    assert [line["tone"] for line in read_lines(out)] == ["negative", None, "negative"]
+
+
 def test_a_file_with_reused_ids_edits_and_deletions(posts, tmp_path):
     ferry, tea = RECORDS[0], RECORDS[1] | {"id": RECORDS[0]["id"]}
     fixed = RECORDS[2] | {"text": RECORDS[2]["text"] + " tonight", "edited": True}
@@ -276,5 +291,7 @@ def test_export_saves_what_a_worker_has_clustered(posts, tmp_path, kafka, topic,
         "--story", ferry["id"], "--since", "2023-11-14T22:14", "--messages", "-", "--format", "json"
     )
     assert [message["id"] for message in json.loads(late)] == ["m2", "m4"]
+    found = json.loads(export("--query", "fog", "--format", "json"))
+    assert [(story["size"], story["whole_size"]) for story in found["stories"]] == [(1, 3)]
     with pytest.raises(UserError, match="no story 999"):
         export("--story", 999)

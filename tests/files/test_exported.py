@@ -7,11 +7,12 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from streamclust.export import rows, sheets
+from streamclust.export import rows, sheets, write_messages
 from streamclust.export.rows import MessageRow, message_table
 from streamclust.files.message_file import read_messages
 from streamclust.formats.exported import guarded, unguarded
 from streamclust.message import Message
+from streamclust.story import FrontPage
 
 WRITERS = {"csv": sheets.write_csv, "xlsx": sheets.write_xlsx}
 NAMES = [
@@ -50,7 +51,7 @@ def test_tone_reach_and_other_columns_follow_the_story():
     ]
     header, first, second = csv.reader(io.StringIO(saved(messages).decode("utf-8-sig")))
     assert header[9:] == ["story_headline", "tone", "reach", "guessed_tone", "'=x", "extra.Text", "lang"]
-    assert (first[10:], second[10:]) == (["negative", "5", "", "", ""], ["", "", "1", "c", "en"])
+    assert (first[10:], second[10:]) == (["negative", "5", "", "", "", ""], ["", "", "", "1", "c", "en"])
 
 
 @pytest.mark.parametrize("format", WRITERS)
@@ -79,3 +80,29 @@ def test_a_guard_can_be_taken_off(text):
 def test_any_other_columns_read_back_the_same(tmp_path_factory, extras):
     messages = [Message("a", str(id), extra=extra or None) for id, extra in enumerate(extras)]
     assert read_back(messages, "csv", tmp_path_factory.getbasetemp()) == messages
+
+
+@pytest.mark.parametrize("format", ["csv", "xlsx", "json", "jsonl"])
+def test_a_guessed_tone_is_not_read_back_as_a_label(tmp_path, format):
+    taken = [
+        MessageRow(Message("a", "1"), 3, 4, "A headline", "negative", is_guess) for is_guess in (True, False)
+    ]
+    with (path := tmp_path / f"messages.{format}").open("wb") as out:
+        write_messages(out, format, FrontPage(subscription="", updated=0, matched=2, stories=[]), taken * 2)
+    assert [(one.tone, one.extra) for batch in read_messages(path) for one in batch] == [
+        (None, None),
+        ("negative", None),
+    ] * 2
+
+
+@pytest.mark.parametrize(
+    "table",
+    [
+        "text,tone,guessed_tone\nlate again,negative,negative\nlate but kind,positive,negative\n",
+        '{"text":"late again","tone":"negative","guessed_tone":"negative"}\n'
+        '{"text":"late but kind","tone":"positive","guessed_tone":"negative"}\n',
+    ],
+)
+def test_a_tone_that_was_changed_in_an_export_is_a_label_even_without_its_other_columns(tmp_path, table):
+    (path := tmp_path / "edited").write_text(table)
+    assert [one.tone for batch in read_messages(path) for one in batch] == [None, "positive"]

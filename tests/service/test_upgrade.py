@@ -9,6 +9,7 @@ import redis
 from streamclust.store import commits, keys, reader
 from streamclust.store.claimed import Claimed
 from streamclust.store.subscriptions import find
+from streamclust.story import Selection
 from tests.engine.streams import volume
 from tests.servers import until
 from tests.service.bench import Bench
@@ -50,6 +51,9 @@ def check(bench, saved):
     assert (
         volume(view, [], START - 60, START + 900, 1).sum() > 890
     )  # the first few came before its clock had a time
+    for selection in (Selection(), Selection(since=START - 60)):  # history had no tones
+        totals = view.selected(selection).totals()
+        assert totals.tone.unknown == totals.expired > 400
     assert view.story(saved["muted"]).hidden == "muted"
     merged = view.story(saved["merged"])
     assert (merged.id, merged.headline) == (saved["survivor"], "Pinned by an analyst")

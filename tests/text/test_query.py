@@ -1,15 +1,17 @@
 import re
 from pathlib import Path
 
+import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from streamclust.errors import UserError
-from streamclust.message import Message
+from streamclust.message import TONES, Message
 from streamclust.text import tokens
+from streamclust.text.marking import matched_words
 from streamclust.text.matcher import Matcher
-from streamclust.text.query import DEEPEST_NESTING, LONGEST_QUERY, parse
+from streamclust.text.query import DEEPEST_NESTING, LONGEST_QUERY, parse, parse_subscribed
 from streamclust.text.tokens import Tokenizer
 
 seeded = settings(derandomize=True, deadline=None, database=None, max_examples=200)
@@ -221,3 +223,39 @@ def test_the_manual_is_right():
     assert len(rows) > 5
     for query, found in rows:
         assert matches(query, found), query
+
+
+def test_a_tone_is_the_one_that_is_given_with_the_messages():
+    queries = {
+        "bad": "Tone:Negative",
+        "others": "bank -tone:negative",
+        "either": "tone:positive OR author:ann",
+    }
+    matcher, messages = (
+        Matcher(queries, Tokenizer()),
+        [Message("bank", tone="positive", author="Ann"), *[Message("bank")] * 2],
+    )
+    tones = np.array([TONES.index(tone) for tone in ("negative", "neutral", "positive")])
+    assert matcher.match(messages, tones) == {"bad": [0], "others": [1, 2], "either": [0, 2]}
+
+
+def test_a_tone_is_one_of_three_and_no_part_of_a_subscription():
+    with pytest.raises(UserError, match="positive, neutral or negative: tone:▶bad"):
+        parse("tone:bad")
+    with pytest.raises(UserError, match="subscription's query cannot have tone:"):
+        parse_subscribed("bank (card OR -tone:positive)")
+
+
+@pytest.mark.parametrize(
+    ("query", "text", "words"),
+    [
+        ("Sberbank -кредит", "Кредиты в #Сбербанке", ["Сбербанке"]),
+        ("-(-refund)", "&quot;**Refunded**&quot; at last", ["Refunded"]),
+        ('"lost bag"', "Lost a bag. Lost, bags", ["Lost, bags"]),
+        ('"lost bag"', "[lost](https://example.org) bag", ["lost", "bag"]),
+        ("#fail сбер*", "A fail, a #Fail and a сберкнижка", ["Fail", "сберкнижка"]),
+        ("author:ann tone:negative", "Ann is negative", []),
+    ],
+)
+def test_the_matched_words_are_given_as_the_text_spells_them(query, text, words):
+    assert matched_words(query, ["", text], Tokenizer()) == [[], words]

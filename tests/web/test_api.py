@@ -84,6 +84,36 @@ def test_volume_counts_each_message_once(shared):
     }
 
 
+def test_a_corrected_tone_shows_in_every_answer_about_a_selection(watch):
+    story = (
+        watch.post(f"{DIVIDEND}, the board says", 2, NOON - 9 * HOUR, tone="neutral", reach=50)
+        .settle()
+        .story(DIVIDEND)["id"]
+    )
+    [entry] = watch.get(f"stories/{story}/messages", q="says")["messages"]
+    assert (entry["count"], entry["tone_by"], entry["matches"]) == (2, "source", ["says"])
+    edit = {"type": "set_tone", "story": story, "message": entry["number"], "tone": "negative"}
+    assert watch.http.put("edits/a", json=edit).json()["state"] == "applied"
+
+    chosen = {"since": NOON - 9.5 * HOUR, "until": NOON - 8 * HOUR, "tone": "negative", "hidden": False}
+    page = watch.get("stories", **chosen)
+    assert [(one["size"], one["reach"], one["whole_size"]) for one in page["stories"]] == [(1, 50, 10)]
+    assert page["totals"] == watch.get("totals", **chosen)
+    volume = watch.get("volume", **chosen, start=NOON - 12 * HOUR, end=NOON, steps=2)
+    assert volume["tones"]["negative"] == volume["others"] == [1, 0]
+    assert watch.get(f"stories/{story}", **chosen)["story"]["size"] == 1
+    assert len(watch.get(f"stories/{story}/export", **chosen, format="json")) == 1
+    report = watch.http.get("export", params=chosen | {"format": "html", "timezone": "Asia/Tokyo"}).text
+    assert all(
+        part in report for part in ("1 story from 1 message", "11:30 until", "only negative", "Asia/Tokyo")
+    )
+    assert watch.http.get("volume", params={"start": NOON, "end": NOON - 1}).status_code == 422
+    assert (
+        "cannot have tone:"
+        in watch.http.put(str(watch.http.base_url).rstrip("/"), json={"query": "tone:negative"}).text
+    )
+
+
 def test_a_story_has_its_sources_and_paged_messages(shared):
     path = f"stories/{shared.story(OUTAGE)['id']}"
     assert shared.get(path)["sources"] == [{"name": "twitter", "count": 9}, {"name": "vk", "count": 3}]

@@ -18,6 +18,8 @@ def test_it_reads_headlines(site, shared):
         assert [
             story.size for story in client.stories(shared.name, since="1d", query="dividend").stories
         ] == [8]
+        rest = client.stories(shared.name, hidden=False, order="size", offset=1)
+        assert ([story.size for story in rest.stories], rest.totals.stories) == ([8, 6], 3)
         with pytest.raises(UserError, match="no subscription 'nobody'"):
             client.headlines("nobody")
 

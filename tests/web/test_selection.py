@@ -11,6 +11,7 @@ import msgspec
 import pytest
 from msgspec.structs import asdict, replace
 
+from streamclust.engine import StoryView
 from streamclust.export import write_messages, write_stories
 from streamclust.message import TONES, Message
 from streamclust.story import Merge, Mute, Selection, SetTone, Unmerge
@@ -152,7 +153,10 @@ def test_every_part_of_a_view_describes_the_selected_posts(edited, seed):
             for row in table(write_messages, *snapshot.story_rows(story.id, wanted))
         ] == own
 
-    rows = table(write_messages, *snapshot.rows(wanted))
+    rows = table(write_messages, *Snapshot("S", StoryView(snapshot.view.facts)).rows(wanted))
+    assert {int(row["story"]): row["story_headline"] for row in rows} == {
+        story.id: story.headline for story in page.stories
+    }
     assert [(int(row["id"]), row["tone"]) for row in rows] == [
         (post.message.id, post.tone) for post in chosen
     ]

@@ -12,7 +12,7 @@ from streamclust.engine.facts.tallies import Tallies, split_and_reach
 from streamclust.engine.view.junk import VERDICTS
 from streamclust.engine.view.membership import Membership
 from streamclust.engine.view.story_counts import StoryCounts
-from streamclust.engine.view.summary import kept_true, summarise
+from streamclust.engine.view.summary import just_headlines, kept_true, summarise
 from streamclust.engine.view.verdicts import verdicts_on
 from streamclust.story import Story
 from streamclust.text.languages import language_of
@@ -41,7 +41,7 @@ class Descriptions:
         note = self._facts.log[story_id]
         summary = note.summary if note.settled else None
         window = self._facts.window
-        if not (summary and self._still_fits(summary, size)):
+        if not (summary and self._has_summary(slot, note)):
             summary = self.drawn[story_id] = summarise(window, kept.places[kept.members(slot)], summary)
         elif size not in (summary.size, summary.checked):
             summary = self.drawn[story_id] = kept_true(window, kept.places[kept.members(slot)], summary)
@@ -59,6 +59,18 @@ class Descriptions:
         note, summary = self.of(slot)
         return note.pinned or summary.headline
 
+    def headlines(self, slots: list[int]) -> list[str]:
+        """The same for some hundred stories at once. It draws no more of a summary than that."""
+        kept, found, missing = self._kept, dict[int, str](), {}
+        for slot in slots:
+            note = self._facts.log[kept.ids.item(slot)]
+            if note.pinned or slot in self._found or self._has_summary(slot, note):
+                found[slot] = note.pinned or self.headline(slot)
+            else:
+                missing[slot] = kept.places[kept.members(slot)], note.summary if note.settled else None
+        found |= zip(missing, just_headlines(self._facts.window, list(missing.values())), strict=True)
+        return [found[slot] for slot in slots]
+
     def hidden(self, slot: int) -> Literal["muted"] | Junk | None:
         return _hidden(*self.of(slot))
 
@@ -70,7 +82,7 @@ class Descriptions:
         for at in np.flatnonzero(np.isin(kept.ids[slots], list(notes))).tolist():
             slot = slots.item(at)
             note = notes[kept.ids.item(slot)]
-            if note.settled and note.summary and self._still_fits(note.summary, kept.sizes.item(slot)):
+            if self._has_summary(slot, note):
                 hidden[at] = self.hidden(slot) is not None
             else:
                 hidden[at] = _hidden(note, _ONLY_VERDICTS[verdicts[at]]) is not None
@@ -126,9 +138,12 @@ class Descriptions:
             stories.append(story)
         return stories
 
-    def _still_fits(self, summary: Summary, size: int) -> bool:
-        most_grown = max(summary.size / 5, min(summary.size, self._grace))
-        return summary.language is not None and 0 <= size - summary.size <= most_grown
+    def _has_summary(self, slot: int, note: Note) -> bool:
+        """One that still fits."""
+        if not (note.settled and note.summary) or note.summary.language is None:
+            return False
+        drawn_at = note.summary.size
+        return 0 <= self._kept.sizes.item(slot) - drawn_at <= max(drawn_at / 5, min(drawn_at, self._grace))
 
     def _first_to_belong(self, slot: int, strays: list[int]) -> int:
         members = self._kept.members(slot)

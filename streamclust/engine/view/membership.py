@@ -23,10 +23,13 @@ class Membership:
 
     def __init__(self, facts: Facts) -> None:
         self._facts, rows = facts, facts.window.rows.all
-        self.places = np.flatnonzero(rows["story"] != REMOVED)
-        self.rows = rows if len(self.places) == len(rows) else rows.take(self.places)
+        ids = rows["story"].copy()  # each pass over a column of the rows reads them all
+        self.places = np.flatnonzero(ids != REMOVED)
+        self.rows, ids = (
+            (rows, ids) if len(self.places) == len(rows) else (rows.take(self.places), ids[self.places])
+        )
         self.stories, self.times = Numbering(len(rows) // 2), self.rows["time"].copy()
-        self.slots = self.stories.add(self.rows["story"])[0]
+        self.slots = self.stories.add(ids)[0]
         self.ids, self.sizes = self.stories.keys, np.bincount(self.slots)
 
     def message(self, position: int) -> Message:
@@ -64,8 +67,9 @@ class Membership:
     def speakers(self) -> NDArray[np.int32]:
         """For each message, a number that only its author has, and only in its story. -1 if it names none."""
         authors, numbers = self.rows["author"].copy(), np.full(len(self.rows), -1, np.int32)
-        signed = np.flatnonzero(authors)
-        numbers[signed] = Numbering(len(signed)).add(authors[signed] + self.slots[signed])[0]
+        signed = slice(None) if authors.all() else np.flatnonzero(authors)
+        keys = authors[signed] + self.slots[signed]
+        numbers[signed] = Numbering(len(keys)).add(keys)[0]
         return numbers
 
     @cached_property

@@ -78,7 +78,7 @@ class SelectedStories(SelectedPosts):
         kept, past = self._kept, self.past
         if self.selection.query:
             return self._sizes.astype(np.float64)
-        voices = kept.voices * self._matching
+        voices = kept.voices if self._matching.all() else kept.voices * self._matching
         if order == "recent":
             scores = ranking.buzz(voices, kept.timeline)
         else:

@@ -1,5 +1,7 @@
 """When a stream began, and what time it is there now. A few strays move neither."""
 
+from statistics import median
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -32,10 +34,10 @@ def _now(times: NDArray[np.float64], datings: NDArray[np.int8]) -> float:
     latest = np.flatnonzero(times >= np.partition(times, count := -min(_LOOKED_AT, len(times)))[count])
     latest = latest[np.argsort(-times[latest], kind="stable")[:_LOOKED_AT]]
     gaps = -np.diff(times[latest])
-    for ahead in (np.flatnonzero(gaps > HOUR / 12) + 1).tolist()[::-1]:
+    own = datings[latest[:-1]]  # of those that would be strays, for each gap
+    may_stray = ((own == LIVE).cumsum() == 0) & ((own != UNDATED).cumsum() <= _MOST_OVERTAKEN)
+    for ahead in (np.flatnonzero((gaps > HOUR / 12) & may_stray) + 1).tolist()[::-1]:
         strays, rest = latest[:ahead], latest[ahead:]
-        if LIVE in datings[strays] or np.count_nonzero(datings[strays] != UNDATED) > _MOST_OVERTAKEN:
-            continue
         # Their own times are known to be wrong, or the stream would have had to fall silent as it never has.
         is_apart = (datings[strays] == AHEAD).all() or gaps[ahead - 1] > max(
             HOUR, 2 * gaps[ahead:].max(initial=0)
@@ -47,6 +49,6 @@ def _now(times: NDArray[np.float64], datings: NDArray[np.int8]) -> float:
 
 def _has_gone_on(strays: NDArray[np.int64], rest: NDArray[np.int64]) -> bool:
     """After the strays, from where it was. A backfill starts further back. `rest` is latest first."""
-    is_after = rest > np.median(strays)
+    is_after = rest > median(strays.tolist())
     gone_on = len(rest) if is_after.all() else int(is_after.argmin())
     return bool(strays.min() > 0 and gone_on >= min(2 * len(strays) + 2, _MOST_OVERTAKEN))

@@ -1,6 +1,5 @@
 """A read-only view of stories. Every front page, export and story panel comes from here."""
 
-from collections.abc import Iterator
 from functools import cached_property
 
 import numpy as np
@@ -144,6 +143,10 @@ class StoryView:
     def headline(self, story_id: int) -> str | None:
         return None if (slot := self.kept.slot(story_id)) is None else self.descriptions.headline(slot)
 
+    def headlines(self, story_ids: list[int]) -> list[str]:
+        """Of stories that have messages. For many, it is quicker than asking for each."""
+        return self.descriptions.headlines(self.kept.stories.find(np.array(story_ids, np.int64)).tolist())
+
     def summary(self, story_id: int) -> Summary:
         """Of a story that has messages."""
         return self.descriptions.of(int(self.kept.stories.find(np.array([story_id]))[0]))[1]
@@ -163,8 +166,8 @@ class StoryView:
         slot = int(self.kept.stories.find(np.array([story_id]))[0])
         return first_to_belong(self._window, self.kept.places[self.kept.members(slot)])
 
-    def members(self, positions: NDArray[np.int64]) -> Iterator[Message]:
-        return map(self._window.messages.__getitem__, self.kept.places[positions].tolist())
+    def members(self, positions: NDArray[np.int64]) -> list[Message]:
+        return self._window.messages.at(self.kept.places[positions].tolist())
 
     def tones_by(self, positions: NDArray[np.int64]) -> list[ToneBy]:
         """Whose tone counts for each of these messages."""

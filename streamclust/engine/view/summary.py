@@ -25,7 +25,7 @@ KEYWORDS = 5
 
 def summarise(window: Window, members: NDArray[np.int64], incumbent: Summary | None) -> Summary:
     story, texts = profile_terms(window, members), StoryTexts(window)
-    ranked = reports(window, story) if len(story.texts) > CONTENDERS else story.texts.tolist()
+    ranked = _ranked(window, story)
     rows, junk = _contenders(window, story, texts, ranked), judge(window, story)
     contest = Contest(window, story, texts, rows, incumbent.quotes[0] if incumbent else None)
     if not (winner := contest.winner()):
@@ -46,11 +46,32 @@ def summarise(window: Window, members: NDArray[np.int64], incumbent: Summary | N
     return Summary(*contest.quote(winner), keywords, junk, len(members), language or "", quotes, strays)
 
 
+def just_headlines(window: Window, stories: list[tuple[NDArray[np.int64], Summary | None]]) -> list[str]:
+    """Those that `summarise` gives for these members and incumbents, at a third of its cost."""
+    texts, found, contested = StoryTexts(window), list[str](), []
+    for members, incumbent in stories:
+        opening = texts.opening(members[0]) if len(members) == 1 and not incumbent else {}
+        if len(opening) != 1:  # a lone sentence has no rival
+            story = profile_terms(window, members)
+            rows = _contenders(window, story, texts, _ranked(window, story))
+            contested.append((len(found), story, rows, incumbent.quotes[0] if incumbent else None))
+        found.append(next(iter(opening), ""))
+    texts.shared.prepare((texts[row] for _, _, rows, _ in contested for row in rows), window.analyzer)
+    for at, story, rows, quote in contested:
+        winner = Contest(window, story, texts, rows, quote).winner()
+        found[at] = winner.text if winner else candidates.as_posted(texts[stories[at][0][0]])
+    return found
+
+
 def kept_true(window: Window, members: NDArray[np.int64], summary: Summary) -> Summary:
     """The same for a story that has grown a little, unless its new messages correct a headline."""
     if any(is_outdated(window, members, headline) for headline, _ in summary.quotes if headline):
         return summarise(window, members, summary)
     return replace(summary, checked=len(members))
+
+
+def _ranked(window: Window, story: TermProfile) -> list[int]:
+    return reports(window, story) if len(story.texts) > CONTENDERS else story.texts.tolist()
 
 
 def _contenders(window: Window, story: TermProfile, texts: StoryTexts, ranked: list[int]) -> list[int]:
