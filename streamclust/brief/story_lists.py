@@ -29,7 +29,7 @@ def story_lists(view: StoryView, period: Period, subject: Coverage) -> list[Stor
     """A story is in one list at most. Without a period to compare with, none is called new or grown."""
     is_comparable = subject.is_comparable
     # A death is reported in neutral words too. So in a calm stream, less than half of a story may do.
-    bad_share = np.clip(_GROWTH * (subject.totals.share("negative") or 0), 1 / 3, 1 / 2)
+    bad_share = np.clip(subject.totals.share("negative") or 0, 1 / 3, 1 / 2)
     now, before = (_counts_by_story(view, Selection(*one, hidden=False)) for one in (period, period.earlier))
     large = [id for counts in (now, before) for id, (posts, _) in counts.items() if posts >= FEWEST_POSTS]
     posts, negative, earlier = (

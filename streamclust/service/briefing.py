@@ -150,7 +150,7 @@ class BriefSender:
                 child.kill()
 
     def _send(self, due: Due, brief: Brief) -> None:
-        from streamclust.brief.formats import as_letter  # most workers never send one
+        from streamclust.brief.letter import as_letter  # most workers never send one
         from streamclust.brief.words import Words
 
         schedule, destination = due.schedule, self._destinations[due.destination]
