@@ -136,8 +136,9 @@ def _of_files(
 
 
 def _is_file(name: str) -> bool:
-    """A file without an ending does not hide the subscription of that name."""
-    return name == "-" or (("." in name or "/" in name) and Path(name).exists())
+    """A file without an ending does not hide a subscription. A mistyped one is still a file."""
+    is_named_so = name == "-" or name.lower().endswith((".csv", ".json", ".jsonl", ".xlsx", ".parquet"))
+    return is_named_so or (("." in name or "/" in name) and Path(name).exists())
 
 
 def _format_of(path: Path, given: Format | None) -> Format:

@@ -56,6 +56,7 @@ def test_competitors_are_other_files_or_queries(tmp_path):
         (["--timezone", "Moscow"], "unknown time zone"),
         (["-o", "brief.pdf"], "cannot tell the format"),
         (["--query", "zebra"], "no post with a date"),
+        (["missing.csv"], "cannot .*missing.csv"),
         (["Sberbank"], "Sberbank is not"),
     ],
 )
