@@ -16,6 +16,7 @@ from streamclust import saved_history
 from streamclust.category import Breakdown
 from streamclust.config import Settings
 from streamclust.engine import Engine, Stats, StoryView
+from streamclust.engine.facts.soundness import Damaged, check_counts, damage_explained
 from streamclust.engine.facts.story_log import Junk
 from streamclust.engine.gathering import Gathering
 from streamclust.engine.intake.retention import Rotation
@@ -51,6 +52,11 @@ class _Block(msgspec.Struct, array_like=True):
     stories: list[int]
     macros: list[int]
     tones: bytes = b""
+
+    def __post_init__(self) -> None:
+        lengths = {len(self.messages), len(self.stories), len(self.macros), len(self.tones or self.macros)}
+        if len(lengths) > 1 or max(self.tones, default=0) >= len(TONES):
+            raise ValueError("its messages, stories and tones do not match")
 
 
 class History:
@@ -204,7 +210,10 @@ class History:
         view = self.view()
         for start, length in self._blocks:
             self._spool.seek(start)
-            block = msgpack.decode(self._spool.read(length), type=_Block)
+            try:
+                block = msgpack.decode(self._spool.read(length), type=_Block)
+            except ValueError as error:  # only now, since `load` decodes none of them
+                raise saved_history.damaged("the file that was loaded", error) from None
             tones = map(TONES.__getitem__, block.tones) if block.tones else (m.tone for m in block.messages)
             for message, story, macro, tone in zip(
                 block.messages, block.stories, block.macros, tones, strict=True
@@ -278,10 +287,16 @@ class History:
                 fields=state.fields,
             )
             history = cls.__new__(cls)
-            history._open(analyzer, settings, state.engine, spool)
+            try:
+                history._open(analyzer, settings, state.engine, spool)
+                with damage_explained():
+                    history._judged = np.frombuffer(state.judged, _JUDGED)
+                    check_counts(*np.unique(history._judged["verdict"]), most=len(VERDICTS) - 1)
+            except Damaged as error:
+                raise saved_history.damaged(path, error.cause) from None
             on_failure.pop_all()
         history._blocks, history._past, history._merged = state.blocks, state.past, state.merged
-        history._straddling, history._judged = set(state.straddling), np.frombuffer(state.judged, _JUDGED)
+        history._straddling = set(state.straddling)
         return history
 
     def _set_aside(self, count: int) -> None:

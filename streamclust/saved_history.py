@@ -3,9 +3,11 @@
 import os
 import secrets
 import shutil
+import textwrap
 import zipfile
 import zlib
 from contextlib import suppress
+from graphlib import TopologicalSorter
 from pathlib import Path
 from typing import IO
 
@@ -85,6 +87,20 @@ def read(path: Path, messages: IO[bytes]) -> State:
                 raise UserError(f"{path} has format {found}, and this release reads {FORMAT}; upgrade")
             with archive.open(_MESSAGES) as member:
                 shutil.copyfileobj(member, messages)
-            return msgpack.decode(archive.read(_STATE), type=State)
+            return _checked(msgpack.decode(archive.read(_STATE), type=State), messages.tell())
     except (*_DAMAGE, OSError) as error:
-        raise UserError(f"{path} is damaged, or is not a saved History ({error})") from None
+        raise damaged(path, error) from None
+
+
+def damaged(path: Path | str, cause: object) -> UserError:
+    return UserError(f"{path} is damaged, or is not a saved History ({textwrap.shorten(str(cause), 200)})")
+
+
+def _checked(state: State, size: int) -> State:
+    """For what checksums cannot show: that it was wrong before it was packed."""
+    if not all(0 <= start <= start + length <= size for start, length in state.blocks):
+        raise ValueError("some messages are missing")
+    if state.capacity < 1 or any(story.size < 1 for story in state.past.values()):
+        raise ValueError("a count is out of range")
+    TopologicalSorter({story: [survivor] for story, survivor in state.merged.items()}).prepare()  # no circles
+    return state

@@ -4,6 +4,7 @@ import zlib
 from pathlib import Path
 
 import pytest
+from msgspec import msgpack
 
 from streamclust import History, Message, Settings, saved_history
 from streamclust.errors import UserError
@@ -59,6 +60,27 @@ def test_any_damage_is_named_or_does_no_harm(tmp_path):
             except UserError as error:
                 refused += "is damaged" in str(error)
     assert refused > 150
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        {"blocks": [[0, 2**63]]},
+        {"blocks": [[1, 50]]},
+        {"merged": {1: 2, 2: 1}},
+        {"judged": b"\x09\0\0\0\0"},
+        {"engine": {"progress": b"{}"}},
+    ],
+    ids=["past the end", "no block", "a circle of merges", "no verdict", "no facts"],
+)
+def test_damage_under_sound_checksums_is_named(tmp_path, change):
+    with zipfile.ZipFile(RELEASED) as source, zipfile.ZipFile(tmp_path / "saved", "w") as target:
+        members = {name: source.read(name) for name in source.namelist()}
+        members["state.msgpack"] = msgpack.encode(msgpack.decode(members["state.msgpack"]) | change)
+        for name, content in members.items():
+            target.writestr(name, content)
+    with pytest.raises(UserError, match="is damaged, or is not a saved History"):
+        results(History.load(tmp_path / "saved"))
 
 
 def test_a_later_format_asks_for_an_upgrade(tmp_path, monkeypatch):

@@ -13,12 +13,12 @@ from streamclust.engine import editing
 from streamclust.engine.expiry import expire
 from streamclust.engine.facts.marks import Erasure, Erasures, Retraction, marks_of
 from streamclust.engine.facts.rows import REMOVED, rows_of
+from streamclust.engine.facts.soundness import damage_explained
 from streamclust.engine.facts.stored import (
     AppendedTable,
     Fields,
     Reader,
     Writer,
-    damage_explained,
     read_table,
 )
 from streamclust.engine.facts.story_log import MarkedEvent

@@ -11,7 +11,8 @@ from streamclust.engine.clustering.copies import CopyFinder
 from streamclust.engine.facts.facts import Facts, Progress
 from streamclust.engine.facts.marks import UNMARKED, Marks, marks_at
 from streamclust.engine.facts.rows import ROW, hash_ids, rows_of
-from streamclust.engine.facts.stored import AppendedTable, Fields, Writer, damage_explained
+from streamclust.engine.facts.soundness import damage_explained
+from streamclust.engine.facts.stored import AppendedTable, Fields, Writer
 from streamclust.engine.facts.story_log import CHANGE, Note, Summary
 from streamclust.engine.facts.tallies import UNKNOWN
 from streamclust.engine.facts.window import Window
@@ -52,7 +53,7 @@ def from_format_1(
         _read_log(facts, messages, stories, first)
         arrivals = np.frombuffer(b"".join(block for _, block in _blocks("arrivals", messages)), _ARRIVAL)
         known = _remember(facts, arrivals[: len(arrivals) - len(rows)], first, history)
-    return Writer(facts, ()).changes() | AppendedTable("known", Growing(np.int64)).changes(known.entries)
+        return Writer(facts, ()).changes() | AppendedTable("known", Growing(np.int64)).changes(known.entries)
 
 
 def _blocks(name: str, fields: Mapping[str, bytes]) -> Iterator[tuple[int, bytes]]:

@@ -6,7 +6,7 @@ import tarfile
 import zipfile
 from collections.abc import Iterator
 from pathlib import PurePosixPath
-from typing import IO, Any, BinaryIO
+from typing import IO, Any, BinaryIO, Self
 
 from streamclust.errors import UserError
 from streamclust.files.blocks import suffix_of
@@ -18,6 +18,7 @@ _DATA = {
 }  # fmt: skip
 # The last three are those of Mastodon's archive that are not the account's posts.
 _NO_POSTS = re.compile(r"(?:readme|licen[cs]e|copying)\b.*|[._~].*|(?:actor|likes|bookmarks)\.json", re.I)
+_LARGEST_HEADER = 1 << 20  # bytes
 
 Members = Iterator[tuple[str, IO[bytes]]]
 
@@ -48,10 +49,13 @@ def zip_members(file: BinaryIO) -> Members:
 
 
 def tar_members(blocks: Iterator[bytes]) -> Members:
-    with tarfile.open(fileobj=io.BufferedReader(_Stream(blocks)), mode="r|") as archive:
-        for member in archive:
-            if member.isfile() and _is_data(member.name) and (stream := archive.extractfile(member)):
-                yield member.name, stream
+    try:
+        with tarfile.open(fileobj=io.BufferedReader(_Stream(blocks)), mode="r|", tarinfo=_Header) as archive:
+            for member in archive:
+                if member.isfile() and _is_data(member.name) and (stream := archive.extractfile(member)):
+                    yield member.name, stream
+    except (ValueError, IndexError, RecursionError):  # how it fails on headers that only describe the next
+        raise tarfile.ReadError("a header of the archive is damaged") from None
     for _ in blocks:  # a packed stream shows at its end whether it was whole
         pass
 
@@ -63,15 +67,29 @@ def _is_data(name: str) -> bool:
     return suffix_of(name) in _DATA or bool(X_FILE.search(name))
 
 
+class _Header(tarfile.TarInfo):
+    @classmethod
+    def frombuf(cls, *arguments: Any) -> Self:
+        """A header that describes the next file is read into memory whole, whatever size it claims."""
+        header = super().frombuf(*arguments)
+        if header.type in b"xgXLK" and header.size > _LARGEST_HEADER:
+            raise ValueError
+        return header
+
+
 class _Stream(io.RawIOBase):
     def __init__(self, blocks: Iterator[bytes]) -> None:
         self._blocks, self._rest = blocks, memoryview(b"")
+        self._reads_past_end = 0
 
     def readable(self) -> bool:
         return True
 
     def readinto(self, buffer: Any) -> int:
         self._rest = self._rest or memoryview(next(self._blocks, b""))
+        self._reads_past_end += not self._rest
+        if self._reads_past_end > 10:  # tarfile skips a file by reading as much as it claims, end or no end
+            raise EOFError("the archive is cut off")
         size = min(len(buffer), len(self._rest))
         buffer[:size], self._rest = self._rest[:size], self._rest[size:]
         return size

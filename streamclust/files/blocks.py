@@ -74,7 +74,8 @@ class Blocks:
             raise UserError(
                 f"it unpacks to over {self._max_bytes / 2**20:,.0f} MB; give it in parts", code="file_huge"
             )
-        self.share_read = self._file.tell() / self._size if self._size else None
+        if self._size:  # an archive may have read ahead to the end, which closes the file
+            self.share_read = 1.0 if self._file.closed else self._file.tell() / self._size
 
     def _counted(self, block: bytes) -> bytes:
         self.spend(len(block))

@@ -1,5 +1,6 @@
 """A file's messages, whatever its format."""
 
+import textwrap
 import zlib
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from datetime import UTC, tzinfo
@@ -107,7 +108,10 @@ class MessageFile:
                 code="file_encoding",
             ) from None
         except (OSError, EOFError, zlib.error, LZMAError, BadZipFile, TarError) as error:
-            raise UserError(f"cannot read {self.name}: {getattr(error, 'strerror', None) or error}") from None
+            cause = textwrap.shorten(
+                str(getattr(error, "strerror", None) or error), 200
+            )  # it may quote the file
+            raise UserError(f"cannot read {self.name}: {cause}") from None
         except UserError as error:
             raise error.reworded(f"{self.name}: {error}") from None
         if not self.count and self.remarks.skipped:

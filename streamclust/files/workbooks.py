@@ -2,15 +2,14 @@
 
 import zipfile
 from collections.abc import Iterator, Mapping
-from itertools import chain, islice
+from itertools import chain, groupby, islice
 from typing import BinaryIO
-
-from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
 
 from streamclust.errors import UserError
 from streamclust.files.headers import TOP_ROWS, find_header, named_header, no_header
 from streamclust.files.lines import RowBatch
 from streamclust.files.remarks import Remarks
+from streamclust.files.sheet_reader import read_sheets
 from streamclust.files.table import Table, numbered, spell
 from streamclust.formats.fields import Stamp
 
@@ -50,16 +49,7 @@ def read_workbook(
 
 
 def _sheets(file: BinaryIO, remarks: Remarks) -> Iterator[Iterator[list[str]]]:
-    if unpacked_size(file) > MAX_WORKBOOK:
+    if (size := unpacked_size(file)) > MAX_WORKBOOK:
         raise UserError("the workbook unpacks to over 1 GB; save it as CSV")
-    file.seek(0)
-    try:
-        workbook = CalamineWorkbook.from_filelike(file)
-        for about in workbook.sheets_metadata:
-            if about.visible == SheetVisibleEnum.Visible:
-                remarks.sheet = about.name if len(workbook.sheet_names) > 1 else None
-                sheet = workbook.get_sheet_by_name(about.name, load_merged_cells=False)
-                if sheet.start:
-                    yield (list(map(spell, row)) for row in sheet.iter_rows())
-    except CalamineError as error:
-        raise UserError(f"not a workbook that can be read ({error})") from None
+    for (_, remarks.sheet), pieces in groupby(read_sheets(file, size), lambda piece: piece[:2]):
+        yield (list(map(spell, row)) for _, _, rows in pieces for row in rows)

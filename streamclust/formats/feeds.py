@@ -147,33 +147,41 @@ def _xml_feed(text: str) -> tuple[str, list[FieldValues], bool]:
 
 def _entry(entry: Any) -> FieldValues:
     title = _text(entry.get("title_detail"))
-    bodies = map(_text, [entry.get("summary_detail"), *entry.get("content", ())])
-    link = entry.get("link", "")
+    bodies = map(_text, [entry.get("summary_detail"), *(entry.get("content") or ())])
+    link = _string(entry, "link")
     return {
-        "id": entry.get("id") or link,
+        "id": _string(entry, "id") or link,
         "title": title,
         "text": shortened(_REDDIT_FOOTER.sub("", max(bodies, key=len)), title),
         "ts": _time(entry),
-        "author": entry.get("author_detail", {}).get("name") or entry.get("author"),
-        "source": entry.get("source", {}).get("title"),  # an aggregator names each entry's publisher
+        "author": _string(entry.get("author_detail"), "name") or _string(entry, "author") or None,
+        "source": _string(entry.get("source"), "title"),  # an aggregator names each entry's publisher
         "url": None if link == entry.get("id") and "://" not in link and not entry.get("links") else link,
     }
 
 
+def _string(holder: Any, key: str) -> str:
+    """On broken markup, or for a tag named like one of its own fields, feedparser gives any type anywhere."""
+    value = holder.get(key) if isinstance(holder, dict) else None
+    return value if isinstance(value, str) else ""
+
+
 def _text(detail: Any) -> str:
-    if not detail:
-        return ""
-    return html_text(detail["value"]) if "html" in detail["type"] else detail["value"].strip()
+    value = _string(detail, "value")
+    return html_text(value) if "html" in _string(detail, "type") else value.strip()
 
 
 def _time(entry: Any) -> Any:
     """feedparser knows more spellings, but takes a zone that it does not know, such as MSK, for UTC."""
-    key = next((key for key in ("published", "created", "updated") if dict.get(entry, key)), None)
+    keys = entry.keys()  # asked for one that it lacks, it would give another
+    key = next(
+        (key for key in ("published", "created", "updated") if key in keys and _string(entry, key)), None
+    )
     if key is None:
         return None
     try:
         read_time(entry[key])
     except ValueError:
-        if parsed := entry.get(f"{key}_parsed"):
+        if isinstance(parsed := entry.get(f"{key}_parsed"), tuple):
             return calendar.timegm(parsed)
     return entry[key]

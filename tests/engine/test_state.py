@@ -3,8 +3,13 @@
 from pathlib import Path
 
 import msgspec
+import numpy as np
 import pytest
 
+from streamclust.engine.facts.archive import ALIAS, ENDED, ArchivedDay
+from streamclust.engine.facts.cells import ALL, CELL
+from streamclust.engine.facts.stored import STORED_ROW
+from streamclust.engine.facts.story_log import CHANGE, MERGED
 from streamclust.engine.upgrade import from_format_1
 from streamclust.errors import UserError
 from streamclust.text.analyzer import Analyzer
@@ -58,6 +63,50 @@ def test_a_missing_field_is_reported_and_not_worked_around(field):
     del store.fields[field]
     with pytest.raises(UserError, match="damaged"):
         store.open()
+
+
+def with_progress(**changes):
+    return lambda old: msgspec.json.encode(msgspec.json.decode(old) | changes)
+
+
+def with_last_row(column, value):
+    def change(old):
+        rows = np.frombuffer(old, STORED_ROW).copy()
+        rows[column][-1] = value
+        return rows.tobytes()
+
+    return change
+
+
+@pytest.mark.parametrize(
+    ("field", "change"),
+    [
+        ("progress", with_progress(weighed=2**31 - 1)),
+        ("progress", with_progress(next_id=2**40)),
+        ("progress", lambda _: b"[]"),
+        ("rows:0", with_last_row("original", -(2**30))),
+        ("rows:0", with_last_row("story", 2**40)),
+        ("rows:0", with_last_row("time", 1e300)),
+        (
+            "changes:0",
+            lambda _: np.array([(MERGED, 1, 2, 1, 0, 0), (MERGED, 2, 1, 1, 0, 0)], CHANGE).tobytes(),
+        ),
+        ("messages:0", lambda _: msgspec.msgpack.encode(dict.fromkeys(range(50), b"\x94\xa1a\xc0\xc0\x07"))),
+    ],
+    ids=["weighed", "next id", "no object", "original", "story", "time", "a circle of merges", "author 7"],
+)
+def test_a_value_that_cannot_be_is_reported_before_compiled_code_meets_it(field, change):
+    store = Store().save(engine_of(noise(50)))
+    store.fields[field] = change(store.fields.get(field))
+    with pytest.raises(UserError, match="damaged"):
+        store.open()
+
+
+def test_a_day_of_history_whose_counts_cannot_be_is_reported():
+    cells = np.zeros(2, CELL)
+    cells["story"], cells["time"], cells["count"] = (ALL, 1), DAY, (-5, 9)
+    with pytest.raises(UserError, match="damaged"):
+        _ = ArchivedDay(cells, np.zeros(0, ENDED), np.zeros(0, ALIAS), b"").pieces
 
 
 def test_a_slow_stream_does_not_leave_a_field_for_each_message():

@@ -95,3 +95,18 @@ def test_both_versions_of_jetstream_agree(operation):
     assert [message] == Decoder().read(first)
     assert (message.ts, message.deleted) == (NINE, operation == "delete")
     assert Decoder().read({"$type": "message", "payload": {"name": "OutdatedCursor"}}) == []
+
+
+@pytest.mark.parametrize(
+    "odd",
+    [
+        "<author_detail>x</author_detail>",
+        '<summary_detail a="b"/>',
+        "<created>soon</created><created_parsed>x</created_parsed>",
+        '<content type="xhtml"><div>a</content></div>&</content>',
+        "<id><id></id></id>",
+    ],
+)
+def test_an_entry_that_confuses_the_parser_costs_no_other_entry(odd):
+    feed = f"<feed><entry><title>First</title>{odd}</entry><entry><title>Second</title></entry></feed>"
+    assert read_feed(feed.encode()).outcomes[-1].text == "Second"

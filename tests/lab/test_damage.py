@@ -1,11 +1,8 @@
-"""Damaged class model files, one of each kind, and a short run of the fuzzer."""
+"""Damaged class model files, one of each kind."""
 
 import struct
-import subprocess
-import sys
 import tracemalloc
 import zipfile
-from pathlib import Path
 
 import pytest
 
@@ -67,11 +64,3 @@ def test_a_member_larger_than_it_claims_is_not_unpacked(rewritten, compression):
         assert tracemalloc.get_traced_memory()[1] < 10 << 20
     finally:
         tracemalloc.stop()
-
-
-@pytest.mark.skipif(sys.platform != "linux", reason="the memory cap needs Linux")
-def test_fuzzing(long):
-    command = [sys.executable, "-m", "tests.lab.fuzz", "--cases", "3000" if long else "60"]
-    result = subprocess.run(command, cwd=Path(__file__).parents[2], capture_output=True, text=True)
-    assert result.returncode == 0, result.stderr
-    assert result.stdout.count("refused") == 9 and ", 0 refused" not in result.stdout

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from streamclust.config import DAY
 from streamclust.engine.facts.cells import CELL, PIECE, pieces_of, summed
+from streamclust.engine.facts.soundness import damage_explained
 from streamclust.engine.facts.tallies import KINDS, MESSAGES, UNKNOWN
 from streamclust.growing import Structs
 
@@ -56,11 +57,18 @@ class ArchivedDay:
 
     @cached_property
     def pieces(self) -> Structs:
-        return pieces_of(self.cells)
+        with damage_explained():
+            return pieces_of(self.cells)
 
     @property
     def headlines(self) -> list[str]:
-        return msgpack.decode(zstandard.decompress(self._headlines)) if self._headlines else []
+        with damage_explained():
+            packed = self._headlines and zstandard.decompress(self._headlines)
+            if len(headlines := msgpack.decode(packed, type=list[str]) if packed else []) != len(
+                self.stories
+            ):
+                raise ValueError("some headlines of ended stories are missing")
+        return headlines
 
     @property
     def size(self) -> int:

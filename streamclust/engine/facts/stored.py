@@ -5,12 +5,10 @@ Vectors and the index are derived on opening, so what is stored outlives a chang
 
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping
-from contextlib import contextmanager
 from itertools import islice
 
 import msgspec
 import numpy as np
-import zstandard
 from msgspec import msgpack
 from numpy.typing import NDArray
 
@@ -18,7 +16,8 @@ from streamclust.engine.facts.archive import ArchivedDay
 from streamclust.engine.facts.facts import FORMAT, Facts, Progress
 from streamclust.engine.facts.message_list import unpack
 from streamclust.engine.facts.rows import NO_TONE, REMOVED, rows_of
-from streamclust.engine.facts.story_log import CHANGE, Note, Undo
+from streamclust.engine.facts.soundness import check_counts, check_merges, check_rows, damage_explained
+from streamclust.engine.facts.story_log import CHANGE, MERGED, Note, Undo
 from streamclust.engine.facts.window import Window
 from streamclust.errors import UserError
 from streamclust.growing import Growing, Structs
@@ -36,14 +35,6 @@ Fields = dict[str, bytes | None]  # to write, or to delete where the value is No
 
 _decode_block = msgpack.Decoder(dict[int, bytes]).decode
 _decode_note, _decode_undo = msgpack.Decoder(Note).decode, msgpack.Decoder(Undo).decode
-
-
-@contextmanager
-def damage_explained() -> Iterator[None]:
-    try:
-        yield
-    except (KeyError, ValueError, IndexError, zstandard.ZstdError) as error:
-        raise UserError(f"the stored stories are damaged ({error}); restore Redis from a backup") from error
 
 
 def read_table(name: str, fields: Mapping[str, bytes | None], dtype: np.dtype) -> Structs:
@@ -110,7 +101,10 @@ class Reader:
                 elif kind == "macros":
                     facts.macros = np.frombuffer(value or b"", "<i8").reshape(-1, 2)
             facts.log.changes = Growing.of(read_table("changes", self._pages, CHANGE))
-            self._follow(read_table("rows", self._pages, STORED_ROW), packed)
+            rows = read_table("rows", self._pages, STORED_ROW)
+            if not len(facts.window):  # what follows comes from a worker that has opened the same
+                _check(facts, rows)
+            self._follow(rows, packed)
             self._correct(np.frombuffer(self._pages.get("tones") or b"", CORRECTION))
 
     def _correct(self, corrections: Structs) -> None:
@@ -215,6 +209,15 @@ class Writer:
 def _stored_corrections(rows: Structs) -> bytes | None:
     rows = rows[np.flatnonzero(rows["corrected_tone"] != NO_TONE)]
     return rows[rows["story"] != REMOVED][list(CORRECTION.names or ())].astype(CORRECTION).tobytes() or None
+
+
+def _check(facts: Facts, rows: Structs) -> None:
+    progress, changes = facts.progress, facts.log.changes.all
+    check_counts(progress.next_serial, progress.expired, *(note.expired for note in facts.log.notes.values()))
+    check_counts(progress.next_id, most=100 * (progress.next_serial + 100))  # a message makes a few at most
+    check_counts(progress.weighed, progress.followed_up, most=progress.rows)
+    check_rows(rows, progress.next_serial, progress.next_id)
+    check_merges(changes[changes["kind"] == MERGED])
 
 
 def _put(table: dict, key: object, value: object) -> None:

@@ -1,0 +1,1 @@
+"""A seeded mutation fuzzer for everything that reads files and stored bytes."""

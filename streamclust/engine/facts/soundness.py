@@ -1,0 +1,55 @@
+"""Telling damaged facts from sound ones as they are opened. Compiled code checks no index, so this must."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import numpy as np
+import zstandard
+
+from streamclust.engine.facts.rows import REMOVED
+from streamclust.errors import UserError
+from streamclust.growing import Structs
+from streamclust.numbering import Numbering
+
+_MOST = 2**60  # so that sums of counts cannot overflow
+_FURTHEST = 1e16  # seconds; no record's timestamp reaches it
+
+
+class Damaged(UserError):
+    def __init__(self, cause: object) -> None:
+        self.cause = " ".join(str(cause).split())[:200]
+        super().__init__(f"the stored stories are damaged ({self.cause}); restore Redis from a backup")
+
+
+@contextmanager
+def damage_explained() -> Iterator[None]:
+    try:
+        yield
+    except (LookupError, ValueError, TypeError, AttributeError, OverflowError, zstandard.ZstdError) as error:
+        raise Damaged(error) from error
+
+
+def check_counts(*counts: int, most: int = _MOST) -> None:
+    if not all(0 <= count <= most for count in counts):
+        raise ValueError("a count is out of range")
+
+
+def check_rows(rows: Structs, next_serial: int, next_id: int) -> None:
+    serials, stories, originals = rows["serial"], rows["story"], rows["original"]
+    if not (serials[:-1] < serials[1:]).all() or ((serials < 0) | (serials >= next_serial)).any():
+        raise ValueError("the messages are out of order")
+    if ((originals < 0) | (originals > np.arange(len(rows)))).any() or (
+        originals[originals] != originals
+    ).any():
+        raise ValueError("a copy has no original")
+    if ((stories >= next_id) | (stories < 0) & (stories != REMOVED)).any() or (
+        np.abs(rows["time"]) > _FURTHEST
+    ).any():
+        raise ValueError("a message's story or time is out of range")
+
+
+def check_merges(merges: Structs) -> None:
+    """A survivor can only be merged away later, so following an id always comes to an end."""
+    onward = Numbering.of(merges["story"].copy()).find(merges["other"].copy())
+    if ((onward >= 0) & (onward <= np.arange(len(merges)))).any():
+        raise ValueError("stories are merged in a circle")
