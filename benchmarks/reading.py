@@ -102,7 +102,10 @@ def questions(rig, subscriptions):
                 "stories?since=24h",
                 "stories?since=7d",
                 "stories",
-                "volume?since=7d",
+                "stories?q=refund",
+                "stories?hidden=true&order=size",
+                "totals?recent=true",
+                "volume?since=7d&hidden=false",
             ]
             paths += [f"stories/{story}", f"stories/{story}/messages"]
             for path in paths * (5 if number == 1 else 1):

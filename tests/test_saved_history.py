@@ -8,6 +8,7 @@ from msgspec import msgpack
 
 from streamclust import History, Message, Settings, saved_history
 from streamclust.errors import UserError
+from streamclust.story import ToneSplit
 from tests.engine.streams import analyzer, noise, revised, stream
 
 RELEASED = Path(__file__).with_name("released") / "history-1.zip"
@@ -47,6 +48,13 @@ def test_the_first_format_opens_whole():
     assert all(story.tone.total == story.size == story.whole_size for story in history.top(99))
     assert history.top(1)[0].tone.unknown
     assert history.totals().tone.unknown == sum(row.tone is None for row in history.rows()) > 160
+
+
+def test_the_second_format_opens_with_its_tones():
+    history = History.load(RELEASED.with_name("history-2.zip"))
+    totals, rows = history.totals(), list(history.rows())
+    assert (totals.tone, totals.reach) == (ToneSplit(positive=109, neutral=108, negative=103), 75_503)
+    assert len(rows) == 320 and all(row.tone == row.message.tone for row in rows)
 
 
 def test_any_damage_is_named_or_does_no_harm(tmp_path):

@@ -33,12 +33,11 @@ def test_state_that_a_release_stored_opens_whole(file):
     assert view.story(saved["merged"]).headline == "Pinned by an analyst"
     assert view.story(saved["muted"]).hidden == "muted"
     tone = view.selected().totals().tone
-    assert (
-        msgspec.to_builtins(tone) == saved["tone"]
-        if "tone" in saved
-        else tone.unknown == view.matched - len(view)
-    )
     assert tone.total == view.matched
+    if "tone" in saved:
+        assert msgspec.to_builtins(tone) == saved["tone"]
+    else:
+        assert tone.unknown == view.matched - len(view)
     assert all(story.tone.total == story.size for story in view.selected().stories(999))
     assert engine.add([message for message in view.messages if message.id is not None]) == 0
     assert engine.add(stream(9, 300, step=1)) > 0
