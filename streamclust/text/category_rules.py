@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from streamclust.category import OTHER, Categories, Category
 from streamclust.errors import UserError
-from streamclust.text.query import EVERYTHING, And, Field, Not, Or, Query, Words, parse
+from streamclust.text.query import EVERYTHING, And, Field, Not, Or, Query, Words, asks_tone, parse
 
 MOST_CATEGORIES = 50
 LONGEST_NAME, LONGEST_EXAMPLES = 80, 2000  # characters
@@ -83,7 +83,7 @@ def _check_examples(name: str, examples: str) -> None:
         query = rule_of(examples).query
     except UserError as error:
         raise UserError(f"category {name!r}: {error}", error.code, **error.values, category=name) from None
-    if query and _asks_for_tone(query):
+    if query and asks_tone(query):
         text = f"category {name!r} cannot depend on tone; each category is split by tone anyway"
         raise UserError(text, code="category_tone", name=name)
 
@@ -108,12 +108,3 @@ def _limit(query: Query) -> Query:
         case And(parts) | Or(parts):
             return type(query)(tuple(map(_limit, parts)))
     return query
-
-
-def _asks_for_tone(query: Query) -> bool:
-    match query:
-        case Not(part):
-            return _asks_for_tone(part)
-        case And(parts) | Or(parts):
-            return any(map(_asks_for_tone, parts))
-    return isinstance(query, Field) and query.name == "tone"
