@@ -32,6 +32,7 @@ MinPoints = Annotated[
 Fuzziness = Annotated[
     float | None, Option("--fuzziness", min=1.01, max=5, metavar="M", help="fcm: higher is softer.")
 ]
+Output = Annotated[Path, Option("--output", "--out", "-o", metavar="FILE", help="Where to write the model.")]
 Seed = Annotated[int, Option("--seed", min=0, max=2**31, metavar="N", help="Seeds every random choice.")]
 Plot = Annotated[Path | None, Option("--plot", metavar="FILE", help="Draw the curve to a .png or .svg file.")]
 Models = Annotated[

@@ -9,10 +9,11 @@ from typer import Argument, Option
 
 from streamclust.cli import reading
 from streamclust.cli.lab_inputs import Inputs, with_inputs
-from streamclust.cli.lab_options import Plot, numbers
+from streamclust.cli.lab_options import Output, Plot, numbers
 from streamclust.cli.lab_output import print_json, print_rows
 from streamclust.cli.options import Top
 from streamclust.cli.progress import progress
+from streamclust.cli.tone import train_tone
 from streamclust.cli.writing import STDOUT, outputs
 from streamclust.errors import UserError
 from streamclust.lab import plot as plots
@@ -22,7 +23,9 @@ if TYPE_CHECKING:
     from streamclust.lab.stems import Stems
     from streamclust.lab.sweep import Point
 
-commands = typer.Typer(no_args_is_help=True, help="Build, train, inspect and tune class models.")
+commands = typer.Typer(
+    no_args_is_help=True, help="Build, train, inspect and tune class models, and train tone models."
+)
 
 _READING = ("field", "encoding", "date_order")
 
@@ -33,7 +36,6 @@ Source = Annotated[
         help="A word2vec, GloVe or fastText file, also gzipped; hf:OWNER/MODEL; gensim:NAME.",
     ),
 ]
-Output = Annotated[Path, Option("--output", "--out", "-o", metavar="FILE", help="Where to write the model.")]
 Classes = Annotated[
     int | None, Option(min=2, metavar="N", help=f"Default {CLASSES}, or fewer for a small vocabulary.")
 ]
@@ -119,6 +121,9 @@ def train(
         source = f"word2vec, {epochs} epochs over {training.tokens:,} words of {corpus.name}"
         summary = _save(stems, classes, smoothing, source, inputs.seed, files[output])
     _report(summary, output, inputs)
+
+
+commands.command()(train_tone)
 
 
 @commands.command()

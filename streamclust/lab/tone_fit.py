@@ -10,7 +10,6 @@ from scipy import sparse
 from scipy.optimize import minimize
 
 from streamclust.numbering import Numbering
-from streamclust.quoting import own_words
 from streamclust.text.analyzer import Analyzer
 from streamclust.text.tone import ToneJudge
 from streamclust.text.tone_cues import STEM
@@ -61,7 +60,7 @@ class Examples:
 
     @classmethod
     def of(cls, texts: Sequence[str], analyzer: Analyzer) -> "Examples":
-        features, judge = analyzer(list(map(own_words, texts))), ToneJudge(model := analyzer.tone.model)
+        features, judge = analyzer(texts), ToneJudge(model := analyzer.tone.model)
         tokens, shapes = features.tokens, features.shapes
         entries, met = judge.meet(tokens, analyzer.look_up(tokens.lexicon))
         keys, cues = np.zeros((len(tokens.lexicon), 4), np.int64), judge.cues(tokens)
