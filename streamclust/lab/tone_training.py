@@ -10,10 +10,11 @@ from numpy.typing import NDArray
 from streamclust.errors import UserError
 from streamclust.lab.tone_fit import Examples, Fit, Freedom, Meanings
 from streamclust.message import TONES, Message, Tone
+from streamclust.quoting import own_words
 from streamclust.text.analyzer import Analyzer
 from streamclust.text.cleaning import body
-from streamclust.quoting import own_words
-from streamclust.text.tone import stem_keys, tones_of
+from streamclust.text.tone import tones_of
+from streamclust.text.tone_cues import stem_keys
 from streamclust.text.tone_model import ToneModel
 
 MOST_POSTS = 100_000  # the last ones of a longer file
@@ -64,7 +65,7 @@ class ToneTraining:
     def __init__(self, labels: Labels) -> None:
         if not labels.posts:
             raise UserError(
-                "no post has a tone such as positive, neutral or negative; name its column with --field tone=NAME"
+                "no post has a tone such as positive or negative; name its column with --field tone=NAME"
             )
         texts, tones = zip(*labels.posts, strict=True)
         analyzer = Analyzer.load()
@@ -104,7 +105,8 @@ class ToneTraining:
         found = ", ".join(f"{count:,} {tone}" for tone, count in self.counts.items())
         if self.texts < FEWEST_TEXTS:
             raise UserError(
-                f"too few labels: training needs {FEWEST_TEXTS} different texts, and there are {self.texts} ({found})"
+                f"too few labels: training needs {FEWEST_TEXTS} different texts, "
+                f"and there are {self.texts} ({found})"
             )
         if rare := [tone for tone, count in self.counts.items() if count < FEWEST_OF_A_TONE]:
             raise UserError(
@@ -128,5 +130,6 @@ def _meanings(analyzer: Analyzer) -> Meanings:
     keys = stem_keys(np.hstack([model.keys[~model.named] for model in analyzer.models]))
     centres = np.vstack([model.centres[model.classes[~model.named]] for model in analyzer.models])
     keys, rows = np.unique(keys, return_index=True)
-    weights = analyzer.tone.model.weigh(keys[:, None]) * analyzer.tone.model.unit
+    bundled = analyzer.tone.model
+    weights = bundled.table["weights"][bundled.rows(keys)] * bundled.unit
     return Meanings(keys, np.hstack([centres[rows] / 32, weights / 2], dtype=np.float32))

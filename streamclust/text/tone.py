@@ -8,15 +8,14 @@ from numpy.typing import NDArray
 from streamclust.growing import Growing, Structs
 from streamclust.text.scan import CHARACTER_TYPES
 from streamclust.text.tokens import Lexicon, Tokens
-from streamclust.text.tone_cues import FORM, STEM, TONE_WORD, add_up, find_cues, meet_words
+from streamclust.text.tone_cues import STEM, TONE_WORD, add_up, find_cues, meet_words, stem_keys, weigh_words
 from streamclust.text.tone_model import ToneModel
-from streamclust.text.wording import REPOST
 
 
 class Cues(NamedTuple):
     """As `find_cues` gives them."""
 
-    said: NDArray[np.int32]
+    said: NDArray[np.uint32]
     said_offsets: NDArray[np.int64]
     pairs: NDArray[np.uint32]
     pair_offsets: NDArray[np.int64]
@@ -49,12 +48,8 @@ class ToneJudge:
         words, spelled = self._words.room, (tokens.codes, tokens.starts, tokens.stops, tokens.kinds)
         entries, keys = meet_words(spelled, CHARACTER_TYPES, tokens.words, words)
         if len(entries):
-            stems = known["stem"][entries]
-            keys[:, STEM] = np.where(keys[:, STEM], keys[:, STEM], stem_keys(stems))
-            new = np.empty(len(entries), TONE_WORD)
-            new["stem"], new["weights"], new["met"] = keys[:, STEM], self.model.weigh(keys), True
-            new["negates"], new["reposts"] = self.model.negates(keys[:, FORM]), stems == REPOST
-            words.put(entries, new)
+            keys[:, STEM] = np.where(keys[:, STEM], keys[:, STEM], stem_keys(known["stem"][entries]))
+            weigh_words(entries, keys, self.model.rows(keys), self.model.table, words)
         return entries, keys
 
     def cues(self, tokens: Tokens) -> Cues:
@@ -68,11 +63,6 @@ class ToneJudge:
         sums = add_up(*cues, self._words.room, self.model.pairs)
         leanings = self.model.leanings.take(not_latin.view(np.uint8), axis=0)
         return sums * (cues.scales * self.model.unit)[:, None] + leanings
-
-
-def stem_keys(stems: NDArray[np.int64]) -> NDArray[np.int64]:
-    """The 32 bits by which a tone model knows each of these hashes of stems."""
-    return (stems ^ stems >> 32) & 0xFFFFFFFF
 
 
 def tones_of(scores: NDArray[np.float32]) -> NDArray[np.int8]:

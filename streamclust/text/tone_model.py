@@ -4,27 +4,29 @@ import zipfile
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
 import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
+from streamclust.growing import Structs
 from streamclust.numbering import Numbering
 from streamclust.text.model_file import BUNDLED, Members, read_model, write_model
+from streamclust.text.tone_cues import TONE_KEY
 
 FORMAT = 1
 BUNDLED_TONE = BUNDLED / "bundled.tone"
-LARGEST_MODEL = 64 * 2**20  # bytes once unpacked; the bundled one takes under 4 MB
+LARGEST_MODEL = 64 * 2**20  # bytes once unpacked; the bundled one takes under 2 MB
 
-_HEADER = "tone.json"
-# For each table, which is a member of the zip: its type, and the shape of a row.
+_HEADER, _DAMAGED = "tone.json", "its tables are damaged"
+# For each table, which is a member of the zip: the type of a row.
 _TABLES = {
-    "keys": ("<u4", ()),
-    "words": ("i1", (4,)),
-    "negations": ("<u4", ()),
-    "pairs": ("i1", (2,)),
-    "leanings": ("<f4", (2,)),
+    "keys": "<u4",
+    "words": "(4,)i1",
+    "negations": "<u4",
+    "pairs": "(2,)i1",
+    "leanings": "(2,)<f4",
 }
 
 
@@ -56,27 +58,26 @@ class ToneModel:
     unit: float
     source: str = ""
 
-    def weigh(self, keys: NDArray[np.int64]) -> NDArray[np.int16]:
-        """The four weights of each word, given a row of its keys."""
-        numbering, weights = self._table
-        found = weights.take(numbering.find(keys.T.ravel()), axis=0)
-        return found.reshape(*keys.T.shape, 4).sum(axis=0, dtype=np.int16)
-
-    def negates(self, forms: NDArray[np.int64]) -> NDArray[np.bool_]:
-        return self._negations.find(forms) >= 0
+    def rows(self, keys: NDArray[np.int64]) -> NDArray[np.int32]:
+        """Each key's row of `table`. One that the model lacks gets the last, which is all zeros."""
+        return self._numbering.find(keys.ravel()).reshape(keys.shape)
 
     @cached_property
-    def _table(self) -> tuple[Numbering, NDArray[np.int8]]:
-        """The last row is for the keys that it lacks."""
-        return Numbering.of(self.keys.astype(np.int64)), np.vstack([self.words, np.zeros((1, 4), np.int8)])
+    def table(self) -> Structs:
+        table = np.zeros(len(self._numbering) + 1, TONE_KEY)
+        table["weights"][: len(self.words)] = self.words
+        table["negates"][self.rows(self.negations.astype(np.int64))] = True
+        return table
 
     @cached_property
-    def _negations(self) -> Numbering:
-        return Numbering.of(self.negations.astype(np.int64))
+    def _numbering(self) -> Numbering:
+        return Numbering.of(np.concatenate([self.keys, self.negations], dtype=np.int64))
 
     def save(self, path: Path | BinaryIO) -> None:
         """Unpacking would take longer than all the rest of loading, so nothing is compressed."""
-        tables = {name: getattr(self, name).astype(kind).tobytes() for name, (kind, _) in _TABLES.items()}
+        tables = {
+            name: getattr(self, name).astype(np.dtype(row).base).tobytes() for name, row in _TABLES.items()
+        }
         header = msgspec.json.encode(_Header(FORMAT, self.source, self.unit))
         write_model(path, {_HEADER: header, **tables}, zipfile.ZIP_STORED)
 
@@ -90,10 +91,7 @@ class ToneModel:
         header = msgspec.json.decode(member(_HEADER), type=_Header)
         if header.format != FORMAT:
             raise ValueError(f"it has format {header.format}, and this release reads {FORMAT}; upgrade")
-        tables = {
-            name: np.frombuffer(member(name), kind).reshape(-1, *row).copy()
-            for name, (kind, row) in _TABLES.items()
-        }
+        tables = {name: _table(member(name), np.dtype(row)) for name, row in _TABLES.items()}
         model = cls(**tables, unit=header.unit, source=header.source)
         if not (
             len(model.keys) == len(model.words)
@@ -103,5 +101,11 @@ class ToneModel:
             and (abs(model.leanings) < 1000).all()
             and 0 < model.unit < 1000
         ):
-            raise ValueError("its tables are damaged")
+            raise ValueError(_DAMAGED)
         return model
+
+
+def _table(content: bytes, row: np.dtype) -> Any:
+    if len(content) % row.itemsize:
+        raise ValueError(_DAMAGED)
+    return np.frombuffer(content, row).copy()  # or Numba would compile anew, for a read-only array
