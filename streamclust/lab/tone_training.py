@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from streamclust.errors import UserError
 from streamclust.lab.tone_fit import Examples, Fit, Freedom, Meanings
 from streamclust.message import TONES, Message, Tone
+from streamclust.numbering import firsts_of
 from streamclust.quoting import own_words
 from streamclust.text.analyzer import Analyzer
 from streamclust.text.cleaning import body
@@ -22,6 +23,7 @@ FEWEST_TEXTS, FEWEST_OF_A_TONE = 100, 10
 FOLDS = 5
 
 _ENOUGH_HELD_OUT = 1500  # texts, which give an accuracy to within about 0.02
+_HEADING_SHARE = 0.1  # of all texts
 _FREEDOM = Freedom(words=(1.2, 1.2, 1.2, 0.8), pairs=1.1, meanings=0.07)
 _BALANCE = 0.3  # at 0 the commonest tone swallows the others, and at 1 the rarest is seen everywhere
 
@@ -81,9 +83,9 @@ class ToneTraining:
         self._weights = (balanced * weights.sum() / balanced.sum()).astype(np.float32)
 
     def trial(self, seed: int, advance: Callable[[], object]) -> Trial:
-        """Hold out a fifth at a time. Texts that open with the same words stay together, as copies do."""
-        openings, groups = np.unique(self._examples.openings, return_inverse=True)
-        folds = np.random.default_rng(seed).permutation(len(openings))[groups] % FOLDS
+        """Hold out a fifth at a time."""
+        groups = self._groups()
+        folds = np.random.default_rng(seed).permutation(groups.max() + 1)[groups] % FOLDS
         guessed, tried = np.zeros_like(self._tones), np.zeros(len(folds), np.bool_)
         for fold in range(FOLDS):
             if len(np.unique(groups[tried])) < _ENOUGH_HELD_OUT:
@@ -97,6 +99,13 @@ class ToneTraining:
     def model(self, source: str) -> ToneModel:
         """From all the labels."""
         return self._fit(self._weights).model(source)
+
+    def _groups(self) -> NDArray[np.int64]:
+        """Copies stay together, and so do texts that open alike, unless that opening is a form's heading."""
+        openings, wordings = self._examples.openings, self._examples.wordings
+        distinct, texts = np.unique(openings[firsts_of(wordings)], return_counts=True)
+        is_heading = np.isin(openings, distinct[texts > _HEADING_SHARE * self.texts])
+        return np.unique(np.where(is_heading, wordings, openings), return_inverse=True)[1]
 
     def _fit(self, weights: NDArray[np.float32]) -> Fit:
         return Fit(self._examples, self._tones, weights, self._meanings, _FREEDOM)

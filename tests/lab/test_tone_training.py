@@ -93,6 +93,11 @@ def test_copies_are_never_on_both_sides(ask, write, tmp_path):
     assert found["trained"]["accuracy"] < 0.45
 
 
+def test_texts_under_one_heading_are_not_taken_for_copies(ask, write, tmp_path):
+    rows = [(f"New message from the form on our site: {text}", tone) for text, tone in posts()]
+    assert ask("model", "train-tone", write(rows), "-o", tmp_path / "own.tone")["trained"]["accuracy"] > 0.9
+
+
 def test_the_file_scores_as_the_fit_that_was_judged(analyzer):
     texts, tones = zip(*[(f"not {text} :)", tone) for text, tone in posts()], strict=True)
     examples = Examples.of(texts, analyzer)
