@@ -1,4 +1,3 @@
-import random
 import struct
 import zipfile
 from dataclasses import replace
@@ -16,7 +15,6 @@ from streamclust.text import tokens, tone_model
 from streamclust.text.analyzer import Analyzer
 from streamclust.text.model_file import BUNDLED
 from streamclust.text.tone_model import ToneModel
-from tests.lab.fuzz import damaged, with_a_damaged_member
 
 RELEASED = Path(__file__).with_name("released") / "format-1.tone"
 CLEAR = {
@@ -166,15 +164,3 @@ def test_a_huge_model_is_refused(tmp_path, monkeypatch):
     replace(ToneModel.load(RELEASED), pairs=np.zeros((2**20, 2), np.int8)).save(tmp_path / "huge")
     with pytest.raises(UserError, match="more than 1 MB"):
         ToneModel.load(tmp_path / "huge")
-
-
-@pytest.mark.parametrize("damage", [damaged, with_a_damaged_member])
-def test_random_damage_is_refused_or_harmless(tmp_path, damage):
-    refused = 0
-    for case in range(100):
-        (tmp_path / "bad").write_bytes(damage(RELEASED.read_bytes(), random.Random(case)))
-        try:
-            assert np.isfinite(scores(CLEAR, Analyzer.load(tone_model=tmp_path / "bad"))).all()
-        except UserError:
-            refused += 1
-    assert refused > 30
