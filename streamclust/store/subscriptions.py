@@ -34,7 +34,11 @@ return 1
 
 class UnknownSubscription(UserError):
     def __init__(self, name: str) -> None:
-        super().__init__(f"there is no subscription {name!r}; `streamclust status` lists them")
+        super().__init__(
+            f"there is no subscription {name!r}; `streamclust status` lists them",
+            code="unknown_subscription",
+            name=name,
+        )
 
 
 class Conflict(UserError):

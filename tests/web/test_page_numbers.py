@@ -61,7 +61,7 @@ def charted(page, story):
         {},
         {"since": NOON - 4 * HOUR - 100, "until": NOON - HOUR - 1000, "q": "refund"},
         {"since": NOON - 5 * HOUR, "until": NOON - 2 * HOUR, "tone": "negative", "order": "size"},
-        {"since": NOON - 3 * HOUR + 7, "until": NOON - 7, "hidden": 1},
+        {"hidden": 1},
     ],
     ids=["now", "search", "tone", "muted"],
 )
@@ -154,6 +154,16 @@ def test_a_corrected_tone_counts_everywhere(visit, site):
     expect_sizes(page, 4)
     page.get_by_label("Correct the tone").select_option(label="Take the correction back")
     expect(page.locator("#no-stories")).to_contain_text("Nothing found")
+
+
+def test_a_category_narrows_the_list_and_a_removed_one_can_be_chosen_away(visit, watch):
+    categories = [{"name": "Cards", "examples": "payments OR outage"}]
+    watch.http.put("categories", json={"categories": categories}).raise_for_status()
+    page = visit(address(watch, "?category=Gone"))
+    expect(page.locator("#no-stories")).to_contain_text("Gone")
+    page.get_by_label("Category").select_option("Cards")
+    expect_sizes(page, 12)
+    expect(page.locator("#totals")).to_contain_text("12 messages in 1 story")
 
 
 def test_a_link_to_a_night_shows_that_night_in_any_time_zone(visit, shared):

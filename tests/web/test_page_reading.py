@@ -3,7 +3,7 @@
 import re
 
 from tests.web.browsing import PHONE, RUSSIAN, address, expect, expect_sizes, expect_to_fit, press
-from tests.web.site import MUSEUM
+from tests.web.site import HOUR, MUSEUM, NOON, ROBBERY
 
 # A post's text, and the HTML that shows it without the attributes that all links share.
 MARKUP = {
@@ -46,7 +46,17 @@ def test_every_screen_fits_a_small_phone_in_russian_and_a_tapped_bar_shows_its_f
     for tab in page.locator("#tabs a").all():
         tab.tap()
         expect(tab).to_have_attribute("aria-current", "page")
+        expect(page.locator(".screen > *:visible, #stories:visible").first).to_be_visible()
         expect_to_fit(page)
+
+
+def test_a_tapped_bar_keeps_its_figures_as_messages_come(visit, watch):
+    page = visit(address(watch, "?range=all"), **PHONE)
+    page.locator("#volume .plot").tap(position={"x": 1, "y": 40})
+    watch.post(ROBBERY, 1, NOON - 48 * HOUR - 90)
+    expect(page.locator(".tooltip b")).to_have_text("6")
+    page.locator("#name").tap()
+    expect(page.locator(".tooltip")).to_be_hidden()
 
 
 def test_messages_come_a_page_at_a_time_and_the_focus_goes_with_them(visit, site):

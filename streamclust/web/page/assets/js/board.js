@@ -10,7 +10,7 @@ import { correct, go, link, route } from "./route.js";
 import { isFiltered, isTimed, selectionOf } from "./selection.js";
 import { shownStories, showStories } from "./story-list.js";
 import { showSummary } from "./summary.js";
-import { orderOf, showToolbar } from "./toolbar.js";
+import { orderOf, showCategories, showToolbar } from "./toolbar.js";
 import { clearVolume, refreshVolume } from "./volume.js";
 import { words } from "./words.js";
 
@@ -80,6 +80,7 @@ export function clearBoard() {
   showIncomplete(null);
   showTotals(route(), {}, null);
   showToolbar(route());
+  showCategories(route(), []);
   clearVolume();
   $("#list-title").textContent = "";
 }
@@ -87,11 +88,13 @@ export function clearBoard() {
 export async function refreshBoard(view, load) {
   const ask = (path, parameters) => load(at(view.name, path, parameters));
   showToolbar(view, span, shown.totals);
-  $("#board").ariaBusy = isListed(view) ? null : "true";
+  if (!isListed(view)) showAsOutdated();
 
   // The front page is ready-made, so it need not wait for the server to load the messages.
   if (isFrontPage(view)) list(view, await ask("/headlines"));
-  span = await ask("/span");
+  const [latestSpan, { categories }] = await Promise.all([ask("/span"), ask("/categories")]);
+  span = latestSpan;
+  showCategories(view, categories);
   const selection = selectionOf(view, span);
   const totals = isFrontPage(view)
     ? await ask("/totals", { ...selection, order: "recent" })
@@ -101,6 +104,12 @@ export async function refreshBoard(view, load) {
   showToolbar(view, span, totals);
   if (span && totals) await refreshVolume(view, span, selection, ask);
   else clearVolume();
+}
+
+/** Each part stays faded until it has the numbers of the new selection. */
+function showAsOutdated() {
+  for (const part of ["#totals", "#volume", "#stories"]) $(part).ariaBusy = "true";
+  $("#export").disabled = true;
 }
 
 /** Gives the totals, or null if the search has a mistake. */
@@ -127,7 +136,7 @@ function list(view, page) {
   shown.view = view;
   showStories(page.stories, isNew || wasEdited || Boolean(page.problem));
   wasEdited = false;
-  $("#board").ariaBusy = null;
+  $("#stories").ariaBusy = null;
   showIncomplete(page.incomplete);
   $("#list-title").textContent = say(
     view.hidden ? "hidden" : view.q ? "found" : isLive(view) ? "now" : "top",
@@ -139,6 +148,7 @@ function list(view, page) {
 function showTotals(view, selection, totals) {
   Object.assign(shown, { selection, totals });
   showSummary(selection, totals);
+  $("#totals").ariaBusy = null;
   pages.show(offsetOf(view), totals?.stories);
   $("#export").disabled = !totals;
 }

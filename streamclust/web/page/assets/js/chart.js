@@ -1,6 +1,6 @@
 // Volume over time as stacked bars, and sparklines.
 
-import { el, fill, redraw, svg } from "./dom.js";
+import { $, el, fill, redraw, svg } from "./dom.js";
 import { clock, compact, count, day, number, period, year } from "./format.js";
 import { inSteps } from "./ranges.js";
 import { words } from "./words.js";
@@ -11,6 +11,8 @@ const say = words({
     "Более ранние и недатированные, которых нет на графике: {n}.",
   ],
 });
+const pointers = new WeakMap(); // a plot -> the event whose bar it shows the figures of
+
 const sum = (numbers) => numbers.reduce((a, b) => a + b, 0);
 const percent = (share) => `${share * 100}%`;
 
@@ -25,6 +27,8 @@ export const barsThatFit = (element) => Math.min(100, Math.max(32, Math.floor(el
  */
 export function drawChart(element, { since, until }, series, onRange) {
   if (element.querySelector(".dragging")) return;
+  const before = $(".plot", element);
+  const [pointer, hadFocus] = [pointers.get(before), before === document.activeElement];
   redraw(element, [since, until, series, element.clientWidth], () => {
     const totals = series[0].counts.map((_, step) => sum(series.map((one) => one.counts[step])));
     const top = roundUp(Math.max(...totals));
@@ -41,6 +45,9 @@ export function drawChart(element, { since, until }, series, onRange) {
     followPointer(plot, series, (step) => since + ((until - since) * step) / totals.length, onRange);
     return plot;
   });
+  // New messages must not take away the figures that are being read.
+  if (pointer) $(".plot", element).onpointermove(pointer);
+  if (hadFocus) $(".plot", element).focus({ preventScroll: true });
 }
 
 /** Dims the other stories' bars. */
@@ -107,11 +114,13 @@ function followPointer(plot, series, timeAt, onRange) {
   const leave = () => {
     anchor = null;
     plot.classList.remove("dragging");
+    pointers.delete(plot);
     band.remove();
     tooltip.remove();
   };
 
   const point = (event) => {
+    pointers.set(plot, event);
     const [from, to] = stepsUnder(event);
     Object.assign(band.style, { left: percent(from / steps), width: percent((to - from) / steps) });
     const beside = (step) => `calc(${percent(step / steps)} + 8px)`;

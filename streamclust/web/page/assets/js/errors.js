@@ -40,6 +40,7 @@ explain({
     "Too many wrong tokens have come from your address. Try again in {seconds} {seconds|second|seconds}.",
     "С вашего адреса пришло слишком много неверных токенов. Повторите через {seconds} {seconds|секунду|секунды|секунд}.",
   ],
+  unknown_subscription: ["There is no subscription “{name}”.", "Подписки «{name}» нет."],
   topic_away: ["The stream of messages is not available.", "Поток сообщений недоступен."],
   query_long: [
     "The query is longer than {most} characters.",

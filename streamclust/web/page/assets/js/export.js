@@ -4,6 +4,7 @@ import { at, download } from "./api.js";
 import { shownBoard } from "./board.js";
 import { ask } from "./dialogs.js";
 import { $, el, fill } from "./dom.js";
+import { timezone } from "./format.js";
 import { field, formDialog, select } from "./forms.js";
 import { toast } from "./notices.js";
 import { shownStories } from "./story-list.js";
@@ -49,7 +50,6 @@ function askExport(name, choices) {
   );
   const save = async ({ rows, format }, signal) => {
     const { path = "/export", parameters } = choices[rows];
-    const timezone = Intl.DateTimeFormat().resolvedOptions().timeZone;
     if (!(await download(at(name, path, { ...parameters, format, timezone }), signal)))
       toast(say("incomplete"));
   };

@@ -15,6 +15,7 @@ const formatter = (options) => {
   return (seconds) => format(seconds * 1000);
 };
 
+export const timezone = Intl.DateTimeFormat().resolvedOptions().timeZone;
 export const clock = formatter({ hour: "2-digit", minute: "2-digit" });
 export const day = formatter({ day: "numeric", month: "short" });
 export const year = formatter({ year: "numeric" });

@@ -40,6 +40,7 @@ async function refresh(asked = true) {
   if (asked) opened.isCurrent = false;
   try {
     await latest(loadSubscriptions());
+    if (link({ story: null }) !== address) return; // it has just changed, and `navigate` is about to run
     const { screen, isCurrent } = opened;
     follow(document.hidden ? undefined : chosenSubscription()?.name);
     const isDue = (screen.shared || chosenSubscription()) && (screen.live || !isCurrent);
@@ -68,6 +69,7 @@ function navigate() {
   const screen = chosenScreen();
   const name = screen.shared ? null : route().name;
   showFrame();
+  if (lostAt) showState("lost");
   if (screen !== opened.screen || name !== opened.name) open(screen, name);
   showStories(); // whose rows mark the open story
   refreshStory();

@@ -10,11 +10,11 @@ export const isTimed = (view) => !["now", "all"].includes(rangeName(view));
 export const isFiltered = (view) => Boolean(view.q || toneOf(view) || view.category);
 export const toneOf = (view) => (TONES.includes(view.tone) ? view.tone : null);
 
-/** The API's parameters for a view. A search looks into hidden stories too. */
+/** The API's parameters for a view. A search or a category looks into hidden stories too. */
 export const selectionOf = (view, span) => ({
   ...(span && isTimed(view) && rangeOf(view, span)),
   q: view.q,
   tone: toneOf(view),
   category: view.category,
-  hidden: view.hidden ? true : view.q ? null : false,
+  hidden: view.hidden ? true : view.q || view.category ? null : false,
 });

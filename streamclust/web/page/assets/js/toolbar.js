@@ -1,5 +1,6 @@
 // The controls that choose the stories: time range, search, filters and order.
 
+import { categoryName, OTHER } from "./breakdowns.js";
 import { $, redraw } from "./dom.js";
 import { select } from "./forms.js";
 import { rangePicker } from "./range-picker.js";
@@ -14,6 +15,8 @@ const say = words({
   searchLabel: ["Search the messages", "Поиск по сообщениям"],
   tone: ["Tone", "Тональность"],
   anyTone: ["Any tone", "Любой тон"],
+  category: ["Category", "Категория"],
+  anyCategory: ["Any category", "Все категории"],
   order: ["Order of stories", "Порядок сюжетов"],
   best: ["Best first", "Сначала главные"],
   size: ["Largest first", "Сначала крупные"],
@@ -56,6 +59,13 @@ export function showToolbar(view, span, totals) {
     say("best"),
     orders.map((order) => [order, say(order)]),
   );
+}
+
+/** A category in the address is offered even if it is gone, so that it can be chosen away. */
+export function showCategories(view, categories) {
+  const names = new Set([...categories.map(({ name }) => name), categories.length && OTHER, view.category]);
+  const options = [...names].filter(Boolean).map((name) => [name, categoryName(name)]);
+  showChoice("category", view.category, say("anyCategory"), options);
 }
 
 /** Fills the place of that name with a menu for the address's parameter of that name. */

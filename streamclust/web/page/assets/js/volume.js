@@ -15,7 +15,7 @@ const say = words({
   title: ["Messages per {step}", "Сообщения, шаг: {step}"],
   others: ["Everything else", "Всё остальное"],
   story: ["By story", "Сюжеты"],
-  tone: ["By tone", "Тональность"],
+  tone: ["By tone", "Тон"],
 });
 const LAST_MOMENT = 0.001; // a range includes its end, while a bar's end belongs to the next bar
 const [section, chart, withOthers, modes] = ["", ".chart", "input", ".segments"].map((part) =>
@@ -49,8 +49,14 @@ export async function refreshVolume(view, span, selection, ask) {
   }));
   const others = { label: say("others"), counts: volume.others };
   const series = () => (withOthers.checked || !stories.length ? [...stories, others] : stories);
-  const onRange = (since, until) => go({ range: null, since, until: until - LAST_MOMENT, offset: null });
-  section.hidden = false;
+  const onRange = (since, until) =>
+    go({
+      range: null,
+      since: Math.max(since, selection.since ?? since), // the outer bars may reach past the range
+      until: Math.min(until - LAST_MOMENT, selection.until ?? until),
+      offset: null,
+    });
+  Object.assign(section, { hidden: false, ariaBusy: null });
   withOthers.onchange = () => drawChart(chart, volume, byTone ? toneSeries(volume.tones) : series(), onRange);
   withOthers.onchange();
   withOthers.parentElement.hidden = byTone;
