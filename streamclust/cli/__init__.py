@@ -39,3 +39,5 @@ def main() -> None:
         app(prog_name="streamclust")
     except UserError as error:
         sys.exit(f"streamclust: {error}")
+    finally:
+        gc.freeze()  # or Python spends a fifth of a second on its way out, looking through the compiler

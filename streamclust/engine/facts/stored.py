@@ -25,6 +25,7 @@ from streamclust.message import Message
 from streamclust.text.analyzer import Analyzer
 
 PAGE = 512  # rows in a field, at the most
+_AT_ONCE = 2048  # messages that are held unpacked while they are read
 STORED_ROW = np.dtype(
     [("serial", "<i8"), ("story", "<i8"), ("time", "<f8"), ("original", "<i4"), ("dating", "i1")]
 )
@@ -125,8 +126,8 @@ class Reader:
         for row in np.flatnonzero((known["story"] == REMOVED) & (rows["story"] != REMOVED)).tolist():
             window.remove(row)
         rows["story"], rows["original"] = known["story"], known["original"]
-        for start in range(len(window), len(stored), PAGE):
-            new = stored[start : start + PAGE]
+        for start in range(len(window), len(stored), _AT_ONCE):
+            new = stored[start : start + _AT_ONCE]
             items = [
                 b"" if story == REMOVED else packed.pop(n) for n, story in new[["serial", "story"]].tolist()
             ]
