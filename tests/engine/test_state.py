@@ -82,6 +82,7 @@ def with_last_row(column, value):
     [
         ("progress", with_progress(weighed=2**31 - 1)),
         ("progress", with_progress(next_id=2**40)),
+        ("progress", with_progress(expired_tally=[2**64 - 1] * 8)),
         ("progress", lambda _: b"[]"),
         ("rows:0", with_last_row("original", -(2**30))),
         ("rows:0", with_last_row("story", 2**40)),
@@ -92,7 +93,17 @@ def with_last_row(column, value):
         ),
         ("messages:0", lambda _: msgspec.msgpack.encode(dict.fromkeys(range(50), b"\x94\xa1a\xc0\xc0\x07"))),
     ],
-    ids=["weighed", "next id", "no object", "original", "story", "time", "a circle of merges", "author 7"],
+    ids=[
+        "weighed",
+        "next id",
+        "tally",
+        "no object",
+        "original",
+        "story",
+        "time",
+        "a circle of merges",
+        "author 7",
+    ],
 )
 def test_a_value_that_cannot_be_is_reported_before_compiled_code_meets_it(field, change):
     store = Store().save(engine_of(noise(50)))

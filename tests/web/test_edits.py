@@ -63,6 +63,17 @@ def test_cancel_wins_against_a_worker_that_has_taken_the_edit(unattended, monkey
     assert (states(copy, "merge", "mute"), copy.sizes()) == (["cancelled", "applied"], [8, 6])
 
 
+def test_a_correction_of_tone_goes_the_same_way(unattended):
+    copy = unattended
+    [entry] = copy.http.get(f"stories/{copy.robbery}/messages").json()["messages"]
+    for id, message in (("wild", 10**30), ("sound", entry["number"])):
+        sent = copy.put(id, "set_tone", copy.robbery, message=message, tone="positive", copies=True)
+        assert sent.json()["state"] == "waiting"
+    copy.work()
+    assert states(copy, "wild", "sound") == ["refused", "applied"]
+    assert copy.http.get(f"stories/{copy.robbery}").json()["story"]["tone"]["positive"] == 6
+
+
 def test_a_lost_reply_from_redis_queues_it_once(unattended, relay):
     lost, relay.lose_reply_to = relay.lost, b"'full'"
     assert unattended.http.post(f"stories/{unattended.outage}/mute").status_code == 202

@@ -7,6 +7,7 @@ import numpy as np
 import zstandard
 
 from streamclust.engine.facts.rows import REMOVED
+from streamclust.engine.facts.tallies import KINDS, StoredTally
 from streamclust.errors import UserError
 from streamclust.growing import Structs
 from streamclust.numbering import Numbering
@@ -32,6 +33,12 @@ def damage_explained() -> Iterator[None]:
 def check_counts(*counts: int, most: int = _MOST) -> None:
     if not all(0 <= count <= most for count in counts):
         raise ValueError("a count is out of range")
+
+
+def check_expired(count: int, tally: StoredTally) -> None:
+    check_counts(count, *tally)
+    if len(tally) not in (0, 2 * KINDS):
+        raise ValueError("a count of tones is cut off")
 
 
 def check_rows(rows: Structs, next_serial: int, next_id: int) -> None:

@@ -16,12 +16,18 @@ from streamclust.engine.facts.archive import ArchivedDay
 from streamclust.engine.facts.facts import FORMAT, Facts, Progress
 from streamclust.engine.facts.message_list import unpack
 from streamclust.engine.facts.rows import NO_TONE, REMOVED, rows_of
-from streamclust.engine.facts.soundness import check_counts, check_merges, check_rows, damage_explained
+from streamclust.engine.facts.soundness import (
+    check_counts,
+    check_expired,
+    check_merges,
+    check_rows,
+    damage_explained,
+)
 from streamclust.engine.facts.story_log import CHANGE, MERGED, Note, Undo
 from streamclust.engine.facts.window import Window
 from streamclust.errors import UserError
 from streamclust.growing import Growing, Structs
-from streamclust.message import Message
+from streamclust.message import TONES, Message
 from streamclust.text.analyzer import Analyzer
 
 PAGE = 512  # rows in a field, at the most
@@ -110,6 +116,7 @@ class Reader:
 
     def _correct(self, corrections: Structs) -> None:
         rows = self.facts.window.rows.all
+        check_counts(*np.unique(corrections["corrected_tone"]).tolist(), most=len(TONES) - 1)
         rows["corrected_tone"] = NO_TONE
         rows["corrected_tone"][rows["serial"].searchsorted(corrections["serial"])] = corrections[
             "corrected_tone"
@@ -214,7 +221,10 @@ def _stored_corrections(rows: Structs) -> bytes | None:
 
 def _check(facts: Facts, rows: Structs) -> None:
     progress, changes = facts.progress, facts.log.changes.all
-    check_counts(progress.next_serial, progress.expired, *(note.expired for note in facts.log.notes.values()))
+    check_expired(progress.expired, progress.expired_tally)
+    for note in facts.log.notes.values():
+        check_expired(note.expired, note.expired_tally)
+    check_counts(progress.next_serial)
     check_counts(progress.next_id, most=100 * (progress.next_serial + 100))  # a message makes a few at most
     check_counts(progress.weighed, progress.followed_up, most=progress.rows)
     check_rows(rows, progress.next_serial, progress.next_id)

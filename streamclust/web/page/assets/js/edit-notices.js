@@ -23,6 +23,7 @@ const say = words({
   more: ["And {n} more", "И ещё {n}"],
   quoted: ["“{headline}”", "«{headline}»"],
   numbered: ["story {id}", "сюжет {id}"],
+  unreadable: ["An edit that cannot be read", "Правка, которую не удаётся прочитать"],
   mute: ["Mute {story}", "Скрыть {story}"],
   unmute: ["Unmute {story}", "Вернуть {story}"],
   pin: ["Pin the headline “{headline}”", "Закрепить заголовок «{headline}»"],
@@ -32,7 +33,7 @@ const say = words({
   not_spam: ["Mark {story} as not spam", "Отметить {story} как не спам"],
   filter: ["Leave {story} to the spam filter", "Оставить {story} спам-фильтру"],
   story_edit: ["An edit of {story}", "Правка: {story}"],
-  message_edit: ["A correction of a message's tone", "Исправление тональности сообщения"],
+  set_tone: ["Correct the tone of a message in {story}", "Исправить тональность сообщения: {story}"],
 });
 const LOOK_MS = 3000;
 const MOST_SHOWN = 20;
@@ -110,6 +111,7 @@ function row(one) {
 }
 
 function describe({ edit, headlines = {} }) {
+  if (edit.story == null) return say("unreadable");
   const name = (id) => (headlines[id] ? say("quoted", { headline: shortened(headlines[id]) }) : say("numbered", { id: `${id}` }));
   const phrase = {
     mute: edit.muted ? "mute" : "unmute",
@@ -117,9 +119,10 @@ function describe({ edit, headlines = {} }) {
     merge: "merge",
     unmerge: "unmerge",
     not_spam: edit.not_spam ? "not_spam" : "filter",
+    set_tone: "set_tone",
   }[edit.type];
   const values = { story: name(edit.story), into: name(edit.into), headline: shortened(edit.headline ?? "") };
-  return say(phrase ?? (edit.story == null ? "message_edit" : "story_edit"), values);
+  return say(phrase ?? "story_edit", values);
 }
 
 const shortened = (text, letters = [...text]) =>
