@@ -23,6 +23,7 @@ def main():
         "web": files,
         "brief": files,
         "reading": files,
+        "alerts": files,
         "lab": [],
     }
     failed = []

@@ -81,6 +81,7 @@ class History:
             analyzer or Analyzer.of(settings),
             settings,
             dict(stored),
+            alerts=None,
             retention=Rotation(settings.capacity),
             before_expiry=self._set_aside,
         )

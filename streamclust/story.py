@@ -192,6 +192,7 @@ class Event(msgspec.Struct, kw_only=True, omit_defaults=True):
     Attributes:
         ts: The stream's own time, which is in the past during a backfill.
         other: The survivor that a story was `merged` into, or the part `split` from it.
+        alert: The number of the alert that a `spiked` event tells of.
     """
 
     type: Literal["published", "renamed", "merged", "split", "spiked", "expired"]
@@ -200,6 +201,7 @@ class Event(msgspec.Struct, kw_only=True, omit_defaults=True):
     size: int
     ts: float | None
     other: int | None = None
+    alert: int | None = None
 
 
 class Copies(msgspec.Struct):

@@ -6,11 +6,23 @@ from typing import Annotated
 
 import typer
 
-from streamclust.cli import briefs, categories, demo, files, lab, service, sources, subscriptions, up, web
+from streamclust.cli import (
+    alerts,
+    briefs,
+    categories,
+    demo,
+    files,
+    lab,
+    service,
+    sources,
+    subscriptions,
+    up,
+    web,
+)
 from streamclust.errors import UserError
 
 app = typer.Typer(no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
-for module in (up, demo, files, subscriptions, categories, briefs, sources, service, web, lab):
+for module in (up, demo, files, subscriptions, alerts, categories, briefs, sources, service, web, lab):
     app.add_typer(module.commands)
 
 

@@ -9,6 +9,7 @@ from rich import box
 from rich.table import Column, Table
 from rich.text import Text
 
+from streamclust.notice import Notice, quoted
 from streamclust.story import FrontPage, ToneSplit
 
 if TYPE_CHECKING:
@@ -58,6 +59,15 @@ def stories_table(page: FrontPage) -> Table:
         rows.caption, rows.caption_justify = "No stories.", "left"
     elif page.incomplete:
         rows.caption, rows.caption_justify = str(page.incomplete), "left"
+    return rows
+
+
+def alerts_table(notices: Iterable[Notice]) -> Table:
+    rows = table(number("No."), Column("Time", no_wrap=True, style="dim"), Column("Alert", overflow="fold"))
+    for one in notices:
+        examples = [plain(quoted(post), "dim") for post in one.examples[-2:]]
+        lines = [plain(one.headline, "bold"), plain(one.why), *examples, Text()]
+        rows.add_row(str(one.number), _moment(one.ts), Text("\n").join(lines))
     return rows
 
 

@@ -52,10 +52,11 @@ def destinations(settings: Settings) -> dict[str, Destination]:
 def chosen(settings: Settings, names: Iterable[str]) -> list[Destination]:
     known = destinations(settings)
     try:
-        return [known[name] for name in names]
+        return [known[name] for name in dict.fromkeys(names)]
     except KeyError as error:
-        have = ", ".join(known) or "none"
-        raise UserError(f"no destination is named {error.args[0][:64]!r}; the settings have {have}") from None
+        name, have = error.args[0][:64], ", ".join(known) or "none"
+        text = f"no destination is named {name!r}; the settings have {have}"
+        raise UserError(text, code="unknown_destination", name=name) from None
 
 
 def _named(name: str, url: str) -> Destination:

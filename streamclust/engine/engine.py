@@ -8,8 +8,10 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from streamclust.alert import DEFAULT_RULES, Alert, AlertRules
 from streamclust.config import Settings, seconds
 from streamclust.engine import editing
+from streamclust.engine.alerts.detector import Detector
 from streamclust.engine.expiry import expire
 from streamclust.engine.facts.marks import Erasure, Erasures, Retraction, marks_of
 from streamclust.engine.facts.rows import REMOVED, rows_of
@@ -67,6 +69,7 @@ class Engine:
 
     Args:
         stored: The hash that `changes` has filled, to carry on from. It is emptied.
+        alerts: What to alert on. With None, it does not even learn what is usual.
         retention: In place of the one that the settings describe.
         upkeep_timer: Entered around each upkeep, for whoever wants to time it.
         before_expiry: Told how many messages are about to expire, while they are still there.
@@ -78,6 +81,7 @@ class Engine:
         settings: Settings,
         stored: Fields | None = None,
         *,
+        alerts: AlertRules | None = DEFAULT_RULES,
         retention: Retention | None = None,
         upkeep_timer: Callable[[], AbstractContextManager[object]] = nullcontext,
         before_expiry: Callable[[int], None] = lambda count: None,
@@ -89,6 +93,7 @@ class Engine:
             known = Known(IDS_PER_MESSAGE * settings.capacity, read_table("known", stored, np.dtype("<i8")))
             waiting = np.frombuffer(stored.get("waiting") or b"", WAITING)
         reader, fields = Reader(analyzer), list(stored)
+        alerting = {field: stored[field] for field in fields if field.startswith("alert")}
         reader.apply(stored)
         self._facts = facts = reader.facts
         self._window, self._progress = facts.window, facts.progress
@@ -97,12 +102,20 @@ class Engine:
         self._known, self._admission = known, Admission(facts, known, self._retention.history)
         self._revisions = Revisions(facts, known, self._admission, waiting)
         self._stored_waiting = waiting.tobytes()
-        self._publisher, self._retractor = Publisher(facts), Retractor(facts)
+        with damage_explained():
+            self._detector = alerts and Detector(facts, self._indexed.clusterer, alerts, alerting)
+        self._publisher = Publisher(facts)
+        self._retractor = Retractor(facts, self._detector.log if self._detector else None)
         self._retention.reset(self._window.rows.all)
 
     @property
     def query(self) -> str | None:
         return self._progress.query
+
+    @property
+    def alerts(self) -> list[Alert]:
+        """Oldest first: all since the last `changes`, and the last hundred before."""
+        return self._detector.log.alerts if self._detector else []
 
     @property
     def ungrouped(self) -> float:
@@ -184,6 +197,8 @@ class Engine:
         if self.query is not None:
             requery(self._indexed, self._known, query, can_recount, SLACK * self._retention.seconds)
             self._rebuild()
+            if self._detector:
+                self._detector.recount()
         self._progress.query = query
 
     def edit(self, edit: Edit) -> None:
@@ -216,6 +231,7 @@ class Engine:
             waiting := np.array([*self._revisions.waiting.items()], WAITING).tobytes()
         ) != self._stored_waiting:
             fields["waiting"], self._stored_waiting = waiting or None, waiting
+        fields |= self._detector.changes() if self._detector else {}
         events, log.events = log.events, []
         self._retractor.forget()
         return Changes(fields, events)
@@ -286,7 +302,12 @@ class Engine:
         indexed.append(list(map(offer.messages.__getitem__, taken.tolist())), rows)
         self._retention.add(rows)
         self._revisions.note_taken(rows)
-        while indexed.clusterer.count < len(self._window) and indexed.assign():
+        while (start := indexed.clusterer.count) < len(self._window):
+            is_due = indexed.assign()
+            if self._detector:
+                self._detector.look(start)
+            if not is_due:
+                break
             with self._upkeep_timer():
                 indexed.upkeep()
                 if not (may_expire and self._expire()):

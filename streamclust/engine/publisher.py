@@ -3,7 +3,6 @@
 import numpy as np
 
 from streamclust.engine.facts.facts import Facts
-from streamclust.engine.view.ranking import spike_level
 from streamclust.engine.view.story_view import StoryView
 from streamclust.story import Story
 
@@ -15,7 +14,7 @@ _EARNED, _EARNED_IN_A_HURRY = 1500, 50  # by each page
 class Publisher:
     def __init__(self, facts: Facts) -> None:
         self._facts, self._log = facts, facts.log
-        self._credit = self._spike_level = np.inf
+        self._credit = np.inf
         self._surveyed = 0  # the serial number that the next message had then
 
     @property
@@ -28,26 +27,19 @@ class Publisher:
         if regroup or self._credit >= _SURVEY_COST + len(view):
             # A hurried page is not whole, so it leaves a reason to draw another.
             self._credit, self._surveyed = 0, self._surveyed if hurried else self._facts.progress.next_serial
-            self._facts.macros, self._spike_level = view.group(), spike_level(view.timeline)
-        stories, latest = view.top(top, recent=True, hurried=hurried), view.latest_counts()
+            self._facts.macros = view.group()
+        stories = view.top(top, recent=True, hurried=hurried)
         for story_id, summary in view.summaries.items():
             note = self._log.edit(story_id)
             note.summary, note.settled = summary, True
-        # A story must calm down to half the level before it can spike again, so one spike is one event.
-        for story_id, note in self._log.notes.items():
-            if note.spiking and latest.get(story_id, 0) < self._spike_level / 2:
-                self._log.edit(story_id).spiking = False
         now = view.timeline.now
         for story in stories:
-            self._compare(story, latest.get(story.id, 0), now)
+            self._compare(story, now)
         return stories
 
-    def _compare(self, story: Story, latest: int, now: float) -> None:
+    def _compare(self, story: Story, now: float) -> None:
         log, note = self._log, self._log[story.id]
         if story.headline != note.headline and note.summary:
             kind = "published" if note.headline is None else "renamed"
             log.edit(story.id).headline, note.marks = note.shown(note.summary)
             log.announce(kind, story.id, story.size, now)
-        if latest >= self._spike_level and not note.spiking:
-            log.edit(story.id).spiking = True
-            log.announce("spiked", story.id, story.size, now)

@@ -1,10 +1,11 @@
-"""Taking back what notes, events and history have quoted from posts that are gone."""
+"""Taking back what notes, events, alerts and history have quoted from posts that are gone."""
 
 from collections.abc import Iterable
 
 import numpy as np
 from msgspec.structs import replace
 
+from streamclust.engine.alerts.log import AlertLog
 from streamclust.engine.facts.facts import Facts
 from streamclust.engine.facts.marks import ERASED, UNMARKED, Erasure, Erasures, Retraction, marks_at, marks_of
 from streamclust.engine.facts.rows import rows_of
@@ -15,8 +16,8 @@ from streamclust.engine.view.candidates import headlines_from
 class Retractor:
     """Collects what has been deleted or erased, and then blots out all that was quoted from it."""
 
-    def __init__(self, facts: Facts) -> None:
-        self._facts = facts
+    def __init__(self, facts: Facts, alerts: AlertLog | None) -> None:
+        self._facts, self._alerts = facts, alerts
         self._pending = Retraction(Erasures(), set())
         self.done: Retraction | None = None  # since the last `forget`
         self.has_found = False  # anything in the facts, since then
@@ -37,6 +38,7 @@ class Retractor:
             return False
         self._pending = Retraction(Erasures(), set())
         found = _retract(self._facts, retraction) or bool(retraction.sentences)
+        found |= bool(self._alerts and self._alerts.retract(retraction))
         self.has_found |= found
         if found or everywhere:
             if self.done:

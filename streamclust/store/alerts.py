@@ -1,6 +1,4 @@
-"""The outbox of one webhook, which all workers share: alerts wait there until one of them delivers."""
-
-import hashlib
+"""The outbox of one destination, which all workers share: alerts wait there until one of them delivers."""
 
 import msgspec
 
@@ -43,8 +41,8 @@ redis.call('ZADD', KEYS[1], due, ARGV[2])
 """
 
 
-class Alert(msgspec.Struct, kw_only=True):
-    """A spike, as a plain webhook gets it. `ts` is the stream's time, and `at` is when it was noticed."""
+class Waiting(msgspec.Struct, kw_only=True):
+    """An alert in an outbox. Its example posts stay in the facts, under its `number`, until it is sent."""
 
     id: str
     type: str = "spiked"
@@ -54,6 +52,7 @@ class Alert(msgspec.Struct, kw_only=True):
     size: int
     ts: float | None
     at: float
+    number: int | msgspec.UnsetType = msgspec.UNSET  # one that an earlier release queued has none
 
 
 def retract(client: Client, name: str, headlines: set[str]) -> None:
@@ -62,16 +61,15 @@ def retract(client: Client, name: str, headlines: set[str]) -> None:
         due = keys.outbox(tag.decode()).due
         for stored in client.zrange(due, 0, -1):
             if (
-                alert := msgspec.json.decode(stored, type=Alert)
+                alert := msgspec.json.decode(stored, type=Waiting)
             ).subscription == name and alert.headline in headlines:
                 alert.headline = ERASED
                 client.eval(_REPLACE, 1, due, stored, msgspec.json.encode(alert))
 
 
 class Outbox:
-    def __init__(self, client: Client, url: str) -> None:
-        self._tag = hashlib.sha256(url.encode()).hexdigest()[:16]  # a webhook's URL is a secret
-        self._client, (self._cursors, self._due, _) = client, keys.outbox(self._tag)
+    def __init__(self, client: Client, tag: str) -> None:
+        self._client, self._tag, (self._cursors, self._due, _) = client, tag, keys.outbox(tag)
 
     def cursors(self, names: list[str]) -> dict[str, str]:
         """The last event read of each subscription. Any other subscription is forgotten."""
@@ -80,24 +78,24 @@ class Outbox:
             self._client.hdel(self._cursors, *gone)
         return {name: stored.get(name, "0-0") for name in names}
 
-    def add(self, name: str, after: str, last: str, alerts: list[Alert]) -> None:
+    def add(self, name: str, after: str, last: str, alerts: list[Waiting]) -> None:
         """Queue the alerts of the events between two ids, unless another worker has."""
         encoded = map(msgspec.json.encode, alerts)
         self._client.eval(_ADD, 2, self._cursors, self._due, name, after, last, MOST_WAITING, *encoded)
 
     def keep(self) -> None:
-        """Renew the keys, which vanish once no worker has this webhook in its settings."""
+        """Renew the keys, which vanish once no worker has this destination in its settings."""
         self._client.sadd(keys.OUTBOXES, self._tag)
         for key in (self._cursors, self._due, keys.OUTBOXES):
             self._client.expire(key, LIFETIME)
 
-    def take(self, seconds: int) -> Alert | None:
+    def take(self, seconds: int) -> Waiting | None:
         """An alert that is due. It comes due again after `seconds`, in case this worker dies."""
         stored = self._client.eval(_TAKE, 1, self._due, seconds)
-        return msgspec.json.decode(stored, type=Alert) if stored else None
+        return msgspec.json.decode(stored, type=Waiting) if stored else None
 
-    def postpone(self, alert: Alert, seconds: int) -> None:
+    def postpone(self, alert: Waiting, seconds: int) -> None:
         self._client.eval(_POSTPONE, 1, self._due, seconds, msgspec.json.encode(alert))
 
-    def remove(self, alert: Alert) -> None:
+    def remove(self, alert: Waiting) -> None:
         self._client.zrem(self._due, msgspec.json.encode(alert))

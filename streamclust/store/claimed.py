@@ -47,7 +47,9 @@ class Claimed:
             # In one commit, so that a kill leaves the old format whole or the new one.
             commits.send(client, [self._claim.seal_upgrade(stored.fields)])
         self.checkpoint, self._erased_until = checkpoint, checkpoint.erased_until
-        self.engine = Engine(analyzer, settings, stored.fields, upkeep_timer=upkeep_timer)
+        self.engine = Engine(
+            analyzer, settings, stored.fields, alerts=subscription.alerts, upkeep_timer=upkeep_timer
+        )
         if self.engine.query is None and (query := client.hget(keys.of(self._name).state, "first_query")):
             self.engine.change_query(query.decode())
         self._settled, self._retracted = list[edits.Settled](), set[str]()

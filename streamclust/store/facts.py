@@ -15,7 +15,7 @@ from streamclust.store.subscriptions import UnknownSubscription, check_format
 from streamclust.text.analyzer import Analyzer
 
 NOTED_COMMITS = 500  # whose changed fields are listed. A reader that is further behind reads all again
-ENGINES_OWN = ("known:", "waiting")  # fields that no view needs
+ENGINES_OWN = ("known:", "waiting", "alert")  # fields that no view needs
 _PIECE = 2 << 20  # bytes
 _ROUNDS = 3  # after which a reader stops running after a fast worker, and takes the rest in one piece
 

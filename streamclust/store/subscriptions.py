@@ -1,10 +1,12 @@
 """The list of subscriptions, which commands and the page change and workers follow."""
 
 import time
+from collections.abc import Callable
 from hashlib import blake2b
 
 import msgspec
 
+from streamclust.alert import DEFAULT_RULES, AlertRules
 from streamclust.config import seconds
 from streamclust.errors import UserError
 from streamclust.store import keys
@@ -57,6 +59,7 @@ class Subscription(msgspec.Struct, frozen=True):
     query: str
     since: float
     created: float
+    alerts: AlertRules = DEFAULT_RULES
 
     @property
     def version(self) -> str:
@@ -111,6 +114,16 @@ def add(
             return new
 
 
+def change_alerts(client: Client, name: str, change: Callable[[AlertRules], AlertRules]) -> AlertRules:
+    """Its worker then takes it up afresh, under the new rules."""
+    while stored := client.hget(keys.SUBSCRIPTIONS, name):
+        old = _decode(stored)
+        new = msgspec.structs.replace(old, alerts=change(old.alerts))
+        if new == old or client.eval(_REPLACE, 1, keys.SUBSCRIPTIONS, name, stored, msgspec.json.encode(new)):
+            return new.alerts
+    raise UnknownSubscription(name)
+
+
 def remove(client: Client, name: str, *, expected: str | None = None) -> None:
     """Delete everything. The owner token goes too, so a commit that is on its way is refused."""
     if old := find(client, name):
@@ -157,6 +170,12 @@ def find(client: Client, name: str) -> Subscription | None:
     keys.of(name)  # says what is wrong with a name that none can have
     stored = client.hget(keys.SUBSCRIPTIONS, name)
     return _decode(stored) if stored else None
+
+
+def require(client: Client, name: str) -> Subscription:
+    if not (found := find(client, name)):
+        raise UnknownSubscription(name)
+    return found
 
 
 def listed(client: Client) -> list[Subscription]:

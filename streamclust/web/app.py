@@ -17,6 +17,7 @@ from streamclust.store.sources import UnknownSource
 from streamclust.store.subscriptions import Conflict, UnknownSubscription
 from streamclust.topic import Unavailable
 from streamclust.web.api import (
+    alerts,
     briefs,
     categories,
     destinations,
@@ -56,6 +57,7 @@ def create_app(settings: Settings, probes: Probes | None = None) -> FastAPI:
         app.include_router(routes.router, prefix="/api")
     app.include_router(briefs.router, prefix="/api")
     app.include_router(destinations.router, prefix="/api")
+    app.include_router(alerts.router, prefix="/api")
     app.include_router(session.router, prefix="/api")
     app.include_router(categories.router, prefix="/api")
     if probes:

@@ -9,12 +9,12 @@ from tempfile import TemporaryFile
 from typing import BinaryIO, TypeVar
 
 from streamclust.export import Pace
-from streamclust.story import FrontPage
 from streamclust.web.open_views import OpenViews
 from streamclust.web.snapshot import Snapshot
 
 T = TypeVar("T")
-Write = Callable[[BinaryIO, Snapshot, Pace], FrontPage]
+Item = TypeVar("Item")
+Write = Callable[[BinaryIO, Snapshot, Pace], T]
 
 AT_ONCE = 2  # each has a copy of its subscription's arrays
 _ROWS = 20  # between two pauses
@@ -29,9 +29,9 @@ class _Abandoned(Exception):
 
 
 async def export(
-    views: OpenViews, name: str, write: Write, has_left: Callable[[], Awaitable[bool]]
-) -> tuple[BinaryIO, FrontPage] | None:
-    """The file, and the page that `write` gave. None if the reader has left."""
+    views: OpenViews, name: str, write: Write[T], has_left: Callable[[], Awaitable[bool]]
+) -> tuple[BinaryIO, T] | None:
+    """The file, and what `write` gave. None if the reader has left."""
     await views.ask(name, Snapshot.span)  # opens it, or says at once that there is no such subscription
     abandoned = threading.Event()
     job = _writers.submit(_write, views, name, write, abandoned)
@@ -46,9 +46,7 @@ async def export(
         done.cancel()
 
 
-def _write(
-    views: OpenViews, name: str, write: Write, abandoned: threading.Event
-) -> tuple[BinaryIO, FrontPage]:
+def _write(views: OpenViews, name: str, write: Write[T], abandoned: threading.Event) -> tuple[BinaryIO, T]:
     from streamclust.text.analyzer import Analyzer
 
     def pause() -> None:
@@ -56,7 +54,7 @@ def _write(
         if abandoned.is_set():
             raise _Abandoned
 
-    def pace(items: Iterable[T]) -> Iterator[T]:
+    def pace(items: Iterable[Item]) -> Iterator[Item]:
         rest = iter(items)
         while some := list(islice(rest, _ROWS)):
             yield from some

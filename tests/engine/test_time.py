@@ -188,21 +188,6 @@ def test_the_live_page_ranks_by_now_and_the_whole_view_by_size():
     assert [story.size for story in engine.view().top(2, until=START + 9 * 60)] == [10]
 
 
-def test_a_spike_is_announced_once_and_only_against_the_usual_level():
-    def spikes(usual):
-        engine, store = engine_of(), Store()
-        for hour in range(30):
-            words = range(20 * hour, 20 * hour + 8)
-            for message in timed(about(words, 40 if hour == 28 else usual), START + hour * HOUR, 30):
-                engine.add([message])
-                if hour >= 27:
-                    engine.publish(3)
-        return store.save(engine).of_type("spiked")
-
-    assert len(spikes(usual=3)) == 1
-    assert spikes(usual=30) == []
-
-
 def test_a_message_without_a_time_is_not_taken_for_an_old_one():
     pair = [Message("Ferry runs aground near Tallinn", ts=START), Message("Tallinn ferry is aground")]
     assert [story.size for story in engine_of(pair).publish()] == [2]

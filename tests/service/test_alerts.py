@@ -1,53 +1,22 @@
-import json
-import threading
+import hashlib
 import time
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
-import httpx
+import msgspec
 import pytest
 
+from streamclust.alert import AlertRules
 from streamclust.config import Settings
+from streamclust.delivery import destinations
 from streamclust.errors import UserError
 from streamclust.service import alerts
 from streamclust.service.alerts import Courier, alerting
-from streamclust.store import commits, subscriptions
+from streamclust.store import commits, erasing, keys, past_alerts, subscriptions, turns
 from streamclust.store.alerts import Outbox
 from streamclust.store.commits import Claim, Commit
 from streamclust.store.reader import Report
 from streamclust.story import Event
 from tests.servers import free_port, until
 from tests.service.harness import Service, posts
-
-
-class Receiver(ThreadingHTTPServer):
-    """Answers with the statuses in `failures` first, and then takes what it is sent."""
-
-    def __init__(self):
-        super().__init__(("127.0.0.1", 0), Handler)
-        self.url = f"http://127.0.0.1:{self.server_port}/hook/secret"
-        self.failures, self.taken, self.keys = [], [], []
-
-
-class Handler(BaseHTTPRequestHandler):
-    def do_POST(self):
-        body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
-        self.server.keys.append(self.headers["Idempotency-Key"])
-        status = self.server.failures.pop(0) if self.server.failures else 200
-        if status == 200:
-            self.server.taken.append(body)
-        self.send_response(status)
-        self.end_headers()
-
-    def log_message(self, *_):
-        pass
-
-
-@pytest.fixture
-def receiver():
-    with Receiver() as server:
-        threading.Thread(target=server.serve_forever, args=[0.01]).start()
-        yield server
-        server.shutdown()
 
 
 @pytest.fixture
@@ -72,26 +41,31 @@ def commit(redis_client):
 @pytest.fixture(autouse=True)
 def _quick(monkeypatch):
     monkeypatch.setattr(alerts, "LOOK_EVERY", 0.02)
+    monkeypatch.setattr(turns, "GAP", 0.01)
 
 
 def spike(story=1, headline="Сбой в банке", age=0, type="spiked"):
     return Event(type=type, story=story, headline=headline, size=1200, ts=time.time() - age)
 
 
+def courier_to(client, url, name="desk", **settings):
+    settings = Settings(destinations={name: url}, **settings)
+    return Courier(client, settings, destinations(settings)[name])
+
+
 def one_round(courier):
     courier.collect()
-    with httpx.Client() as http:
-        while courier.deliver(http):
-            pass
+    while courier.deliver():
+        pass
 
 
 def test_only_a_live_spike_is_delivered(redis_client, commit, receiver):
     commit(spike(1), catching_up=True)
     commit(spike(2, age=86400), spike(3, type="published"), spike(4))
     for _ in range(2):
-        one_round(Courier(redis_client, receiver.url))
+        one_round(courier_to(redis_client, receiver.url))
     [alert] = receiver.taken
-    assert alert.keys() == {"id", "type", "subscription", "story", "headline", "size", "ts", "at"}
+    assert alert.keys() >= {"id", "type", "subscription", "story", "headline", "size", "ts", "at"}
     assert (alert["subscription"], alert["story"], alert["headline"]) == ("банк", 4, "Сбой в банке")
 
 
@@ -100,14 +74,14 @@ def test_slack_gets_text_that_stays_text(redis_client, commit, receiver):
     with alerting(redis_client, Settings(slack_webhooks=(receiver.url,))):
         [alert] = until(lambda: receiver.taken)
     escaped = "&lt;!channel&gt; *a* &amp; &lt;http://x.example|b&gt;"
-    assert alert["text"] == f"Spike in банк: {escaped} (1,200 messages)"
+    assert alert["text"].splitlines()[0] == f"Spike in банк: {escaped} (1,200 messages)"
     assert alert["mrkdwn"] is False
 
 
 def test_a_failed_alert_is_retried_after_a_restart(redis_client, commit, receiver, caplog):
     receiver.failures = [503, 302]
     commit(spike())
-    one_round(Courier(redis_client, receiver.url))
+    one_round(courier_to(redis_client, receiver.url))
     assert not receiver.taken
     with alerting(redis_client, Settings(webhooks=(receiver.url,))):
         [alert] = until(lambda: receiver.taken)
@@ -118,9 +92,9 @@ def test_a_failed_alert_is_retried_after_a_restart(redis_client, commit, receive
 
 def test_an_alert_outlives_the_worker_that_took_it(redis_client, commit, receiver):
     commit(spike())
-    courier = Courier(redis_client, receiver.url)
+    courier = courier_to(redis_client, receiver.url)
     courier.collect()
-    assert Outbox(redis_client, receiver.url).take(seconds=2)
+    assert courier._outbox.take(seconds=2)
     one_round(courier)
     assert not receiver.taken
     until(lambda: one_round(courier) or receiver.taken)
@@ -134,14 +108,14 @@ def test_several_workers_deliver_each_alert_once_though_another_webhook_is_down(
         for story in range(30):
             commit(spike(story))
         until(lambda: len(receiver.taken) >= 30)
-    one_round(Courier(redis_client, receiver.url))
+    one_round(courier_to(redis_client, receiver.url))
     assert sorted(alert["story"] for alert in receiver.taken) == list(range(30))
 
 
 def test_a_worker_that_read_the_same_events_late_queues_nothing(redis_client, commit, receiver, monkeypatch):
     commit(spike())
-    late = Courier(redis_client, receiver.url)
-    one_round(Courier(redis_client, receiver.url))
+    late = courier_to(redis_client, receiver.url)
+    one_round(courier_to(redis_client, receiver.url))
     monkeypatch.setattr(Outbox, "cursors", lambda *_: {"банк": "0-0"})
     one_round(late)
     assert len(receiver.taken) == 1
@@ -150,7 +124,7 @@ def test_a_worker_that_read_the_same_events_late_queues_nothing(redis_client, co
 @pytest.mark.parametrize("reason", ["unsubscribed", "too old"])
 def test_a_waiting_alert_is_dropped(reason, redis_client, commit, receiver, monkeypatch):
     commit(spike())
-    courier = Courier(redis_client, receiver.url)
+    courier = courier_to(redis_client, receiver.url)
     courier.collect()
     assert all(redis_client.ttl(key) > 0 for key in redis_client.keys("streamclust:alerts:*"))
     if reason == "unsubscribed":
@@ -169,6 +143,61 @@ def test_a_wrong_url_is_refused_at_the_start(url):
     with pytest.raises(UserError, match="https:// URL") as error, alerting(None, Settings(webhooks=(url,))):
         pass
     assert "secret" not in str(error.value)
+
+
+def test_a_permanent_refusal_ends_an_alert_and_a_pause_holds_all(redis_client, commit, receiver, caplog):
+    receiver.failures = [(404, {}, "channel_not_found"), (429, {"Retry-After": "1"}, "")]
+    commit(spike(1), spike(2), spike(3))
+    with alerting(redis_client, Settings(slack_webhooks=(receiver.url,))):
+        until(lambda: len(receiver.taken) == 2)
+    assert len(receiver.keys) == 4 and receiver.keys[0] not in receiver.keys[1:]
+    assert receiver.times[2] - receiver.times[1] > 0.99
+    assert "Gave up on an alert: HTTP 404 channel_not_found." in caplog.text
+
+
+@pytest.mark.parametrize(("names", "count"), [(None, 1), (("desk", "other"), 1), (("other",), 0), ((), 0)])
+def test_a_subscription_chooses_its_destinations(redis_client, commit, receiver, names, count):
+    subscriptions.change_alerts(redis_client, "банк", lambda _: AlertRules(destinations=names))
+    commit(spike())
+    one_round(courier_to(redis_client, receiver.url))
+    assert len(receiver.taken) == count
+
+
+def test_an_alert_that_an_earlier_release_queued_is_sent_once(redis_client, commit, receiver):
+    courier = courier_to(redis_client, receiver.url)
+    queued = {"id": "a1", "type": "spiked", "subscription": "банк", "story": 4, "headline": "Сбой", "size": 9}
+    queued |= {"ts": 5.0, "at": time.time()}
+    due = keys.outbox(hashlib.sha256(receiver.url.encode()).hexdigest()[:16]).due
+    redis_client.zadd(due, {msgspec.json.encode(queued): 0})
+    one_round(courier)
+    assert [alert.items() >= queued.items() for alert in receiver.taken] == [True]
+    assert not redis_client.exists(due)
+
+
+def test_a_watched_post_is_mailed_with_its_reason_and_link_unless_it_is_erased_first(bench, mailbox):
+    def watched(id, name, ago):
+        return {"id": id, "ts": time.time() - ago, "author": name, "text": f"{name} saw the ferry sink"}
+
+    bench.subscribe()
+    with bench.working():
+        bench.settled(matched=0)
+        subscriptions.change_alerts(
+            bench.client, "all", lambda _: AlertRules(watches=("author:Kim", "Quennell"))
+        )
+        bench.subscribe("later")  # so the worker has read the list again
+        bench.settled("later", matched=0)
+        bench.send([watched("k", "Kim", 7200), watched("q", "Quennell", 0)])
+        bench.settled(matched=2)
+        courier = courier_to(bench.client, mailbox.url, public_url="https://stories.example/")
+        courier.collect()
+        erasing.erase(bench.client, bench.settings, id="q")
+    one_round(courier)
+    erased, kept = sorted(mailbox.taken, key=lambda mail: mail["Subject"])
+    assert kept["Subject"] == "Watched post in all: Kim saw the ferry sink (1 message)"
+    for part in ("watch query “author:Kim”", "https://stories.example/#/all?story=1", "• Kim: Kim saw the"):
+        assert part in kept.get_content()
+    assert "(erased)" in erased["Subject"] and "ferry" not in erased.get_content()
+    assert [len(alert.examples) for alert in past_alerts.listed(bench.client, "all")] == [0, 1]
 
 
 def test_a_burst_through_real_workers_is_one_alert_and_its_backfill_is_none(
@@ -198,7 +227,7 @@ def test_a_burst_through_real_workers_is_one_alert_and_its_backfill_is_none(
         service.subscribe("backfill")
         service.counts_exactly(800, "backfill")
         service.wait(lambda: receiver.taken)
-    one_round(Courier(service.client, receiver.url))
+    one_round(courier_to(service.client, receiver.url))
     [alert] = receiver.taken
     assert alert["subscription"] == "all"
     assert "factory fire" in alert["headline"].lower()

@@ -13,9 +13,11 @@ import msgspec
 import pytest
 
 from streamclust.config import Settings, load_settings
+from streamclust.delivery import destinations
+from streamclust.delivery.through_apprise import service_of
+from streamclust.notice import Notice
 from streamclust.service.clustering import ClusteringJob
 from streamclust.service.worker import Worker
-from streamclust.store.alerts import Alert
 from tests.memory_topic import MemoryTopic
 from tests.service.harness import Service, environment, posts, succeeds
 
@@ -67,8 +69,10 @@ def test_the_kafka_and_redis_examples_run(kafka, topic, redis_url, tmp_path, mon
 
 def test_the_alerts_examples_have_the_real_shapes():
     [settings], [alert] = examples("alerts", "toml"), examples("alerts", "json")
-    assert load_settings(**tomllib.loads(settings)).slack_webhooks
-    assert msgspec.to_builtins(msgspec.json.decode(alert, type=Alert)) == json.loads(alert)
+    found = destinations(load_settings(**tomllib.loads(settings))).values()
+    assert {one.kind for one in found} == {"email", "telegram", "slack", "webhook"}
+    assert all(service_of(one) for one in found if one.kind in ("email", "telegram"))
+    assert msgspec.to_builtins(msgspec.json.decode(alert, type=Notice)) == json.loads(alert)
 
 
 def test_every_setting_is_listed():

@@ -7,7 +7,7 @@ import pytest
 
 from streamclust.errors import UserError
 from streamclust.store import erasing, reader
-from streamclust.store.alerts import Alert, Outbox
+from streamclust.store.alerts import Outbox, Waiting
 from tests.service.harness import START, posts, succeeds
 
 TEXT = "Quennell says the acme ferry ran aground near Tallinn"
@@ -31,9 +31,9 @@ def fill(bench):
     bench.settled(matched=304)
     bench.settled("acme", matched=54)
     [story] = (one for one in bench.page()["stories"] if one["headline"] == TEXT)
-    outbox = Outbox(bench.client, "http://127.0.0.1/never-called")
+    outbox = Outbox(bench.client, "tag")
     outbox.add(
-        "all", "0-0", "1-0", [Alert(id="1", subscription="all", story=1, headline=TEXT, size=4, ts=0, at=0)]
+        "all", "0-0", "1-0", [Waiting(id="1", subscription="all", story=1, headline=TEXT, size=4, ts=0, at=0)]
     )
     outbox.keep()
     return story, outbox

@@ -87,7 +87,6 @@ class Note(msgspec.Struct, omit_defaults=True):
     joined: bool = False
     joined_junk: Junk | None = None
     parted: bool = False
-    spiking: bool = False
     expired_tally: StoredTally = ()
 
     @property
@@ -240,6 +239,5 @@ class StoryLog:
 def _inherit(survivor: Note, note: Note) -> None:
     survivor.count_expired(note.expired, note.expired_tally)
     survivor.first_message = earliest(survivor.first_message, note.first_message)
-    survivor.spiking |= note.spiking  # or one spike would be announced twice
     if not survivor.pinned:
         survivor.pinned, survivor.pinned_marks = note.pinned, note.pinned_marks

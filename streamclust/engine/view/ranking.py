@@ -13,8 +13,6 @@ REPEAT_VOICE = 0.1  # and an author's further message in the same story
 EXPIRED_VOICE = 0.7  # and one that is only counted, which may have been either
 SECOND_STORY = 0.5  # and a story whose macro-cluster has a better one on the page
 SMALL_STORY = 12  # voices, at which a story counts half: two fresh posts are not yet news
-SMALLEST_SPIKE = 10  # messages in a step
-SPIKE_FACTOR = 3  # times the subscription's usual top story
 _HISTORY_STEPS = 12
 
 
@@ -56,13 +54,3 @@ def buzz(voices: NDArray[np.float64], timeline: Timeline) -> NDArray[np.floating
     fading = 1 / (1 + timeline.ages / (4 * timeline.step))
     breadth = np.bincount(timeline.slots, voices)
     return np.bincount(timeline.slots, voices * fading * np.sqrt(fading)) * breadth / (breadth + SMALL_STORY)
-
-
-def spike_level(timeline: Timeline) -> float:
-    """The messages in one step that make a story a spike. It is infinite while there is no past to go by."""
-    steps = (timeline.ages // timeline.step).astype(np.int64)
-    cells, counts = np.unique((steps << 32 | timeline.slots)[steps > 0], return_counts=True)
-    if not len(cells):
-        return np.inf
-    busiest = np.maximum.reduceat(counts, np.unique(cells >> 32, return_index=True)[1])
-    return max(SMALLEST_SPIKE, SPIKE_FACTOR * float(np.median(busiest)))

@@ -207,10 +207,3 @@ class StoryView:
     def survivor(self, story_id: int) -> int:
         slot = self.kept.slot(story_id)
         return self.facts.archive.survivor(story_id) if slot is None else int(self.kept.ids[slot])
-
-    def latest_counts(self) -> dict[int, int]:
-        """The stories with messages in the last step of the timeline, and how many."""
-        counts = np.bincount(
-            self.kept.slots[self.timeline.ages < self.timeline.step], minlength=len(self.kept.ids)
-        )
-        return dict(zip(self.kept.ids[counts > 0].tolist(), counts[counts > 0].tolist(), strict=True))

@@ -4,7 +4,7 @@ import "./stories.js";
 
 import "./categories.js";
 
-// import "./alerts.js";
+import "./alerts.js";
 
 import "./brief.js";
 

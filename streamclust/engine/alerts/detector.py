@@ -1,0 +1,223 @@
+"""Runs the gate over new posts, and decides on each one at which it stops."""
+
+from collections.abc import Mapping
+
+import msgspec
+import numpy as np
+from msgspec import msgpack
+from numpy.typing import NDArray
+
+from streamclust.alert import Alert, AlertRules, Reason
+from streamclust.config import DAY, HOUR
+from streamclust.engine.alerts import bursts, gate
+from streamclust.engine.alerts.bursts import NEGATIVE_TONE, Posts
+from streamclust.engine.alerts.gate import GROWN, LATE, MINUTE, NOTHING, SOURED, WORDS
+from streamclust.engine.alerts.log import AlertLog
+from streamclust.engine.alerts.usual import NEGATIVE, STORY, VOLUME
+from streamclust.engine.alerts.watches import Watch, Watches
+from streamclust.engine.clustering.clusterer import LONGEST_STEP, Clusterer
+from streamclust.engine.facts.facts import Facts
+from streamclust.engine.facts.stored import Fields
+from streamclust.growing import Growing, Struct
+
+_FIELD = "alerting"
+SCALES = {"off": np.inf, "low": 2.0, "normal": 1.0, "high": 0.6}  # of the levels
+GROWTH = 7  # how many times an incident must grow to alert again
+_LONGEST_INCIDENT = 30 * DAY
+_SETTLING = 10 * MINUTE  # after an alert, in which its incident raises no other
+_SOUR_SHARE = 2 / 3  # of an incident's latest posts are negative once it has turned bad
+_ENDLESS = 1e18  # posts
+_RECENT = 1280  # rows that a closer look takes in, at the least
+_NEARLY = 0.75  # of its level, to which a gauge falls at most when its posts prove too few
+
+
+class _Stored(msgspec.Struct):
+    state: bytes
+    watches: dict[str, Watch]
+
+
+class Detector:
+    """What it raises depends on the posts and their order alone: it never looks past the post at hand."""
+
+    def __init__(
+        self, facts: Facts, clusterer: Clusterer, rules: AlertRules, stored: Mapping[str, bytes | None]
+    ) -> None:
+        self._facts, self._window, self._clusterer = facts, facts.window, clusterer
+        self._scale, self.log = SCALES[rules.sensitivity], AlertLog(facts, stored)
+        self._states, self._heats, self._calls = np.zeros(1, gate.STATE), Growing(gate.HEAT), 0
+        self._state, self._is_changed = self._states[0], False
+        if packed := stored.get(_FIELD):
+            kept = msgpack.decode(packed, type=_Stored)
+            self._states[:] = np.frombuffer(kept.state, gate.STATE)
+        else:
+            self.recount()
+        self._watches = Watches(self._window, rules.watches, kept.watches if packed else {})
+
+    def look(self, start: int) -> None:
+        """At the rows from `start` that have just been given stories, before upkeep moves any."""
+        stop, step = self._clusterer.count, self._facts.progress.followed_up
+        matches = self._watches.matches(start, stop)
+        while start < stop:
+            at, found, owner, nows = self._scan(step, start, stop, self._scale)
+            while matches and matches[-1][0] <= at:
+                row, query = matches.pop()
+                self._judge_match(row, query, nows.item(row - start))
+            if found != NOTHING:
+                self._judge(at, found, owner)
+            start = at + 1
+
+    def recount(self) -> None:
+        """Learn what is usual from the kept posts alone, and raise nothing."""
+        self._states.view(np.uint8).fill(0)
+        for start in range(0, count := self._clusterer.count, LONGEST_STEP):
+            self._scan(start, start, min(start + LONGEST_STEP, count), np.inf)
+        self._state["series"]["excess"] = 0
+
+    def changes(self) -> Fields:
+        """What must be stored since the last call."""
+        fields = self.log.changes()
+        if self._is_changed:
+            fields[_FIELD] = msgpack.encode(_Stored(self._states.tobytes(), self._watches.by_query))
+        self._is_changed = False
+        return fields
+
+    def _scan(self, step: int, start: int, stop: int, scale: float) -> tuple[int, int, int, NDArray]:
+        window, index, nows = self._window, self._clusterer.index, np.empty(stop - start)
+        if len(self._heats) < len(index.stories):
+            self._heats.fit(len(index.stories))
+        self._calls, self._is_changed = self._calls + 1, True
+        posts = (window.rows.room, window.entries.room, window.vocabulary.keys)
+        stories = (index.members, index.stories, self._heats.room)
+        negatives = window.tones(slice(start, stop)) == NEGATIVE_TONE
+        return *gate.scan(
+            self._states, *posts, *stories, negatives, nows, step, start, scale, self._calls
+        ), nows
+
+    def _judge(self, at: int, found: int, owner: int) -> None:
+        """The gate's count is rough. Make it again by the posts' own times, with only those worth hearing."""
+        state, story = self._state, self._clusterer.story_id(at)
+        now = max(state["clock"]["now"].item(), self._window.rows.all["time"].item(at))
+        gauge = state["incidents"][owner] if found == GROWN else state["series"][_series_of(found)]
+        held = 0 if owner >= 0 else gauge["held"]
+        drain, level = max(gauge["drain"], held), gauge["level"] * (1 if found == GROWN else self._scale)
+        level -= 1  # the gate's clock is a post behind, so its excess may be a post ahead
+
+        recent = self._recent(at, _RECENT + 4 * int(level))
+        owners = self._owners(recent, now)
+        since = now - DAY if found in (STORY, SOURED) else max(now - DAY, gauge["since"] - LATE)
+        chosen = (owners == owner) & (recent.times > since) & (recent.times <= now)
+        if found == STORY:
+            chosen &= recent.stories == story
+        elif found in (NEGATIVE, SOURED):
+            chosen &= self._window.tones(recent.rows) == NEGATIVE_TONE
+        burst, excess = bursts.burst_of(recent.where(chosen), now, drain)
+        if found == STORY and excess >= level:
+            # A large incident has many stories. To be news, one must outnumber the posts of all that go on.
+            known = (owners >= 0) | ((owners == -1) & ~chosen & (state["series"]["held"][VOLUME] > 0))
+            excess *= np.count_nonzero(known & (recent.times >= burst.times.min())) <= len(burst.rows)
+        if found == SOURED and excess >= level:
+            its_own = np.count_nonzero((owners == owner) & (recent.times >= burst.times.min()))
+            excess *= len(burst.rows) >= _SOUR_SHARE * its_own
+        if excess >= level:
+            burst, excess = bursts.burst_of(bursts.voices(self._facts, burst, recent), now, drain)
+
+        is_real = excess >= level
+        if found == STORY:
+            again = gauge["excess"] * (GROWTH if is_real else 1 / _NEARLY)
+            state["seen"][state["seen"]["until"].argmin()] = story, again, now + DAY
+        elif found == SOURED:
+            state["incidents"][owner]["sourness"] = 0
+        elif is_real:
+            gauge["excess"] = 0
+        else:
+            gauge["excess"] = min(max(excess, 0), _NEARLY * level)
+            gauge["pause"], gauge["paused_until"] = np.count_nonzero(chosen) / 2, now + MINUTE
+        if is_real:
+            self._raise(at, found, owner, burst, recent.where(owners == -1), now)
+
+    def _raise(self, at: int, found: int, owner: int, burst: Posts, unexplained: Posts, now: float) -> None:
+        state, series = self._state, self._state["series"]
+        reason: Reason = "story" if found == STORY else ("volume", "negative")[_series_of(found)]
+        before = state["incidents"][owner] if owner >= 0 else series[found]
+        alert = self._announce(at, reason, burst, now)
+        alert.follows = before["alert"].item() if owner >= 0 or before["held"] else None
+        usual = state["usual"]["medians"].item(int(reason == "negative")) * (now - burst.times.min()) / HOUR
+        alert.usual = round(float(usual), 1) if usual >= 0 and owner < 0 and found != STORY else None
+        negatives = np.count_nonzero(self._window.tones(burst.rows) == NEGATIVE_TONE)
+        is_negative = 4 * negatives > alert.posts
+        if owner >= 0:
+            before["alert"], before["is_negative"] = alert.number, before["is_negative"] or is_negative
+            if found == GROWN:
+                _await_growth(before, alert.posts, now)
+            return
+
+        earlier = unexplained.rows[unexplained.times < burst.times.min()]
+        words, others = bursts.own_words(self._window, burst.rows, earlier, WORDS)
+        if words:
+            place = state["incidents"]["until"].argmin()
+            state["incidents"][place] = 0
+            incident = state["incidents"][place]
+            incident["until"], incident["deadline"] = now + DAY, now + _LONGEST_INCIDENT
+            incident["alert"], incident["is_negative"] = alert.number, is_negative
+            incident["words"][: len(words)] = words
+            _await_growth(incident, alert.posts, now)
+        state["clock"]["din"] += alert.posts
+        series["excess"][:STORY] = np.maximum(series["excess"][:STORY] - alert.posts, 0)
+        if found != STORY:
+            # Posts in people's own words are known only as a part of the surge.
+            rate = others / min(max(now - burst.times.min(), MINUTE), HOUR)
+            for one in series[:STORY]:
+                one["held"], one["until"] = max(one["held"], GROWTH * rate), now + 2 * HOUR
+                one["alert"], one["pause"], one["paused_until"] = alert.number, _ENDLESS, now + _SETTLING
+
+    def _judge_match(self, at: int, query: str, now: float) -> None:
+        rows, watch, story = (
+            self._window.rows.all,
+            self._watches.by_query[query],
+            self._clusterer.story_id(at),
+        )
+        time = rows["time"].item(at) if rows["time"].item(at) > 0 else now
+        if time < now - DAY:
+            return
+        watch.wait(rows["serial"].item(at))
+        is_news = watch.is_news(story, time)
+        if not (is_news or watch.has_grown(GROWTH, time - _SETTLING)):
+            return
+        recent = self._recent(at, _RECENT + rows["serial"].item(at) - watch.waiting[0])
+        waiting = np.isin(rows["serial"][recent.rows], watch.waiting) & ~(recent.times < time - DAY)
+        heard = bursts.worth_hearing(self._facts, recent.where(waiting), recent)
+        watch.note_story(story, time)
+        watch.waiting = rows["serial"][heard.rows].tolist()
+        is_news &= at in heard.rows
+        if is_news or watch.has_grown(GROWTH, time - _SETTLING):
+            alert = self._announce(at, "watch", heard, time, story if is_news else None)
+            alert.watch, alert.follows = query, None if is_news else watch.alert
+            watch.alert, watch.posts, watch.time, watch.waiting = alert.number, alert.posts, time, []
+
+    def _announce(self, at: int, reason: Reason, burst: Posts, now: float, story: int | None = None) -> Alert:
+        if story is None:
+            stories, counts = np.unique(burst.stories, return_counts=True)
+            story = int(stories[counts.argmax()])
+        size = len(self._recent(at, len(self._window)).of_story(story))
+        return self.log.announce(reason, burst, story, size, now)
+
+    def _recent(self, at: int, count: int) -> Posts:
+        """The rows up to `at`."""
+        return bursts.posts_of(self._window, self._clusterer.index, max(at + 1 - count, 0), at + 1)
+
+    def _owners(self, posts: Posts, now: float) -> NDArray[np.int64]:
+        window, first = self._window, posts.rows[0]
+        rows = window.rows.all[first : posts.rows[-1] + 1]
+        owners = np.empty(len(rows), np.int64)
+        gate.classify(self._states, rows, window.entries.room, window.vocabulary.keys, now, owners)
+        return owners[posts.rows - first]
+
+
+def _series_of(found: int) -> int:
+    return {GROWN: VOLUME, SOURED: NEGATIVE}.get(found, found)
+
+
+def _await_growth(incident: Struct, posts: int, now: float) -> None:
+    """It alerts again if its posts come at `GROWTH` times these in an hour, and as many on top."""
+    incident["level"], incident["drain"] = GROWTH * posts, GROWTH * posts / HOUR
+    incident["pause"], incident["paused_until"] = _ENDLESS, now + _SETTLING
