@@ -8,6 +8,7 @@ from msgspec.structs import asdict
 
 from streamclust.alert import Alert
 from streamclust.config import HOUR
+from streamclust.entities import unescape
 from streamclust.message import Message
 
 _TITLES = {"story": "Spike", "volume": "Surge", "negative": "Negative surge", "watch": "Watched post"}
@@ -61,7 +62,7 @@ def notice_id(subscription: str, mark: str) -> str:
 
 def quoted(post: Message) -> str:
     """On one line, so that a post cannot pass for a line of the alert."""
-    text = " ".join(post.text.split())
+    text = " ".join(unescape(post.text).split())
     text = text if len(text) <= _LONGEST_QUOTE else text[: _LONGEST_QUOTE - 1] + "…"
     return " ".join(filter(None, ["•", post.author and f"{post.author}:", text, post.url])).replace("\n", " ")
 
@@ -80,7 +81,8 @@ def _why(alert: Alert) -> str:
     else:
         usual = f"about {alert.usual:,.0f}" if alert.usual >= 1 else "fewer than 1"
         found = f"{posts}{span}, where the usual for this time of day is {usual}."
-    return f"Follows alert {alert.follows}: {found}" if alert.follows else found
+    change = "worse" if alert.reason == "negative" else "bigger"
+    return f"It has got {change} since alert {alert.follows}. {found}" if alert.follows else found
 
 
 def _duration(seconds: float) -> str:

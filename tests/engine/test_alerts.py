@@ -120,6 +120,8 @@ def test_a_story_that_turns_bad_alerts_again():
 def test_an_outage_is_not_lost_in_a_story_or_after_an_earlier_one():
     assert reasons(usual(story(60), outage(start=NOW + 2 * HOUR))) == ["story", "volume"]
     assert reasons(usual(outage(), outage(start=NOW + 6 * HOUR))) == ["volume", "volume"]
+    slow_rise = outage(13, NOW - 3000, 230)
+    assert [alert.follows for alert in raised(usual(slow_rise, outage(30), daily=10))] == [None, 1]
 
 
 def test_sensitivity_moves_the_levels():

@@ -136,39 +136,52 @@ class Detector:
             self._raise(at, found, owner, burst, recent.where(owners == -1), now)
 
     def _raise(self, at: int, found: int, owner: int, burst: Posts, unexplained: Posts, now: float) -> None:
-        state, series = self._state, self._state["series"]
+        state = self._state
         reason: Reason = "story" if found == STORY else ("volume", "negative")[_series_of(found)]
-        before = state["incidents"][owner] if owner >= 0 else series[found]
         alert = self._announce(at, reason, burst, now)
-        alert.follows = before["alert"].item() if owner >= 0 or before["held"] else None
-        usual = state["usual"]["medians"].item(int(reason == "negative")) * (now - burst.times.min()) / HOUR
-        alert.usual = round(float(usual), 1) if usual >= 0 and owner < 0 and found != STORY else None
-        negatives = np.count_nonzero(self._window.tones(burst.rows) == NEGATIVE_TONE)
-        is_negative = 4 * negatives > alert.posts
+        is_negative = 4 * np.count_nonzero(self._window.tones(burst.rows) == NEGATIVE_TONE) > alert.posts
         if owner >= 0:
-            before["alert"], before["is_negative"] = alert.number, before["is_negative"] or is_negative
+            incident = state["incidents"][owner]
+            alert.follows, incident["alert"] = incident["alert"].item(), alert.number
+            incident["is_negative"] |= is_negative
             if found == GROWN:
-                _await_growth(before, alert.posts, now)
+                _await_growth(incident, alert.posts, now)
             return
 
         earlier = unexplained.rows[unexplained.times < burst.times.min()]
-        words, others = bursts.own_words(self._window, burst.rows, earlier, WORDS)
+        words, unmarked = bursts.own_words(self._window, burst.rows, earlier, WORDS)
         if words:
-            place = state["incidents"]["until"].argmin()
-            state["incidents"][place] = 0
-            incident = state["incidents"][place]
-            incident["until"], incident["deadline"] = now + DAY, now + _LONGEST_INCIDENT
-            incident["alert"], incident["is_negative"] = alert.number, is_negative
-            incident["words"][: len(words)] = words
-            _await_growth(incident, alert.posts, now)
+            self._open_incident(alert, words, bool(is_negative), now)
         state["clock"]["din"] += alert.posts
-        series["excess"][:STORY] = np.maximum(series["excess"][:STORY] - alert.posts, 0)
+        state["series"]["excess"][:STORY] = np.maximum(state["series"]["excess"][:STORY] - alert.posts, 0)
         if found != STORY:
-            # Posts in people's own words are known only as a part of the surge.
-            rate = others / min(max(now - burst.times.min(), MINUTE), HOUR)
-            for one in series[:STORY]:
-                one["held"], one["until"] = max(one["held"], GROWTH * rate), now + 2 * HOUR
-                one["alert"], one["pause"], one["paused_until"] = alert.number, _ENDLESS, now + _SETTLING
+            series, usual = state["series"][found], state["usual"]["medians"].item(found)
+            alert.follows = series["alert"].item() if series["held"] else None
+            alert.usual = round(float(usual * (now - burst.times.min()) / HOUR), 1) if usual >= 0 else None
+            self._hold_surge(alert, burst, unmarked, now)
+
+    def _open_incident(self, alert: Alert, words: list[int], is_negative: bool, now: float) -> None:
+        """In the place of the one that ends first."""
+        incidents = self._state["incidents"]
+        incidents[place := incidents["until"].argmin()] = 0
+        incident = incidents[place]
+        incident["until"], incident["deadline"] = now + DAY, now + _LONGEST_INCIDENT
+        incident["alert"], incident["is_negative"] = alert.number, is_negative
+        incident["words"][: len(words)] = words
+        _await_growth(incident, alert.posts, now)
+
+    def _hold_surge(self, alert: Alert, burst: Posts, unmarked: float, now: float) -> None:
+        """Posts in people's own words are known only by their surge, so its rate is now expected."""
+        rate = unmarked / min(max(now - burst.times.min(), MINUTE), HOUR)
+        # A slow rise gets no time to settle, or it would hide an outage that began at its end.
+        is_sudden = min(unmarked, np.count_nonzero(burst.times > now - _SETTLING)) > alert.posts / 2
+        for one in self._state["series"][:STORY]:
+            one["held"], one["until"] = max(one["held"], GROWTH * rate), now + 2 * HOUR
+            one["alert"], one["pause"], one["paused_until"] = (
+                alert.number,
+                _ENDLESS * is_sudden,
+                now + _SETTLING,
+            )
 
     def _judge_match(self, at: int, query: str, now: float) -> None:
         rows, watch, story = (

@@ -42,13 +42,16 @@ const say = words({
   gone: ["no longer in the settings", "больше нет в настройках"],
   save: ["Save", "Сохранить"],
   saved: ["The rules are saved", "Правила сохранены"],
-  test: ["Try on past posts", "Проверить на прошлых сообщениях"],
+  test: ["Try on past posts", "Проверить на истории"],
   testing: ["Replaying the kept posts…", "Проверяем на сохранённых сообщениях…"],
   tested: [
     "These rules would have raised {n} {n|alert|alerts}",
     "По этим правилам было бы {n} {n|оповещение|оповещения|оповещений}",
   ],
-  testedHint: ["Nothing was saved or sent.", "Ничего не сохранено и не отправлено."],
+  testedHint: [
+    "This is a replay of the posts that are still kept. Nothing was saved or sent.",
+    "Проверены сообщения, которые ещё хранятся. Ничего не сохранено и не отправлено.",
+  ],
   past: ["Past alerts", "Прошлые оповещения"],
   none: ["Nothing has raised an alert so far.", "Оповещений пока не было."],
   story: ["Spike", "Всплеск"],
