@@ -174,7 +174,7 @@ class Detector:
         """Posts in people's own words are known only by their surge, so its rate is now expected."""
         rate = unmarked / min(max(now - burst.times.min(), MINUTE), HOUR)
         # A slow rise gets no time to settle, or it would hide an outage that began at its end.
-        is_sudden = min(unmarked, np.count_nonzero(burst.times > now - _SETTLING)) > alert.posts / 2
+        is_sudden = min(unmarked, int(np.count_nonzero(burst.times > now - _SETTLING))) > alert.posts / 2
         for one in self._state["series"][:STORY]:
             one["held"], one["until"] = max(one["held"], GROWTH * rate), now + 2 * HOUR
             one["alert"], one["pause"], one["paused_until"] = (
