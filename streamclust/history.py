@@ -77,13 +77,14 @@ class History:
     ) -> None:
         self._settings, self._models = settings, None if analyzer else settings.models
         self._stored = stored  # the engine's state as of the last save, since it tells only of changes
+        history = weakref.proxy(self)  # with no cycle, its memory is free as soon as it is dropped
         engine = Engine(
             analyzer or Analyzer.of(settings),
             settings,
             dict(stored),
             alerts=None,
             retention=Rotation(settings.capacity),
-            before_expiry=self._set_aside,
+            before_expiry=lambda count: history._set_aside(count),
         )
         self._gathering = Gathering(engine)
         self._view: StoryView | None = None
