@@ -172,12 +172,15 @@ def _weigh(vectors: Vectors, texts: int, first_term: int, first_message: int) ->
     for message in range(first_message, len(vectors.rows)):
         entries, voices, squares = entries_of(vectors, message), 0, 1
         for entry in entries:
-            voices += vectors.terms[entry.term].floor > 0
-        for entry in entries:
-            term = vectors.terms[entry.term]
-            weight = max(term.weight, term.floor * (voices >= CHORUS))
-            entry.weight = weight + entry.named * (weight >> 3)
-            squares += entry.weight**2
+            term = vectors.terms[np.uint32(entry.term)]
+            entry.weight = term.weight + entry.named * (term.weight >> 3)
+            voices, squares = voices + (term.floor > 0), squares + entry.weight * entry.weight
+        if voices >= CHORUS:
+            squares = 1
+            for entry in entries:
+                term = vectors.terms[entry.term]
+                entry.weight = max(entry.weight, term.floor + entry.named * (term.floor >> 3))
+                squares += entry.weight * entry.weight
         scale = UNIT / np.sqrt(squares)
         for entry in entries:
             entry.weight = int(entry.weight * scale)
