@@ -12,6 +12,7 @@ from streamclust.category import Categories, Category
 from streamclust.engine.categories.bags import Floats, bags_of, sample_rows
 from streamclust.engine.facts.window import Window
 from streamclust.text.category_rules import LONGEST_NAME
+from streamclust.text.scan import NUMBER
 from streamclust.text.spellings import dictionary_form
 from streamclust.text.vocabulary import UNKNOWN_RARITY
 
@@ -19,11 +20,11 @@ if TYPE_CHECKING:
     from streamclust.engine.view.story_view import StoryView
 
 MOST_PROPOSED = 19  # and "other"
-OF_A_STORY = 999  # texts, at most
+OF_A_STORY = 12  # texts, at most
 CANDIDATES, COMPANY = 400, 1000  # the commonest words that may be examples, and that tell those apart
 LEAST_RARITY, LEAST_COMPANY_RARITY = 7.0, 5.0
 FEWEST_TEXTS, UBIQUITOUS = 3, 0.25  # an example is in this many texts, and in less than this share
-DIMENSIONS = 12
+DIMENSIONS = 20
 SHARPNESS = 0.75  # the power of a dimension's variance by which it counts
 OWN_COMPANY = 2.0  # a word counts as its own best companion, this many times over
 MEANING = 0.6  # the weight of a word's class beside that of its company
@@ -31,7 +32,8 @@ ALIKE = 0.35  # the cosine from which a word joins a group
 EXAMPLES, NAMING = 4, 3  # words
 WEAKEST_EXAMPLE, WEAKEST_GROUP = 0.1, 0.05  # as parts of the strongest
 LEAST_NEW = 0.4  # the share of a group's texts that no stronger group has
-_SPELLINGS = 7  # texts that are asked how a word is written
+UNIT = 0.3  # the share of its uses after a number from which a word is a unit
+_ASKED, _SPELT = 5, 30  # texts that are read for each word, and uses that vote on its spelling
 
 
 def propose(view: "StoryView") -> Categories:
@@ -113,23 +115,23 @@ def _groups(vectors: Floats, strengths: Floats, uses: csr_array) -> list[NDArray
 def _spellings(
     window: Window, rows: NDArray[np.int64], uses: csr_array, keys: NDArray[np.int64]
 ) -> list[str]:
-    """The commonest spelling of each term in a few of its texts."""
-    asked = {
-        row for start, stop in pairwise(uses.indptr) for row in uses.indices[start:stop][:_SPELLINGS].tolist()
-    }
-    _, words, _, sources, tokens = window.analyzer([window.messages[rows[row]].text for row in sorted(asked)])
-    counts = {key: Counter[str]() for key in keys.tolist()}
-    wanted = np.isin(words["key"], keys)
-    places = (
-        words["key"][wanted],
-        tokens.starts[sources[wanted]],
-        tokens.stops[sources[wanted]],
-        words["named"][wanted],
-    )
-    for key, start, stop, is_name in zip(*(column.tolist() for column in places), strict=True):
-        spelling = tokens.text[start:stop]
-        counts[key][spelling if is_name else spelling.lower()] += 1
-    return [max(count, key=count.__getitem__, default="") for count in counts.values()]
+    """Each term's commonest spelling in some of its texts.
+
+    It is empty for one that often follows a number: "hours" and "млн" measure things of any category.
+    """
+    some = (uses.indices[start:stop][:_ASKED] for start, stop in pairwise(uses.indptr))
+    asked = rows[np.unique(np.concatenate([rows[:0], *some]))]
+    _, words, _, sources, tokens = window.analyzer([one.text for one in window.messages.at(asked.tolist())])
+    spellings = []
+    for key in keys.tolist():
+        found = np.flatnonzero(words["key"] == key)
+        at, counts = sources[found], Counter[str]()
+        for token, is_name in zip(at[:_SPELT].tolist(), words["named"][found].tolist(), strict=False):
+            spelling = tokens.text[tokens.starts[token] : tokens.stops[token]]
+            counts[spelling if is_name else spelling.lower()] += 1
+        is_unit = np.count_nonzero(tokens.kinds[at - 1] == NUMBER) > UNIT * len(at)
+        spellings.append("" if is_unit else max(counts, key=counts.__getitem__, default=""))
+    return spellings
 
 
 def _plain(spelling: str, window: Window) -> str:
