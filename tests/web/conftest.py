@@ -3,6 +3,7 @@ import shutil
 import pytest
 
 from tests.servers import Relay
+from tests.web.categorised import STREAM, filled
 from tests.web.install import running_install
 from tests.web.site import HOUR, MUSEUM, NOON, alone, running_site
 from tests.web.unattended import Unattended
@@ -37,6 +38,18 @@ def watch(site):
 def shared(site):
     """The same, for tests that only read."""
     return site.watch("Банк & Co").fill()
+
+
+@pytest.fixture(scope="session")
+def airline(site):
+    """A subscription with categories, for tests that only read."""
+    return filled(site, STREAM, "Otter Air")
+
+
+@pytest.fixture(scope="session")
+def rival(site):
+    """It has no categories, and began a week later."""
+    return filled(site, STREAM[120::2], "Heron & Co", ())
 
 
 @pytest.fixture(scope="session")

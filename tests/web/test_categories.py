@@ -1,4 +1,4 @@
-"""A subscription's categories and the comparison, through the API, the commands and the page."""
+"""A subscription's categories and the comparison, through the API and the commands."""
 
 import csv
 import json
@@ -11,30 +11,11 @@ from typer.testing import CliRunner
 
 from streamclust.cli import app
 from streamclust.errors import UserError
-from streamclust.store import categories, subscriptions
-from tests.categories.posts import CATEGORIES, DAY, NOON, posts
+from streamclust.store import subscriptions
+from tests.categories.posts import CATEGORIES, DAY, NOON
+from tests.web.categorised import STREAM, filled
 
 BODY = {"categories": msgspec.to_builtins(CATEGORIES)}
-STREAM = posts(240, step=DAY // 16)  # 15 days
-
-
-def filled(site, stream, name=None, defined=CATEGORIES):
-    watch = site.watch(name)
-    for post in stream:
-        watch.post(post.text, 1, post.ts)
-    categories.write(site.redis.client, watch.name, defined, None)
-    return watch.settle()
-
-
-@pytest.fixture(scope="module")
-def airline(site):
-    return filled(site, STREAM, "Otter Air")
-
-
-@pytest.fixture(scope="module")
-def rival(site):
-    """It has no categories, and began a week later."""
-    return filled(site, STREAM[120::2], "Heron & Co", ())
 
 
 @pytest.fixture

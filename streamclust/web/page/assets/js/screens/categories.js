@@ -51,6 +51,10 @@ const say = words({
     "{n} more {n|message has|messages have} expired. Their texts are gone, so they are in no category.",
     "Ещё у {n} {n|сообщения|сообщений|сообщений} истёк срок хранения. Текстов больше нет, поэтому в категории они не входят.",
   ],
+  ends: [
+    "The range may hold only a part of its first and its last day.",
+    "Первый и последний день могут входить в период не целиком.",
+  ],
   all: [
     "All messages count here, also those of muted stories, spam and chatter. Categories are assigned automatically, and can be wrong.",
     "Здесь учтены все сообщения, включая скрытые сюжеты, спам и разговоры. Категории определяются автоматически, возможны ошибки.",
@@ -62,7 +66,7 @@ function open(root, name) {
   const editing = (proposing) => ({ onclick: () => askCategories(name, proposing).catch((error) => toast(error.message)) });
   const picker = rangePicker(["24h", "7d", "all", "custom"], "7d");
   const [summary, chart, list, remarks] = [el("small"), el("div.chart"), el("div.categories"), el("div.footnotes")];
-  const offer = el("p.actions", el("button.primary", editing(true), say("propose")), el("button", editing(false), say("write")));
+  const offer = el("p.choices", el("button.primary", editing(true), say("propose")), el("button", editing(false), say("write")));
   const start = el("section.card.panel", { hidden: "" }, el("h2", say("none")), el("p", say("why")), offer);
   const counted = el(
     "div.screen",
@@ -119,7 +123,7 @@ function row(one, colour, href) {
 
 function remarksOn({ expired, earlier_total: n, earlier_is_whole: isWhole }) {
   const change = n ? `${say("against", { n })} ${isWhole ? "" : say("partly")}` : say("noEarlier");
-  return [expired && say("expired", { n: expired }), change, say("all")];
+  return [expired && say("expired", { n: expired }), change, say("ends"), say("all")];
 }
 
 addScreen({ id: "categories", title: say("title"), style: "categories.css", live: true, open });

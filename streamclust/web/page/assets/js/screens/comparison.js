@@ -62,7 +62,7 @@ const choose = (names) => go({ with: names.join("\\") });
 
 function open(root, name) {
   const picker = rangePicker(["24h", "7d", "all", "custom"], "7d");
-  const [choices, summary, chart] = [el("p.actions"), el("small"), el("div.chart")];
+  const [choices, summary, chart] = [el("p.choices"), el("small"), el("div.chart")];
   const [voices, categories, table] = [el("div.screen"), el("section.card.panel"), el("div")];
   let daysShown = DAYS_AT_ONCE;
   const more = moreLine(() => {
