@@ -25,9 +25,9 @@ export function drawDays(element, days, series) {
 }
 
 /** A table that scrolls sideways by itself where the screen is too narrow for it. */
-export const figures = (label, heads, rows) =>
+export const sideBySide = (label, heads, rows) =>
   el(
-    "div.figures",
+    "div.side-by-side",
     { role: "region", "aria-label": label, tabindex: 0 },
     el(
       "table",

@@ -69,7 +69,7 @@ const add = el("button", { type: "button", onclick: () => $("input", addRow()).f
 const proposal = el("button", { type: "button" }, say("propose"));
 const dialog = formDialog("category-dialog", {
   title: say("title"),
-  fields: [el("small", say("hint")), rows, el("p.choices", add, proposal), remark],
+  fields: [el("small", say("hint")), rows, el("p.button-row", add, proposal), remark],
   submit: say("save"),
 });
 let opened = 0;

@@ -66,7 +66,7 @@ function open(root, name) {
   const editing = (proposing) => ({ onclick: () => askCategories(name, proposing).catch((error) => toast(error.message)) });
   const picker = rangePicker(["24h", "7d", "all", "custom"], "7d");
   const [summary, chart, list, remarks] = [el("small"), el("div.chart"), el("div.categories"), el("div.footnotes")];
-  const offer = el("p.choices", el("button.primary", editing(true), say("propose")), el("button", editing(false), say("write")));
+  const offer = el("p.button-row", el("button.primary", editing(true), say("propose")), el("button", editing(false), say("write")));
   const start = el("section.card.panel", { hidden: "" }, el("h2", say("none")), el("p", say("why")), offer);
   const counted = el(
     "div.screen",

@@ -1,7 +1,7 @@
 // Several subscriptions side by side: share of voice, tone and categories, by day.
 
 import { at, withQuery } from "../api.js";
-import { COLOURS, OTHER, categoryName, dot, drawDays, figures, share, timezone } from "../breakdowns.js";
+import { COLOURS, OTHER, categoryName, dot, drawDays, sideBySide, share, timezone } from "../breakdowns.js";
 import { el, fill, redraw } from "../dom.js";
 import { explain } from "../errors.js";
 import { day, joined, number, percent, period } from "../format.js";
@@ -62,7 +62,7 @@ const choose = (names) => go({ with: names.join("\\") });
 
 function open(root, name) {
   const picker = rangePicker(["24h", "7d", "all", "custom"], "7d");
-  const [choices, summary, chart] = [el("p.choices"), el("small"), el("div.chart")];
+  const [choices, summary, chart] = [el("p.button-row"), el("small"), el("div.chart")];
   const [voices, categories, table] = [el("div.screen"), el("section.card.panel"), el("div")];
   let daysShown = DAYS_AT_ONCE;
   const more = moreLine(() => {
@@ -119,7 +119,7 @@ function voiceTable(all) {
     ...[number(count), share(own), part(tone, "negative"), part(tone, "positive"), toneBar(tone)],
   ]);
   const starts = all.map(({ name, starts_on }) => starts_on && el("p", say("starts", { name, day: dayName(starts_on) })));
-  return [figures(say("voice"), heads, rows), el("div.footnotes", starts, all.length > 1 && el("p", say("both")))];
+  return [sideBySide(say("voice"), heads, rows), el("div.footnotes", starts, all.length > 1 && el("p", say("both")))];
 }
 
 function categoryTable(all, range) {
@@ -138,7 +138,7 @@ function categoryTable(all, range) {
     expired && el("p", say("expired", { name, n: expired })),
   ]);
   const heads = [say("category"), ...all.map((one) => one.name)];
-  return [el("h2", say("categories")), figures(say("categories"), heads, rows), el("div.footnotes", remarks)];
+  return [el("h2", say("categories")), sideBySide(say("categories"), heads, rows), el("div.footnotes", remarks)];
 }
 
 function dayTable({ days, subscriptions: all }, shown) {
@@ -150,7 +150,7 @@ function dayTable({ days, subscriptions: all }, shown) {
   const latest = [...days.keys()].reverse().slice(0, shown);
   const rows = latest.map((at) => [dayName(days[at]), ...all.map((one) => cell(one, at))]);
   const heads = [say("day"), ...all.map((one) => one.name)];
-  return figures(say("byDay"), heads, rows);
+  return sideBySide(say("byDay"), heads, rows);
 }
 
 addScreen({ id: "comparison", title: say("title"), live: true, open });
