@@ -35,12 +35,15 @@ def accuracy(messages, categories):
     view = view_of(messages)[1]
     labels, other = [str(message.label).casefold() for message in view.messages], len(categories)
     truth = np.array(
-        [next((at for at, one in enumerate(categories) if one.name.casefold() in label), other) for label in labels]
+        [
+            next((at for at, one in enumerate(categories) if one.name.casefold() in label), other)
+            for label in labels
+        ]
     )
     found, proposed = categorise(view, categories), propose(view)
     print(f"Accuracy {np.mean(found == truth):.3f}, with {np.mean(found == other):.0%} in other")
     half = categorise(view, categories[::2])
-    expected = np.where(truth % 2, len(categories[::2]), np.minimum(-(-truth // 2), len(categories[::2])))
+    expected = np.where(truth % 2, len(categories[::2]), truth // 2)
     print(f"With every second category left out {np.mean(half == expected):.3f}")
     information = normalized_mutual_info_score(labels, categorise(view, proposed))
     print(f"NMI of {len(proposed)} proposed categories {information:.3f}")
@@ -55,11 +58,16 @@ def steadiness(messages, categories):
         moved.append(np.mean(now[: len(before)] != before))
         before = now
     lessons = [share for share in moved if share]
-    print(f"While the stream doubled, {len(lessons)} lessons each moved {np.mean(lessons):.1%} of the messages")
+    print(
+        f"While the stream doubled, {len(lessons)} lessons each moved {np.mean(lessons):.1%} of the messages"
+    )
 
 
 def speed(messages, categories):
-    texts = [Message(one.text, ts=1.7e9 + at) for at, one in enumerate(islice(cycle(messages), Settings().capacity - 1))]
+    texts = [
+        Message(one.text, ts=1.7e9 + at)
+        for at, one in enumerate(islice(cycle(messages), Settings().capacity - 1))
+    ]
     history, view = view_of(texts[:-100])
 
     def timed(what, work):
@@ -68,7 +76,9 @@ def speed(messages, categories):
         print(f"{what}: {1000 * (time.process_time() - start):,.0f} ms")
 
     timed(f"Learning, and {len(view):,} messages", lambda: categorise(view, categories))
-    timed("The same with a query", lambda: categorise(view, (*categories, Category("Query", '"never again"'))))
+    timed(
+        "The same with a query", lambda: categorise(view, (*categories, Category("Query", '"never again"')))
+    )
     timed("A proposal", lambda: propose(view))
     history.add(texts[-100:])
     view = history.view()

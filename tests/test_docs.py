@@ -28,8 +28,7 @@ def test_the_readme_lists_every_page():
     assert [page.name for page in PAGES[1:] if f"docs/{page.name}" not in readme] == []
 
 
-def test_the_python_examples_run():
-    failed, attempted = doctest.testfile(
-        str(ROOT / "docs/python.md"), module_relative=False, encoding="utf-8"
-    )
+@pytest.mark.parametrize("page", ["python.md", "categories.md"])
+def test_the_python_examples_run(page):
+    failed, attempted = doctest.testfile(str(ROOT / "docs" / page), module_relative=False, encoding="utf-8")
     assert attempted > 0 == failed

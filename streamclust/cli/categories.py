@@ -6,12 +6,12 @@ from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
-import msgspec
 import typer
 from typer import Argument, Option
 
 from streamclust.category import AUTO, Categories, Category, Comparison, number_of
 from streamclust.cli import options
+from streamclust.cli.writing import print_json
 from streamclust.config import Settings, load_settings
 from streamclust.errors import UserError
 
@@ -57,7 +57,7 @@ def share(
 
     common = read_categories(categories) if categories else ()
     found = _compared(load_settings(config, redis=redis), names, since, until, timezone, common)
-    (_print_json if json else print_comparison)(found)
+    (print_json if json else print_comparison)(found)
 
 
 @group.command()
@@ -75,7 +75,7 @@ def show(
 
     [voice] = _compared(load_settings(config, redis=redis), [name], since, until, timezone).subscriptions
     if json:
-        _print_json(voice.breakdown)
+        print_json(voice.breakdown)
     elif voice.breakdown.categories:
         print_breakdown(voice.breakdown)
     else:
@@ -211,7 +211,3 @@ def _print_toml(categories: Categories) -> None:
     from streamclust.files.category_file import as_toml
 
     sys.stdout.buffer.write(as_toml(categories).encode())
-
-
-def _print_json(document: object) -> None:
-    sys.stdout.buffer.write(msgspec.json.encode(document) + b"\n")

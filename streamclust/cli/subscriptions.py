@@ -9,6 +9,7 @@ import msgspec
 import typer
 
 from streamclust.cli import options
+from streamclust.cli.writing import print_json
 from streamclust.config import load_settings
 from streamclust.story import FrontPage
 
@@ -121,7 +122,7 @@ def headlines(
         pages = _pages(client, name, top or (None if json else 10), follow)
         if json:
             for page in pages:
-                _print_json(page)
+                print_json(page)
         else:
             _print_tables(pages, follow)
 
@@ -135,7 +136,7 @@ def status(json: options.Json = False, config: options.Config = None, redis: opt
     with connected(load_settings(config, redis=redis)) as client:
         found, rejects = reader.statuses(client), dead_letters.reasons(client)
     if json:
-        _print_json({"subscriptions": found, "dead_letters": rejects})
+        print_json({"subscriptions": found, "dead_letters": rejects})
         return
     from rich.console import Console
 
@@ -162,11 +163,6 @@ def _pages(client: "Client", name: str, top: int | None, follow: bool) -> Iterat
             continue
         shown, page = stored, msgspec.json.decode(stored, type=FrontPage)
         yield msgspec.structs.replace(page, stories=page.stories[:top])
-
-
-def _print_json(document: object) -> None:
-    sys.stdout.buffer.write(msgspec.json.encode(document) + b"\n")
-    sys.stdout.flush()
 
 
 def _print_tables(pages: Iterator[FrontPage], follow: bool) -> None:

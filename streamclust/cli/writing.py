@@ -10,9 +10,16 @@ from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
 
+import msgspec
+
 from streamclust.errors import UserError
 
 STDOUT = Path("-")
+
+
+def print_json(document: object) -> None:
+    sys.stdout.buffer.write(msgspec.json.encode(document) + b"\n")
+    sys.stdout.flush()
 
 
 def format_of(path: Path, given: str | None) -> str:
