@@ -19,6 +19,7 @@ def main():
         "up": files,
         "sources": [],
         "soak": [],
+        "soak_year": [],
         "subscriptions": files,
         "web": files,
         "brief": files,
