@@ -9,4 +9,4 @@ configMapGenerator:
       - STREAMCLUST_TOPIC=messages
       - STREAMCLUST_REDIS=redis://redis:6379
 images:
-  - {name: streamclust, newName: streamclust, newTag: 0.1.0}
+  - {name: streamclust, newName: streamclust, newTag: 0.2.0}
