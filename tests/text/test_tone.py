@@ -7,7 +7,6 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from tests.lab.fuzz import damaged, with_a_damaged_member
 
 from streamclust.errors import UserError
 from streamclust.message import TONES
