@@ -12,11 +12,10 @@ from streamclust.config import Settings
 from streamclust.engine import StoryView
 from streamclust.errors import UserError
 from streamclust.schedule import Bookmark
-from streamclust.store import briefs, reader, subscriptions
+from streamclust.store import briefs, models, reader, subscriptions
 from streamclust.store.connection import Client
 from streamclust.store.mirror import Mirror
 from streamclust.store.subscriptions import UnknownSubscription
-from streamclust.text.analyzer import Analyzer
 
 Ask = Callable[[str, Callable[[StoryView], Any]], Any]
 """Puts a question to a subscription's view, wherever that is held."""
@@ -24,7 +23,7 @@ Ask = Callable[[str, Callable[[StoryView], Any]], Any]
 
 def opening_each(client: Client, settings: Settings) -> Ask:
     """For a process that holds no views. Only one is in memory at a time."""
-    analyzer = Analyzer.of(settings)
+    analyzer = models.analyzer(client, settings)
     return lambda name, question: question(Mirror(client, name, analyzer, settings).view())
 
 

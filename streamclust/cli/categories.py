@@ -199,10 +199,10 @@ def _proposed(settings: Settings, name: str) -> Categories:
 
 
 def _asking(client: "Client", settings: Settings) -> Callable[..., Any]:
+    from streamclust.store import models
     from streamclust.store.mirror import Mirror
-    from streamclust.text.analyzer import Analyzer
 
-    analyzer = Analyzer.of(settings)
+    analyzer = models.analyzer(client, settings)
     view = cache(lambda name: Mirror(client, name, analyzer, settings).view())
     return lambda name, question, *arguments: question(view(name), *arguments)
 
