@@ -2,8 +2,9 @@
 
     python -m benchmarks.engine FILE... [--only speed,calls,scaling,memory]
 
-Speed counts reading the file, tokenising with an empty lexicon, upkeep, macro-clusters and 20 headlines.
-Times are processor time, the best of three; TextClust gets the texts already in memory.
+Speed counts reading the file, tokenising with an empty lexicon, tone, upkeep, macro-clusters and 20 headlines,
+as `History` does them; and then the same with the alerts of a subscription, at their default rules.
+Times are processor time, the best of several; TextClust gets the texts already in memory.
 """
 
 import argparse
@@ -19,11 +20,13 @@ import msgspec
 import streamclust
 from streamclust import History, Message, Settings
 from streamclust.engine import Engine
+from streamclust.engine.intake.retention import Rotation
 from streamclust.files.message_file import read_messages
 from streamclust.text.analyzer import Analyzer
 
 PARTS = ("speed", "calls", "scaling", "memory")
 TEXTCLUST_MESSAGES = 6000
+TURNS = 5
 
 
 def rate(count, work, repeats=3):
@@ -44,6 +47,13 @@ def whole_run(batches):
     for batch in batches:
         history.add(batch)
     history.top(20)
+
+
+def run_with_alerts(batches):
+    engine = Engine(Analyzer.load(), Settings(), retention=Rotation(Settings().capacity))
+    for batch in batches:
+        engine.add(batch)
+    engine.view().top(20)
 
 
 def spelled(number):
@@ -70,19 +80,22 @@ def in_batches(messages, size=4096):
 def speed(files):
     from benchmarks.corpora import textclust  # brings scikit-learn, which must not count as our memory
 
-    def compare(name, messages, work):
+    def compare(name, messages, batches):
         texts = [message.text for message in messages[:TEXTCLUST_MESSAGES]]
-        ours, theirs = rate(len(messages), work), rate(len(texts), lambda: textclust(texts), repeats=2)
-        print(
-            f"{name}, {len(messages):,} messages: {ours:,.0f}/s; river {theirs:,.0f}/s; {ours / theirs:.0f}×"
-        )
+        runs = [(len(messages), lambda run=run: run(batches())) for run in (whole_run, run_with_alerts)]
+        runs.append((len(texts), lambda: textclust(texts)))
+        # They take turns, so that a busy spell of the machine does not fall on one of them alone.
+        turns = [[rate(count, work, repeats=1) for count, work in runs] for _ in range(TURNS)]
+        *ours, theirs = map(max, zip(*turns, strict=True))
+        plain, alerting = (f"{one:,.0f}/s, {one / theirs:.0f}×" for one in ours)
+        print(f"{name}, {len(messages):,} messages: {plain}; with alerts {alerting}; river {theirs:,.0f}/s")
 
     together = []
     for file in files:
         messages = read(file)
-        compare(file.stem, messages, lambda file=file: whole_run(read_messages(file)))
+        compare(file.stem, messages, lambda file=file: read_messages(file))
         together += [msgspec.structs.replace(message, id=None) for message in messages]
-    compare("all live at once", together, lambda: whole_run(in_batches(together)))
+    compare("all live at once", together, lambda: in_batches(together))
 
 
 def calls(files):

@@ -1,11 +1,13 @@
 """A closer look at the posts that have stopped the gate: which of them count, and what they share."""
 
 from typing import NamedTuple
+from weakref import WeakKeyDictionary
 
 import numpy as np
 from msgspec.structs import replace
 from numpy.typing import NDArray
 
+from streamclust.compiled import inner
 from streamclust.engine.clustering.index import Index
 from streamclust.engine.facts.facts import Facts
 from streamclust.engine.facts.marks import UNMARKED
@@ -14,8 +16,10 @@ from streamclust.engine.facts.story_log import Summary
 from streamclust.engine.facts.window import Window
 from streamclust.engine.view.junk import VERDICTS, judge_all
 from streamclust.engine.view.junk_cues import CUES
+from streamclust.growing import Structs
 from streamclust.message import TONES, Message
-from streamclust.text.vocabulary import EVERYDAY_RARITY
+from streamclust.numbering import Numbering
+from streamclust.text.vocabulary import EVERYDAY_RARITY, Vocabulary
 
 NEGATIVE_TONE = TONES.index("negative")
 _EXAMPLES, _LONGEST_EXAMPLE = 5, 500  # posts, and characters
@@ -23,6 +27,7 @@ _OFFERS = """
     promo promotion offer sale discount coupon bonus cashback
     акция спецпредложение скидка промокод распродажа бонус кешбэк
 """
+_SELLING_WORDS = WeakKeyDictionary[Vocabulary, list[Numbering]]()  # the keys of offers, and of wares
 _SAMPLE = 256  # posts that stand for many
 _SMALLEST_CHATTER = 4  # posts. A lone remark may be the first word of a crisis
 _COMMON_SHARE = 0.2
@@ -46,7 +51,17 @@ class Posts(NamedTuple):
 def posts_of(window: Window, index: Index, start: int, stop: int) -> Posts:
     rows = window.rows.all[start:stop]
     stories = index.stories["id"][index.members["story"][rows["original"]]]
-    return Posts(np.arange(start, stop), stories, rows["time"]).where(rows["story"] != REMOVED)
+    posts, is_kept = Posts(np.arange(start, stop), stories, rows["time"].copy()), rows["story"] != REMOVED
+    return posts if is_kept.all() else posts.where(is_kept)
+
+
+@inner
+def size_of(slot: int, rows: Structs, members: Structs) -> int:
+    """How many of these rows are kept posts of the story in this slot."""
+    count = 0
+    for row in rows:
+        count += (members[np.uint32(row.original)].story == slot) & (row.story != REMOVED)
+    return count
 
 
 def burst_of(posts: Posts, now: float, drain: float) -> tuple[Posts, float]:
@@ -63,15 +78,18 @@ def worth_hearing(facts: Facts, posts: Posts, recent: Posts) -> Posts:
     """Without those of muted stories, spam, chatter and adverts. A story is judged by its `recent` posts."""
     if not len(posts.rows):
         return posts
-    window, log, judged = facts.window, facts.log, recent.where(np.isin(recent.stories, posts.stories))
+    window, log = facts.window, facts.log
+    judged = recent.where(Numbering.of(posts.stories).find(recent.stories) >= 0)
     order = judged.stories.argsort(kind="stable")
     ids, starts = np.unique(judged.stories[order], return_index=True)
     members, unheard = np.split(judged.rows[order], starts[1:]), []
-    for story, rows, verdict in zip(ids.tolist(), members, judge_all(window, members).tolist(), strict=True):
+    verdicts, sells = judge_all(window, members).tolist(), _sells(window, judged.rows[order])
+    adverts = np.add.reduceat(sells, starts, dtype=np.int64).tolist()
+    for story, rows, verdict, selling in zip(ids.tolist(), members, verdicts, adverts, strict=True):
         note, junk = log[story], VERDICTS[verdict]
         if len(rows) < _SMALLEST_CHATTER:
             junk = None if junk == "chatter" else junk
-        elif not junk and _is_advert(window, rows):
+        elif not junk and 2 * selling > len(rows):
             junk = "spam"
         if note.muted or note.junk(Summary("", UNMARKED, junk=junk)):
             unheard.append(story)
@@ -111,12 +129,12 @@ def own_words(
     )
     terms, counts, keys = terms[is_common], counts[is_common], window.vocabulary.keys
     terms = terms[np.lexsort((keys[terms], -counts))]
-    before = np.count_nonzero(_terms(window, earlier)[0] == terms[:, None], axis=1)
+    before = np.bincount(_terms(window, earlier)[0], minlength=len(keys))[terms]
     chosen, room = list[int](), _FEW_EARLIER + _EARLIER_SHARE * len(earlier)
     for term, count in zip(terms.tolist(), before.tolist(), strict=True):
         if count <= room and len(chosen) < most:
             chosen, room = [*chosen, term], room - count
-    marked = len(np.unique(posts[np.isin(used, chosen)]))
+    marked = len(np.unique(posts[(used == np.array(chosen, np.int32)[:, None]).any(axis=0)]))
     return keys[chosen].tolist(), len(burst) * (1 - marked / len(sample))
 
 
@@ -132,18 +150,16 @@ def _cut(text: str) -> str:
     return text if len(text) <= _LONGEST_EXAMPLE else text[: _LONGEST_EXAMPLE - 1].rstrip() + "…"
 
 
-def _is_advert(window: Window, rows: NDArray[np.int64]) -> bool:
-    """Most of its posts name an offer and the wares that it is for, and do not complain of it."""
-    rows = _sample(rows)
-    terms, posts = _terms(window, rows)
-    keys, sells = window.vocabulary.keys[terms], window.tones(rows) != NEGATIVE_TONE
-    for words in (_OFFERS, CUES["wares"]):
-        sells &= (
-            np.bincount(posts, np.isin(keys, window.analyzer.words(words.split())[1]["key"]), len(rows)) > 0
-        )
-        if 2 * np.count_nonzero(sells) <= len(rows):
-            return False
-    return True
+def _sells(window: Window, rows: NDArray[np.int64]) -> NDArray[np.bool_]:
+    """For each post, whether it names an offer and the wares that it is for, and does not complain of it."""
+    if not (lists := _SELLING_WORDS.get(vocabulary := window.analyzer.vocabulary)):
+        found = (window.analyzer.words(words.split())[1] for words in (_OFFERS, CUES["wares"]))
+        lists = _SELLING_WORDS[vocabulary] = [Numbering.of(words["key"]) for words in found]
+    (terms, posts), sells = _terms(window, rows), window.tones(rows) != NEGATIVE_TONE
+    keys = window.vocabulary.keys[terms]
+    for listed in lists:
+        sells &= np.bincount(posts[listed.find(keys) >= 0], minlength=len(rows)) > 0
+    return sells
 
 
 def _sample(rows: NDArray[np.int64]) -> NDArray[np.int64]:

@@ -49,6 +49,7 @@ class Detector:
         if packed := stored.get(_FIELD):
             kept = msgpack.decode(packed, type=_Stored)
             self._states[:] = np.frombuffer(kept.state, gate.STATE)
+            self._sieve = gate.sieve_of(self._state["incidents"])
         else:
             self.recount()
         self._watches = Watches(self._window, rules.watches, kept.watches if packed else {})
@@ -69,6 +70,7 @@ class Detector:
     def recount(self) -> None:
         """Learn what is usual from the kept posts alone, and raise nothing."""
         self._states.view(np.uint8).fill(0)
+        self._sieve = gate.sieve_of(self._state["incidents"])
         for start in range(0, count := self._clusterer.count, LONGEST_STEP):
             self._scan(start, start, min(start + LONGEST_STEP, count), np.inf)
         self._state["series"]["excess"] = 0
@@ -81,12 +83,16 @@ class Detector:
         self._is_changed = False
         return fields
 
+    @property
+    def _words(self) -> gate.Words:
+        return self._window.entries.room, self._window.vocabulary.keys, self._sieve
+
     def _scan(self, step: int, start: int, stop: int, scale: float) -> tuple[int, int, int, NDArray]:
         window, index, nows = self._window, self._clusterer.index, np.empty(stop - start)
         if len(self._heats) < len(index.stories):
             self._heats.fit(len(index.stories))
         self._calls, self._is_changed = self._calls + 1, True
-        posts = (window.rows.room, window.entries.room, window.vocabulary.keys)
+        posts = (window.rows.room, self._words)
         stories = (index.members, index.stories, self._heats.room)
         negatives = window.tones(slice(start, stop)) == NEGATIVE_TONE
         return *gate.scan(
@@ -168,6 +174,7 @@ class Detector:
         incident["until"], incident["deadline"] = now + DAY, now + _LONGEST_INCIDENT
         incident["alert"], incident["is_negative"] = alert.number, is_negative
         incident["words"][: len(words)] = words
+        self._sieve = gate.sieve_of(incidents)
         _await_growth(incident, alert.posts, now)
 
     def _hold_surge(self, alert: Alert, burst: Posts, unmarked: float, now: float) -> None:
@@ -211,7 +218,9 @@ class Detector:
         if story is None:
             stories, counts = np.unique(burst.stories, return_counts=True)
             story = int(stories[counts.argmax()])
-        size = len(self._recent(at, len(self._window)).of_story(story))
+        size = bursts.size_of(
+            self._clusterer.slot(story), self._window.rows.all[: at + 1], self._clusterer.index.members
+        )
         return self.log.announce(reason, burst, story, size, now)
 
     def _recent(self, at: int, count: int) -> Posts:
@@ -222,7 +231,7 @@ class Detector:
         window, first = self._window, posts.rows[0]
         rows = window.rows.all[first : posts.rows[-1] + 1]
         owners = np.empty(len(rows), np.int64)
-        gate.classify(self._states, rows, window.entries.room, window.vocabulary.keys, now, owners)
+        gate.classify(self._states, rows, self._words, now, owners)
         return owners[posts.rows - first]
 
 

@@ -32,6 +32,7 @@ STRAGGLERS = 2  # posts without its words that each post of an incident accounts
 LOOKBACK = 512  # rows before the last upkeep, among which a story's excess is counted
 LATE = HOUR  # a post that is later than this only adds to what is usual
 WORDS = 8  # that mark an incident's posts
+_SIEVE = 4096  # places, of which the incidents' words fill about one in a hundred
 MINUTE = 60
 _DIN_FADES, _LUMP_FADES = 2 * HOUR, 15 * MINUTE
 _SMALLEST_PEAK = 4  # of a story's excess; a lower one says nothing of what is usual
@@ -78,14 +79,22 @@ STATE = np.dtype(
 )
 # A story's excess. Upkeep moves posts between stories, so each `call` counts it afresh.
 HEAT = np.dtype([("excess", "f8"), ("last", "f8"), ("call", "i8")])
+# The window's entries, the keys of its terms, and the `sieve_of` the incidents.
+Words = tuple[Structs, NDArray[np.int64], NDArray[np.bool_]]
+
+
+def sieve_of(incidents: Structs) -> NDArray[np.bool_]:
+    """Marks the last bits of their words' keys, which rules out most of a post's words at one look."""
+    sieve = np.zeros(_SIEVE, np.bool_)
+    sieve[incidents["words"] % _SIEVE] = True
+    return sieve
 
 
 @inner
 def scan(
     states: Structs,
     rows: Structs,
-    entries: Structs,
-    keys: NDArray[np.int64],
+    words: Words,
     members: Structs,
     stories: Structs,
     heats: Structs,
@@ -123,7 +132,7 @@ def scan(
 
         _advance(state, row.time)
         found, now = NOTHING, max(clock.now, row.time)
-        owner = _incident_of(state.incidents, row, entries, keys, now)
+        owner = _incident_of(state.incidents, row, words, now)
         if owner >= 0:
             found = _add_to_incident(state.incidents[owner], series, negative, now, scale)
         clock.din += owner >= 0 or series[VOLUME].held > 0 or (negative and series[NEGATIVE].held > 0)
@@ -155,13 +164,11 @@ def scan(
 
 
 @inner
-def classify(
-    states: Structs, rows: Structs, entries: Structs, keys: NDArray[np.int64], now: float, owners: Structs
-) -> None:
+def classify(states: Structs, rows: Structs, words: Words, now: float, owners: Structs) -> None:
     """Fill in each row's incident: -1 for none, and -2 for a row that does not count."""
     for at in range(len(rows)):
         counts = _counts(states[0].clock, rows[at])
-        owners[at] = _incident_of(states[0].incidents, rows[at], entries, keys, now) if counts else -2
+        owners[at] = _incident_of(states[0].incidents, rows[at], words, now) if counts else -2
 
 
 @inner
@@ -270,18 +277,23 @@ def _add_to_incident(incident: Struct, series: Structs, negative: bool, now: flo
 
 
 @inner
-def _incident_of(incidents: Structs, row: Struct, entries: Structs, keys: Structs, now: float) -> int:
+def _incident_of(incidents: Structs, row: Struct, words: Words, now: float) -> int:
     """The open one with most of its words in this post, or -1."""
-    owner, most = -1, 0
+    (entries, keys, sieve), is_open = words, False
     for at in range(len(incidents)):
-        if incidents[at].until > now:
-            words, shared = incidents[at].words, 0
-            for entry in range(row.start, row.stop):
-                key = keys[entries[entry].term]
+        is_open |= incidents[at].until > now
+    shared = 0  # a count for each incident, in a byte of its own
+    for entry in entries[row.start : row.stop if is_open else row.start]:
+        key = keys[np.uint32(entry.term)]
+        for at in range(len(incidents) if sieve[key & _SIEVE - 1] else 0):
+            if incidents[at].until > now:
                 for word in range(WORDS):
-                    shared += words[word] == key
-            if shared > most:
-                owner, most = at, shared
+                    shared += int(incidents[at].words[word] == key) << 8 * at
+    owner, most = -1, 0
+    for at in range(len(incidents) if shared else 0):
+        count = shared >> 8 * at & 255
+        if count > most:
+            owner, most = at, count
     return owner
 
 

@@ -11,8 +11,8 @@ from streamclust.engine.facts.facts import Facts
 from streamclust.engine.facts.marks import ERASED, UNMARKED, Retraction, marks_of
 from streamclust.engine.facts.rows import rows_of
 from streamclust.engine.facts.stored import Fields
-from streamclust.engine.facts.story_log import MarkedEvent
-from streamclust.engine.view.summary import summarise
+from streamclust.engine.facts.story_log import MarkedEvent, Summary
+from streamclust.engine.view.summary import headline_of
 from streamclust.story import Event
 
 
@@ -35,7 +35,7 @@ class AlertLog:
     def announce(self, reason: Reason, burst: Posts, story: int, size: int, now: float) -> Alert:
         """Keep a new alert, and tell of it in a `spiked` event. `size` is its story's kept posts."""
         window, log, times = self._facts.window, self._facts.log, burst.times[burst.times > 0]
-        headline, marks = log[story].shown(summarise(window, burst.of_story(story), None))
+        headline, marks = log[story].shown(Summary(*headline_of(window, burst.of_story(story))))
         self.last += 1
         alert = Alert(
             number=self.last,

@@ -7,7 +7,7 @@ from msgspec.structs import replace
 from numpy.typing import NDArray
 
 from streamclust.engine.facts.marks import marks_at
-from streamclust.engine.facts.story_log import Summary
+from streamclust.engine.facts.story_log import Quote, Summary
 from streamclust.engine.facts.window import Window
 from streamclust.engine.view import candidates
 from streamclust.engine.view.fit import reports
@@ -29,8 +29,7 @@ def summarise(window: Window, members: NDArray[np.int64], incumbent: Summary | N
     rows, junk = _contenders(window, story, texts, ranked), judge(window, story)
     contest = Contest(window, story, texts, rows, incumbent.quotes[0] if incumbent else None)
     if not (winner := contest.winner()):
-        headline = candidates.as_posted(texts[members[0]])
-        return Summary(headline, marks_at(window.rows.all, members[0]), [], junk, len(members), "")
+        return Summary(*_as_posted(window, members, texts), [], junk, len(members), "")
     (language, others), quotes = languages_of(window, story, texts, ranked, winner), {}
     so_far = incumbent.others if incumbent else {}
     for code, rows in others.items():
@@ -63,6 +62,13 @@ def just_headlines(window: Window, stories: list[tuple[NDArray[np.int64], Summar
     return found
 
 
+def headline_of(window: Window, members: NDArray[np.int64]) -> Quote:
+    """Only the headline that `summarise` would draw afresh, in half the time."""
+    story, texts = profile_terms(window, members), StoryTexts(window)
+    contest = Contest(window, story, texts, _contenders(window, story, texts, _ranked(window, story)), None)
+    return contest.quote(winner) if (winner := contest.winner()) else _as_posted(window, members, texts)
+
+
 def kept_true(window: Window, members: NDArray[np.int64], summary: Summary) -> Summary:
     """The same for a story that has grown a little, unless its new messages correct a headline."""
     if any(is_outdated(window, members, headline) for headline, _ in summary.quotes if headline):
@@ -72,6 +78,11 @@ def kept_true(window: Window, members: NDArray[np.int64], summary: Summary) -> S
 
 def _ranked(window: Window, story: TermProfile) -> list[int]:
     return reports(window, story) if len(story.texts) > CONTENDERS else story.texts.tolist()
+
+
+def _as_posted(window: Window, members: NDArray[np.int64], texts: StoryTexts) -> Quote:
+    """For a story that has no sentence."""
+    return Quote(candidates.as_posted(texts[members[0]]), marks_at(window.rows.all, members[0]))
 
 
 def _contenders(window: Window, story: TermProfile, texts: StoryTexts, ranked: list[int]) -> list[int]:
