@@ -12,8 +12,8 @@ from statistics import median
 from unittest.mock import patch
 
 from benchmarks.corpora import Corpus, bundled
-from streamclust.alert import AlertRules
 from streamclust.config import Settings
+from streamclust.domain.alert import AlertRules
 from streamclust.engine import Engine
 from streamclust.engine.alerts.detector import Detector
 

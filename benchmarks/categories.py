@@ -16,7 +16,7 @@ from sklearn.metrics import normalized_mutual_info_score
 
 from benchmarks.corpora import bundled
 from streamclust import History, Message, Settings
-from streamclust.category import Category
+from streamclust.domain.category import Category
 from streamclust.engine.categories.assignment import categorise
 from streamclust.engine.categories.proposal import propose
 from streamclust.files.category_file import read_categories

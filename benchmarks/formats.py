@@ -25,9 +25,9 @@ import msgspec
 import zstandard
 
 from streamclust import export
+from streamclust.domain.message import Message
+from streamclust.domain.story import FrontPage, Story
 from streamclust.files.message_file import read_messages
-from streamclust.message import Message
-from streamclust.story import FrontPage, Story
 
 START = 1_700_000_000
 

@@ -21,9 +21,9 @@ import httpx
 
 from benchmarks.service import Rig
 from streamclust.config import DAY, Settings
+from streamclust.domain.message import Message
 from streamclust.engine import Engine
 from streamclust.files.message_file import read_messages
-from streamclust.message import Message
 from streamclust.store.reader import statuses
 from streamclust.text.analyzer import Analyzer
 from tests.servers import until

@@ -24,9 +24,9 @@ from kafka import KafkaConsumer, TopicPartition
 
 from benchmarks.corpora import textclust
 from streamclust.config import Settings
+from streamclust.domain.topic import BATCH_RECORDS
 from streamclust.files.message_file import read_messages
 from streamclust.store.reader import statuses
-from streamclust.topic import BATCH_RECORDS
 from tests.kafka.brokers import FAST_JVM, broker
 from tests.servers import RedisServer, make_topic, until
 from tests.service.harness import START, Service

@@ -13,9 +13,9 @@ from pathlib import Path
 
 from benchmarks.soak_ledger import Ledger
 from streamclust.config import Settings
+from streamclust.domain.message import Message
 from streamclust.engine import Engine, StoryView
-from streamclust.engine.facts.stored import Reader
-from streamclust.message import Message
+from streamclust.engine.facts.stored import FactsReader
 from streamclust.text.analyzer import Analyzer
 
 DAYS, POSTS = 270, 3000
@@ -23,7 +23,7 @@ DAYS, POSTS = 270, 3000
 
 def main():
     settings, ledger = Settings(retention="7d", capacity=52_500, history="30d"), Ledger()
-    engine, reader = Engine(Analyzer.of(settings), settings), Reader(Analyzer.of(settings))
+    engine, reader = Engine(Analyzer.of(settings), settings), FactsReader(Analyzer.of(settings))
     print("Day, thousands of Python's allocations, megabytes now, and the most so far")
     for day in range(DAYS):
         engine.add([Message(**post.record()) for post in ledger.new_day(day, ["api"] * POSTS)])

@@ -17,8 +17,8 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.service import Rig, metric
+from streamclust.domain.message import Message
 from streamclust.files.message_file import read_messages
-from streamclust.message import Message
 from streamclust.store.reader import statuses
 from streamclust.text.matcher import Matcher
 from streamclust.text.tokens import Tokenizer

@@ -10,9 +10,9 @@ from pathlib import Path
 import numpy as np
 from sklearn.metrics import recall_score
 
+from streamclust.domain.message import TONES
 from streamclust.files.message_file import read_messages
 from streamclust.lab.tone_training import accuracy
-from streamclust.message import TONES
 from streamclust.text.analyzer import Analyzer
 from streamclust.text.tone import ToneJudge
 

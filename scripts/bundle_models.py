@@ -14,7 +14,7 @@ import pymorphy3
 from sklearn.preprocessing import normalize
 
 from streamclust.lab.alignment import align, read_dictionary
-from streamclust.lab.classes import Grouping
+from streamclust.lab.classes import ClassMaker
 from streamclust.lab.stems import Stems, zipf_shares
 from streamclust.lab.vectors import load_vectors
 from streamclust.text.model_file import BUNDLED
@@ -96,7 +96,7 @@ def main():
         language: stems_of(language, arguments[language], Path(arguments["cache"])) for language in WORDS
     }
     both = align(stems["en"], stems["ru"], read_dictionary(Path(__file__).with_name("dictionary.txt")))
-    model = Grouping(both).model(CLASSES, SMOOTHING, CREDIT)
+    model = ClassMaker(both).model(CLASSES, SMOOTHING, CREDIT)
     for language, own in stems.items():
         model.only(model.rows(own.keys)).save(BUNDLED / f"{language}.classes")
 

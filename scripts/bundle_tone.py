@@ -21,8 +21,8 @@ from bundle_models import WORDS, stems_of
 from sklearn.decomposition import PCA
 from sklearn.neural_network import MLPRegressor
 
+from streamclust.domain.message import TONES
 from streamclust.lab.tone_fit import Examples, Fit, Freedom, Meanings
-from streamclust.message import TONES
 from streamclust.text.analyzer import Analyzer
 from streamclust.text.negation import DENIALS, NEGATIONS
 from streamclust.text.tokens import fold, hash_strings, stem

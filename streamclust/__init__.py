@@ -6,11 +6,11 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from streamclust.api import cluster
     from streamclust.config import Settings
+    from streamclust.domain.message import Message
     from streamclust.history import History
-    from streamclust.message import Message
 
 __all__ = ["History", "Message", "Settings", "cluster"]
-_HOMES = {"History": "history", "Message": "message", "Settings": "config", "cluster": "api"}
+_HOMES = {"History": "history", "Message": "domain.message", "Settings": "config", "cluster": "api"}
 
 
 def __getattr__(name: str) -> Any:

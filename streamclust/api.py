@@ -4,6 +4,8 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple, cast
 
 from streamclust.config import Settings
+from streamclust.domain.message import Message, Tone, version
+from streamclust.domain.story import Story
 from streamclust.errors import UserError
 from streamclust.export import MessageRow
 from streamclust.files.frames import as_frame, read_frame, values_of
@@ -13,8 +15,6 @@ from streamclust.files.row_ids import with_row_numbers
 from streamclust.formats.exported import CATEGORY_COLUMN, GUESS_COLUMN
 from streamclust.formats.times import DateOrder
 from streamclust.history import History
-from streamclust.message import Message, Tone, version
-from streamclust.story import Story
 
 if TYPE_CHECKING:
     from streamclust.history_categories import Wanted

@@ -16,9 +16,9 @@ from urllib.parse import quote
 import httpx
 import msgspec
 
+from streamclust.domain.message import Tone
+from streamclust.domain.story import Event, FrontPage, Order
 from streamclust.errors import UserError
-from streamclust.message import Tone
-from streamclust.story import Event, FrontPage, Order
 
 TIMEOUT_SECONDS = 45.0  # three of the stream's keep-alives
 RETRY_SECONDS = 1.0

@@ -124,7 +124,7 @@ def load_settings(file: Path | None = None, *, finds_up: bool = True, **flags: A
 
 
 def _of_running_up(settings: Settings) -> Settings:
-    from streamclust.folder import DataFolder, running
+    from streamclust.system.data_folder import DataFolder, running
 
     folder = DataFolder(settings.data) if settings.data else running()
     if folder and (redis := folder.redis()):

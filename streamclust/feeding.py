@@ -4,13 +4,13 @@ from collections.abc import Callable, Iterator
 from itertools import chain
 
 from streamclust.config import Settings
+from streamclust.domain.message import Message
+from streamclust.domain.topic import TopicWriter
 from streamclust.files.message_file import MessageFile, MessageFiles
 from streamclust.files.ordering import oldest_first
-from streamclust.message import Message
-from streamclust.topic import Writer
 
 
-def open_writer(settings: Settings) -> Writer:
+def open_writer(settings: Settings) -> TopicWriter:
     """To the stream of the `up` that the settings lead to, or else to Kafka."""
     if settings.data:
         from streamclust.store.stream.writer import StreamWriter
@@ -21,7 +21,7 @@ def open_writer(settings: Settings) -> Writer:
     return KafkaWriter(settings)
 
 
-def send(file: MessageFile | MessageFiles, writer: Writer, advance: Callable[[int], None]) -> int:
+def send(file: MessageFile | MessageFiles, writer: TopicWriter, advance: Callable[[int], None]) -> int:
     """Send everything, oldest first, and return how many. What a pipe gave before a pause goes at once."""
     sent = erased = 0
     batches = file.batches()

@@ -12,9 +12,11 @@ import numpy as np
 from msgspec import msgpack
 from numpy.typing import NDArray
 
-from streamclust import saved_history
-from streamclust.category import Breakdown
+from streamclust import history_file
 from streamclust.config import Settings
+from streamclust.domain.category import Breakdown
+from streamclust.domain.message import TONES, Message
+from streamclust.domain.story import Story, Totals
 from streamclust.engine import Engine, Stats, StoryView
 from streamclust.engine.facts.soundness import Damaged, check_counts, damage_explained
 from streamclust.engine.facts.story_log import Junk
@@ -29,8 +31,6 @@ from streamclust.files.remarks import Remarks
 from streamclust.files.row_ids import with_lasting_ids
 from streamclust.formats.times import DateOrder, read_zone
 from streamclust.growing import Structs
-from streamclust.message import TONES, Message
-from streamclust.story import Story, Totals
 from streamclust.text.analyzer import Analyzer
 
 if TYPE_CHECKING:
@@ -215,7 +215,7 @@ class History:
             try:
                 block = msgpack.decode(self._spool.read(length), type=_Block)
             except ValueError as error:  # only now, since `load` decodes none of them
-                raise saved_history.damaged("the file that was loaded", error) from None
+                raise history_file.damaged("the file that was loaded", error) from None
             tones = map(TONES.__getitem__, block.tones) if block.tones else (m.tone for m in block.messages)
             for message, story, macro, tone in zip(
                 block.messages, block.stories, block.macros, tones, strict=True
@@ -258,7 +258,7 @@ class History:
         self._engine.close_up()
         changed = self._stored | self._engine.changes().fields
         self._stored = {field: value for field, value in changed.items() if value is not None}
-        state = saved_history.State(
+        state = history_file.SavedState(
             granularity=float(self._settings.granularity),
             capacity=int(self._settings.capacity),
             models=self._models and tuple(map(str, self._models)),
@@ -271,14 +271,14 @@ class History:
             merged=self._merged,
             judged=self._judged.tobytes(),
         )
-        saved_history.write(Path(path), state, self._spool)
+        history_file.write(Path(path), state, self._spool)
 
     @classmethod
     def load(cls, path: str | Path, analyzer: Analyzer | None = None) -> Self:
         """Carry on from a file of `save`. A history that was given an analyzer needs it again."""
         with ExitStack() as on_failure:
             spool = on_failure.enter_context(_temporary_file())
-            state = saved_history.read(Path(path), spool)
+            state = history_file.read(Path(path), spool)
             if state.models is None and analyzer is None:
                 raise UserError(f"{path} was made with an analyzer of your own; give that to load too")
             settings = Settings(
@@ -295,7 +295,7 @@ class History:
                     history._judged = np.frombuffer(state.judged, _JUDGED)
                     check_counts(*np.unique(history._judged["verdict"]), most=len(VERDICTS) - 1)
             except Damaged as error:
-                raise saved_history.damaged(path, error.cause) from None
+                raise history_file.damaged(path, error.cause) from None
             on_failure.pop_all()
         history._blocks, history._past, history._merged = state.blocks, state.past, state.merged
         history._straddling = set(state.straddling)

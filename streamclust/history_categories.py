@@ -9,7 +9,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from streamclust.category import AUTO, Breakdown, Categories, Category, names_of
+from streamclust.domain.category import AUTO, Breakdown, Categories, Category, names_of
+from streamclust.domain.message import Message
 from streamclust.engine import StoryView
 from streamclust.engine.categories.assignment import Categoriser, categorise
 from streamclust.engine.categories.bags import SAMPLE, sample_rows
@@ -22,7 +23,6 @@ from streamclust.errors import UserError
 from streamclust.export import MessageRow
 from streamclust.files.category_file import from_mapping, read_categories
 from streamclust.formats.times import read_period
-from streamclust.message import Message
 from streamclust.text.category_rules import checked
 
 Wanted = Mapping[str, str | Sequence[str]] | Categories | str | PathLike[str]

@@ -21,9 +21,9 @@ from typing import IO, Any
 import numpy as np
 from numpy.typing import NDArray
 
+from streamclust.domain.message import Message
 from streamclust.engine.facts.rows import in_pieces
 from streamclust.growing import Structs
-from streamclust.message import Message
 from streamclust.text.analyzer import Analyzer
 
 BACKLOG = 1000  # texts in one batch that show that more are waiting

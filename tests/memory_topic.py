@@ -6,7 +6,7 @@ from bisect import bisect_left
 from collections.abc import Collection, Mapping
 from itertools import accumulate
 
-from streamclust.topic import BATCH_BYTES, BATCH_RECORDS, Batch, Lane, PlainRecord, Share
+from streamclust.domain.topic import BATCH_BYTES, BATCH_RECORDS, Lane, PlainRecord, RecordBatch, Share
 
 
 class MemoryTopic:
@@ -34,13 +34,13 @@ class MemoryTopic:
     def offsets_at(self, partitions: Collection[int], since: float) -> dict[int, int]:
         return {0: bisect_left(self._records, since * 1000, key=lambda record: record.timestamp)}
 
-    def read(self, lane: Lane, offsets: Mapping[int, int], wait: float) -> list[Batch]:
+    def read(self, lane: Lane, offsets: Mapping[int, int], wait: float) -> list[RecordBatch]:
         start = offsets[0]
         if start > len(self._records):
-            return [Batch(0, start, 0, [], lost=True)]
+            return [RecordBatch(0, start, 0, [], lost=True)]
         with self._appended:
             self._appended.wait_for(lambda: len(self._records) > start, wait)
         records = self._records[start : start + BATCH_RECORDS]
         sizes = list(accumulate(len(record.value or b"") for record in records))
         del records[bisect_left(sizes, BATCH_BYTES) + 1 :]
-        return [Batch(0, start, start + len(records), records)] if records else []
+        return [RecordBatch(0, start, start + len(records), records)] if records else []

@@ -5,11 +5,11 @@ import pytest
 
 import streamclust
 from streamclust import History, Message, Settings
+from streamclust.domain.message import TONES
+from streamclust.domain.story import ToneSplit
 from streamclust.engine import Engine
 from streamclust.engine.intake.retention import Rotation
 from streamclust.errors import UserError
-from streamclust.message import TONES
-from streamclust.story import ToneSplit
 from streamclust.text.analyzer import Analyzer
 from tests.engine.streams import about, noise, stream
 

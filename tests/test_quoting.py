@@ -5,8 +5,8 @@ from hypothesis import strategies as st
 
 import streamclust
 from streamclust import Message
+from streamclust.domain.quoting import split_quote, with_quote
 from streamclust.files.message_file import read_messages
-from streamclust.quoting import split_quote, with_quote
 from streamclust.text.analyzer import Analyzer
 from streamclust.text.matcher import Matcher
 

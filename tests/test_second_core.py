@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from streamclust import second_core
-from streamclust.message import Message
+from streamclust.domain.message import Message
 from streamclust.second_core import BACKLOG, TwoCoreAnalyzer
 from streamclust.text.analyzer import Analyzer
 from tests.servers import until

@@ -17,12 +17,13 @@ import zstandard
 
 from benchmarks.fuzz.damage import binary, in_a_member, in_a_tar_header, in_place, markup, nested
 from streamclust import History, Settings
+from streamclust.domain.message import Message
 from streamclust.engine import Engine
 from streamclust.engine.upgrade import from_format_1
 from streamclust.errors import UserError
 from streamclust.files.message_file import MessageFile
 from streamclust.formats.feeds import read_feed
-from streamclust.lab.classes import Grouping
+from streamclust.lab.classes import ClassMaker
 from streamclust.lab.lookup import look_up
 from streamclust.lab.stems import Stems
 from streamclust.lab.vectors import load_vectors
@@ -30,7 +31,6 @@ from streamclust.live.addresses import opml_addresses
 from streamclust.live.feed import without_entries
 from streamclust.live.links import page_links
 from streamclust.live.telegram import read_page
-from streamclust.message import Message
 from streamclust.text.analyzer import Analyzer
 from streamclust.text.classes import ClassModel
 from streamclust.text.tone_model import BUNDLED_TONE, ToneModel
@@ -173,7 +173,7 @@ def tones(folder):
 
 
 def classes(folder):
-    Grouping(Stems.of(*made.word_vectors())).model(4).save(model := io.BytesIO())
+    ClassMaker(Stems.of(*made.word_vectors())).model(4).save(model := io.BytesIO())
     released = (TESTS / "lab/released/format-1.classes").read_bytes()
     yield Target(folder / "classes", model.getvalue(), binary, use_classes)
     yield Target(folder / "classes-tables", model.getvalue(), in_a_member(nested), use_classes)
@@ -182,7 +182,7 @@ def classes(folder):
 
 def vectors(folder):
     def use(path):
-        Grouping(Stems.of(*load_vectors(str(path), 1000))).model().save(path.with_name("built"))
+        ClassMaker(Stems.of(*load_vectors(str(path), 1000))).model().save(path.with_name("built"))
         try:
             use_classes(path.with_name("built"))
         except UserError as error:

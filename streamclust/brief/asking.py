@@ -5,9 +5,9 @@ from datetime import UTC, tzinfo
 from typing import NamedTuple
 
 from streamclust.brief.content import Period
+from streamclust.domain.schedule import Bookmark
 from streamclust.errors import UserError
 from streamclust.formats.times import read_moment
-from streamclust.schedule import Bookmark
 
 LAST, USUAL = "last", "24h"
 MOST_NAMES = 10

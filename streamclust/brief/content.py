@@ -5,8 +5,8 @@ from typing import Literal, NamedTuple
 
 import msgspec
 
-from streamclust.schedule import Bookmark
-from streamclust.story import ToneSplit
+from streamclust.domain.schedule import Bookmark
+from streamclust.domain.story import ToneSplit
 
 Format = Literal["html", "md", "xlsx", "json"]
 Trend = Literal["new", "grown", "steady", "faded"]

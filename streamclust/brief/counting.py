@@ -9,12 +9,12 @@ from streamclust.brief.asking import LAST, Asked
 from streamclust.brief.content import Brief, CategoryChange, Counts, Coverage, Period
 from streamclust.brief.posts import count_authors, count_posts, loudest
 from streamclust.brief.story_lists import largest_story, late_stories, story_lists
-from streamclust.category import OTHER, Breakdown, Categories, CategoryCount
 from streamclust.config import HOUR
+from streamclust.domain.category import OTHER, Breakdown, Categories, CategoryCount
+from streamclust.domain.message import TONES
+from streamclust.domain.story import Selection
 from streamclust.engine import StoryView
 from streamclust.engine.categories.breakdown import break_down
-from streamclust.message import TONES
-from streamclust.story import Selection
 
 _STEPS = 24  # bars of the chart
 _BUSY = 30  # posts in a period, among which a long pause is no chance

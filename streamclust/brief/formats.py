@@ -4,13 +4,13 @@ from typing import BinaryIO
 
 import msgspec
 
-from streamclust import names
 from streamclust.brief.as_html import as_html
 from streamclust.brief.as_tables import as_tables
 from streamclust.brief.as_text import as_markdown
 from streamclust.brief.content import Brief, Format
 from streamclust.brief.outline import outline
 from streamclust.brief.words import Words
+from streamclust.domain import names
 from streamclust.export import MEDIA_TYPES, sheets
 
 BRIEF_TYPES = {name: MEDIA_TYPES[name] for name in ("html", "xlsx", "json")}

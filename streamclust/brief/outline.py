@@ -6,7 +6,7 @@ import msgspec
 
 from streamclust.brief.content import FEWEST_POSTS, Brief, BriefStory, Counts, Coverage, Post, StoryList
 from streamclust.brief.words import Words, one_line
-from streamclust.category import OTHER
+from streamclust.domain.category import OTHER
 from streamclust.export.report import web_link
 
 _FEWEST_FOR_PERCENT = 10  # posts in the period before; "300% more" than 2 says nothing

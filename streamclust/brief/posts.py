@@ -6,11 +6,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from streamclust.brief.content import Counts, Post, Spreader
+from streamclust.domain.message import TONES, Message
+from streamclust.domain.quoting import split_quote
 from streamclust.engine import StoryView
 from streamclust.engine.facts.tallies import split_and_reach, tally
 from streamclust.engine.view.post_list import PostList
-from streamclust.message import TONES, Message
-from streamclust.quoting import split_quote
 from streamclust.text.cleaning import MOST_CHARACTERS, WORD, plain_text
 from streamclust.text.shortening import shortened
 

@@ -10,9 +10,9 @@ import msgspec
 from streamclust import delivery
 from streamclust.brief.asking import distinct
 from streamclust.config import Settings
+from streamclust.domain.schedule import Bookmark, Delivery, Schedule, Scheduled
 from streamclust.errors import UserError
 from streamclust.formats.times import read_zone
-from streamclust.schedule import Bookmark, Delivery, Schedule, Scheduled
 from streamclust.store import briefs, reader
 from streamclust.store.connection import Client
 

@@ -14,10 +14,10 @@ from streamclust.brief.content import (
     Trend,
 )
 from streamclust.brief.posts import Positions, complaint, count_posts, post_of, spreaders
+from streamclust.domain.message import TONES
+from streamclust.domain.story import Selection, Story
 from streamclust.engine import StoryView
 from streamclust.engine.facts.tallies import MESSAGES
-from streamclust.message import TONES
-from streamclust.story import Selection, Story
 
 _SHOWN: dict[ListName, int] = {"negative": 4, "largest": 5, "new": 3, "grown": 2, "steady": 2, "faded": 2}
 _LATE_SHOWN = 2

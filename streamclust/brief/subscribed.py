@@ -9,9 +9,9 @@ from streamclust.brief.asking import LAST, Asked, distinct
 from streamclust.brief.content import Brief
 from streamclust.brief.counting import count_brief, count_coverage
 from streamclust.config import Settings
+from streamclust.domain.schedule import Bookmark
 from streamclust.engine import StoryView
 from streamclust.errors import UserError
-from streamclust.schedule import Bookmark
 from streamclust.store import briefs, models, reader, subscriptions
 from streamclust.store.connection import Client
 from streamclust.store.mirror import Mirror

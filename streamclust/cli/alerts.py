@@ -9,13 +9,13 @@ import msgspec
 import typer
 from typer import Option
 
-from streamclust.alert import AlertRules, Sensitivity
 from streamclust.cli import options, reading
 from streamclust.cli.subscriptions import Name
 from streamclust.config import load_settings
+from streamclust.domain.alert import AlertRules, Sensitivity
 
 if TYPE_CHECKING:
-    from streamclust.notice import Notice
+    from streamclust.domain.notice import Notice
 
 commands = typer.Typer()
 
@@ -42,8 +42,8 @@ def alerts(
     config: options.Config = None,
 ) -> None:
     """Show the alerts that a file's messages would have raised. Needs no server, and sends nothing."""
+    from streamclust.domain.notice import notice_of
     from streamclust.engine.backtest import backtest
-    from streamclust.notice import notice_of
     from streamclust.offline.file_clustering import matching
     from streamclust.text.analyzer import Analyzer
     from streamclust.text.watch_queries import checked_watches
@@ -119,7 +119,7 @@ def past_alerts(
     name: Name, as_json: JsonLines = False, config: options.Config = None, redis: options.Redis = None
 ) -> None:
     """Print a subscription's last 100 alerts."""
-    from streamclust.notice import notice_of
+    from streamclust.domain.notice import notice_of
     from streamclust.store.connection import connected
     from streamclust.store.past_alerts import listed
 

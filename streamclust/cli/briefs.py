@@ -12,8 +12,8 @@ from typer import Argument, Option
 from streamclust.cli import options, reading
 from streamclust.cli.writing import STDOUT, outputs
 from streamclust.config import Settings, load_settings
+from streamclust.domain.schedule import Language, Schedule, Weekday
 from streamclust.errors import UserError
-from streamclust.schedule import Language, Schedule, Weekday
 
 if TYPE_CHECKING:
     from streamclust.brief.asking import Asked

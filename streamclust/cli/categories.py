@@ -9,10 +9,10 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 from typer import Argument, Option
 
-from streamclust.category import AUTO, Categories, Category, Comparison, number_of
 from streamclust.cli import options
 from streamclust.cli.writing import print_json
 from streamclust.config import Settings, load_settings
+from streamclust.domain.category import AUTO, Categories, Category, Comparison, number_of
 from streamclust.errors import UserError
 
 if TYPE_CHECKING:

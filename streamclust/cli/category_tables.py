@@ -7,9 +7,9 @@ from rich.console import Console
 from rich.table import Column, Table
 from rich.text import Text
 
-from streamclust.category import OTHER, Breakdown, Comparison
 from streamclust.cli.tables import number, plain, table
-from streamclust.story import ToneSplit
+from streamclust.domain.category import OTHER, Breakdown, Comparison
+from streamclust.domain.story import ToneSplit
 
 DAYS_SHOWN = 14
 _BARS = "▁▂▃▄▅▆▇█"

@@ -12,8 +12,8 @@ from msgspec.structs import replace
 
 from streamclust.cli import options, up
 from streamclust.config import Settings, load_settings
+from streamclust.domain.story import FrontPage
 from streamclust.errors import UserError
-from streamclust.story import FrontPage
 
 commands = typer.Typer()
 

@@ -10,10 +10,10 @@ import typer
 from msgspec.structs import asdict
 from typer import Argument, Option
 
-from streamclust.category import AUTO, Categories
 from streamclust.cli import lab_options, options, reading
 from streamclust.cli.progress import counted, progress
 from streamclust.cli.writing import STDOUT, format_of, outputs
+from streamclust.domain.category import AUTO, Categories
 from streamclust.errors import UserError
 from streamclust.lab.plan import Method, Plan
 
@@ -187,11 +187,11 @@ def export(
 ) -> None:
     """Save a subscription's stories or messages. With no file named, print its stories as CSV."""
     from streamclust.config import load_settings
+    from streamclust.domain.story import Selection
     from streamclust.export import message_rows, page_of, quotes_of, write_messages, write_stories
     from streamclust.formats.times import read_moment
     from streamclust.store.connection import connected
     from streamclust.store.mirror import Mirror
-    from streamclust.story import Selection
     from streamclust.text.analyzer import Analyzer
 
     settings = load_settings(config, redis=redis)

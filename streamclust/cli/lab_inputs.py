@@ -13,10 +13,10 @@ from streamclust.errors import UserError
 
 if TYPE_CHECKING:
     from streamclust.config import Settings
+    from streamclust.domain.message import Message
     from streamclust.engine import StoryView
     from streamclust.files.message_file import MessageFile
     from streamclust.lab.corpus import Corpus
-    from streamclust.message import Message
     from streamclust.text.analyzer import Analyzer
 
 

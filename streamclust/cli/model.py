@@ -184,7 +184,7 @@ def sweep(
 ) -> None:
     """Find the best number of classes and smoothing factor."""
     from streamclust.lab import sweep
-    from streamclust.lab.classes import Grouping
+    from streamclust.lab.classes import ClassMaker
     from streamclust.lab.classify import Classification
 
     sizes, factors = numbers(classes, "--classes", int, 2), numbers(smoothing, "--smoothing", float, 0.0)
@@ -194,7 +194,7 @@ def sweep(
     else:
         judge = sweep.by_clustering(inputs.corpus(train))
     with progress("Sweeping", 2 + len(sizes) + len(factors)) as advance:
-        grouping = Grouping(_stems(vectors, words, advance), inputs.seed)
+        grouping = ClassMaker(_stems(vectors, words, advance), inputs.seed)
         found = sweep.sweep(grouping, judge, sizes, factors, advance)
     best = found.recommended
     if inputs.as_json:
@@ -231,10 +231,10 @@ def _stems(source: str, words: int, advance: Callable[[], object]) -> "Stems":
 def _save(
     stems: "Stems", classes: int | None, smoothing: float, source: str, seed: int, file: BinaryIO
 ) -> dict[str, object]:
-    from streamclust.lab.classes import Grouping
+    from streamclust.lab.classes import ClassMaker
     from streamclust.text.analyzer import Analyzer
 
-    grouping = Grouping(stems, seed)
+    grouping = ClassMaker(stems, seed)
     model, shared = grouping.placed(grouping.model(classes, smoothing, source), Analyzer.load().vocabulary)
     model.save(file)
     return {

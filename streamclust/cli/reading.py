@@ -11,8 +11,8 @@ from streamclust.cli.progress import progress
 
 if TYPE_CHECKING:
     from streamclust.config import Settings
+    from streamclust.domain.message import Message
     from streamclust.files.message_file import MessageFile, MessageFiles
-    from streamclust.message import Message
 
 _FORMATS = "JSON, CSV, xlsx, Parquet, a feed, an archive or plain text, also compressed; - is standard input."
 

@@ -14,7 +14,7 @@ from streamclust.errors import UserError
 
 if TYPE_CHECKING:
     from streamclust.store.connection import Client
-    from streamclust.store.sources import Entry, SourceStatus
+    from streamclust.store.sources import ListedSource, SourceStatus
 
 commands = typer.Typer()
 source = typer.Typer(no_args_is_help=True, help="Follow feeds, Telegram, Bluesky, Mastodon and folders.")
@@ -53,7 +53,7 @@ def _left_out(problem: str) -> None:
     print(f"Left out: {problem}.", file=sys.stderr)
 
 
-def _tell_first_read(client: "Client", entries: list["Entry"]) -> None:
+def _tell_first_read(client: "Client", entries: list["ListedSource"]) -> None:
     """A mistyped address is best found at once."""
     from rich.console import Console
 
@@ -128,7 +128,7 @@ def remove(typed: Addresses, config: options.Config = None, redis: options.Redis
                 print(f"Removed {gone.address.shown}")
 
 
-def _meant(typed: str, listed: list["Entry"]) -> list["Entry"]:
+def _meant(typed: str, listed: list["ListedSource"]) -> list["ListedSource"]:
     from streamclust.live.addresses import local_addresses
     from streamclust.store.sources import UnknownSource
 

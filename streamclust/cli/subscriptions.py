@@ -11,7 +11,7 @@ import typer
 from streamclust.cli import options
 from streamclust.cli.writing import print_json
 from streamclust.config import load_settings
-from streamclust.story import FrontPage
+from streamclust.domain.story import FrontPage
 
 if TYPE_CHECKING:
     from streamclust.store.connection import Client

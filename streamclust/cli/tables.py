@@ -9,8 +9,8 @@ from rich import box
 from rich.table import Column, Table
 from rich.text import Text
 
-from streamclust.notice import Notice, quoted
-from streamclust.story import FrontPage, ToneSplit
+from streamclust.domain.notice import Notice, quoted
+from streamclust.domain.story import FrontPage, ToneSplit
 
 if TYPE_CHECKING:
     from streamclust.store.reader import Status

@@ -62,10 +62,10 @@ def stop_signals() -> list[signal.Signals]:
 
 @contextmanager
 def started(given: Settings) -> Iterator[Running]:
-    from streamclust.folder import DataFolder
     from streamclust.store.connection import connected
     from streamclust.store.embedded import private_redis
     from streamclust.store.stream import chunks
+    from streamclust.system.data_folder import DataFolder
     from streamclust.web.server import serving
 
     folder, worker = DataFolder(given.data), None

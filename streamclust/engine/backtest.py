@@ -6,12 +6,12 @@ import numpy as np
 from msgspec.structs import replace
 from numpy.typing import NDArray
 
-from streamclust.alert import Alert, AlertRules
 from streamclust.config import Settings
+from streamclust.domain.alert import Alert, AlertRules
+from streamclust.domain.message import TONES, Message
 from streamclust.engine.engine import Engine
 from streamclust.engine.facts.facts import Facts
 from streamclust.engine.facts.rows import NO_TONE, REMOVED, UNDATED
-from streamclust.message import TONES, Message
 from streamclust.text.analyzer import Analyzer
 
 _BATCH = 128  # posts. A replay can be paused only between batches

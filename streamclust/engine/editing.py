@@ -3,6 +3,8 @@
 import numpy as np
 from msgspec.structs import replace
 
+from streamclust.domain.message import TONES
+from streamclust.domain.story import Edit, Merge, Mute, NotSpam, Pin, SetTone, Unmerge
 from streamclust.engine.facts.marks import UNMARKED
 from streamclust.engine.facts.rows import NO_TONE
 from streamclust.engine.facts.story_log import CHANGE, SPLIT, Undo
@@ -10,8 +12,6 @@ from streamclust.engine.indexed import IndexedFacts
 from streamclust.engine.view.story_view import StoryView
 from streamclust.errors import UserError
 from streamclust.growing import Structs
-from streamclust.message import TONES
-from streamclust.story import Edit, Merge, Mute, NotSpam, Pin, SetTone, Unmerge
 
 
 def apply(edit: Edit, indexed: IndexedFacts) -> None:

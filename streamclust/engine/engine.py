@@ -8,8 +8,10 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from streamclust.alert import DEFAULT_RULES, Alert, AlertRules
 from streamclust.config import Settings, seconds
+from streamclust.domain.alert import DEFAULT_RULES, Alert, AlertRules
+from streamclust.domain.message import Message
+from streamclust.domain.story import Edit, Incomplete, Skipped, Story
 from streamclust.engine import editing
 from streamclust.engine.alerts.detector import Detector
 from streamclust.engine.expiry import expire
@@ -18,9 +20,9 @@ from streamclust.engine.facts.rows import REMOVED, rows_of
 from streamclust.engine.facts.soundness import damage_explained
 from streamclust.engine.facts.stored import (
     AppendedTable,
+    FactsReader,
+    FactsWriter,
     Fields,
-    Reader,
-    Writer,
     read_table,
 )
 from streamclust.engine.facts.story_log import MarkedEvent
@@ -34,8 +36,6 @@ from streamclust.engine.requery import requery
 from streamclust.engine.retraction import Retractor
 from streamclust.engine.view.past import Past
 from streamclust.engine.view.story_view import StoryView
-from streamclust.message import Message
-from streamclust.story import Edit, Incomplete, Skipped, Story
 from streamclust.text.analyzer import Analyzer
 
 _CHUNK = 4096  # messages analysed at once: enough to hide the cost of a call, few enough to stay in cache
@@ -92,12 +92,12 @@ class Engine:
         with damage_explained():
             known = Known(IDS_PER_MESSAGE * settings.capacity, read_table("known", stored, np.dtype("<i8")))
             waiting = np.frombuffer(stored.get("waiting") or b"", WAITING)
-        reader, fields = Reader(analyzer), list(stored)
+        reader, fields = FactsReader(analyzer), list(stored)
         alerting = {field: stored[field] for field in fields if field.startswith("alert")}
         reader.apply(stored)
         self._facts = facts = reader.facts
         self._window, self._progress = facts.window, facts.progress
-        self._writer, self._known_pages = Writer(facts, fields), AppendedTable("known", known.entries)
+        self._writer, self._known_pages = FactsWriter(facts, fields), AppendedTable("known", known.entries)
         self._indexed = IndexedFacts(facts, settings.granularity)
         self._known, self._admission = known, Admission(facts, known, self._retention.history)
         self._revisions = Revisions(facts, known, self._admission, waiting)

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 import msgspec
 from msgspec import msgpack
 
+from streamclust.domain.message import Message
 from streamclust.engine.engine import Engine
-from streamclust.message import Message
 
 _FEW = 100  # messages in a call
 _ENOUGH = 2000  # to hand over

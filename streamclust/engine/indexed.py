@@ -3,13 +3,13 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from streamclust.domain.message import Message
 from streamclust.engine.clustering.clusterer import LONGEST_STEP, Clusterer
 from streamclust.engine.clustering.copies import CopyFinder
 from streamclust.engine.facts.facts import Facts
 from streamclust.engine.facts.rows import REMOVED
 from streamclust.engine.facts.story_log import MERGED
 from streamclust.growing import Structs
-from streamclust.message import Message
 
 
 class IndexedFacts:

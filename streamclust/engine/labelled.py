@@ -5,13 +5,13 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import ArrayLike
 
+from streamclust.domain.message import Message
 from streamclust.engine.clustering.copies import CopyFinder
 from streamclust.engine.facts.facts import Facts
 from streamclust.engine.facts.rows import rows_of
 from streamclust.engine.facts.window import Window
 from streamclust.engine.intake.times import place
 from streamclust.engine.view.story_view import StoryView
-from streamclust.message import Message
 from streamclust.text.analyzer import Analyzer
 
 

@@ -2,9 +2,9 @@
 
 import numpy as np
 
+from streamclust.domain.story import Story
 from streamclust.engine.facts.facts import Facts
 from streamclust.engine.view.story_view import StoryView
-from streamclust.story import Story
 
 # A look at the whole window is paid off over several pages. In messages' worth:
 _SURVEY_COST = 500  # beside the window's own

@@ -3,6 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from streamclust.domain.message import Message
 from streamclust.engine.facts.archive import ArchivedDay
 from streamclust.engine.facts.cells import ALL
 from streamclust.engine.facts.facts import Facts
@@ -12,7 +13,6 @@ from streamclust.engine.intake.known import Known, kept_keys
 from streamclust.engine.view import search
 from streamclust.engine.view.story_view import StoryView
 from streamclust.errors import UserError
-from streamclust.message import Message
 
 
 def requery(indexed: IndexedFacts, known: Known, query: str, can_recount: bool, retention: float) -> None:

@@ -7,12 +7,14 @@ import msgspec
 import numpy as np
 from msgspec import msgpack
 
+from streamclust.domain.message import Message, content_id
+from streamclust.domain.story import Skipped
 from streamclust.engine.clustering.copies import CopyFinder
 from streamclust.engine.facts.facts import Facts, Progress
 from streamclust.engine.facts.marks import UNMARKED, Marks, marks_at
 from streamclust.engine.facts.rows import ROW, hash_ids, rows_of
 from streamclust.engine.facts.soundness import damage_explained
-from streamclust.engine.facts.stored import AppendedTable, Fields, Writer
+from streamclust.engine.facts.stored import AppendedTable, FactsWriter, Fields
 from streamclust.engine.facts.story_log import CHANGE, Note, Summary
 from streamclust.engine.facts.tallies import UNKNOWN
 from streamclust.engine.facts.window import Window
@@ -20,8 +22,6 @@ from streamclust.engine.intake.known import TAKEN, Known, bare_keys, kept_keys, 
 from streamclust.engine.intake.times import place
 from streamclust.engine.view.candidates import headlines_from
 from streamclust.growing import Growing, Structs
-from streamclust.message import Message, content_id
-from streamclust.story import Skipped
 from streamclust.text.analyzer import Analyzer
 
 _ARRIVAL = np.dtype([("post", "<i8"), ("clock", "<f8")])
@@ -53,7 +53,9 @@ def from_format_1(
         _read_log(facts, messages, stories, first)
         arrivals = np.frombuffer(b"".join(block for _, block in _blocks("arrivals", messages)), _ARRIVAL)
         known = _remember(facts, arrivals[: len(arrivals) - len(rows)], first, history)
-        return Writer(facts, ()).changes() | AppendedTable("known", Growing(np.int64)).changes(known.entries)
+        return FactsWriter(facts, ()).changes() | AppendedTable("known", Growing(np.int64)).changes(
+            known.entries
+        )
 
 
 def _blocks(name: str, fields: Mapping[str, bytes]) -> Iterator[tuple[int, bytes]]:

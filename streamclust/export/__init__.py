@@ -8,12 +8,12 @@ from typing import TYPE_CHECKING, Any, BinaryIO
 
 import msgspec
 
-from streamclust.category import names_of
+from streamclust.domain.category import names_of
+from streamclust.domain.message import TONES
+from streamclust.domain.story import Copies, FrontPage, Order, Story
 from streamclust.export import report, sheets
 from streamclust.export.rows import MessageRow, message_table, story_table
 from streamclust.formats.exported import CATEGORY_COLUMN, GUESS_COLUMN
-from streamclust.message import TONES
-from streamclust.story import Copies, FrontPage, Order, Story
 
 if TYPE_CHECKING:
     import numpy as np

@@ -7,9 +7,9 @@ from datetime import datetime, tzinfo
 from html import escape
 from itertools import starmap
 
+from streamclust.domain.message import SECONDS_END, Message
+from streamclust.domain.story import EVERY_POST, Copies, FrontPage, Selection, Story, Totals
 from streamclust.export.rows import MessageRow
-from streamclust.message import SECONDS_END, Message
-from streamclust.story import EVERY_POST, Copies, FrontPage, Selection, Story, Totals
 
 QUOTES = 5  # for each story
 _QUOTE_LENGTH = 600

@@ -6,6 +6,8 @@ from typing import NamedTuple
 
 import msgspec
 
+from streamclust.domain.message import Message, Tone
+from streamclust.domain.story import FrontPage
 from streamclust.files.spool import Spool
 from streamclust.formats.exported import (
     CATEGORY_COLUMN,
@@ -14,8 +16,6 @@ from streamclust.formats.exported import (
     OVERFLOW_COLUMN,
     column_name,
 )
-from streamclust.message import Message, Tone
-from streamclust.story import FrontPage
 
 Cell = str | int | float | datetime | None  # a float is a share, from 0 to 1
 

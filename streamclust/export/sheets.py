@@ -9,9 +9,9 @@ from datetime import datetime
 from itertools import chain, count, islice
 from typing import Any, BinaryIO
 
+from streamclust.domain.story import Incomplete
 from streamclust.export.rows import Cell, Table
 from streamclust.formats.exported import guarded
-from streamclust.story import Incomplete
 
 SHEET_ROWS = 1_048_575  # Excel's limit, less the header
 _ROWS_AT_ONCE = 1000

@@ -9,7 +9,7 @@ from typing import Any
 
 import msgspec
 
-from streamclust.category import Categories, Category
+from streamclust.domain.category import Categories, Category
 from streamclust.errors import UserError
 from streamclust.formats.encodings import guess_encoding
 

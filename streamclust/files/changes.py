@@ -3,8 +3,8 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 
+from streamclust.domain.message import Message
 from streamclust.files.spool import SpooledNumbers
-from streamclust.message import Message
 
 
 def stage(message: Message) -> int:

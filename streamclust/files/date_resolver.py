@@ -4,10 +4,10 @@ from collections.abc import Iterable, Iterator
 from datetime import UTC, tzinfo
 from typing import Any, TypeVar
 
+from streamclust.domain.message import Message
 from streamclust.errors import UserError
 from streamclust.files.remarks import Remarks
 from streamclust.formats.times import AmbiguousDate, DateOrder, read_time, shown_order
-from streamclust.message import Message
 
 _MAX_WAITING = 200_000  # rows held back for a date that settles the order
 _FIX = "give --date-order dmy (day first) or mdy (month first)"

@@ -10,7 +10,7 @@ from itertools import chain, islice
 from streamclust.files.headers import HEADER_ROWS, TOP_ROWS, Header, find_header, named_header, no_header
 from streamclust.files.lines import RowBatch, whole_lines
 from streamclust.files.remarks import Remarks
-from streamclust.files.table import Table
+from streamclust.files.table import TableRows
 from streamclust.formats.columns import Column, is_typed
 from streamclust.formats.fields import Stamp
 
@@ -52,7 +52,7 @@ def read_csv(
 
     # A batch ends with its block, so that the rows of a slow pipe are not kept waiting.
     rows = islice(_split(lines(), delimiter, remarks), header.row + 1, None)
-    yield from Table(header, stamp, remarks, delimiter).read(rows, has_more=lambda: bool(unread))
+    yield from TableRows(header, stamp, remarks, delimiter).read(rows, has_more=lambda: bool(unread))
 
 
 def _top_rows(head: bytes, delimiter: str, count: int = HEADER_ROWS) -> list[list[str]]:

@@ -2,10 +2,10 @@
 
 from collections.abc import Iterable, Iterator
 
+from streamclust.domain.message import Message
 from streamclust.files.remarks import Remarks
 from streamclust.formats.fields import MAX_TEXT, Rejected
 from streamclust.formats.records import MAX_RECORD
-from streamclust.message import Message
 
 # What every reader yields. None stands for a skipped row, so that the rows after it keep their numbers.
 RowBatch = list[Message | None]

@@ -10,6 +10,7 @@ from tarfile import TarError
 from typing import Any, BinaryIO
 from zipfile import BadZipFile
 
+from streamclust.domain.message import Message
 from streamclust.errors import UserError
 from streamclust.files.blocks import Blocks
 from streamclust.files.contents import Contents
@@ -20,7 +21,6 @@ from streamclust.files.remarks import Remarks
 from streamclust.files.row_ids import with_lasting_ids, with_row_numbers
 from streamclust.formats.fields import check_mapping
 from streamclust.formats.times import DateOrder, read_zone
-from streamclust.message import Message
 
 
 def read_messages(path: Path | str, fields: Mapping[str, str] | None = None) -> Iterator[list[Message]]:

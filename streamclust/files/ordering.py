@@ -5,10 +5,10 @@ import operator
 from collections.abc import Iterable, Iterator
 from itertools import chain, islice
 
+from streamclust.domain.message import Message
 from streamclust.files.changes import after_their_posts
 from streamclust.files.remarks import Remarks
 from streamclust.files.spool import Extents, Spool
-from streamclust.message import Message
 
 BATCH = 4096
 RUN = 100_000  # messages sorted in memory at once

@@ -3,9 +3,9 @@
 import secrets
 from collections.abc import Iterable, Iterator
 
+from streamclust.domain.message import Message, content_id
 from streamclust.files.lines import RowBatch
 from streamclust.files.spool import SpooledNumbers
-from streamclust.message import Message, content_id
 
 
 def with_row_numbers(batches: Iterable[RowBatch]) -> Iterator[list[Message]]:

@@ -10,6 +10,7 @@ from typing import Any
 
 import msgspec
 
+from streamclust.domain.message import Message
 from streamclust.files.headers import Header, judged, no_header
 from streamclust.files.lines import RowBatch, kept
 from streamclust.files.ordering import BATCH
@@ -19,14 +20,13 @@ from streamclust.formats.columns import SAMPLE, describe
 from streamclust.formats.extras import READERS, as_extra, take_fields
 from streamclust.formats.fields import NOTHING, FieldValues, Rejected, Stamp, bare, encodable, to_message
 from streamclust.formats.quirks import mends_for
-from streamclust.message import Message
 
 _ROUNDED_ID = re.compile(r"\d[.,]\d+E\+\d+", re.IGNORECASE)  # how a spreadsheet saves a long number
 _DAY_NUMBER = re.compile(r"[3-6]\d{4}(?:[.,]\d+)?")  # and a date in a cell that lost its format
 _DAY_ZERO = datetime(1899, 12, 30)
 
 
-class Table:
+class TableRows:
     """The rows below one header. Those of a CSV file come with their `delimiter`."""
 
     def __init__(self, header: Header, stamp: Stamp, remarks: Remarks, delimiter: str | None = None) -> None:
@@ -140,14 +140,14 @@ class Table:
 
 def typed_table(
     names: list[str], rows: Iterator[list[str]], fields: Mapping[str, str], stamp: Stamp, remarks: Remarks
-) -> tuple[Table, Iterator[list[str]]]:
+) -> tuple[TableRows, Iterator[list[str]]]:
     """A table whose names stand apart from its rows, and all those rows."""
     top = list(islice(rows, SAMPLE))
     header = judged(names, top, fields)
     if not header.has_posts:
         raise no_header([names], fields)
     remarks.unit = "row"
-    return Table(header, stamp, remarks), chain(top, rows)
+    return TableRows(header, stamp, remarks), chain(top, rows)
 
 
 def numbered(rows: Iterable[list[str]], remarks: Remarks, first: int = 1) -> Iterator[list[str]]:

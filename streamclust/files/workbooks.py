@@ -10,7 +10,7 @@ from streamclust.files.headers import TOP_ROWS, find_header, named_header, no_he
 from streamclust.files.lines import RowBatch
 from streamclust.files.remarks import Remarks
 from streamclust.files.sheet_reader import read_sheets
-from streamclust.files.table import Table, numbered, spell
+from streamclust.files.table import TableRows, numbered, spell
 from streamclust.formats.fields import Stamp
 
 MAX_WORKBOOK = 1 << 30  # bytes, unpacked; a sheet is read into memory whole
@@ -37,7 +37,7 @@ def read_workbook(
             if (is_named or may_guess) and (header := find_header(top, fields)):
                 has_table = True
                 data = chain(top[header.row + 1 :], rows)
-                yield from Table(header, stamp, remarks).read(numbered(data, remarks, header.row + 2))
+                yield from TableRows(header, stamp, remarks).read(numbered(data, remarks, header.row + 2))
             else:
                 widest.append(max(top, key=lambda cells: sum(map(bool, cells))))
                 left_out.append(f"left out the sheet {remarks.sheet!r}, which has no text column")

@@ -4,10 +4,10 @@ import json
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
+from streamclust.domain.message import SECONDS_END
 from streamclust.formats.exported import GUESS_COLUMN
 from streamclust.formats.fields import MAX_NAME, FieldValues, find_record_fields
 from streamclust.formats.spellings import read_count, read_flag, read_tone
-from streamclust.message import SECONDS_END
 
 MAX_COLUMNS = 300  # of one message's `extra`
 MAX_VALUE = 8_000  # characters

@@ -8,6 +8,7 @@ from contextlib import suppress
 from typing import Any, NamedTuple
 from urllib.parse import urljoin, urlsplit
 
+from streamclust.domain.message import Message
 from streamclust.errors import UserError
 from streamclust.formats.encodings import JUDGED, guess_encoding
 from streamclust.formats.fields import (
@@ -17,11 +18,10 @@ from streamclust.formats.fields import (
     shortened,
     stamp_if_readable,
 )
-from streamclust.formats.json_values import Page, word
+from streamclust.formats.json_values import Envelope, word
 from streamclust.formats.platforms import json_feed
 from streamclust.formats.records import parse
 from streamclust.formats.times import read_time
-from streamclust.message import Message
 from streamclust.text.cleaning import html_text
 
 MAX_FEED = 32 << 20  # bytes; a feed is parsed whole
@@ -38,7 +38,7 @@ class NotAFeed(UserError):
         super().__init__(text, code="source_no_feed")
 
 
-class Feed(NamedTuple):
+class ParsedFeed(NamedTuple):
     """`outcomes` has one item for each entry, in the feed's order. `is_whole` is false if it was cut off."""
 
     title: str
@@ -46,7 +46,7 @@ class Feed(NamedTuple):
     is_whole: bool = True
 
 
-def read_feed(data: bytes, url: str = "", content_type: str = "") -> Feed:
+def read_feed(data: bytes, url: str = "", content_type: str = "") -> ParsedFeed:
     """Read a feed's bytes. Nothing is fetched or opened, whatever they say.
 
     Args:
@@ -57,7 +57,7 @@ def read_feed(data: bytes, url: str = "", content_type: str = "") -> Feed:
         UserError: It is too large, or `NotAFeed`.
     """
     title, entries, is_whole = read_entries(data, url, content_type)
-    return Feed(title, [outcome(values, stamp_if_readable) for values in entries], is_whole)
+    return ParsedFeed(title, [outcome(values, stamp_if_readable) for values in entries], is_whole)
 
 
 def read_entries(data: bytes, url: str = "", content_type: str = "") -> tuple[str, list[FieldValues], bool]:
@@ -102,7 +102,7 @@ def _json_feed(data: bytes) -> tuple[str, list[FieldValues], bool]:
         feed = parse(data, MAX_FEED)
     except Rejected:
         raise NotAFeed("not a feed: the JSON is broken") from None
-    if (items := json_feed.read(feed, Page())) is None:
+    if (items := json_feed.read(feed, Envelope())) is None:
         raise NotAFeed("not a feed: it is JSON, but not JSON Feed")
     return word(feed, "title"), items, True
 

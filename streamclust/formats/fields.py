@@ -7,10 +7,10 @@ from functools import lru_cache
 from hashlib import blake2b
 from typing import Any
 
+from streamclust.domain.message import Message
+from streamclust.domain.quoting import with_quote
 from streamclust.errors import UserError
 from streamclust.formats.times import read_time
-from streamclust.message import Message
-from streamclust.quoting import with_quote
 
 MAX_TEXT = 100_000  # characters
 MAX_NAME = 256  # of an id, author, source, place or label

@@ -9,10 +9,10 @@ from streamclust.formats.spellings import read_count
 JsonObject = dict[str, Any]
 
 
-class Page:
+class Envelope:
     """What the envelopes around a post say of it: its chat, and the users, tweets and places it refers to."""
 
-    def __init__(self, envelope: JsonObject | None = None, outer: "Page | None" = None) -> None:
+    def __init__(self, envelope: JsonObject | None = None, outer: "Envelope | None" = None) -> None:
         self.envelope = envelope or {}
         self._outer = outer
         self._indexes: dict[tuple[str, ...], dict[str, JsonObject]] = {}

@@ -11,11 +11,11 @@ import msgspec
 from msgspec import Meta
 from msgspec.structs import astuple
 
+from streamclust.domain.message import SECONDS_END, Message
 from streamclust.formats import platforms
 from streamclust.formats.exported import EXPORT_MARK
 from streamclust.formats.extras import READERS, as_extra, read_other_keys, reader_names
 from streamclust.formats.fields import MAX_KEYS, MAX_NAME, MAX_TEXT, MAX_URL, find_fields, is_small
-from streamclust.message import SECONDS_END, Message
 
 _SIMPLE_KEY = re.compile(r"[\w .@$-]+")  # msgspec takes no quotes or control characters in a field's name
 NOT_PLAIN = (msgspec.DecodeError, ValueError, RecursionError)

@@ -8,6 +8,7 @@ from typing import Any
 
 import msgspec
 
+from streamclust.domain.message import Message
 from streamclust.formats import platforms
 from streamclust.formats.columns import SAMPLE
 from streamclust.formats.exported import EXPORT_MARK, STORY_COLUMNS
@@ -22,13 +23,12 @@ from streamclust.formats.fields import (
     stamp_if_readable,
     to_message,
 )
-from streamclust.formats.json_values import JsonObject, Page, dig
+from streamclust.formats.json_values import Envelope, JsonObject, dig
 from streamclust.formats.paths import FieldPaths
 from streamclust.formats.plain import NOT_PLAIN, PlainDecoder
 from streamclust.formats.platforms.mastodon_events import MastodonEvents
 from streamclust.formats.platforms.quotable import QuotablePosts
 from streamclust.formats.record_columns import Layout, find_layout, replies_in
-from streamclust.message import Message
 
 __all__ = ["MAX_RECORD", "Decoder", "Rejected", "encode"]
 
@@ -84,7 +84,7 @@ class Decoder:
         if len(records) > 100 and all("text" in keys and platforms.MARKS.isdisjoint(keys) for keys in shapes):
             # There is little to settle, and such a file is read at a microsecond a line.
             records = [*records[::15], *shapes.values()]
-        found = list(islice(self._plain_records(records, Page(), MAX_ENVELOPES + 1), SAMPLE))
+        found = list(islice(self._plain_records(records, Envelope(), MAX_ENVELOPES + 1), SAMPLE))
         plain = [record for record in found if record is not None]
         if not found:
             return "columns: none; there are only texts"
@@ -140,7 +140,7 @@ class Decoder:
         outcomes: list[Message | Rejected] = []
         characters = 0
         try:
-            for values in self._posts(record, Page(), MAX_ENVELOPES):
+            for values in self._posts(record, Envelope(), MAX_ENVELOPES):
                 try:
                     outcomes.append(message := to_message(self._mastodon.identified(values), self._stamp))
                     # Each retweet repeats its original, so a page's texts can far outgrow the page.
@@ -154,7 +154,7 @@ class Decoder:
             return [Rejected("too_deep")]
         return outcomes
 
-    def _posts(self, value: Any, page: Page, depth: int) -> Iterator[FieldValues]:
+    def _posts(self, value: Any, page: Envelope, depth: int) -> Iterator[FieldValues]:
         if depth < 0:
             raise RecursionError
         if isinstance(value, list):
@@ -166,11 +166,11 @@ class Decoder:
             yield from posts
         elif inner := _contents(value):
             for part in inner:
-                yield from self._posts(part, Page(value, page), depth - 1)
+                yield from self._posts(part, Envelope(value, page), depth - 1)
         else:
             yield {}
 
-    def _plain_records(self, value: Any, page: Page, depth: int) -> Iterator[JsonObject | None]:
+    def _plain_records(self, value: Any, page: Envelope, depth: int) -> Iterator[JsonObject | None]:
         """The records inside envelopes, with None for each that is a platform's."""
         inner = value if isinstance(value, list) else []
         if isinstance(value, dict):
@@ -179,17 +179,17 @@ class Decoder:
             elif self._platform_posts(value, page) is not None:
                 yield None
             elif _is_envelope(value) and (inner := _contents(value)):
-                page = Page(value, page)
+                page = Envelope(value, page)
             else:
                 yield value
         for part in inner if depth else ():
             yield from self._plain_records(part, page, depth - 1)
 
-    def _platform_posts(self, record: JsonObject, page: Page) -> list[FieldValues] | None:
+    def _platform_posts(self, record: JsonObject, page: Envelope) -> list[FieldValues] | None:
         posts = platforms.read_post(record, page)
         return self._mastodon.read(record) if posts is None else posts
 
-    def _post(self, record: JsonObject, page: Page) -> list[FieldValues] | None:
+    def _post(self, record: JsonObject, page: Envelope) -> list[FieldValues] | None:
         """The record as a post or a delete, or None if it is neither."""
         mapped = self.mapping.find(record)
         if "text" not in mapped and (posts := self._platform_posts(record, page)) is not None:

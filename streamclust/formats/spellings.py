@@ -4,8 +4,8 @@ import re
 import unicodedata
 from typing import Any
 
+from streamclust.domain.message import Tone
 from streamclust.formats.times import AmbiguousDate, read_time
-from streamclust.message import Tone
 
 _MAX_LENGTH = 64
 _MAX_COUNT = 10**15

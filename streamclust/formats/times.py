@@ -6,8 +6,8 @@ from datetime import UTC, datetime, timedelta, tzinfo
 from typing import Any, Literal
 
 from streamclust.config import seconds
+from streamclust.domain.message import SECONDS_END
 from streamclust.errors import UserError
-from streamclust.message import SECONDS_END
 
 DateOrder = Literal["dmy", "mdy"]
 

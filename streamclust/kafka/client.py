@@ -10,9 +10,9 @@ from typing import Any, Self
 from kafka import KafkaAdminClient, KafkaProducer, errors
 
 from streamclust.config import Settings
+from streamclust.domain.topic import TopicUnavailable
 from streamclust.errors import UserError
 from streamclust.kafka import tls
-from streamclust.topic import Unavailable
 
 MAX_RECORD_BYTES = 1_000_000  # a broker's own limit is 1 MiB unless raised
 _LEAST_RECORD_BYTES = 10_000  # a topic that takes less than this is a mistake, to be reported
@@ -50,9 +50,11 @@ def client_options(settings: Settings) -> dict[str, Any]:
 
 
 def _tokens(settings: Settings) -> Any:
-    from streamclust.kafka.oauth import Tokens  # with an HTTP client, which `feed` can mostly do without
+    from streamclust.kafka.oauth import (
+        TokenProvider,  # with an HTTP client, which `feed` can mostly do without
+    )
 
-    return _token_providers.setdefault(repr(settings), Tokens(settings))
+    return _token_providers.setdefault(repr(settings), TokenProvider(settings))
 
 
 def connect(settings: Settings, **options: Any) -> KafkaAdminClient:
@@ -66,7 +68,7 @@ def connect(settings: Settings, **options: Any) -> KafkaAdminClient:
     except errors.KafkaError as error:
         cause = causes.commonest() or str(error)
         advice = _advice(cause, settings)
-        raise Unavailable(f"cannot reach Kafka at {settings.kafka} ({cause}); {advice}") from None
+        raise TopicUnavailable(f"cannot reach Kafka at {settings.kafka} ({cause}); {advice}") from None
     finally:
         _connections.removeFilter(causes)
 
@@ -113,7 +115,7 @@ def translated() -> Iterator[None]:
     try:
         yield
     except errors.KafkaError as error:
-        raise Unavailable(f"Kafka: {error}") from error
+        raise TopicUnavailable(f"Kafka: {error}") from error
 
 
 class Refusal:
@@ -147,7 +149,7 @@ class Producer:
                         admin.create_topics({self.topic: {"num_partitions": new_partitions}})
                     admin.wait_for_topics([self.topic])
             except errors.KafkaError as error:
-                raise Unavailable(f"cannot write to the topic {self.topic!r}: {error}") from None
+                raise TopicUnavailable(f"cannot write to the topic {self.topic!r}: {error}") from None
 
     def __enter__(self) -> Self:
         return self
@@ -179,7 +181,7 @@ class Producer:
 
     def flush(self) -> None:
         if not self._sent and (reason := self._refusal.reason()):
-            raise Unavailable(reason)
+            raise TopicUnavailable(reason)
         deadline = time.monotonic() + _DELIVERY
         for future, _ in self._sent:
             # The client's flush has no end if no broker ever answers, and fails if a batch is split.
@@ -204,7 +206,7 @@ class Producer:
             )
         return self._client
 
-    def _failed(self, error: Exception) -> Unavailable:
+    def _failed(self, error: Exception) -> TopicUnavailable:
         """One refusal leaves an idempotent client dead, so the next record gets a new one."""
         if isinstance(error, errors.MessageSizeTooLargeError):
             # Small records fail along with the large one.
@@ -212,7 +214,7 @@ class Producer:
             self.max_bytes = max(min(largest * 3 // 4, self.max_bytes), _LEAST_RECORD_BYTES)
         self._close()
         self._refusal = Refusal(f"Kafka did not take every record for {self.topic!r}: {error}")
-        return Unavailable(self._refusal.reason())
+        return TopicUnavailable(self._refusal.reason())
 
     def _close(self) -> None:
         client, self._client, self._sent, self._buffered = self._client, None, [], 0

@@ -16,11 +16,11 @@ from kafka import ConsumerRebalanceListener, KafkaConsumer, TopicPartition, erro
 from kafka.coordinator.assignors.sticky.sticky_assignor import StickyPartitionAssignor
 
 from streamclust.config import Settings, seconds
+from streamclust.domain.topic import Lane, RecordBatch, Share, TopicUnavailable
 from streamclust.errors import UserError
 from streamclust.kafka import client
-from streamclust.kafka.reader import TIMEOUT_MS, Reader
+from streamclust.kafka.reader import TIMEOUT_MS, PartitionReader
 from streamclust.kafka.registry import Registry
-from streamclust.topic import Batch, Lane, Share, Unavailable
 
 log = logging.getLogger(__name__)
 
@@ -89,7 +89,7 @@ class KafkaTopic:
         self.name, self._settings, self._group = name, settings, group
         self._registry = Registry(settings) if settings.schema_registry else None
         self._admin = client.connect(settings, request_timeout_ms=TIMEOUT_MS)
-        self._readers: dict[Lane, Reader] = {}
+        self._readers: dict[Lane, PartitionReader] = {}
         self._refusals: dict[Lane, client.Refusal] = {}
         self._read_id = self._id = ""
         self._total = 0
@@ -135,7 +135,7 @@ class KafkaTopic:
     def trouble(self) -> str | None:
         """A partition without a leader is none, as long as another can be read."""
         failure = self._failure
-        if isinstance(failure, Unavailable):
+        if isinstance(failure, TopicUnavailable):
             return f"Kafka does not answer: {failure}"
         if failure and not isinstance(failure, errors.RetriableError):
             return f"Kafka: {failure}"
@@ -154,7 +154,7 @@ class KafkaTopic:
 
     def offsets_at(self, partitions: Collection[int], since: float) -> dict[int, int]:
         if missing := self._away.intersection(partitions):
-            raise Unavailable(
+            raise TopicUnavailable(
                 f"Kafka: partitions {sorted(missing)} of {self.name!r} have no leader that answers"
             )
         places = [TopicPartition(self.name, partition) for partition in partitions]
@@ -170,14 +170,14 @@ class KafkaTopic:
                 offsets[place.partition] = self._search_tail(place.partition, ends[place] - 1, since)
         return offsets
 
-    def read(self, lane: Lane, offsets: Mapping[int, int], wait: float) -> list[Batch]:
+    def read(self, lane: Lane, offsets: Mapping[int, int], wait: float) -> list[RecordBatch]:
         try:
             with client.translated():
                 batches = self._reader(lane).read(offsets, wait)
             if self._registry:
                 unframe = self._registry.unframe
                 batches = [batch._replace(records=[*map(unframe, batch.records)]) for batch in batches]
-        except Unavailable as error:
+        except TopicUnavailable as error:
             self._refusals[lane] = client.Refusal(str(error))
             raise
         for batch in batches:
@@ -196,13 +196,13 @@ class KafkaTopic:
             start = batches[0].end
         return start
 
-    def _reader(self, lane: Lane) -> Reader:
+    def _reader(self, lane: Lane) -> PartitionReader:
         if self._reconnected.is_set():
             for reader in self._readers.values():
                 reader.move_to(self._fetcher())
             self._reconnected.clear()
         if lane not in self._readers:
-            self._readers[lane] = Reader(self._fetcher(), self.name)
+            self._readers[lane] = PartitionReader(self._fetcher(), self.name)
         return self._readers[lane]
 
     def _fetcher(self) -> KafkaConsumer:

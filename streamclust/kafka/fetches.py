@@ -11,7 +11,7 @@ from kafka.consumer.fetcher import Fetcher
 from numpy.typing import NDArray
 
 from streamclust.compiled import inner
-from streamclust.topic import PlainRecord, Record
+from streamclust.domain.topic import PlainRecord, Record
 
 _FEWEST = 4  # records in a batch, below which the client reads them sooner than compiled code is called
 _SMALLEST = 7  # bytes that a record takes

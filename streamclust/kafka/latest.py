@@ -7,11 +7,11 @@ from contextlib import closing
 from kafka import TopicPartition
 
 from streamclust.config import Settings
+from streamclust.domain.topic import Record, TopicUnavailable
 from streamclust.kafka import client
 from streamclust.kafka.consumer import new_consumer
-from streamclust.kafka.reader import TIMEOUT_MS, Reader
+from streamclust.kafka.reader import TIMEOUT_MS, PartitionReader
 from streamclust.kafka.registry import Registry
-from streamclust.topic import Record, Unavailable
 
 
 def latest_records(settings: Settings, count: int, most_bytes: int) -> list[Record]:
@@ -27,7 +27,7 @@ def latest_records(settings: Settings, count: int, most_bytes: int) -> list[Reco
                 {place.partition: offset for place, offset in ask(places, TIMEOUT_MS).items()}
                 for ask in (consumer.beginning_offsets, consumer.end_offsets)
             )
-            reader, deadline = Reader(consumer, settings.topic), time.monotonic() + TIMEOUT_MS / 1000
+            reader, deadline = PartitionReader(consumer, settings.topic), time.monotonic() + TIMEOUT_MS / 1000
             while (
                 records := _read(reader, _starts(firsts, ends, count), ends, most_bytes, deadline)
             ) is None:
@@ -48,13 +48,17 @@ def _starts(firsts: Mapping[int, int], ends: Mapping[int, int], count: int) -> d
 
 
 def _read(
-    reader: Reader, offsets: dict[int, int], ends: Mapping[int, int], most_bytes: int, deadline: float
+    reader: PartitionReader,
+    offsets: dict[int, int],
+    ends: Mapping[int, int],
+    most_bytes: int,
+    deadline: float,
 ) -> list[Record] | None:
     """Up to the ends, since a post's deletion may be the very last record. None if it is too large."""
     records: list[Record] = []
     while offsets:
         if time.monotonic() > deadline:
-            raise Unavailable("Kafka did not give the latest records in time")
+            raise TopicUnavailable("Kafka did not give the latest records in time")
         for batch in reader.read(offsets, 0.2):
             records += batch.records
             most_bytes -= sum(len(record.value or b"") for record in batch.records)

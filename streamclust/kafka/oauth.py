@@ -28,7 +28,7 @@ class NoToken(errors.KafkaConnectionError):
         return f"no token from kafka_token_url: {self.args[0]}"
 
 
-class Tokens(AbstractTokenProvider):
+class TokenProvider(AbstractTokenProvider):
     """A token serves for half its life, so a connection that logs in again before its end gets a new one."""
 
     def __init__(self, settings: Settings) -> None:

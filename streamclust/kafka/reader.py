@@ -6,13 +6,13 @@ from typing import Any
 from kafka import KafkaConsumer, TopicPartition, errors
 from kafka.consumer.fetcher import Fetcher
 
+from streamclust.domain.topic import BATCH_RECORDS, RecordBatch
 from streamclust.kafka.fetches import Fetch
-from streamclust.topic import BATCH_RECORDS, Batch
 
 TIMEOUT_MS = 5000
 
 
-class Reader:
+class PartitionReader:
     """A partition that a call leaves out is paused, so what was fetched ahead of it is kept for later."""
 
     def __init__(self, consumer: KafkaConsumer, topic: str) -> None:
@@ -20,7 +20,7 @@ class Reader:
         # Offsets that the log no longer has, each with where it parts from the one we read, if that is known.
         self._gaps: dict[TopicPartition, tuple[int, Any]] = {}
 
-    def read(self, offsets: Mapping[int, int], wait: float) -> list[Batch]:
+    def read(self, offsets: Mapping[int, int], wait: float) -> list[RecordBatch]:
         starts = {TopicPartition(self._topic, partition): start for partition, start in offsets.items()}
         if not (gaps := self._gaps_at(starts)):
             try:
@@ -44,7 +44,7 @@ class Reader:
                 consumer._subscription.seek(place, state.position)
         former.close(timeout_ms=1000)
 
-    def _fetch(self, starts: Mapping[TopicPartition, int], wait: float) -> list[Batch]:
+    def _fetch(self, starts: Mapping[TopicPartition, int], wait: float) -> list[RecordBatch]:
         consumer = self.consumer
         assigned = consumer.assignment()
         if not assigned.issuperset(starts):
@@ -59,18 +59,20 @@ class Reader:
         records = consumer.poll(wait * 1000, BATCH_RECORDS)
         # The position also passes transaction markers and compacted records.
         return [
-            Batch(place.partition, start, end, records.get(place, ()))
+            RecordBatch(place.partition, start, end, records.get(place, ()))
             for place, start in starts.items()
             if (end := self._position(place)) > start
         ]
 
-    def _gaps_at(self, starts: Mapping[TopicPartition, int]) -> list[Batch]:
+    def _gaps_at(self, starts: Mapping[TopicPartition, int]) -> list[RecordBatch]:
         """Go on from where a truncated log parts from the one we read, else from the earliest record."""
         met = {place: fork for place, (at, fork) in self._gaps.items() if starts.get(place) == at}
         earliest = self.consumer.beginning_offsets(list(met), TIMEOUT_MS) if met else {}
         self._gaps = {place: gap for place, gap in self._gaps.items() if place not in starts}
         return [
-            Batch(place.partition, starts[place], fork.offset if fork else earliest[place], (), lost=True)
+            RecordBatch(
+                place.partition, starts[place], fork.offset if fork else earliest[place], (), lost=True
+            )
             for place, fork in met.items()
         ]
 

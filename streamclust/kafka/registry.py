@@ -13,8 +13,8 @@ import httpx
 import msgspec
 
 from streamclust.config import Settings
+from streamclust.domain.topic import PlainRecord, Record, TopicUnavailable
 from streamclust.kafka import tls
-from streamclust.topic import PlainRecord, Record, Unavailable
 
 log = logging.getLogger(__name__)
 
@@ -66,7 +66,7 @@ class Registry:
         """A value that cannot be decoded stays as it is, to be rejected with its own bytes.
 
         Raises:
-            Unavailable: The registry cannot say what the schema is, so the record has to wait.
+            TopicUnavailable: The registry cannot say what the schema is, so the record has to wait.
         """
         value = record.value
         if not value or value[0] or len(value) < _FRAME_BYTES:
@@ -114,13 +114,13 @@ class Registry:
         try:
             reply = self._http.get(f"{self._url}/{path}")
         except (httpx.HTTPError, httpx.InvalidURL) as error:
-            raise Unavailable(f"The Schema Registry does not answer: {error}") from None
+            raise TopicUnavailable(f"The Schema Registry does not answer: {error}") from None
         if reply.is_success and (schema := _read(reply, _Schema)):
             return schema
         # A bare 404 is from a wrong address or a proxy, and says nothing of the schema.
         if reply.status_code == 404 and (no := _read(reply, _Refusal)) and no.error_code in _NOT_FOUND:
             raise _Unusable("the registry does not have it")
-        raise Unavailable(
+        raise TopicUnavailable(
             f"The Schema Registry answered {reply.status_code} {reply.reason_phrase} and gave no schema; "
             "check schema_registry, its user and its password"
         )

@@ -5,13 +5,13 @@ from collections.abc import Sequence
 from contextlib import ExitStack
 
 from streamclust.config import Settings
+from streamclust.domain.message import Message
 from streamclust.formats.records import encode
 from streamclust.kafka.client import Producer
-from streamclust.message import Message
 
 
 class KafkaWriter:
-    """The `Writer` protocol. All goes to the first partition, so an edit never overtakes its post."""
+    """The `TopicWriter` protocol. All goes to the first partition, so an edit never overtakes its post."""
 
     def __init__(self, settings: Settings) -> None:
         self.place, self._settings = f"the topic {settings.topic}", settings

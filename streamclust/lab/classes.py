@@ -21,7 +21,7 @@ _TERMS_IN_A_CLASS = 8  # on average, where a vocabulary is too small for the usu
 _FEWEST_SHARED = 200  # terms, for a map from one space to another
 
 
-class Grouping:
+class ClassMaker:
     """Makes models of one vocabulary, with any number of classes."""
 
     def __init__(self, stems: Stems, seed: int = 0) -> None:

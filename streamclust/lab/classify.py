@@ -6,11 +6,11 @@ import msgspec
 import numpy as np
 from scipy import sparse
 
+from streamclust.domain.message import Message
 from streamclust.errors import UserError
 from streamclust.lab import scores
 from streamclust.lab.bag import Bag, tfidf
 from streamclust.lab.geometry import cosine_blocks
-from streamclust.message import Message
 from streamclust.text.tokens import Tokenizer
 from streamclust.text.vocabulary import Vocabulary
 

@@ -9,6 +9,7 @@ import msgspec
 import numpy as np
 from sklearn.metrics import adjusted_rand_score, silhouette_score
 
+from streamclust.domain.message import Message
 from streamclust.errors import UserError
 from streamclust.lab import scores
 from streamclust.lab.corpus import Corpus
@@ -17,7 +18,6 @@ from streamclust.lab.geometry import cosines
 from streamclust.lab.methods import BATCH_METHODS, cluster
 from streamclust.lab.plan import Method, Plan
 from streamclust.lab.scores import Labels
-from streamclust.message import Message
 
 _SILHOUETTE_SAMPLE = 3_000
 _WARM_UP = 20  # messages

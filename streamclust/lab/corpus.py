@@ -5,12 +5,12 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from streamclust.config import Settings
+from streamclust.domain.message import Message
 from streamclust.errors import UserError
 from streamclust.lab import scores
 from streamclust.lab.bag import LSI_DIMENSIONS, Bag, lsi, tfidf
 from streamclust.lab.geometry import Matrix
 from streamclust.lab.plan import Space
-from streamclust.message import Message
 from streamclust.text.analyzer import Analyzer
 
 

@@ -23,7 +23,7 @@ _SAMPLE = 3_000  # messages from which K is estimated
 _BATCH = 5_000
 
 
-class Clustering(NamedTuple):
+class MethodResult(NamedTuple):
     """`parameters` are those that were used; `memberships` are each message's shares of fuzzy clusters."""
 
     labels: Labels
@@ -31,11 +31,11 @@ class Clustering(NamedTuple):
     memberships: list[dict[int, float]] | None = None
 
 
-def cluster(corpus: Corpus, plan: Plan) -> Clustering:
+def cluster(corpus: Corpus, plan: Plan) -> MethodResult:
     """Run one method. A message without words gets no cluster from a batch method."""
     if plan.method == "stream":
         granularity = corpus.settings.granularity if plan.granularity is None else plan.granularity
-        return Clustering(stream(corpus, granularity)[0], {"granularity": granularity})
+        return MethodResult(stream(corpus, granularity)[0], {"granularity": granularity})
     if not (plan.k or plan.estimate_k or (plan.method == "hierarchical" and plan.cutoff is not None)):
         plan = replace(plan, k=scores.count(corpus.labels) or None)
     run, usual_space, parameters = BATCH_METHODS[plan.method]
@@ -48,7 +48,7 @@ def cluster(corpus: Corpus, plan: Plan) -> Clustering:
     labels[worded] = found.labels
     shares = dict(zip(worded.tolist(), found.memberships or (), strict=False))
     memberships = [shares.get(row, {}) for row in range(len(labels))] if shares else None
-    return Clustering(labels, {"vectors": space, **found.parameters}, memberships)
+    return MethodResult(labels, {"vectors": space, **found.parameters}, memberships)
 
 
 def stream(
@@ -72,48 +72,48 @@ def stream(
     return stories, macros
 
 
-def _kmeans(vectors: Matrix, plan: Plan) -> Clustering:
+def _kmeans(vectors: Matrix, plan: Plan) -> MethodResult:
     k = _k(vectors, plan, _estimate_k)
     require_room(k * vectors.shape[1], f"{k:,} centres", "lower --k, or use --vectors lsi")
     # With few centres one bad start spoils the result, and more starts are cheap.
     starts = max(1, min(10, 100 // k))
-    return Clustering(KMeans(k, n_init=starts, random_state=plan.seed).fit_predict(vectors), {"k": k})
+    return MethodResult(KMeans(k, n_init=starts, random_state=plan.seed).fit_predict(vectors), {"k": k})
 
 
-def _hierarchical(vectors: Matrix, plan: Plan) -> Clustering:
+def _hierarchical(vectors: Matrix, plan: Plan) -> MethodResult:
     given = {name: value for name, value in (("k", plan.k), ("cutoff", plan.cutoff)) if value is not None}
     stop: dict[str, Any] = given or {"cutoff": _CUTOFF}
-    return Clustering(Hierarchy.of(vectors).cut(**stop), stop)
+    return MethodResult(Hierarchy.of(vectors).cut(**stop), stop)
 
 
-def _dbscan(vectors: Matrix, plan: Plan) -> Clustering:
+def _dbscan(vectors: Matrix, plan: Plan) -> MethodResult:
     # Where LSI has cut dimensions away, all messages lie nearer to each other.
     usual = 0.3 if plan.vectors == "lsi" and vectors.shape[1] == LSI_DIMENSIONS else 0.55
     eps, min_points = usual if plan.eps is None else plan.eps, plan.min_points or 3
-    return Clustering(density.dbscan(vectors, eps, min_points), {"eps": eps, "min_points": min_points})
+    return MethodResult(density.dbscan(vectors, eps, min_points), {"eps": eps, "min_points": min_points})
 
 
-def _optics(vectors: Matrix, plan: Plan) -> Clustering:
+def _optics(vectors: Matrix, plan: Plan) -> MethodResult:
     eps, min_points = 0.8 if plan.eps is None else plan.eps, plan.min_points or 5
-    return Clustering(density.optics(vectors, eps, min_points), {"eps": eps, "min_points": min_points})
+    return MethodResult(density.optics(vectors, eps, min_points), {"eps": eps, "min_points": min_points})
 
 
-def _fcm(vectors: Matrix, plan: Plan) -> Clustering:
+def _fcm(vectors: Matrix, plan: Plan) -> MethodResult:
     fuzziness = plan.fuzziness or 1.1
     k = _k(vectors, plan, lambda sample: fuzzy.choose_k(sample, fuzziness, plan.seed))
     require_room(5 * k * max(vectors.shape), f"memberships in {k:,} clusters", "lower --k, or use kmeans")
     found = fuzzy.partition(vectors, k, fuzziness, plan.seed)
     parameters = {"k": k, "fuzziness": round(found.fuzziness, 3), "crispness": round(found.crispness, 3)}
-    return Clustering(found.shares.argmax(axis=1), parameters, found.memberships())
+    return MethodResult(found.shares.argmax(axis=1), parameters, found.memberships())
 
 
-def _birch(vectors: Matrix, plan: Plan) -> Clustering:
+def _birch(vectors: Matrix, plan: Plan) -> MethodResult:
     """BIRCH sums near messages up in one pass; its sums are then merged as in `hierarchical`."""
     size, width = vectors.shape
     require_room(4 * size * width, f"a tree of {size:,} messages", "use --vectors lsi, or kmeans")
     k = _k(vectors, plan, _estimate_k)
     tree = Birch(threshold=_BIRCH_RADIUS, n_clusters=None).fit(vectors)
-    return Clustering(Hierarchy.of(unit(tree.subcluster_centers_)).cut(k=k)[tree.labels_], {"k": k})
+    return MethodResult(Hierarchy.of(unit(tree.subcluster_centers_)).cut(k=k)[tree.labels_], {"k": k})
 
 
 def _k(vectors: Matrix, plan: Plan, estimate: Callable[[Matrix], int]) -> int:
@@ -129,7 +129,7 @@ def _estimate_k(sample: Matrix) -> int:
 
 
 class BatchMethod(NamedTuple):
-    run: Callable[[Matrix, Plan], Clustering]
+    run: Callable[[Matrix, Plan], MethodResult]
     space: Space
     parameters: tuple[str, ...]
 

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from streamclust.errors import UserError
-from streamclust.extras import extra
+from streamclust.system.optional_imports import extra
 
 _FORMATS = (".png", ".svg", ".pdf")
 

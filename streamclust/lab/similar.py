@@ -6,11 +6,11 @@ import msgspec
 import numpy as np
 from scipy import sparse
 
+from streamclust.domain.message import Message
 from streamclust.engine import StoryView
 from streamclust.errors import UserError
 from streamclust.lab.bag import LSI_DIMENSIONS, Bag, lsi, tfidf
 from streamclust.lab.geometry import Matrix, unit
-from streamclust.message import Message
 from streamclust.text.tokens import Tokenizer
 
 _UNRELATED = 1e-3  # a cosine this small is rounding error

@@ -7,7 +7,7 @@ import numpy as np
 
 from streamclust.errors import UserError
 from streamclust.lab import methods, scores
-from streamclust.lab.classes import Grouping
+from streamclust.lab.classes import ClassMaker
 from streamclust.lab.classify import Classification
 from streamclust.lab.corpus import Corpus
 from streamclust.lab.plan import SMOOTHING
@@ -55,7 +55,7 @@ def by_clustering(corpus: Corpus) -> Judge:
 
 
 def sweep(
-    grouping: Grouping,
+    grouping: ClassMaker,
     judge: Judge,
     sizes: Sequence[int],
     factors: Sequence[float],

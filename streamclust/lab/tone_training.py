@@ -7,11 +7,11 @@ import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
+from streamclust.domain.message import TONES, Message, Tone
+from streamclust.domain.quoting import own_words
 from streamclust.errors import UserError
 from streamclust.lab.tone_fit import Examples, Fit, Freedom, Meanings
-from streamclust.message import TONES, Message, Tone
 from streamclust.numbering import firsts_of
-from streamclust.quoting import own_words
 from streamclust.text.analyzer import Analyzer
 from streamclust.text.cleaning import body
 from streamclust.text.tone import tones_of

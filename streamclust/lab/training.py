@@ -12,9 +12,9 @@ from gensim.models.callbacks import CallbackAny2Vec
 from numpy.typing import NDArray
 
 from streamclust.config import Settings
+from streamclust.domain.message import Message
 from streamclust.errors import UserError
 from streamclust.lab.stems import Stems
-from streamclust.message import Message
 from streamclust.text.classes import ClassModel
 from streamclust.text.scan import HANDLE, LINK
 from streamclust.text.tokens import Tokenizer, stem

@@ -7,13 +7,13 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 
 from streamclust.config import Settings, seconds
+from streamclust.domain.topic import TopicWriter
 from streamclust.live.addresses import setting_addresses
 from streamclust.live.network import Turns
-from streamclust.live.reading import Reading, Shared
+from streamclust.live.reading import Shared, SourceRunner
 from streamclust.store import sources
 from streamclust.store.connection import FAILURES, Client, hang_up
-from streamclust.store.sources import Entry, Lease, NotOurs
-from streamclust.topic import Writer
+from streamclust.store.sources import Lease, ListedSource, NotOurs
 
 log = logging.getLogger(__name__)
 
@@ -24,11 +24,11 @@ _THREADS = 64  # they wait for Redis, disks and name servers, and a few slow one
 class Collector:
     """Any number may run. One reads the sources, and the others wait to take over."""
 
-    def __init__(self, client: Client, settings: Settings, writer: Writer) -> None:
+    def __init__(self, client: Client, settings: Settings, writer: TopicWriter) -> None:
         self._from_setting = setting_addresses(settings)
         lease = Lease(client, seconds(settings.failover))
         self._shared = Shared(settings, client, lease, writer, ThreadPoolExecutor(1), Turns())
-        self._readings: dict[Entry, asyncio.Task[None]] = {}
+        self._readings: dict[ListedSource, asyncio.Task[None]] = {}
         self._stopping = threading.Event()
         self._state = ""
 
@@ -54,7 +54,7 @@ class Collector:
             finally:
                 await self._read_only(set())
 
-    def _look(self) -> tuple[set[Entry], bool]:
+    def _look(self) -> tuple[set[ListedSource], bool]:
         """The sources to read, and whether no other collector can have moved their places meanwhile."""
         client = self._shared.client
         try:
@@ -78,7 +78,7 @@ class Collector:
             log.log(level, message)
         self._state = state
 
-    async def _read_only(self, entries: set[Entry]) -> None:
+    async def _read_only(self, entries: set[ListedSource]) -> None:
         over = [entry for entry, task in self._readings.items() if task.done() or entry not in entries]
         tasks = [self._readings.pop(entry) for entry in over]
         for task in tasks:
@@ -87,4 +87,4 @@ class Collector:
             if not isinstance(end, (asyncio.CancelledError, NotOurs, *FAILURES)):
                 log.error("A source stopped by a fault.", exc_info=end, extra={"source": entry.address.shown})
         for entry in entries - self._readings.keys():
-            self._readings[entry] = asyncio.create_task(Reading(entry, self._shared).run())
+            self._readings[entry] = asyncio.create_task(SourceRunner(entry, self._shared).run())

@@ -8,6 +8,7 @@ from urllib.parse import SplitResult, quote, unquote, urlsplit
 import httpx
 
 from streamclust.config import Settings
+from streamclust.domain.message import Message, text_sums
 from streamclust.errors import UserError
 from streamclust.formats.fields import Rejected
 from streamclust.formats.json_values import dig
@@ -16,7 +17,6 @@ from streamclust.live.addresses import MASTODON_PATH
 from streamclust.live.memory import Memory
 from streamclust.live.network import Network, Refused
 from streamclust.live.source import Batch, Batches, OtherKind, Source
-from streamclust.message import Message, text_sums
 
 LONGEST_PAUSE = 60  # seconds
 RECHECKED = 80  # of the latest statuses are read again at each poll, for their edits and deletes

@@ -11,6 +11,7 @@ from dataclasses import dataclass
 from urllib.parse import urlsplit
 
 from streamclust.config import DAY, Settings, seconds
+from streamclust.domain.topic import TopicWriter
 from streamclust.errors import UserError
 from streamclust.live.addresses import without_secrets
 from streamclust.live.bluesky import Bluesky
@@ -23,8 +24,7 @@ from streamclust.live.source import Batch, OtherKind, Source
 from streamclust.live.telegram import Telegram
 from streamclust.store import sources
 from streamclust.store.connection import FAILURES, Client
-from streamclust.store.sources import Entry, Lease, NotOurs, Report
-from streamclust.topic import Writer
+from streamclust.store.sources import Lease, ListedSource, NotOurs, SourceReport
 
 log = logging.getLogger(__name__)
 
@@ -43,17 +43,17 @@ class Shared:
     settings: Settings
     client: Client
     lease: Lease
-    writer: Writer
+    writer: TopicWriter
     writing: Executor
     turns: Turns
 
 
-class Reading:
-    def __init__(self, entry: Entry, shared: Shared) -> None:
+class SourceRunner:
+    def __init__(self, entry: ListedSource, shared: Shared) -> None:
         self._entry, self._shared = entry, shared
         self._network = Network(shared.turns, is_trusted=entry.origin != "api")
         self._kinds = [kind for kind in KINDS if kind.claims(urlsplit(entry.address.whole))]
-        self._report = Report()
+        self._report = SourceReport()
         self._breaks = 0  # failures since it last read steadily
 
     async def run(self) -> None:

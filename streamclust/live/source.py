@@ -9,10 +9,10 @@ from typing import ClassVar, TypeVar
 from urllib.parse import SplitResult
 
 from streamclust.config import Settings, seconds
+from streamclust.domain.message import Message, content_id, text_sums
 from streamclust.formats.fields import Rejected
 from streamclust.live.memory import Memory
 from streamclust.live.network import Network
-from streamclust.message import Message, content_id, text_sums
 from streamclust.store.sources import Address
 
 _PARSERS = ThreadPoolExecutor(3)  # more would only take the interpreter from the streams

@@ -6,11 +6,11 @@ from urllib.parse import SplitResult
 
 import httpx
 
+from streamclust.domain.message import Message
 from streamclust.errors import UserError
 from streamclust.formats.fields import Rejected, stamp_if_readable, to_message
 from streamclust.formats.spellings import read_count
 from streamclust.live.source import Batch, Batches, OtherKind, Source, parsed
-from streamclust.message import Message
 from streamclust.text.cleaning import html_text
 
 LONGEST_PAUSE = 60  # seconds
@@ -22,7 +22,7 @@ _POST = re.compile(r'<div\s+class="([^"<>]*)"\s+data-post="(\w+)/(\d{1,15})"')
 _TIME = re.compile(r'<time\s+datetime="([^"<>]*)"')
 
 
-class Page(NamedTuple):
+class Preview(NamedTuple):
     """`posts` are by number, and None stands for a notice such as "Channel created"."""
 
     posts: dict[int, Message | Rejected | None]
@@ -74,7 +74,7 @@ class Telegram(Source):
         self.place["last"] = max([last, *posts])
         return batch
 
-    async def _page(self, before: int | None = None) -> Page:
+    async def _page(self, before: int | None = None) -> Preview:
         url = httpx.URL(self.address)
         reply = await self.network.get(url.copy_set_param("before", before) if before else url)
         if b"tgme_channel_history" not in reply.body:
@@ -84,13 +84,13 @@ class Telegram(Source):
         return await parsed(read_page, reply.body.decode(errors="replace"))
 
 
-def read_page(html: str) -> Page:
+def read_page(html: str) -> Preview:
     _, *parts = _POST.split(html)
     posts = {
         int(number): None if "service_message" in classes else _post(channel.lower(), number, post)
         for classes, channel, number, post in zip(*[iter(parts)] * 4, strict=True)
     }
-    return Page(posts, "data-before=" in html)
+    return Preview(posts, "data-before=" in html)
 
 
 def _post(channel: str, number: str, html: str) -> Message | Rejected:

@@ -5,11 +5,11 @@ from typing import Any, Literal
 
 import narwhals as nw
 
-from streamclust.category import Breakdown
+from streamclust.domain.category import Breakdown
+from streamclust.domain.story import FrontPage, Story
 from streamclust.errors import UserError
 from streamclust.export import rows
 from streamclust.formats.exported import CATEGORY_COLUMN, EXPORT_MARK
-from streamclust.story import FrontPage, Story
 
 Library = Literal["pandas", "polars"]
 

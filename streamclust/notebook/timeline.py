@@ -6,11 +6,11 @@ from typing import Any
 
 import numpy as np
 
+from streamclust.domain.message import Message
+from streamclust.domain.story import Story
 from streamclust.engine.facts.rows import DATED
 from streamclust.engine.view.span import span
-from streamclust.extras import extra
-from streamclust.message import Message
-from streamclust.story import Story
+from streamclust.system.optional_imports import extra
 
 _STEPS = 60
 

@@ -2,8 +2,8 @@
 
 from html import escape
 
+from streamclust.domain.story import Story
 from streamclust.export.rows import moment
-from streamclust.story import Story
 
 _HEADER = ("Story", "Messages", "Tone", "Headline", "Keywords", "First seen (UTC)")
 

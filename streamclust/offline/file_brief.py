@@ -9,8 +9,8 @@ import numpy as np
 from streamclust.brief.asking import Asked
 from streamclust.brief.content import Brief
 from streamclust.brief.counting import count_brief, count_coverage
-from streamclust.category import AUTO
 from streamclust.config import Settings
+from streamclust.domain.category import AUTO
 from streamclust.engine import Engine, StoryView
 from streamclust.engine.categories.proposal import propose
 from streamclust.engine.intake.retention import Retention

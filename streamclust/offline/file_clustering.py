@@ -7,6 +7,8 @@ from typing import Any
 import numpy as np
 
 from streamclust.config import Settings
+from streamclust.domain.message import Message, concerning, version, withdrawals
+from streamclust.domain.story import Copies, FrontPage, Story, Totals
 from streamclust.engine import view_of
 from streamclust.engine.facts.rows import tones_of_messages
 from streamclust.engine.facts.story_log import Junk
@@ -14,10 +16,8 @@ from streamclust.engine.view.junk import VERDICTS
 from streamclust.export import MessageRow, message_rows
 from streamclust.history import History
 from streamclust.lab.plan import Plan
-from streamclust.message import Message, concerning, version, withdrawals
 from streamclust.offline.file_order import FileOrder
 from streamclust.second_core import TwoCoreAnalyzer
-from streamclust.story import Copies, FrontPage, Story, Totals
 from streamclust.text.analyzer import Analyzer
 
 _TEXTS_KEPT = 200  # of each story, to choose its quotes from

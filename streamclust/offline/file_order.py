@@ -6,10 +6,10 @@ from collections.abc import Iterable, Iterator
 from itertools import repeat
 from typing import Any
 
+from streamclust.domain.message import Message, Tone, version
 from streamclust.export import MessageRow
 from streamclust.files.message_file import MessageFile, MessageFiles
 from streamclust.formats.fields import encodable
-from streamclust.message import Message, Tone, version
 
 
 class FileOrder:

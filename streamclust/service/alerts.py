@@ -6,11 +6,11 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from streamclust.alert import Alert
 from streamclust.config import DAY, HOUR, Settings
 from streamclust.delivery import LONGEST_TRY, Destination, Letter, Undelivered, destinations, send
 from streamclust.delivery.through_apprise import service_of
-from streamclust.notice import notice_id, notice_of
+from streamclust.domain.alert import Alert
+from streamclust.domain.notice import notice_id, notice_of
 from streamclust.store import past_alerts, reader, subscriptions, turns
 from streamclust.store.alerts import LIFETIME, Outbox, Waiting
 from streamclust.store.connection import FAILURES, Client

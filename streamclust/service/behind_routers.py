@@ -11,17 +11,17 @@ from msgspec.structs import replace
 from numpy.typing import NDArray
 
 from streamclust.config import Settings
+from streamclust.domain.topic import BATCH_RECORDS, RecordBatch, Share, Topic
 from streamclust.service.clustered import ClusteredSubscription
 from streamclust.service.clustering import ClusteringJob, rewound
 from streamclust.service.parcels import IDLE, Parcel, home, query_sum
 from streamclust.service.picking import merge_times
 from streamclust.service.position import Inbox
-from streamclust.service.time_merge import Delivery, TimeMerge
+from streamclust.service.time_merge import Arrival, TimeMerge
 from streamclust.store.claimed import Claimed
 from streamclust.store.commits import Cursor
 from streamclust.store.connection import Client
 from streamclust.store.subscriptions import Subscription
-from streamclust.topic import BATCH_RECORDS, Batch, Share, Topic
 
 log = logging.getLogger(__name__)
 
@@ -100,7 +100,7 @@ class ParcelledSubscription(ClusteredSubscription):
             # A live router always lags a little, and a quiet subscription must not wait on that.
             slight = 0 if parcel.catching_up else BATCH_RECORDS
             self._is_behind[parcel.partition] = self._catching_up and parcel.lag > slight
-            deliveries = [Delivery(parcel.partition, *post) for post in parcel.posts if post[0] >= done]
+            deliveries = [Arrival(parcel.partition, *post) for post in parcel.posts if post[0] >= done]
             self._merge.put(parcel.partition, deliveries, merge_times(deliveries), read)
             if deliveries:
                 self._opened.append((offset, parcel.partition, parcel.end))
@@ -135,18 +135,18 @@ class RoutedClusteringJob(ClusteringJob):
         catching_up = is_requeried or claimed.checkpoint.report.catching_up
         return ParcelledSubscription(subscription, claimed, cursors, self.settings, catching_up)
 
-    def decode(self, batch: Batch) -> tuple[list[Delivery], NDArray[np.float64]]:
+    def decode(self, batch: RecordBatch) -> tuple[list[Arrival], NDArray[np.float64]]:
         deliveries, now = [], time.monotonic()
         for record in batch.records:
             try:
                 parcel = self._decode(record.value or b"")
-                deliveries.append(Delivery(batch.partition, record.offset, now, parcel))
+                deliveries.append(Arrival(batch.partition, record.offset, now, parcel))
             except (ValueError, RecursionError):
                 self.rejects.add(["not_routed"], str(self.settings.routed_topic), batch.partition, record)
         return deliveries, np.zeros(len(deliveries))
 
-    def pick(self, deliveries: list[Delivery]) -> dict[str, list[Delivery]]:
-        picked: dict[str, list[Delivery]] = {}
+    def pick(self, deliveries: list[Arrival]) -> dict[str, list[Arrival]]:
+        picked: dict[str, list[Arrival]] = {}
         for delivery in deliveries:
             picked.setdefault(delivery.content.subscription, []).append(delivery)
         if len(picked) > 1:

@@ -8,8 +8,8 @@ from msgspec import msgpack
 from streamclust.brief.asking import LAST, Asked
 from streamclust.brief.content import Brief
 from streamclust.config import Settings
+from streamclust.domain.schedule import Bookmark
 from streamclust.errors import UserError
-from streamclust.schedule import Bookmark
 from streamclust.store import subscriptions
 from streamclust.store.connection import connected
 

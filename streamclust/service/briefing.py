@@ -20,8 +20,8 @@ from streamclust import delivery
 from streamclust.brief.content import Brief
 from streamclust.config import HOUR, Settings
 from streamclust.delivery import Undelivered
+from streamclust.domain.schedule import Bookmark, Delivery, Schedule
 from streamclust.formats.times import read_zone
-from streamclust.schedule import Bookmark, Delivery, Schedule
 from streamclust.service.brief_child import Answer
 from streamclust.store import briefs, reader, subscriptions
 from streamclust.store.connection import FAILURES, Client

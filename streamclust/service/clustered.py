@@ -8,17 +8,17 @@ from typing import Any
 import numpy as np
 from msgspec.structs import replace
 
+from streamclust.domain.story import FrontPage
 from streamclust.engine.facts.marks import Erasures, marks_of
 from streamclust.engine.facts.rows import rows_of
 from streamclust.engine.intake.times import own_times
 from streamclust.service.position import Holding, Inbox, Position
-from streamclust.service.time_merge import Delivery
+from streamclust.service.time_merge import Arrival
 from streamclust.store.claimed import Claimed
 from streamclust.store.commits import Cursor
 from streamclust.store.erasures import ErasureList
-from streamclust.store.reader import HEARTBEAT, Report
+from streamclust.store.reader import HEARTBEAT, WorkerReport
 from streamclust.store.subscriptions import Subscription
-from streamclust.story import FrontPage
 
 _MOST_UNGROUPED = 0.01  # of its messages may be in no macro-cluster yet, once it has caught up
 
@@ -71,9 +71,13 @@ class ClusteredSubscription(Holding):
 
     def seal(
         self, ends: Mapping[int, int] | None, worker: str | None, topic: str
-    ) -> tuple[Report, list[Any]] | None:
+    ) -> tuple[WorkerReport, list[Any]] | None:
         """Its next commit, or None if that can wait. There are no `ends` while Kafka lets nothing arrive."""
-        before, now, lag = self.report or Report(), time.time(), None if ends is None else self.lag(ends)
+        before, now, lag = (
+            self.report or WorkerReport(),
+            time.time(),
+            None if ends is None else self.lag(ends),
+        )
         is_due = (
             self._page
             or self.claimed.is_awaited
@@ -101,7 +105,7 @@ class ClusteredSubscription(Holding):
     def _reread(self) -> Mapping[int, int]:
         return self._cursors[self._topic].reread
 
-    def _add(self, deliveries: list[Delivery], again: bool, erased: Erasures) -> None:
+    def _add(self, deliveries: list[Arrival], again: bool, erased: Erasures) -> None:
         readable, engine, gone = [one for one in deliveries if one.content], self.claimed.engine, []
         messages, arrived = [one.content for one in readable], np.array([one.arrived for one in readable])
         if len(erased) and messages:

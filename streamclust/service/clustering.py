@@ -12,20 +12,20 @@ import numpy as np
 from msgspec.structs import replace
 
 from streamclust.config import Settings
+from streamclust.domain.message import Message
+from streamclust.domain.topic import Share, Topic
 from streamclust.engine.facts.rows import in_pieces
 from streamclust.engine.view import candidates
 from streamclust.errors import UserError
-from streamclust.message import Message
 from streamclust.service.clustered import ClusteredSubscription
 from streamclust.service.job import Flush, Job
-from streamclust.service.time_merge import Delivery
+from streamclust.service.time_merge import Arrival
 from streamclust.store import commits, edits, reader
 from streamclust.store.claimed import Claimed
 from streamclust.store.commits import Cursor
 from streamclust.store.connection import Client
-from streamclust.store.reader import Report
+from streamclust.store.reader import WorkerReport
 from streamclust.store.subscriptions import Subscription
-from streamclust.topic import Share, Topic
 
 log = logging.getLogger(__name__)
 
@@ -36,7 +36,7 @@ class ClusteringJob(Job[ClusteredSubscription]):
     def __init__(self, client: Client, settings: Settings) -> None:
         super().__init__(client, settings)
         self._name = f"{socket.gethostname()}:{os.getpid()}"
-        self._unsent: list[tuple[ClusteredSubscription, Report, list[Any]]] = []
+        self._unsent: list[tuple[ClusteredSubscription, WorkerReport, list[Any]]] = []
         self._sender = ThreadPoolExecutor(1, "commits")
         self._sending: Future[list[commits.Outcome]] | None = None
         self._is_hurried = False  # the last flush had no time for all
@@ -62,7 +62,7 @@ class ClusteringJob(Job[ClusteredSubscription]):
 
     def claim(self, subscription: Subscription) -> Claimed:
         [checkpoint] = commits.checkpoints(self.client, [subscription])
-        last, topic = checkpoint.report if checkpoint else Report(), self.settings.topic
+        last, topic = checkpoint.report if checkpoint else WorkerReport(), self.settings.topic
         if last.is_attended and last.topic not in (None, topic):
             raise UserError(
                 f"the worker {last.worker} fills it from the topic {last.topic!r}, and this one reads "
@@ -70,7 +70,7 @@ class ClusteringJob(Job[ClusteredSubscription]):
             )
         return Claimed(self.client, subscription, self.analyzer, self.settings, self.metrics.upkeep.time)
 
-    def pick(self, deliveries: list[Delivery]) -> dict[str, list[Delivery]]:
+    def pick(self, deliveries: list[Arrival]) -> dict[str, list[Arrival]]:
         picked = super().pick(deliveries)
         if len(picked) > 1:
             self.prepare((one.content for its_own in picked.values() for one in its_own), len(picked))

@@ -10,12 +10,12 @@ from contextlib import closing, contextmanager, suppress
 
 import msgspec
 
-from streamclust.children import exit_with_parent
 from streamclust.config import Settings
 from streamclust.errors import UserError
 from streamclust.live.addresses import setting_addresses
 from streamclust.store import keys
 from streamclust.store.connection import FAILURES, Client, connect
+from streamclust.system.children import exit_with_parent
 
 log = logging.getLogger("streamclust")
 

@@ -5,6 +5,7 @@ import time
 from collections.abc import Collection
 from typing import Any
 
+from streamclust.domain.topic import Share, Topic, TopicUnavailable
 from streamclust.errors import UserError
 from streamclust.service.job import Job
 from streamclust.service.lanes import Lanes
@@ -12,7 +13,6 @@ from streamclust.service.position import Holding
 from streamclust.store import subscriptions
 from streamclust.store.subscriptions import Subscription, UnknownSubscription
 from streamclust.text.query import parse
-from streamclust.topic import Share, Topic, Unavailable
 
 log = logging.getLogger(__name__)
 
@@ -83,6 +83,6 @@ class HeldSubscriptions:
             return None
         except UserError as error:  # neither its state nor a partition without a leader must stop the others
             log.error("Cannot take up a subscription: %s.", error, extra={"subscription": subscription.name})
-            rest = _AFTER_OUTAGE if isinstance(error, Unavailable) else _AFTER_FAULT
+            rest = _AFTER_OUTAGE if isinstance(error, TopicUnavailable) else _AFTER_FAULT
             self._resting[subscription] = time.monotonic() + rest
             return None

@@ -10,17 +10,17 @@ from msgspec.structs import replace
 from numpy.typing import NDArray
 
 from streamclust.config import Settings
+from streamclust.domain.topic import RecordBatch, Share, Topic
 from streamclust.second_core import TwoCoreAnalyzer
 from streamclust.service.metrics import Metrics
 from streamclust.service.picking import Picker
 from streamclust.service.position import Holding
 from streamclust.service.rejects import Rejects
-from streamclust.service.time_merge import Delivery
+from streamclust.service.time_merge import Arrival
 from streamclust.store.commits import Cursor
 from streamclust.store.connection import Client
 from streamclust.store.erasures import ErasureList
 from streamclust.store.subscriptions import Subscription
-from streamclust.topic import Batch, Share, Topic
 
 log = logging.getLogger(__name__)
 
@@ -70,10 +70,10 @@ class Job(ABC, Generic[Held]):
         After a failure it is called again, before any read.
         """
 
-    def decode(self, batch: Batch) -> tuple[list[Delivery], NDArray[np.float64]]:
+    def decode(self, batch: RecordBatch) -> tuple[list[Arrival], NDArray[np.float64]]:
         return self.picker.decode(batch)
 
-    def pick(self, deliveries: list[Delivery]) -> dict[str, list[Delivery]]:
+    def pick(self, deliveries: list[Arrival]) -> dict[str, list[Arrival]]:
         """Those that concern each subscription, by name."""
         return self.picker.pick(deliveries)
 

@@ -6,14 +6,16 @@ from collections.abc import Callable, Collection, Iterator, Mapping
 import numpy as np
 from numpy.typing import NDArray
 
+from streamclust.domain.topic import BATCH_RECORDS, Lane, RecordBatch, Topic
 from streamclust.service.position import Position, Run
-from streamclust.service.time_merge import LOOK_AHEAD, Delivery, TimeMerge
-from streamclust.topic import BATCH_RECORDS, Batch, Lane, Topic
+from streamclust.service.time_merge import LOOK_AHEAD, Arrival, TimeMerge
 
 _WAIT = 0.05  # seconds that a read waits for records
 _MOST_HELD, _MOST_HELD_BYTES = 20_000, 4 << 20  # of one partition, while it waits for the others
 
-Decode = Callable[[Batch], tuple[list[Delivery], NDArray[np.float64]]]  # each with the time to merge it by
+Decode = Callable[
+    [RecordBatch], tuple[list[Arrival], NDArray[np.float64]]
+]  # each with the time to merge it by
 
 
 class _LaneReader:
@@ -54,7 +56,7 @@ class _LaneReader:
         }
         return Run(spans, deliveries, self._lane == "live")
 
-    def _put(self, batch: Batch) -> None:
+    def _put(self, batch: RecordBatch) -> None:
         deliveries, times = self._decode(batch)
         self._merge.put(batch.partition, deliveries, times, time.monotonic())
         self._read[batch.partition] = batch.end

@@ -23,7 +23,7 @@ disable_created_metrics()
 
 _SECONDS = (0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 10)
 
-# Name, type, field of the last committed `Report`, and help.
+# Name, type, field of the last committed `WorkerReport`, and help.
 _REPORTED = (
     (
         "removed",

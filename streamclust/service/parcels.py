@@ -4,7 +4,7 @@ import zlib
 
 import msgspec
 
-from streamclust.message import Message
+from streamclust.domain.message import Message
 
 IDLE = 30.0  # seconds between the parcels of a subscription that matches nothing
 

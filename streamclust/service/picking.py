@@ -10,15 +10,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from streamclust.config import Settings
+from streamclust.domain.message import Message, concerning, content_id, withdrawals
+from streamclust.domain.topic import Record, RecordBatch
 from streamclust.engine.facts.rows import in_pieces
 from streamclust.engine.intake.times import EARLIEST, own_times
 from streamclust.formats.records import Decoder, Rejected
-from streamclust.message import Message, concerning, content_id, withdrawals
 from streamclust.service.rejects import Rejects
-from streamclust.service.time_merge import Delivery
+from streamclust.service.time_merge import Arrival
 from streamclust.text.matcher import Matcher
 from streamclust.text.tokens import Tokenizer
-from streamclust.topic import Batch, Record
 
 log = logging.getLogger(__name__)
 
@@ -36,7 +36,7 @@ class Picker:
         if queries != self._queries:
             self._queries, self._matcher = queries, None
 
-    def decode(self, batch: Batch) -> tuple[list[Delivery], NDArray[np.float64]]:
+    def decode(self, batch: RecordBatch) -> tuple[list[Arrival], NDArray[np.float64]]:
         """Each message gets an id, from its record if need be."""
         partition, records, now = batch.partition, batch.records, time.time()
         written = np.array([record.timestamp for record in records], np.float64) / 1000
@@ -44,17 +44,17 @@ class Picker:
         plain = self._decoder.decode_each_plain([record.value or b"" for record in records])
         if plain and not [message for message in plain if message.id is None]:
             offsets = [record.offset for record in records]
-            deliveries = list(map(Delivery, repeat(partition), offsets, arrived.tolist(), plain))
+            deliveries = list(map(Arrival, repeat(partition), offsets, arrived.tolist(), plain))
             return deliveries, _merge_times(plain, arrived)
         decoded = zip(plain) if plain else (self._decoder.decode(record.value) for record in records)
         deliveries = [
-            Delivery(partition, record.offset, when, message)
+            Arrival(partition, record.offset, when, message)
             for record, when, outcomes in zip(records, arrived.tolist(), decoded, strict=True)
             for message in self._messages(partition, record, outcomes)
         ]
         return deliveries, merge_times(deliveries)
 
-    def pick(self, deliveries: list[Delivery]) -> dict[str, list[Delivery]]:
+    def pick(self, deliveries: list[Arrival]) -> dict[str, list[Arrival]]:
         """For each query, its matches. All hear of the deletions, the edits and the rejected posts too."""
         messages = [one.content or _REJECTED for one in deliveries]
         matches, withdrawn = self._match(messages), withdrawals(messages)
@@ -63,12 +63,12 @@ class Picker:
             return {name: [deliveries[at] for at in positions] for name, positions in matches.items()}
         withdrawn |= dict.fromkeys(rejected, _REJECTED)
 
-        def picked(positions: list[int]) -> list[Delivery]:
+        def picked(positions: list[int]) -> list[Arrival]:
             pairs = ((deliveries[at], message) for at, message in concerning(messages, positions, withdrawn))
             return [
                 one
                 if message is (one.content or _REJECTED)
-                else Delivery(one.partition, one.offset, one.arrived, message)
+                else Arrival(one.partition, one.offset, one.arrived, message)
                 for one, message in pairs
             ]
 
@@ -107,7 +107,7 @@ class Picker:
         return matches
 
 
-def merge_times(deliveries: list[Delivery]) -> NDArray[np.float64]:
+def merge_times(deliveries: list[Arrival]) -> NDArray[np.float64]:
     """Each message's place in time. A rejected post has none."""
     messages = [one.content or _REJECTED for one in deliveries]
     return _merge_times(messages, np.array([one.arrived for one in deliveries], np.float64))

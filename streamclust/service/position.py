@@ -3,8 +3,8 @@
 from collections.abc import Mapping
 from typing import NamedTuple
 
-from streamclust.service.time_merge import Delivery
-from streamclust.store.reader import Report
+from streamclust.service.time_merge import Arrival
+from streamclust.store.reader import WorkerReport
 from streamclust.store.subscriptions import Subscription
 
 
@@ -15,7 +15,7 @@ class Run(NamedTuple):
     """
 
     spans: dict[int, tuple[int, int]]
-    deliveries: list[Delivery]
+    deliveries: list[Arrival]
     is_live: bool
     lost: bool = False
 
@@ -23,7 +23,7 @@ class Run(NamedTuple):
 class Inbox(NamedTuple):
     """What a subscription was given, and whether it was behind the live lane meanwhile."""
 
-    deliveries: list[Delivery]
+    deliveries: list[Arrival]
     catching_up: bool
 
 
@@ -41,7 +41,7 @@ class Position:
     def inbox(self) -> Inbox:
         return self._inbox
 
-    def offer(self, run: Run, picked: list[Delivery]) -> None:
+    def offer(self, run: Run, picked: list[Arrival]) -> None:
         """Take the part of a run that comes next. This rule is why no record is skipped or taken twice."""
         wanted, is_whole = {}, True
         for partition, (start, end) in run.spans.items():
@@ -75,6 +75,6 @@ class Holding:
 
     def __init__(self, subscription: Subscription, position: Position) -> None:
         self.subscription, self.position = subscription, position
-        self.report: Report | None = None
+        self.report: WorkerReport | None = None
         self.waiting: float | None = None
         self.deposed = False

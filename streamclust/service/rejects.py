@@ -1,12 +1,12 @@
 """The records that gave no message, or not all of theirs, until they are safe in Redis."""
 
 from streamclust.config import Settings, seconds
+from streamclust.domain.topic import Record
 from streamclust.service.metrics import Metrics
 from streamclust.store import dead_letters
 from streamclust.store.connection import Client
 from streamclust.store.dead_letters import KEPT_BYTES, DeadLetter
 from streamclust.store.erasures import ErasureList
-from streamclust.topic import Record
 
 
 class Rejects:

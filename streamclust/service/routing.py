@@ -14,6 +14,7 @@ import msgspec
 from msgspec.structs import replace
 
 from streamclust.config import Settings
+from streamclust.domain.topic import PlainRecord, Share, Topic, TopicUnavailable
 from streamclust.kafka.client import Producer
 from streamclust.service.job import Flush, Job
 from streamclust.service.parcels import IDLE, Parcel, home, query_sum
@@ -22,7 +23,6 @@ from streamclust.store import commits
 from streamclust.store.commits import Cursor
 from streamclust.store.connection import Client
 from streamclust.store.subscriptions import Subscription, UnknownSubscription
-from streamclust.topic import PlainRecord, Share, Topic, Unavailable
 
 NEW_PARTITIONS = 12  # of a routed topic that `route` has to make; the most `run` workers that can share it
 
@@ -67,7 +67,7 @@ class RoutingJob(Job[RoutedSubscription]):
                             sum(bool(post and not post.deleted) for *_, post in parcel.posts)
                         )
                 self._producer.flush()
-        except Unavailable:
+        except TopicUnavailable:
             for routed in held.values():  # what was stored is unknown, so go back to the last commits
                 routed.deposed = True
             raise

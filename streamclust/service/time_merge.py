@@ -14,7 +14,7 @@ SETTLING = 0.25  # seconds that a new message waits for an earlier one to show i
 PATIENCE = 5.0  # seconds that all wait for a partition that has records, but gives none
 
 
-class Delivery(msgspec.Struct, gc=False):
+class Arrival(msgspec.Struct, gc=False):
     """A message, or None for a rejected post, with its record's time. Or a parcel, with when it was read."""
 
     partition: int
@@ -25,7 +25,7 @@ class Delivery(msgspec.Struct, gc=False):
 
 class _Queue:
     def __init__(self) -> None:
-        self.deliveries: list[Delivery] = []
+        self.deliveries: list[Arrival] = []
         self.times, self.reads = np.zeros(0), np.zeros(0)  # its own, and when it was read
         self.waited = 0.0  # since it last got any
 
@@ -47,12 +47,10 @@ class TimeMerge:
         self._queues: dict[int, _Queue] = {}
         self._taken = time.monotonic()
 
-    def held(self, partition: int) -> list[Delivery]:
+    def held(self, partition: int) -> list[Arrival]:
         return self._queues[partition].deliveries if partition in self._queues else []
 
-    def put(
-        self, partition: int, deliveries: list[Delivery], times: NDArray[np.float64], read: float
-    ) -> None:
+    def put(self, partition: int, deliveries: list[Arrival], times: NDArray[np.float64], read: float) -> None:
         """`read` is when they came from Kafka, by the monotonic clock."""
         queue = self._queues.setdefault(partition, _Queue())
         queue.deliveries += deliveries
@@ -62,7 +60,7 @@ class TimeMerge:
     def clear(self, partition: int) -> None:
         self._queues.pop(partition, None)
 
-    def take(self, partitions: int, unread: Collection[int], *, settle: bool = True) -> list[Delivery]:
+    def take(self, partitions: int, unread: Collection[int], *, settle: bool = True) -> list[Arrival]:
         """All whose turn has surely come. Of all the `partitions`, the `unread` ones have more to give."""
         now, awaited = time.monotonic(), set()
         for partition in unread if partitions > 1 else ():
@@ -81,14 +79,14 @@ class TimeMerge:
         return _merged(queues, partitions, awaited, now - SETTLING if settle else now)
 
 
-def _merged(queues: dict[int, _Queue], partitions: int, awaited: set[int], ripe: float) -> list[Delivery]:
+def _merged(queues: dict[int, _Queue], partitions: int, awaited: set[int], ripe: float) -> list[Arrival]:
     keys = {partition: queue.keys() for partition, queue in queues.items()}
     settled = {partition: int(queue.reads.searchsorted(ripe, "right")) for partition, queue in queues.items()}
     # Equal times go by offset, which for a producer that takes the partitions in turn is its own order.
     heap = sorted(
         (keys[partition][0], queue.deliveries[0].offset, partition, 0) for partition, queue in queues.items()
     )
-    merged, taken = list[Delivery](), dict[int, int]()
+    merged, taken = list[Arrival](), dict[int, int]()
     while heap:
         _, offset, partition, at = heap[0]
         deliveries = queues[partition].deliveries

@@ -10,13 +10,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from streamclust.domain.topic import BATCH_RECORDS, RecordBatch, Topic, TopicUnavailable
 from streamclust.service.held import HeldSubscriptions
 from streamclust.service.job import Flush, Job
 from streamclust.service.lanes import Lanes
 from streamclust.service.position import Position, Run
-from streamclust.service.time_merge import Delivery
+from streamclust.service.time_merge import Arrival
 from streamclust.store.connection import FAILURES, hang_up
-from streamclust.topic import BATCH_RECORDS, Batch, Topic, Unavailable
 
 log = logging.getLogger(__name__)
 
@@ -57,7 +57,7 @@ class Worker:
             try:
                 self.step()
                 backoff = 0.1
-            except Unavailable as error:
+            except TopicUnavailable as error:
                 self._note_trouble(str(error), "kafka")
             except FAILURES as error:
                 self._note_trouble(f"Redis: {error}", "redis")
@@ -68,7 +68,7 @@ class Worker:
             backoff = min(backoff * 2, LONGEST_BACKOFF)
         try:
             self._flush(LAST_FLUSH, is_last=True)
-        except (Unavailable, *FAILURES) as error:
+        except (TopicUnavailable, *FAILURES) as error:
             log.warning("The last batch was not committed, and will be read again: %s", error)
 
     def stop(self) -> None:
@@ -114,7 +114,7 @@ class Worker:
             for position in positions:
                 position.offer(run, picked.get(names[position], []))
 
-    def _decode(self, batch: Batch) -> tuple[list[Delivery], NDArray[np.float64]]:
+    def _decode(self, batch: RecordBatch) -> tuple[list[Arrival], NDArray[np.float64]]:
         self._metrics.consumed.inc(len(batch.records))
         self._records += batch.end - batch.start
         self._bytes += sum([len(record.value or b"") for record in batch.records])

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 import msgspec
 from redis.lock import Lock
 
+from streamclust.domain.schedule import Bookmark, Delivery, Schedule, Scheduled
 from streamclust.errors import UserError
-from streamclust.schedule import Bookmark, Delivery, Schedule, Scheduled
 from streamclust.store import keys
 from streamclust.store.connection import Client
 

@@ -5,7 +5,7 @@ from hashlib import blake2b
 
 import msgspec
 
-from streamclust.category import Categories, Category
+from streamclust.domain.category import Categories, Category
 from streamclust.store import keys
 from streamclust.store.connection import Client
 from streamclust.store.subscriptions import PRESENT, Conflict, UnknownSubscription

@@ -9,14 +9,14 @@ from typing import Any
 import msgspec
 
 from streamclust.config import Settings, seconds
+from streamclust.domain.story import FrontPage
 from streamclust.engine import Engine
 from streamclust.store import alerts, commits, edits, erasures, events, facts, keys
 from streamclust.store.commits import Claim, Commit, Cursor
 from streamclust.store.connection import Client
 from streamclust.store.erasures import ErasureList
-from streamclust.store.reader import Report
+from streamclust.store.reader import WorkerReport
 from streamclust.store.subscriptions import Subscription, UnknownSubscription
-from streamclust.story import FrontPage
 from streamclust.text.analyzer import Analyzer
 
 log = logging.getLogger(__name__)
@@ -80,14 +80,14 @@ class Claimed:
             incomplete=self.engine.incomplete(),
         )
 
-    def report(self, **worker: Any) -> Report:
+    def report(self, **worker: Any) -> WorkerReport:
         stats = self.engine.stats()._asdict()
-        return Report(**msgspec.structs.asdict(stats.pop("skipped")), **stats, **worker)
+        return WorkerReport(**msgspec.structs.asdict(stats.pop("skipped")), **stats, **worker)
 
     def seal(
         self,
         cursors: Mapping[str, Cursor],
-        report: Report,
+        report: WorkerReport,
         page: FrontPage | None,
         *,
         with_facts: bool = True,

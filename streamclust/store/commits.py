@@ -9,14 +9,14 @@ from typing import Any, Literal, NamedTuple
 import msgspec
 from redis import RedisCluster
 
+from streamclust.domain.story import FrontPage
 from streamclust.engine.facts.story_log import MarkedEvent
 from streamclust.store import erasures, keys
 from streamclust.store.connection import Client, raise_errors
 from streamclust.store.edits import MAX_RECEIPTS, Settled
 from streamclust.store.facts import ENGINES_OWN, NOTED_COMMITS
-from streamclust.store.reader import Report
+from streamclust.store.reader import WorkerReport
 from streamclust.store.subscriptions import FORMAT, Subscription, check_format
-from streamclust.story import FrontPage
 
 MAX_EVENTS = 1000
 _MOST_AT_ONCE = 16 << 20  # bytes of commits that Redis is asked to hold before it runs them
@@ -78,7 +78,7 @@ class Checkpoint(NamedTuple):
     """Where the last commit left a subscription. `cursors` is by topic name."""
 
     cursors: dict[str, Cursor]
-    report: Report
+    report: WorkerReport
     erased_until: str  # the last erasure applied
 
 
@@ -86,7 +86,7 @@ class Commit(NamedTuple):
     """All that one commit writes. `rewritten` takes the place of the whole stream of events."""
 
     cursors: Mapping[str, Cursor]
-    report: Report
+    report: WorkerReport
     erased_until: str = erasures.NONE
     fields: Mapping[str, bytes | None] = {}
     events: Sequence[MarkedEvent] = ()
@@ -201,6 +201,6 @@ def _checkpoint(subscription: Subscription, *state: Any) -> Checkpoint | None:
     check_format(format)
     return Checkpoint(
         msgspec.json.decode(cursors or b"{}", type=dict[str, Cursor]),
-        msgspec.json.decode(report, type=Report) if report else Report(catching_up=True),
+        msgspec.json.decode(report, type=WorkerReport) if report else WorkerReport(catching_up=True),
         erased_until.decode() if erased_until else erasures.NONE,
     )

@@ -5,7 +5,7 @@ from datetime import datetime, tzinfo
 from operator import attrgetter
 from typing import Any
 
-from streamclust.category import MOST_COMPARED, Categories, Comparison
+from streamclust.domain.category import MOST_COMPARED, Categories, Comparison
 from streamclust.engine.categories.breakdown import break_down
 from streamclust.engine.categories.comparison import compare
 from streamclust.errors import UserError

@@ -13,11 +13,11 @@ import msgspec
 from msgspec.structs import replace
 from redis import RedisError
 
+from streamclust.domain.story import Edit
 from streamclust.errors import UserError
 from streamclust.store import keys
 from streamclust.store.connection import Client, run_and_replicate
 from streamclust.store.subscriptions import UnknownSubscription
-from streamclust.story import Edit
 
 MAX_WAITING = 1000
 MAX_RECEIPTS = 2 * MAX_WAITING

@@ -18,7 +18,7 @@ from urllib.parse import quote
 import redis
 
 from streamclust.errors import UserError
-from streamclust.folder import take_lock
+from streamclust.system.data_folder import take_lock
 
 log = logging.getLogger(__name__)
 

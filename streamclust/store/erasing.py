@@ -3,6 +3,7 @@
 import time
 
 from streamclust.config import Settings
+from streamclust.domain.story import Erased
 from streamclust.engine.facts.marks import author_mark, id_mark
 from streamclust.errors import UserError
 from streamclust.store import commits, dead_letters, edits, erasures, reader, subscriptions
@@ -12,7 +13,6 @@ from streamclust.store.erasures import ErasureList
 from streamclust.store.stream import chunks
 from streamclust.store.stream import erasing as stream_erasing
 from streamclust.store.subscriptions import Subscription, UnknownSubscription
-from streamclust.story import Erased
 from streamclust.text.analyzer import Analyzer
 
 PATIENCE = 10.0  # seconds without a worker's progress, after which the rest is done here

@@ -6,15 +6,15 @@ from contextlib import suppress
 from itertools import compress
 
 from streamclust.config import Settings
+from streamclust.domain.message import Message, version
+from streamclust.domain.story import ErasurePreview
 from streamclust.engine.facts.marks import Erasure, Erasures, marks_of
 from streamclust.engine.facts.rows import rows_of
 from streamclust.engine.facts.stored import stored_messages
-from streamclust.message import Message, version
 from streamclust.store import facts, subscriptions
 from streamclust.store.connection import Client
 from streamclust.store.stream import erasing as stream_erasing
 from streamclust.store.subscriptions import UnknownSubscription
-from streamclust.story import ErasurePreview
 from streamclust.text.analyzer import Analyzer
 
 EXAMPLES = 5

@@ -2,10 +2,10 @@
 
 import msgspec
 
+from streamclust.domain.story import Event
 from streamclust.engine.facts.marks import ERASED, Marks, Retraction
 from streamclust.store import keys
 from streamclust.store.connection import Client
-from streamclust.story import Event
 
 Entries = list[tuple[bytes, dict[bytes, bytes]]]
 

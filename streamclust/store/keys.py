@@ -4,7 +4,7 @@ import re
 from functools import lru_cache
 from typing import NamedTuple
 
-from streamclust.names import check_name
+from streamclust.domain.names import check_name
 
 SUBSCRIPTIONS = "streamclust:subscriptions"  # hash: name -> Subscription
 WORKING = "streamclust:working"  # the state that a worker will give a new subscription; it expires
@@ -21,8 +21,8 @@ BRIEF_SCHEDULES = "streamclust:briefs:schedules"  # hash: id -> Scheduled
 BRIEF_SENDER = "streamclust:briefs:sender"  # the token of the worker that is sending briefs; it expires
 
 # The colon in their tag keeps these apart from any subscription's.
-SOURCES = "streamclust:{live:sources}:list"  # hash: name -> Entry
-SOURCE_REPORTS = "streamclust:{live:sources}:reports"  # hash: id -> Report
+SOURCES = "streamclust:{live:sources}:list"  # hash: name -> ListedSource
+SOURCE_REPORTS = "streamclust:{live:sources}:reports"  # hash: id -> SourceReport
 COLLECTOR = "streamclust:{live:sources}:collector"  # the token of the one that reads them; it expires
 
 # These are percent-encoded, so no name can spell another's key or a pattern that matches it.

@@ -3,7 +3,7 @@
 from streamclust.config import Settings
 from streamclust.engine import StoryView
 from streamclust.engine.facts.facts import Facts
-from streamclust.engine.facts.stored import Reader
+from streamclust.engine.facts.stored import FactsReader
 from streamclust.store import categories, facts
 from streamclust.store.connection import Client
 from streamclust.text.analyzer import Analyzer
@@ -14,7 +14,7 @@ class Mirror:
 
     def __init__(self, client: Client, name: str, analyzer: Analyzer, settings: Settings) -> None:
         self._client, self._name, self._analyzer, self._settings = client, name, analyzer, settings
-        self._reader, self._token = Reader(analyzer), ""
+        self._reader, self._token = FactsReader(analyzer), ""
 
     @property
     def facts(self) -> Facts:
@@ -28,7 +28,7 @@ class Mirror:
         defined = categories.read(self._client, self._name).categories
         changed = update.is_whole or bool(update.fields) or defined != self.facts.categories
         if update.is_whole:
-            self._reader = Reader(self._analyzer)
+            self._reader = FactsReader(self._analyzer)
         self._token = ""  # so that a failure halfway is not built on
         self._reader.apply(update.fields)
         self._token, self.facts.categories = update.token, defined

@@ -1,6 +1,6 @@
 """Reading the alerts that the engine keeps among a subscription's facts."""
 
-from streamclust.alert import ALERT_FIELD, KEPT_ALERTS, LAST_ALERT_FIELD, Alert, read_kept
+from streamclust.domain.alert import ALERT_FIELD, KEPT_ALERTS, LAST_ALERT_FIELD, Alert, read_kept
 from streamclust.store import keys, subscriptions
 from streamclust.store.connection import Client
 

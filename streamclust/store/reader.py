@@ -5,17 +5,17 @@ from typing import Any, Literal
 
 import msgspec
 
+from streamclust.domain.story import Event
 from streamclust.store import keys, subscriptions
 from streamclust.store.connection import Client
 from streamclust.store.subscriptions import UnknownSubscription
-from streamclust.story import Event
 
 HEARTBEAT = 5.0  # seconds between the commits of a subscription that has nothing new
 SILENCE = 4 * HEARTBEAT  # after which a worker counts as gone
 TAKEN_UP_WITHIN = 60.0  # seconds; a new subscription that a running worker leaves for longer has none
 
 
-class Report(msgspec.Struct, kw_only=True):
+class WorkerReport(msgspec.Struct, kw_only=True):
     """What the worker says of a subscription in each commit.
 
     Attributes:
@@ -52,7 +52,7 @@ class Report(msgspec.Struct, kw_only=True):
         return bool(self.worker) and time.time() - (self.committed or 0) < SILENCE
 
 
-class Status(Report, kw_only=True):
+class Status(WorkerReport, kw_only=True):
     """A subscription with its worker's last report. `version` is its ETag, without the quotation marks."""
 
     name: str
@@ -129,7 +129,7 @@ def note_worker(client: Client, *, is_stalled: bool, is_leaving: bool) -> None:
 
 
 def _status(subscription: subscriptions.Subscription, stored: bytes | None, working: bytes | None) -> Status:
-    report = msgspec.json.decode(stored or b"{}", type=Report)
+    report = msgspec.json.decode(stored or b"{}", type=WorkerReport)
     state: Any = "no worker"
     if report.is_attended:
         state = "no broker" if report.stalled else "catching up" if report.catching_up else "live"

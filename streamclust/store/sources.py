@@ -78,7 +78,7 @@ class Address(msgspec.Struct, frozen=True):
     name: str
 
 
-class Entry(msgspec.Struct, frozen=True):
+class ListedSource(msgspec.Struct, frozen=True):
     """`id` is random, so it tells nothing of a secret. `listed_in` is that of the list that gave it."""
 
     id: str
@@ -87,7 +87,7 @@ class Entry(msgspec.Struct, frozen=True):
     listed_in: str | None = None
 
 
-class Report(msgspec.Struct):
+class SourceReport(msgspec.Struct):
     """How a source fares. Times are Unix seconds.
 
     Attributes:
@@ -116,7 +116,7 @@ class Report(msgspec.Struct):
     due: float = 0.0
 
 
-class SourceStatus(Report, kw_only=True):
+class SourceStatus(SourceReport, kw_only=True):
     """A source and how it fares. Secrets in `address` are shown as ***."""
 
     id: str
@@ -126,14 +126,14 @@ class SourceStatus(Report, kw_only=True):
     state: Literal["ok", "failing", "waiting", "no collector"]
 
 
-_entry = msgspec.json.Decoder(Entry).decode
-_report = msgspec.json.Decoder(Report).decode
+_entry = msgspec.json.Decoder(ListedSource).decode
+_report = msgspec.json.Decoder(SourceReport).decode
 _encode = msgspec.json.encode
 
 
 def add(
     client: Client, addresses: list[Address], origin: Origin, listed_in: str | None = None
-) -> list[Entry]:
+) -> list[ListedSource]:
     """Add them all or none. One that is there keeps its place, and may get a new token or more trust."""
     known = {entry.address.name for entry in listed(client)}
     if len(known | {address.name for address in addresses}) > MAX_SOURCES:
@@ -144,8 +144,10 @@ def add(
         )
     entries, own = [], (keys.SOURCES, keys.SOURCE_REPORTS)
     for address in {address.name: address for address in addresses}.values():
-        new = Entry(secrets.token_hex(5), address, origin, listed_in)
-        entry = _entry(client.eval(_ADD, 2, *own, address.name, _encode(new), new.id, _encode(Report())))
+        new = ListedSource(secrets.token_hex(5), address, origin, listed_in)
+        entry = _entry(
+            client.eval(_ADD, 2, *own, address.name, _encode(new), new.id, _encode(SourceReport()))
+        )
         if entry.id != new.id and _replaces(new, entry):
             entry = msgspec.structs.replace(new, id=entry.id)
             client.eval(_CHANGE, 1, keys.SOURCES, address.name, _encode(entry))
@@ -153,17 +155,17 @@ def add(
     return entries
 
 
-def _replaces(new: Entry, old: Entry) -> bool:
+def _replaces(new: ListedSource, old: ListedSource) -> bool:
     if new.listed_in or (_is_setting(old) and new.origin != "settings"):
         return False
     return new.origin != "api" or new.address != old.address
 
 
-def _is_setting(entry: Entry) -> bool:
+def _is_setting(entry: ListedSource) -> bool:
     return entry.origin == "settings" and not entry.listed_in
 
 
-def follow_setting(client: Client, addresses: list[Address]) -> list[Entry]:
+def follow_setting(client: Client, addresses: list[Address]) -> list[ListedSource]:
     """Make the list agree with the `sources` setting, and return those that have left it."""
     names = {address.name for address in addresses}
     left = [entry for entry in listed(client) if _is_setting(entry) and entry.address.name not in names]
@@ -172,14 +174,14 @@ def follow_setting(client: Client, addresses: list[Address]) -> list[Entry]:
     return gone
 
 
-def remove(client: Client, entry: Entry) -> list[Entry]:
+def remove(client: Client, entry: ListedSource) -> list[ListedSource]:
     """Remove a source, and those that it listed. The posts that they gave stay."""
     if _is_setting(entry):
         raise UserError("that source is in the `sources` setting; take it out there, and restart")
     return _delete(client, [entry])
 
 
-def _delete(client: Client, entries: list[Entry]) -> list[Entry]:
+def _delete(client: Client, entries: list[ListedSource]) -> list[ListedSource]:
     ids = {entry.id for entry in entries}
     gone = entries + [entry for entry in listed(client) if entry.listed_in in ids]
     for entry in gone:
@@ -188,18 +190,18 @@ def _delete(client: Client, entries: list[Entry]) -> list[Entry]:
     return gone
 
 
-def listed(client: Client) -> list[Entry]:
+def listed(client: Client) -> list[ListedSource]:
     return list(map(_entry, client.hvals(keys.SOURCES)))
 
 
-def find(client: Client, id: str) -> Entry:
+def find(client: Client, id: str) -> ListedSource:
     for entry in listed(client):
         if entry.id == id:
             return entry
     raise UnknownSource
 
 
-def statuses(client: Client, entries: Iterable[Entry] | None = None) -> list[SourceStatus]:
+def statuses(client: Client, entries: Iterable[ListedSource] | None = None) -> list[SourceStatus]:
     """Of these sources or of all, by address."""
     reports, is_read = client.hgetall(keys.SOURCE_REPORTS), client.exists(keys.COLLECTOR)
     found = [
@@ -210,7 +212,7 @@ def statuses(client: Client, entries: Iterable[Entry] | None = None) -> list[Sou
     return sorted(found, key=lambda status: (status.address, status.id))
 
 
-def _status(entry: Entry, report: Report, is_read: bool) -> SourceStatus:
+def _status(entry: ListedSource, report: SourceReport, is_read: bool) -> SourceStatus:
     status = SourceStatus(
         **msgspec.structs.asdict(report),
         id=entry.id,
@@ -238,7 +240,7 @@ class Lease:
     def release(self) -> None:
         self._client.eval(_RELEASE, 1, keys.COLLECTOR, self._token)
 
-    def load(self, id: str) -> tuple[Report, dict[bytes, bytes]]:
+    def load(self, id: str) -> tuple[SourceReport, dict[bytes, bytes]]:
         """A source's report and its memory."""
         if not (report := self._client.hget(keys.SOURCE_REPORTS, id)):
             raise NotOurs
@@ -250,7 +252,7 @@ class Lease:
         ):
             raise NotOurs
 
-    def save(self, id: str, report: Report, changes: Mapping[bytes, bytes]) -> None:
+    def save(self, id: str, report: SourceReport, changes: Mapping[bytes, bytes]) -> None:
         own = (keys.COLLECTOR, keys.SOURCE_REPORTS, keys.source_memory(id))
         if not self._client.eval(_SAVE, 3, *own, self._token, id, _encode(report), *chain(*changes.items())):
             raise NotOurs

@@ -6,12 +6,12 @@ from hashlib import blake2b
 
 import msgspec
 
-from streamclust.alert import DEFAULT_RULES, AlertRules
 from streamclust.config import seconds
+from streamclust.domain.alert import DEFAULT_RULES, AlertRules
+from streamclust.domain.story import FrontPage
 from streamclust.errors import UserError
 from streamclust.store import keys
 from streamclust.store.connection import Client
-from streamclust.story import FrontPage
 
 FORMAT = 2  # of the keys and of the state hash; the engine's facts carry their own number
 MAX_SUBSCRIPTIONS = 10_000

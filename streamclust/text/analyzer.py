@@ -10,8 +10,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from streamclust.config import Settings
+from streamclust.domain.quoting import own_words, split_quote
 from streamclust.growing import Growing, Structs
-from streamclust.quoting import own_words, split_quote
 from streamclust.text.classes import BUNDLED_NAMES, ClassModel
 from streamclust.text.cleaning import MOST_CHARACTERS, body
 from streamclust.text.extraction import SHAPE, SPELLING, extract

@@ -5,7 +5,7 @@ import unicodedata
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from streamclust.category import OTHER, Categories, Category
+from streamclust.domain.category import OTHER, Categories, Category
 from streamclust.errors import UserError
 from streamclust.text.query import EVERYTHING, And, Field, Not, Or, Query, Words, asks_tone, parse
 

@@ -2,8 +2,8 @@
 
 import re
 
-from streamclust.entities import unescape
-from streamclust.quoting import subject
+from streamclust.domain.entities import unescape
+from streamclust.domain.quoting import subject
 
 MOST_CHARACTERS = 1500  # of a text are read: a long post says what it is about in its first lines
 

@@ -14,7 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from streamclust.compiled import compiled, inner
-from streamclust.message import TONES, Message
+from streamclust.domain.message import TONES, Message
 from streamclust.text.folding import APOSTROPHES, fold_case
 from streamclust.text.query import EVERYTHING, FIELDS, And, Field, Not, Or, Query, Words, parse
 from streamclust.text.scan import CASHTAG, HANDLE, HASHTAG, PART

@@ -9,8 +9,8 @@ from typing import Any
 
 from lark import Lark, Token, Tree, UnexpectedCharacters, UnexpectedToken
 
+from streamclust.domain.message import TONES
 from streamclust.errors import UserError
-from streamclust.message import TONES
 
 LONGEST_QUERY = 10_000  # characters
 DEEPEST_NESTING = 32  # brackets and negations, one inside another

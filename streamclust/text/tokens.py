@@ -8,7 +8,7 @@ import numpy as np
 import Stemmer
 from numpy.typing import NDArray
 
-from streamclust.entities import unescape
+from streamclust.domain.entities import unescape
 from streamclust.growing import Growing
 from streamclust.numbering import Numbering
 from streamclust.text.cleaning import plain_text

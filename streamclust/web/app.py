@@ -10,12 +10,12 @@ from fastapi.staticfiles import StaticFiles
 from redis.exceptions import ReadOnlyError
 
 from streamclust.config import Settings
+from streamclust.domain.topic import TopicUnavailable
 from streamclust.errors import UserError
 from streamclust.store.briefs import UnknownSchedule
 from streamclust.store.connection import FAILURES, hang_up
 from streamclust.store.sources import UnknownSource
 from streamclust.store.subscriptions import Conflict, UnknownSubscription
-from streamclust.topic import Unavailable
 from streamclust.web.api import (
     alerts,
     briefs,
@@ -76,7 +76,7 @@ def create_app(settings: Settings, probes: Probes | None = None) -> FastAPI:
 
 
 async def _explain(request: Request, error: Exception) -> Response:
-    if isinstance(error, Unavailable):
+    if isinstance(error, TopicUnavailable):
         refusal = problem(503, str(error), code=error.code or "topic_away")
         refusal.headers["retry-after"] = "5"
         return refusal

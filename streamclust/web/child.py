@@ -7,7 +7,7 @@ import sys
 import threading
 from multiprocessing.connection import Connection
 
-from streamclust.children import exit_with_parent
+from streamclust.system.children import exit_with_parent
 
 PROBE_SECONDS = 3.0
 

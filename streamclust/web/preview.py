@@ -10,9 +10,9 @@ from typing import TYPE_CHECKING, NamedTuple
 import msgspec
 
 from streamclust.config import Settings
-from streamclust.message import Message, content_id
+from streamclust.domain.message import Message, content_id
+from streamclust.domain.topic import Record
 from streamclust.store.connection import Client
-from streamclust.topic import Record
 from streamclust.web.shared_answers import SharedAnswers
 
 if TYPE_CHECKING:

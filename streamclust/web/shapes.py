@@ -2,9 +2,9 @@
 
 import msgspec
 
-from streamclust.category import Categories
-from streamclust.message import TONES
-from streamclust.story import Copies, Event, Incomplete, Story
+from streamclust.domain.category import Categories
+from streamclust.domain.message import TONES
+from streamclust.domain.story import Copies, Event, Incomplete, Story
 
 
 class Span(msgspec.Struct):

@@ -5,10 +5,10 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from msgspec.structs import replace
 
+from streamclust.domain.story import EVERY_POST, Copies, FrontPage, Order, PostOrder, Selection, Story, Totals
 from streamclust.errors import UserError
 from streamclust.export import MessageRow, message_rows, page_of, quotes_of
 from streamclust.formats.times import read_period
-from streamclust.story import EVERY_POST, Copies, FrontPage, Order, PostOrder, Selection, Story, Totals
 from streamclust.web.shapes import Detail, MessagePage, NameCount, Series, Span, ToneSeries, Volume
 
 if TYPE_CHECKING:

@@ -17,9 +17,9 @@ from starlette.formparsers import MultiPartException, MultiPartParser
 from starlette.requests import ClientDisconnect, Request
 
 from streamclust.config import Settings
+from streamclust.domain.message import Message
+from streamclust.domain.topic import TopicUnavailable, TopicWriter
 from streamclust.errors import UserError
-from streamclust.message import Message
-from streamclust.topic import Unavailable, Writer
 
 MOST_UNPACKED = 1 << 30  # bytes of one body, and of all the bodies that wait on disk
 AT_ONCE = 4  # each sorts up to 100,000 messages in memory
@@ -63,11 +63,11 @@ class Receipt(msgspec.Struct):
 
 
 class _Watched:
-    """The `Writer` protocol. It notes what passes, on its way to another writer or to none."""
+    """The `TopicWriter` protocol. It notes what passes, on its way to another writer or to none."""
 
     place = ""
 
-    def __init__(self, writer: Writer | None) -> None:
+    def __init__(self, writer: TopicWriter | None) -> None:
         self._writer, self.undated, self.examples = writer, 0, list[Message]()
 
     def write(self, messages: Sequence[Message]) -> int:
@@ -98,7 +98,7 @@ class Uploads:
         if not (size := int(request.headers.get("content-length", 0))):
             raise UserError("the body is empty; send posts as JSON, or a file", code="file_empty")
         if self._waiting + size > MOST_UNPACKED:
-            raise Unavailable("too many large uploads are under way; try again later")
+            raise TopicUnavailable("too many large uploads are under way; try again later")
         self._waiting += size
         try:
             async with _received(request, options.name) as body:
@@ -106,12 +106,12 @@ class Uploads:
         except ClientDisconnect:
             raise UserError("the body was cut short, and nothing was taken") from None
         except OSError as error:
-            raise Unavailable(f"cannot keep the upload in a temporary file: {error.strerror}") from None
+            raise TopicUnavailable(f"cannot keep the upload in a temporary file: {error.strerror}") from None
         finally:
             self._waiting -= size
 
     @cached_property
-    def _writer(self) -> Writer:
+    def _writer(self) -> TopicWriter:
         from streamclust.feeding import open_writer
 
         return open_writer(self._settings)
@@ -176,7 +176,7 @@ def _naming_parameters() -> Iterator[None]:
     try:
         yield
     except UserError as error:
-        code = error.code if isinstance(error, Unavailable) else error.code or "file_unreadable"
+        code = error.code if isinstance(error, TopicUnavailable) else error.code or "file_unreadable"
         raise type(error)(_with_parameters(str(error)), code, **error.values) from None
 
 

@@ -7,8 +7,8 @@ from streamclust.brief.asking import Asked
 from streamclust.brief.counting import count_brief
 from streamclust.brief.outline import outline
 from streamclust.brief.words import Words
+from streamclust.domain.message import Message
 from streamclust.engine import view_of
-from streamclust.message import Message
 from tests.service.harness import analyzer
 
 HOUR, DAY = 3600, 86400

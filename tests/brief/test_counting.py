@@ -9,13 +9,13 @@ from hypothesis import strategies as st
 
 from streamclust.brief.asking import Asked
 from streamclust.brief.counting import count_brief
-from streamclust.category import Category
 from streamclust.config import Settings
+from streamclust.domain.category import Category
+from streamclust.domain.message import TONES
+from streamclust.domain.schedule import Bookmark
+from streamclust.domain.story import Mute
 from streamclust.engine import Engine
 from streamclust.errors import UserError
-from streamclust.message import TONES
-from streamclust.schedule import Bookmark
-from streamclust.story import Mute
 from tests.brief.streams import (
     DAY,
     DIVIDEND,

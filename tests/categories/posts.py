@@ -2,8 +2,8 @@
 
 import random
 
-from streamclust.category import Category
-from streamclust.message import Message
+from streamclust.domain.category import Category
+from streamclust.domain.message import Message
 
 NOON = 1_700_049_600  # 2023-11-15 12:00 UTC
 DAY = 86_400

@@ -7,8 +7,8 @@ import msgspec
 import pytest
 from typer.testing import CliRunner
 
-from streamclust.category import Category
 from streamclust.cli import app
+from streamclust.domain.category import Category
 from streamclust.errors import UserError
 from streamclust.files.category_file import as_toml, read_categories
 from tests.categories.posts import CATEGORIES, posts

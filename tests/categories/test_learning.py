@@ -8,11 +8,11 @@ import pytest
 
 import streamclust
 from streamclust import History, Message, Settings
-from streamclust.category import Category, names_of
+from streamclust.domain.category import Category, names_of
 from streamclust.engine import Engine, StoryView
 from streamclust.engine.categories import assignment, bags
 from streamclust.engine.categories.assignment import categorise
-from streamclust.engine.facts.stored import Reader
+from streamclust.engine.facts.stored import FactsReader
 from streamclust.errors import UserError
 from streamclust.text.analyzer import Analyzer
 from streamclust.text.category_rules import checked
@@ -92,13 +92,13 @@ def test_a_reader_that_followed_every_commit_agrees_with_a_new_one(seed, monkeyp
     defined = (*CATEGORIES, Category("Music", "guitar OR violin -opera"))
     words = " ".join(" ".join(pair) for pair in WORDS.values()).split()
     stream = [Message(" ".join(draw.sample(words, 5)), id=n, ts=NOON + 60 * n) for n in range(700)]
-    engine, follower, stored, done = Engine(analyzer, Settings(capacity=300)), Reader(analyzer), {}, 0
+    engine, follower, stored, done = Engine(analyzer, Settings(capacity=300)), FactsReader(analyzer), {}, 0
     while done < len(stream):
         batch = stream[done : (done := done + draw.choice([1, 3, 80]))]
         engine.add(batch + [Message("", id=draw.randrange(done), deleted=True)] * (draw.random() < 0.3))
         stored |= (fields := engine.changes().fields)
         follower.apply(dict(fields))
-        (fresh := Reader(analyzer)).apply(
+        (fresh := FactsReader(analyzer)).apply(
             {name: value for name, value in stored.items() if value is not None}
         )
         followed, anew = (categorise(StoryView(one.facts), defined).tolist() for one in (follower, fresh))

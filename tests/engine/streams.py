@@ -6,11 +6,11 @@ from functools import cache
 from msgspec.structs import replace
 
 from streamclust.config import Settings
+from streamclust.domain.message import Message
+from streamclust.domain.story import Selection
 from streamclust.engine import Engine, StoryView
 from streamclust.engine.facts.marks import ERASED, UNMARKED
-from streamclust.engine.facts.stored import Reader
-from streamclust.message import Message
-from streamclust.story import Selection
+from streamclust.engine.facts.stored import FactsReader
 from streamclust.text.analyzer import Analyzer
 
 START, HOUR, DAY = 1_700_000_000, 3600, 86400
@@ -96,7 +96,7 @@ class Store:
     """`mirror` follows the commits by their differences."""
 
     def __init__(self):
-        self.fields, self.events, self.mirror = {}, [], Reader(analyzer())
+        self.fields, self.events, self.mirror = {}, [], FactsReader(analyzer())
 
     def save(self, engine):
         if retraction := engine.retraction:

@@ -7,13 +7,13 @@ from functools import cache
 import pytest
 from msgspec.structs import replace
 
-from streamclust.alert import KEPT_ALERTS, AlertRules
 from streamclust.config import Settings
+from streamclust.domain.alert import KEPT_ALERTS, AlertRules
+from streamclust.domain.message import Message
+from streamclust.domain.story import Mute, NotSpam
 from streamclust.engine import Engine
 from streamclust.engine.backtest import backtest, replayed
 from streamclust.engine.facts.marks import ERASED, Erasure, Erasures, author_mark
-from streamclust.message import Message
-from streamclust.story import Mute, NotSpam
 from tests.engine.streams import DAY, HOUR, Store, about, analyzer, noise, stream, timed, word
 
 START = 19_700 * DAY  # a midnight

@@ -1,8 +1,8 @@
 """A story begins with the earliest message that belongs to it."""
 
+from streamclust.domain.message import Message
+from streamclust.domain.story import Merge
 from streamclust.engine import view_of
-from streamclust.message import Message
-from streamclust.story import Merge
 from tests.engine.streams import DAY, HOUR, START, analyzer, engine_of, noise, story_ids, timed
 
 STRAY = "Costa Rica will be no easy rival on Saturday, says the striker"

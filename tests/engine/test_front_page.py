@@ -1,6 +1,6 @@
 """Headlines, keywords, and what is kept off the page."""
 
-from streamclust.message import Message
+from streamclust.domain.message import Message
 from tests.engine.streams import START, Store, about, engine_of, noise
 
 FERRY = [

@@ -2,8 +2,8 @@
 
 import pytest
 
+from streamclust.domain.message import Message
 from streamclust.engine import view_of
-from streamclust.message import Message
 from tests.engine.streams import START, Store, analyzer, engine_of, noise, timed
 
 CLOSE = "Maple Bank will close its branches in Alderton next month"

@@ -8,10 +8,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from msgspec.structs import astuple
 
+from streamclust.domain.message import Message
 from streamclust.engine.clustering import sums
 from streamclust.engine.clustering.clusterer import Clusterer
 from streamclust.engine.clustering.index import NOBODY
-from streamclust.message import Message
 from tests.engine.streams import Store, engine_of, revised, story_ids, stream
 
 quick = settings(max_examples=25, deadline=None, derandomize=True)

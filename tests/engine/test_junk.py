@@ -5,9 +5,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from streamclust.domain.message import Message
 from streamclust.engine.view.junk import VERDICTS
 from streamclust.engine.view.junk_signals import NAMES, signals_of
-from streamclust.message import Message
 from tests.engine.streams import DAY, HOUR, START, engine_of, hidden_stories, revised, stream, word
 
 LINK = "https://example.org/a"

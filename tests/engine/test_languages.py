@@ -5,10 +5,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from streamclust.domain.message import Message
+from streamclust.domain.story import Merge, Pin
 from streamclust.engine import view_of
 from streamclust.engine.facts.marks import Erasure, Erasures, author_mark
-from streamclust.message import Message
-from streamclust.story import Merge, Pin
 from streamclust.text.languages import language_of
 from tests.engine.streams import DAY, START, Store, analyzer, engine_of, noise, story_ids, timed
 

@@ -5,9 +5,9 @@ import zstandard
 from msgspec import msgpack
 from msgspec.structs import replace
 
+from streamclust.domain.message import Message
+from streamclust.domain.story import Merge, Mute, Pin
 from streamclust.engine.facts.marks import ERASED, Erasure, Erasures, author_mark, id_mark
-from streamclust.message import Message
-from streamclust.story import Merge, Mute, Pin
 from tests.engine.streams import DAY, START, Store, about, engine_of, noise, numbered, timed, volume
 
 SECRET = Message(

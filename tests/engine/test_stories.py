@@ -5,9 +5,9 @@ import dataclasses
 import numpy as np
 import pytest
 
+from streamclust.domain.message import Message
+from streamclust.domain.story import Merge, Mute, NotSpam, Pin, Unmerge
 from streamclust.errors import UserError
-from streamclust.message import Message
-from streamclust.story import Merge, Mute, NotSpam, Pin, Unmerge
 from streamclust.text.analyzer import Analyzer
 from tests.engine.streams import (
     DAY,

@@ -4,8 +4,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from streamclust.message import Message
-from streamclust.quoting import with_quote
+from streamclust.domain.message import Message
+from streamclust.domain.quoting import with_quote
 from tests.engine.streams import START, engine_of, story_ids, timed
 
 REPORT = "Maple Bank will close 12 branches in Alderton and cut its opening hours from next month"

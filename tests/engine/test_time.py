@@ -3,7 +3,7 @@
 import pytest
 from msgspec.structs import replace
 
-from streamclust.message import Message
+from streamclust.domain.message import Message
 from tests.engine.streams import (
     DAY,
     HOUR,

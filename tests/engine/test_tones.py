@@ -5,11 +5,11 @@ import random
 import numpy as np
 import pytest
 
+from streamclust.domain.message import TONES, Message
+from streamclust.domain.story import Selection, SetTone, ToneSplit
 from streamclust.engine.facts.cells import ALL, CELL, pieces_of, summed
 from streamclust.engine.facts.marks import Erasure, Erasures, id_mark
 from streamclust.errors import UserError
-from streamclust.message import TONES, Message
-from streamclust.story import Selection, SetTone, ToneSplit
 from tests.engine.streams import DAY, HOUR, START, Store, about, engine_of, noise, numbered, timed, word
 
 ANGRY = "The ferry is late again, terrible service, I hate it"

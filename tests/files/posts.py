@@ -4,7 +4,7 @@ import json
 
 from msgspec.structs import replace
 
-from streamclust.message import Message
+from streamclust.domain.message import Message
 
 NOON = 1709294400.0  # 2024-03-01 12:00 UTC
 ISO = "2024-03-01T12:00:00.000Z"

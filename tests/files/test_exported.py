@@ -7,12 +7,12 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from streamclust.domain.message import Message
+from streamclust.domain.story import FrontPage
 from streamclust.export import rows, sheets, write_messages
 from streamclust.export.rows import MessageRow, message_table
 from streamclust.files.message_file import read_messages
 from streamclust.formats.exported import guarded, unguarded
-from streamclust.message import Message
-from streamclust.story import FrontPage
 
 WRITERS = {"csv": sheets.write_csv, "xlsx": sheets.write_xlsx}
 NAMES = [

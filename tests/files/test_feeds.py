@@ -2,9 +2,9 @@ import json
 
 import pytest
 
+from streamclust.domain.message import Message
 from streamclust.formats.feeds import NotAFeed, read_feed
 from streamclust.formats.records import Decoder
-from streamclust.message import Message
 
 NINE = 1768381200
 RSS = """<?xml version="1.0" encoding="{encoding}"?>{doctype}

@@ -17,10 +17,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from msgspec.structs import replace
 
+from streamclust.domain.message import Message, content_id
 from streamclust.errors import UserError
 from streamclust.files import documents, spool, workbooks
 from streamclust.files.message_file import MessageFile
-from streamclust.message import Message, content_id
 from tests.files.posts import CHAT, FULL, ISO, NOTED, POSTS, activity, tweet
 
 TEXTS = [

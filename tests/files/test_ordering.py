@@ -6,12 +6,12 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from streamclust.domain.message import Message
 from streamclust.feeding import send
 from streamclust.files import ordering, spool
 from streamclust.files.changes import stage
 from streamclust.files.message_file import MessageFile
 from streamclust.files.remarks import Remarks
-from streamclust.message import Message
 
 
 def in_order(messages, run=100_000, **options):

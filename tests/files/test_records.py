@@ -6,11 +6,11 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from streamclust.domain.message import Message, content_id
 from streamclust.errors import UserError
 from streamclust.formats.extras import MAX_COLUMNS, MAX_TOTAL, MAX_VALUE
 from streamclust.formats.fields import MAX_NAME, MAX_TEXT, MAX_URL, REASONS
 from streamclust.formats.records import Decoder, Rejected, encode, parse
-from streamclust.message import Message, content_id
 from tests.files.posts import NOON, PAGE_V2, POSTS, activity, reposting
 
 

@@ -7,8 +7,8 @@ import pytest
 from kafka import KafkaAdminClient, errors
 
 from streamclust.config import Settings
+from streamclust.domain.topic import RecordBatch, TopicUnavailable
 from streamclust.kafka.consumer import KafkaTopic
-from streamclust.topic import Batch, Unavailable
 from tests.kafka.brokers import cluster
 from tests.servers import make_topic, until
 from tests.service.harness import Service, posts
@@ -136,7 +136,7 @@ def test_after_an_outage_a_new_leader_has_a_shorter_log(three, redis_url, tmp_pa
     with Service(settings, tmp_path) as service, KafkaTopic(settings, topic, topic) as source:
 
         def read(offsets):
-            with suppress(Unavailable):
+            with suppress(TopicUnavailable):
                 return source.read("live", offsets, 0.05)
 
         service.subscribe()
@@ -163,4 +163,4 @@ def test_after_an_outage_a_new_leader_has_a_shorter_log(three, redis_url, tmp_pa
 
         # A reader that had left the partition out learns of it too, though the log is long enough again.
         assert not any(read({}) for _ in range(20))
-        assert until(lambda: read({0: 200})) == [Batch(0, 200, 100, (), lost=True)]
+        assert until(lambda: read({0: 200})) == [RecordBatch(0, 200, 100, (), lost=True)]

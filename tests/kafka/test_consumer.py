@@ -7,9 +7,9 @@ import pytest
 from kafka import KafkaProducer
 
 from streamclust.config import Settings
+from streamclust.domain.topic import BATCH_RECORDS, TopicUnavailable
 from streamclust.kafka.client import Producer
 from streamclust.kafka.consumer import KafkaTopic
-from streamclust.topic import BATCH_RECORDS, Unavailable
 from tests.kafka.brokers import cluster
 from tests.servers import Relay, make_topic, until
 
@@ -101,7 +101,7 @@ def test_a_damaged_reply_is_fetched_again_even_if_its_partition_is_left_out_mean
             producer.flush()
     with KafkaTopic(Settings(kafka=relayed.address), topic, topic) as source:
         relayed.damage = b"0 of 0"
-        with pytest.raises(Unavailable, match="crc"):
+        with pytest.raises(TopicUnavailable, match="crc"):
             first_batch(source)
         assert "crc" in source.trouble()
 

@@ -25,7 +25,7 @@ def test_a_token_is_renewed_halfway_and_serves_to_its_end_in_an_outage(service, 
             patch.setattr(oauth, "time", type("Clock", (), {"monotonic": lambda: second}))
             return service.given.index(tokens.token())
 
-    tokens = oauth.Tokens(settings(service))
+    tokens = oauth.TokenProvider(settings(service))
     assert [token_at(second) for second in (0, 499, 500)] == [0, 0, 1]
     service.outage = (503, {})
     assert [token_at(second) for second in (1000, 1001, 1499)] == [1, 1, 1]

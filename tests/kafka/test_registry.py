@@ -9,10 +9,10 @@ import fastavro
 import pytest
 
 from streamclust.config import Settings, load_settings
+from streamclust.domain.topic import PlainRecord, TopicUnavailable
 from streamclust.errors import UserError
 from streamclust.kafka.registry import Registry
 from streamclust.service.logs import JsonLines
-from streamclust.topic import PlainRecord, Unavailable
 from tests.kafka.stand_ins import SchemaRegistry
 from tests.service.harness import Service, posts, value
 
@@ -127,7 +127,7 @@ def test_what_cannot_be_decoded_keeps_its_bytes(server, unframe):
 )
 def test_no_answer_about_a_schema_is_no_verdict_on_a_record(server, unframe, answer):
     frame, server.outage = server.register({}, schemaType="JSON"), answer
-    with pytest.raises(Unavailable):
+    with pytest.raises(TopicUnavailable):
         unframe(frame + b"{}")
     server.outage = None
     assert unframe(frame + b"{}") == b"{}"
@@ -136,7 +136,7 @@ def test_no_answer_about_a_schema_is_no_verdict_on_a_record(server, unframe, ans
 def test_a_registry_that_is_down(server, unframe):
     server.shutdown()
     server.server_close()
-    with pytest.raises(Unavailable, match="does not answer"):
+    with pytest.raises(TopicUnavailable, match="does not answer"):
         unframe(b"\0\0\0\0\1{}")
 
 

@@ -5,7 +5,7 @@ import random
 
 import numpy as np
 
-from streamclust.message import Message
+from streamclust.domain.message import Message
 
 
 def vocabulary(topic, size=12):

@@ -7,7 +7,7 @@ import zipfile
 import pytest
 
 from streamclust.errors import UserError
-from streamclust.lab.classes import Grouping
+from streamclust.lab.classes import ClassMaker
 from streamclust.lab.stems import Stems
 from streamclust.text.classes import ClassModel
 from tests.lab import made
@@ -16,7 +16,7 @@ from tests.lab import made
 @pytest.fixture
 def rewritten(tmp_path):
     def rewrite(member, change, compression=zipfile.ZIP_DEFLATED):
-        Grouping(Stems.of(*made.word_vectors())).model(4).save(tmp_path / "sound")
+        ClassMaker(Stems.of(*made.word_vectors())).model(4).save(tmp_path / "sound")
         with zipfile.ZipFile(tmp_path / "sound") as source, zipfile.ZipFile(tmp_path / "bad", "w") as target:
             for name in source.namelist():
                 content = source.read(name)

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from streamclust.message import Message
+from streamclust.domain.message import Message
 from tests.lab import made
 
 DOCS = Path(__file__).parents[2] / "docs"

@@ -8,12 +8,12 @@ from scipy.cluster.hierarchy import fcluster, linkage
 from sklearn.cluster import DBSCAN, OPTICS
 from sklearn.metrics import adjusted_rand_score
 
+from streamclust.domain.message import Message
 from streamclust.errors import UserError
 from streamclust.lab import density, fuzzy, geometry, scores
 from streamclust.lab.hierarchy import Hierarchy
 from streamclust.lab.methods import BATCH_METHODS, cluster
 from streamclust.lab.plan import Method, Plan, Space
-from streamclust.message import Message
 from tests.lab import made
 
 

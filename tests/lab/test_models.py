@@ -2,13 +2,13 @@ import numpy as np
 import pytest
 
 from streamclust.config import Settings
+from streamclust.domain.message import Message
 from streamclust.engine import Engine
 from streamclust.errors import UserError
 from streamclust.lab.bag import Bag
 from streamclust.lab.classes import smooth
 from streamclust.lab.stems import Stems
 from streamclust.lab.sweep import Point, peak
-from streamclust.message import Message
 from streamclust.text.analyzer import Analyzer
 from streamclust.text.classes import ClassModel
 from streamclust.text.tokens import Tokenizer

@@ -8,10 +8,10 @@ import pytest
 from scipy import sparse
 
 from streamclust.config import Settings
+from streamclust.domain.message import Message
 from streamclust.errors import UserError
 from streamclust.lab.plan import ThemeMethod
 from streamclust.lab.topics import coherence
-from streamclust.message import Message
 from streamclust.service.clustering import ClusteringJob
 from streamclust.service.worker import Worker
 from streamclust.store import reader, subscriptions

@@ -6,10 +6,10 @@ import pytest
 
 import streamclust
 from streamclust import History, Message, Settings
+from streamclust.domain.message import TONES
 from streamclust.errors import UserError
 from streamclust.lab import tone_training
 from streamclust.lab.tone_fit import Examples, Fit, Freedom, Meanings
-from streamclust.message import TONES
 from streamclust.text.analyzer import Analyzer
 from tests.lab import made
 

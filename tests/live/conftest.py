@@ -4,10 +4,10 @@ from contextlib import ExitStack, contextmanager
 import pytest
 from msgspec.structs import replace
 
+from streamclust.domain.topic import TopicUnavailable
 from streamclust.live import collector, folder, network, reading
 from streamclust.live.addresses import local_addresses
 from streamclust.store import sources
-from streamclust.topic import Unavailable
 from tests.live.services import Site
 from tests.servers import until
 
@@ -21,7 +21,7 @@ class Rig:
 
     def write(self, messages):
         if self.writes_left <= 0:
-            raise Unavailable("the topic is away")
+            raise TopicUnavailable("the topic is away")
         self.writes_left -= 1
         self.written += messages
         return 0

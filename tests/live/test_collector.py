@@ -151,7 +151,7 @@ def test_a_collector_that_lost_its_lease_writes_and_saves_nothing(rig, site):
         is_back.set()
         assert rig.takes(1)[0].id == "urn:2"
     with pytest.raises(sources.NotOurs):
-        sources.Lease(rig.client, 1).save(entry.id, sources.Report(), {})
+        sources.Lease(rig.client, 1).save(entry.id, sources.SourceReport(), {})
 
 
 def test_the_list_follows_the_setting_and_keeps_what_was_added(rig, site):

@@ -4,9 +4,9 @@ import json
 
 import pytest
 
+from streamclust.domain.message import Message
 from streamclust.formats.fields import Rejected
 from streamclust.live import bluesky, telegram
-from streamclust.message import Message
 from tests.live.services import NOON, Answer, Channel, Jetstream, Mastodon, telegram_post
 
 

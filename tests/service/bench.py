@@ -7,15 +7,15 @@ from contextlib import contextmanager
 import msgspec
 import pytest
 
+from streamclust.domain.message import Message
+from streamclust.domain.topic import Share
 from streamclust.feeding import open_writer
-from streamclust.message import Message
 from streamclust.service import worker as loop
 from streamclust.service.clustering import ClusteringJob
 from streamclust.store import reader, subscriptions
 from streamclust.store.mirror import Mirror
 from streamclust.store.stream import chunks
 from streamclust.store.stream.topic import StreamTopic
-from streamclust.topic import Share
 from tests.memory_topic import MemoryTopic
 from tests.servers import until
 from tests.service.harness import analyzer, samples, value

@@ -20,15 +20,15 @@ import redis
 from prometheus_client.parser import text_string_to_metric_families
 
 from streamclust.config import Settings
+from streamclust.domain.message import Message
 from streamclust.errors import UserError
 from streamclust.feeding import open_writer
-from streamclust.folder import DataFolder
 from streamclust.kafka.client import Producer
-from streamclust.message import Message
 from streamclust.store import reader, subscriptions
 from streamclust.store.connection import connect
 from streamclust.store.mirror import Mirror
 from streamclust.store.stream import chunks
+from streamclust.system.data_folder import DataFolder
 from streamclust.text.analyzer import Analyzer
 from tests.servers import free_port, until
 

@@ -4,17 +4,17 @@ import time
 import msgspec
 import pytest
 
-from streamclust.alert import AlertRules
 from streamclust.config import Settings
 from streamclust.delivery import destinations
+from streamclust.domain.alert import AlertRules
+from streamclust.domain.story import Event
 from streamclust.errors import UserError
 from streamclust.service import alerts
 from streamclust.service.alerts import Courier, alerting
 from streamclust.store import commits, erasing, keys, past_alerts, subscriptions, turns
 from streamclust.store.alerts import Outbox
 from streamclust.store.commits import Claim, Commit
-from streamclust.store.reader import Report
-from streamclust.story import Event
+from streamclust.store.reader import WorkerReport
 from tests.servers import free_port, until
 from tests.service.harness import Service, posts
 
@@ -29,7 +29,7 @@ def commit(redis_client):
         sealed = claim.seal(
             Commit(
                 {},
-                Report(catching_up=catching_up, committed=time.time()),
+                WorkerReport(catching_up=catching_up, committed=time.time()),
                 events=[(event, (0, 0, 0)) for event in events],
             )
         )

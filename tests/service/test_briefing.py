@@ -12,7 +12,7 @@ import pytest
 from msgspec.structs import replace
 
 from streamclust.config import DAY, HOUR, Settings
-from streamclust.schedule import Bookmark, Schedule
+from streamclust.domain.schedule import Bookmark, Schedule
 from streamclust.service.briefing import BriefSender
 from streamclust.service.clustering import ClusteringJob
 from streamclust.service.worker import Worker

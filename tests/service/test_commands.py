@@ -13,9 +13,9 @@ from rich.console import Console
 
 from streamclust.cli.tables import stories_table
 from streamclust.config import Settings, load_settings
+from streamclust.domain.message import Message
+from streamclust.domain.story import FrontPage, Story
 from streamclust.errors import UserError
-from streamclust.message import Message
-from streamclust.story import FrontPage, Story
 from tests.servers import RedisServer, free_port
 from tests.service.harness import Service, environment, fails, posts, succeeds
 

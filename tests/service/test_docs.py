@@ -15,7 +15,7 @@ import pytest
 from streamclust.config import Settings, load_settings
 from streamclust.delivery import destinations
 from streamclust.delivery.through_apprise import service_of
-from streamclust.notice import Notice
+from streamclust.domain.notice import Notice
 from streamclust.service.clustering import ClusteringJob
 from streamclust.service.worker import Worker
 from tests.memory_topic import MemoryTopic

@@ -9,8 +9,8 @@ from kafka import KafkaAdminClient
 from sklearn.metrics import adjusted_rand_score
 
 from streamclust.config import Settings
+from streamclust.domain.message import Message
 from streamclust.engine import Engine
-from streamclust.message import Message
 from tests.kafka.brokers import cluster
 from tests.servers import RedisServer, Relay, make_topic
 from tests.service.harness import Service, Up, analyzer, posts

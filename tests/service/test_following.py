@@ -5,11 +5,11 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from streamclust.domain.topic import PlainRecord, RecordBatch
 from streamclust.service import time_merge
 from streamclust.service.lanes import Lanes
 from streamclust.service.position import Position
-from streamclust.service.time_merge import Delivery
-from streamclust.topic import Batch, PlainRecord
+from streamclust.service.time_merge import Arrival
 
 
 @pytest.fixture(autouse=True, scope="module")
@@ -33,12 +33,13 @@ class Times:
             one: range(offsets[one], len(self.partitions[one]))[: self.step] for one in self.serve(unread)
         }
         return [
-            Batch(one, at.start, at.stop, [PlainRecord(n, 0, None) for n in at]) for one, at in spans.items()
+            RecordBatch(one, at.start, at.stop, [PlainRecord(n, 0, None) for n in at])
+            for one, at in spans.items()
         ]
 
     def decode(self, batch):
         times = self.partitions[batch.partition][batch.start : batch.end]
-        deliveries = [Delivery(batch.partition, batch.start + n, 0, time) for n, time in enumerate(times)]
+        deliveries = [Arrival(batch.partition, batch.start + n, 0, time) for n, time in enumerate(times)]
         return deliveries, np.array(times, float)
 
     def lanes(self, positions=()):

@@ -6,9 +6,9 @@ import pytest
 from kafka import KafkaAdminClient
 
 from streamclust.config import Settings
+from streamclust.domain.story import Mute
 from streamclust.store import edits, subscriptions
 from streamclust.store.connection import FAILURES
-from streamclust.story import Mute
 from tests.servers import make_topic, redis_cluster, redis_sentinel
 from tests.service.harness import BRANDS, Service
 

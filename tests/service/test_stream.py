@@ -9,12 +9,12 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
+from streamclust.domain.message import Message
+from streamclust.domain.topic import TopicUnavailable
 from streamclust.formats.records import Decoder
 from streamclust.history import History
-from streamclust.message import Message
 from streamclust.store import erasing, keys
 from streamclust.store.stream import chunks, deletions, writer
-from streamclust.topic import Unavailable
 from tests.engine.streams import engine_of
 from tests.servers import until
 from tests.service.bench import StreamBench, metrics
@@ -39,7 +39,7 @@ def fill(bench):
     for sent in range(0, 100_000, 100):
         try:
             bench.send(posts(100, sent))
-        except Unavailable as error:
+        except TopicUnavailable as error:
             return sent, str(error)
     pytest.fail("the stream has no bound")
 
@@ -119,7 +119,7 @@ def test_posts_that_were_read_go_after_the_retention(bench, monkeypatch):
 
 def test_a_nearly_full_disk_refuses_posts_before_redis_fails(bench, monkeypatch):
     monkeypatch.setattr(shutil, "disk_usage", lambda _: SimpleNamespace(free=5 << 20))
-    with pytest.raises(Unavailable, match="nearly full: 5 MB are free"):
+    with pytest.raises(TopicUnavailable, match="nearly full: 5 MB are free"):
         bench.send(posts(1))
     assert not stored(bench.client)
 

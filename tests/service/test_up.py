@@ -16,10 +16,10 @@ from redis.retry import Retry
 
 from streamclust.config import Settings, load_settings
 from streamclust.errors import UserError
-from streamclust.folder import DataFolder
 from streamclust.store import embedded, keys
 from streamclust.store.embedded import private_redis
 from streamclust.store.stream.erasing import rewrite_file
+from streamclust.system.data_folder import DataFolder
 from tests.servers import until
 from tests.service.harness import START, Up, posts
 

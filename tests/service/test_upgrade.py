@@ -6,10 +6,10 @@ import msgspec
 import pytest
 import redis
 
+from streamclust.domain.story import Selection
 from streamclust.store import commits, keys, reader
 from streamclust.store.claimed import Claimed
 from streamclust.store.subscriptions import find
-from streamclust.story import Selection
 from tests.engine.streams import volume
 from tests.servers import until
 from tests.service.bench import Bench

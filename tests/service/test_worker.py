@@ -11,8 +11,9 @@ import msgspec
 import pytest
 
 from streamclust.config import Settings
+from streamclust.domain.message import Message
+from streamclust.domain.story import Merge, Mute, Pin
 from streamclust.engine import Engine
-from streamclust.message import Message
 from streamclust.service import worker as loop
 from streamclust.service.behind_routers import RoutedClusteringJob
 from streamclust.service.clustering import ClusteringJob
@@ -20,7 +21,6 @@ from streamclust.service.logs import JsonLines
 from streamclust.service.routing import RoutingJob
 from streamclust.store import dead_letters, edits, keys, reader, subscriptions
 from streamclust.store.connection import connect
-from streamclust.story import Merge, Mute, Pin
 from streamclust.text.analyzer import Analyzer
 from tests.engine.streams import volume
 from tests.memory_topic import MemoryTopic

@@ -4,11 +4,11 @@ import pytest
 import redis
 
 from streamclust.config import Settings
+from streamclust.domain.story import Event, Mute
 from streamclust.store import commits, connection, dead_letters, edits, facts, keys, reader, subscriptions
 from streamclust.store.commits import Claim, Commit, Cursor
 from streamclust.store.dead_letters import DeadLetter
-from streamclust.store.reader import Report
-from streamclust.story import Event, Mute
+from streamclust.store.reader import WorkerReport
 from tests.servers import RedisServer, until
 
 EVENT = Event(type="published", story=1, headline="Hello", size=3, ts=None)
@@ -27,7 +27,7 @@ def claimed(client, subscription, retention=3600):
 
 
 def commit(offset, **changes):
-    return Commit({"messages": Cursor("id", {0: offset})}, Report(matched=offset), **changes)
+    return Commit({"messages": Cursor("id", {0: offset})}, WorkerReport(matched=offset), **changes)
 
 
 def everything(client):

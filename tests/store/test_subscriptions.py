@@ -6,10 +6,10 @@ from contextlib import suppress
 import pytest
 from redis.crc import key_slot
 
+from streamclust.domain.message import Message
+from streamclust.domain.story import Mute
 from streamclust.errors import UserError
-from streamclust.message import Message
 from streamclust.store import edits, keys, reader, subscriptions
-from streamclust.story import Mute
 from streamclust.text.matcher import Matcher
 from streamclust.text.tokens import Tokenizer
 

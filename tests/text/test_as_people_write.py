@@ -8,7 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from streamclust import cluster
-from streamclust.quoting import with_quote
+from streamclust.domain.quoting import with_quote
 from streamclust.text.folding import fold
 from streamclust.text.tokens import Tokenizer, hash_strings
 from streamclust.text.vocabulary import EVERYDAY_RARITY

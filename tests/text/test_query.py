@@ -6,8 +6,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from streamclust.domain.message import TONES, Message
 from streamclust.errors import UserError
-from streamclust.message import TONES, Message
 from streamclust.text import tokens
 from streamclust.text.marking import matched_words
 from streamclust.text.matcher import Matcher

@@ -8,9 +8,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from streamclust.domain.message import TONES
+from streamclust.domain.quoting import with_quote
 from streamclust.errors import UserError
-from streamclust.message import TONES
-from streamclust.quoting import with_quote
 from streamclust.text import tokens, tone_model
 from streamclust.text.analyzer import Analyzer
 from streamclust.text.model_file import BUNDLED

@@ -2,8 +2,8 @@
 
 import pytest
 
+from streamclust.domain.story import Merge, Mute
 from streamclust.store import commits, edits, keys
-from streamclust.story import Merge, Mute
 from tests.web.site import DIVIDEND, OUTAGE, ROBBERY
 
 

@@ -8,10 +8,10 @@ import msgspec
 import pytest
 from python_calamine import CalamineWorkbook
 
+from streamclust.domain.message import Message
+from streamclust.domain.story import Copies, FrontPage, Story
 from streamclust.export import MEDIA_TYPES, MessageRow, sheets, write_messages, write_stories
 from streamclust.files.message_file import read_messages
-from streamclust.message import Message
-from streamclust.story import Copies, FrontPage, Story
 
 MESSAGE = Message(
     'Сбой, "опять"\nи снова', "567588278875213824", 1438351500.0, "Пётр", "vk", "https://a.example/1"

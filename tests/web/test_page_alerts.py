@@ -3,7 +3,7 @@
 import msgspec
 import pytest
 
-from streamclust.alert import AlertRules
+from streamclust.domain.alert import AlertRules
 from streamclust.store import subscriptions
 from tests.engine.test_alerts import NOW, outage, raised, usual
 from tests.servers import until

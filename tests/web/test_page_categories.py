@@ -2,7 +2,7 @@
 
 from collections import Counter
 
-from streamclust.category import Category
+from streamclust.domain.category import Category
 from streamclust.store import categories
 from tests.web.browsing import PHONE, RUSSIAN, address, expect, expect_to_fit, press
 from tests.web.categorised import STREAM, filled

@@ -109,7 +109,7 @@ def test_sources_show_their_health_in_the_readers_language(visit, install):
     lease = sources.Lease(install.client, 60)
     lease.hold()
     failure = {"last_error": "…", "last_error_code": "source_refused", "last_error_values": {"status": 404}}
-    lease.save(entry.id, sources.Report(posts=21, failures=1, due=1, **failure), {})
+    lease.save(entry.id, sources.SourceReport(posts=21, failures=1, due=1, **failure), {})
     page = visit(at(install, choices="?screen=sources"), **PHONE, **RUSSIAN)
     expect(page.locator(".source")).to_contain_text("Сбой21 сообщениеСайт ответил ошибкой 404.")
 

@@ -11,10 +11,10 @@ import msgspec
 import pytest
 from msgspec.structs import asdict, replace
 
+from streamclust.domain.message import TONES, Message
+from streamclust.domain.story import Merge, Mute, Selection, SetTone, Unmerge
 from streamclust.engine import StoryView
 from streamclust.export import write_messages, write_stories
-from streamclust.message import TONES, Message
-from streamclust.story import Merge, Mute, Selection, SetTone, Unmerge
 from streamclust.web.snapshot import Bars, Listing, Paging, Period, Snapshot, Wanted
 from tests.engine.streams import DAY, HOUR, Store, analyzer, engine_of, stream, word
 

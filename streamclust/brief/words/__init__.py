@@ -9,7 +9,7 @@ from babel.dates import format_date, format_skeleton, format_timedelta
 from icu4py.messageformat import MessageFormat
 
 from streamclust.brief.content import Period
-from streamclust.schedule import Language
+from streamclust.domain.schedule import Language
 
 # Control characters could steer a terminal, and those of direction could turn our own words round.
 _UNSEEN = re.compile(r"[\s\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ufffe\uffff]+")

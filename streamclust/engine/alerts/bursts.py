@@ -8,6 +8,7 @@ from msgspec.structs import replace
 from numpy.typing import NDArray
 
 from streamclust.compiled import inner
+from streamclust.domain.message import TONES, Message
 from streamclust.engine.clustering.index import Index
 from streamclust.engine.facts.facts import Facts
 from streamclust.engine.facts.marks import UNMARKED
@@ -17,7 +18,6 @@ from streamclust.engine.facts.window import Window
 from streamclust.engine.view.junk import VERDICTS, judge_all
 from streamclust.engine.view.junk_cues import CUES
 from streamclust.growing import Structs
-from streamclust.message import TONES, Message
 from streamclust.numbering import Numbering
 from streamclust.text.vocabulary import EVERYDAY_RARITY, Vocabulary
 

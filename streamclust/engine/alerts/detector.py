@@ -7,8 +7,8 @@ import numpy as np
 from msgspec import msgpack
 from numpy.typing import NDArray
 
-from streamclust.alert import Alert, AlertRules, Reason
 from streamclust.config import DAY, HOUR
+from streamclust.domain.alert import Alert, AlertRules, Reason
 from streamclust.engine.alerts import bursts, gate
 from streamclust.engine.alerts.bursts import NEGATIVE_TONE, Posts
 from streamclust.engine.alerts.gate import GROWN, LATE, MINUTE, NOTHING, SOURED, WORDS

@@ -5,7 +5,16 @@ from collections.abc import Mapping
 import numpy as np
 from msgspec import msgpack
 
-from streamclust.alert import ALERT_FIELD, KEPT_ALERTS, LAST_ALERT_FIELD, Alert, KeptAlert, Reason, read_kept
+from streamclust.domain.alert import (
+    ALERT_FIELD,
+    KEPT_ALERTS,
+    LAST_ALERT_FIELD,
+    Alert,
+    KeptAlert,
+    Reason,
+    read_kept,
+)
+from streamclust.domain.story import Event
 from streamclust.engine.alerts.bursts import Posts, examples
 from streamclust.engine.facts.facts import Facts
 from streamclust.engine.facts.marks import ERASED, UNMARKED, Retraction, marks_of
@@ -13,7 +22,6 @@ from streamclust.engine.facts.rows import rows_of
 from streamclust.engine.facts.stored import Fields
 from streamclust.engine.facts.story_log import MarkedEvent, Summary
 from streamclust.engine.view.summary import headline_of
-from streamclust.story import Event
 
 
 class AlertLog:

@@ -7,7 +7,7 @@ from weakref import WeakKeyDictionary
 import numpy as np
 from numpy.typing import NDArray
 
-from streamclust.category import Categories
+from streamclust.domain.category import Categories
 from streamclust.engine.categories.bags import Terms, bags_of, sample_rows
 from streamclust.engine.categories.learning import Classifier
 from streamclust.engine.facts.rows import in_pieces

@@ -7,10 +7,10 @@ import numpy as np
 from msgspec.structs import astuple
 from numpy.typing import NDArray
 
-from streamclust.category import OTHER, Breakdown, Categories, Category, CategoryCount
+from streamclust.domain.category import OTHER, Breakdown, Categories, Category, CategoryCount
+from streamclust.domain.story import Selection, ToneSplit
 from streamclust.engine.categories.assignment import categorise
 from streamclust.engine.facts.tallies import split_and_reach, tally
-from streamclust.story import Selection, ToneSplit
 
 if TYPE_CHECKING:
     from streamclust.engine.view.story_view import StoryView

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 
-from streamclust.category import Breakdown, Comparison, Voice
+from streamclust.domain.category import Breakdown, Comparison, Voice
 
 
 def compare(breakdowns: Mapping[str, Breakdown]) -> Comparison:

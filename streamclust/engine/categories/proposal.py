@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
-from streamclust.category import Categories, Category
+from streamclust.domain.category import Categories, Category
 from streamclust.engine.categories.bags import Floats, bags_of, sample_rows
 from streamclust.engine.facts.window import Window
 from streamclust.text.category_rules import LONGEST_NAME

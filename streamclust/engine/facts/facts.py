@@ -7,14 +7,14 @@ import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
-from streamclust.category import Categories
+from streamclust.domain.category import Categories
+from streamclust.domain.story import Skipped
 from streamclust.engine.facts.archive import Archive
 from streamclust.engine.facts.cells import ALL
 from streamclust.engine.facts.story_log import StoryLog
 from streamclust.engine.facts.tallies import StoredTally, added, tally
 from streamclust.engine.facts.window import Window
 from streamclust.growing import Structs
-from streamclust.story import Skipped
 from streamclust.text.analyzer import Analyzer
 
 FORMAT = 3
@@ -77,7 +77,7 @@ class Facts:
             self.archive.count(rows[is_recent], tones[is_recent], ALL)
 
     def copy(self, analyzer: Analyzer) -> "Facts":
-        """Of facts that a `Reader` keeps, which replaces notes and days but never changes one."""
+        """Of facts that a `FactsReader` keeps, which replaces notes and days but never changes one."""
         log, archive = copy.copy(self.log), copy.copy(self.archive)
         log.notes, log.undos, archive.days = dict(log.notes), dict(log.undos), dict(archive.days)
         return Facts(self.window.copy(analyzer), log, archive, self.progress, self.macros, self.categories)

@@ -7,7 +7,7 @@ import zstandard
 from msgspec import msgpack
 from msgspec.structs import astuple
 
-from streamclust.message import Message
+from streamclust.domain.message import Message
 
 _WORTH_COMPRESSING = 1000  # bytes
 _OVERHEAD = 48  # bytes that Python takes for each

@@ -6,8 +6,8 @@ from itertools import repeat
 import numpy as np
 from numpy.typing import NDArray
 
+from streamclust.domain.message import TONES, Message
 from streamclust.growing import Structs
-from streamclust.message import TONES, Message
 from streamclust.text.analyzer import Analyzer
 from streamclust.text.tokens import hash_strings
 

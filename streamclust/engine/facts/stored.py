@@ -12,6 +12,7 @@ import numpy as np
 from msgspec import msgpack
 from numpy.typing import NDArray
 
+from streamclust.domain.message import TONES, Message
 from streamclust.engine.facts.archive import ArchivedDay
 from streamclust.engine.facts.facts import FORMAT, Facts, Progress
 from streamclust.engine.facts.message_list import unpack
@@ -27,7 +28,6 @@ from streamclust.engine.facts.story_log import CHANGE, MERGED, Note, Undo
 from streamclust.engine.facts.window import Window
 from streamclust.errors import UserError
 from streamclust.growing import Growing, Structs
-from streamclust.message import TONES, Message
 from streamclust.text.analyzer import Analyzer
 
 PAGE = 512  # rows in a field, at the most
@@ -78,7 +78,7 @@ class AppendedTable:
         return {f"{self._name}:{page}": _page(table.all, page).tobytes() or None for page in pages}
 
 
-class Reader:
+class FactsReader:
     """Keeps `facts` in step with the hash, at a cost that follows what has changed."""
 
     def __init__(self, analyzer: Analyzer) -> None:
@@ -146,7 +146,7 @@ class Reader:
             window.weigh(progress.weighed)
 
 
-class Writer:
+class FactsWriter:
     """Knows what the hash holds of these facts, and so what has to be written next."""
 
     def __init__(self, facts: Facts, fields: Collection[str]) -> None:

@@ -7,12 +7,12 @@ import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
+from streamclust.domain.message import Message
+from streamclust.domain.story import Event
 from streamclust.engine.facts.marks import UNMARKED, Marks
 from streamclust.engine.facts.tallies import StoredTally, added
 from streamclust.growing import Growing, Structs
-from streamclust.message import Message
 from streamclust.numbering import Numbering
-from streamclust.story import Event
 
 MERGED, SPLIT = range(2)
 # `story` was merged into `other`, or `other` was split from it.

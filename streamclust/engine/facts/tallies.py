@@ -6,8 +6,8 @@ from itertools import zip_longest
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from streamclust.message import TONES
-from streamclust.story import ToneSplit
+from streamclust.domain.message import TONES
+from streamclust.domain.story import ToneSplit
 
 UNKNOWN = len(TONES)  # the tone of a message that expired before tones were counted
 KINDS = UNKNOWN + 1

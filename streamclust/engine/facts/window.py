@@ -9,10 +9,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from streamclust.compiled import inner, slicing
+from streamclust.domain.message import Message
 from streamclust.engine.facts.message_list import MessageList
 from streamclust.engine.facts.rows import REMOVED, ROW, in_pieces, tones_of
 from streamclust.growing import Growing, Struct, Structs
-from streamclust.message import Message
 from streamclust.numbering import Numbering, renumber
 from streamclust.text.analyzer import Analyzer
 from streamclust.text.cleaning import MOST_CHARACTERS

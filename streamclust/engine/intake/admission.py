@@ -6,12 +6,12 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from streamclust.domain.message import Message
 from streamclust.engine.facts.facts import Facts
 from streamclust.engine.facts.rows import UNDATED, rows_of, tones_of_messages
 from streamclust.engine.intake import times
 from streamclust.engine.intake.known import GONE, TAKEN, UNKNOWN, Known, bare_keys, keys_of
 from streamclust.growing import Structs
-from streamclust.message import Message
 from streamclust.numbering import firsts_of
 
 

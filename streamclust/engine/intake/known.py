@@ -5,10 +5,10 @@ from collections.abc import Iterable
 import numpy as np
 from numpy.typing import NDArray
 
+from streamclust.domain.message import Message, text_sums
 from streamclust.engine.facts.rows import MIX, in_pieces
 from streamclust.engine.facts.window import Window
 from streamclust.growing import Growing, Structs
-from streamclust.message import Message, text_sums
 from streamclust.numbering import Numbering
 
 # What became of a version. An entry has one of these in its two lowest bits, below the version's key.

@@ -8,6 +8,7 @@ import numpy as np
 from msgspec.structs import replace
 from numpy.typing import NDArray
 
+from streamclust.domain.message import Message
 from streamclust.engine.facts.facts import Facts
 from streamclust.engine.facts.marks import marks_at, marks_of
 from streamclust.engine.facts.rows import UNDATED, hash_ids, rows_of
@@ -15,7 +16,6 @@ from streamclust.engine.intake import versions
 from streamclust.engine.intake.admission import Admission, Offer
 from streamclust.engine.intake.known import GONE, REPLACED, TAKEN, UNKNOWN, Known, grave_keys, keys_of
 from streamclust.growing import Structs
-from streamclust.message import Message
 from streamclust.numbering import Numbering, firsts_of
 
 MOST_WAITING = 256  # deletions that wait for their posts, which another partition may be about to bring

@@ -6,9 +6,9 @@ import numpy as np
 from msgspec.structs import replace
 from numpy.typing import NDArray
 
+from streamclust.domain.message import SECONDS_END, Message
 from streamclust.engine.facts.rows import AHEAD, DATED, LIVE, UNDATED
 from streamclust.growing import Structs
-from streamclust.message import SECONDS_END, Message
 
 EARLIEST = 631_152_000  # 1990: in a record, an earlier time is a zero or a wrong unit
 _LATEST = 4_102_444_800  # 2100

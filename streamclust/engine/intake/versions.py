@@ -7,8 +7,8 @@ from typing import Literal, TypeVar
 from msgspec.structs import replace
 
 from streamclust.config import HOUR
-from streamclust.message import Message
-from streamclust.quoting import split_quote
+from streamclust.domain.message import Message
+from streamclust.domain.quoting import split_quote
 
 _WORD = re.compile(r"\w+")
 _MOSTLY = 0.6  # of the longer text's words

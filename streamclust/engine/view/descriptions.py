@@ -5,6 +5,7 @@ from typing import Literal
 import numpy as np
 from numpy.typing import NDArray
 
+from streamclust.domain.story import Story
 from streamclust.engine.facts.facts import Facts
 from streamclust.engine.facts.marks import UNMARKED
 from streamclust.engine.facts.story_log import Junk, Note, Summary, earliest
@@ -14,7 +15,6 @@ from streamclust.engine.view.membership import Membership
 from streamclust.engine.view.story_counts import StoryCounts
 from streamclust.engine.view.summary import just_headlines, kept_true, summarise
 from streamclust.engine.view.verdicts import verdicts_on
-from streamclust.story import Story
 from streamclust.text.languages import language_of
 
 _GRACE = 4  # messages

@@ -6,11 +6,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from streamclust.compiled import compiled
+from streamclust.domain.message import Message
 from streamclust.engine.facts.facts import Facts
 from streamclust.engine.facts.rows import REMOVED
 from streamclust.engine.view.ranking import Timeline, voices
 from streamclust.engine.view.span import span
-from streamclust.message import Message
 from streamclust.numbering import Numbering, renumber
 
 

@@ -5,15 +5,15 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
+from streamclust.domain.message import TONES, Message
+from streamclust.domain.story import EVERY_POST, Incomplete, Selection, Story
 from streamclust.engine.facts.archive import ENDED
 from streamclust.engine.facts.cells import PIECE
 from streamclust.engine.facts.facts import Facts
 from streamclust.engine.facts.tallies import KINDS, Tallies, read_tallies, split_and_reach, tally
 from streamclust.engine.view.story_counts import STEPS, histogram
 from streamclust.growing import Structs
-from streamclust.message import TONES, Message
 from streamclust.numbering import Numbering
-from streamclust.story import EVERY_POST, Incomplete, Selection, Story
 
 
 class Past:

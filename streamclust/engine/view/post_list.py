@@ -5,9 +5,9 @@ from typing import TYPE_CHECKING, Literal
 import numpy as np
 from numpy.typing import NDArray
 
-from streamclust.message import TONES
+from streamclust.domain.message import TONES
+from streamclust.domain.story import Copies, PostOrder
 from streamclust.numbering import Numbering, renumber
-from streamclust.story import Copies, PostOrder
 
 if TYPE_CHECKING:
     from streamclust.engine.view.story_view import StoryView

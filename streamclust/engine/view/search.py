@@ -7,9 +7,9 @@ from weakref import WeakKeyDictionary
 import numpy as np
 from numpy.typing import NDArray
 
+from streamclust.domain.message import TONES, Message
 from streamclust.engine.facts.rows import in_pieces
 from streamclust.engine.facts.window import Window
-from streamclust.message import TONES, Message
 
 if TYPE_CHECKING:
     from streamclust.text.matcher import Matcher

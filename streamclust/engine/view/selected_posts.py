@@ -7,15 +7,15 @@ from typing import TYPE_CHECKING
 import numpy as np
 from numpy.typing import NDArray
 
-from streamclust.category import number_of
+from streamclust.domain.category import number_of
+from streamclust.domain.message import TONES
+from streamclust.domain.story import Incomplete, Order, PostOrder, Selection, Totals
 from streamclust.engine.facts.tallies import KINDS, MESSAGES, Tallies, split_and_reach, tally
 from streamclust.engine.view import search
 from streamclust.engine.view.past import Past
 from streamclust.engine.view.post_list import PostList
 from streamclust.engine.view.story_counts import histogram
-from streamclust.message import TONES
 from streamclust.numbering import Numbering
-from streamclust.story import Incomplete, Order, PostOrder, Selection, Totals
 
 if TYPE_CHECKING:
     from streamclust.engine.view.story_view import StoryView

@@ -6,14 +6,14 @@ from itertools import islice
 import numpy as np
 from numpy.typing import NDArray
 
+from streamclust.domain.message import TONES
+from streamclust.domain.story import Order, Story
 from streamclust.engine.facts.cells import ALL
 from streamclust.engine.facts.tallies import MESSAGES, REACH, tally
 from streamclust.engine.view import ranking
 from streamclust.engine.view.selected_posts import SelectedPosts
 from streamclust.engine.view.story_counts import count_stories
-from streamclust.message import TONES
 from streamclust.numbering import firsts_of
-from streamclust.story import Order, Story
 
 _MOST_PASSED_OVER = 500  # stories looked at in vain before the front page is left short
 

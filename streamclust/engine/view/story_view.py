@@ -5,6 +5,8 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
+from streamclust.domain.message import Message
+from streamclust.domain.story import EVERY_POST, Event, Incomplete, Selection, Story, ToneBy
 from streamclust.engine.facts.facts import Facts
 from streamclust.engine.facts.rows import NO_TONE
 from streamclust.engine.facts.story_log import MERGED, Summary
@@ -16,8 +18,6 @@ from streamclust.engine.view.past import Past
 from streamclust.engine.view.selected_stories import SelectedStories
 from streamclust.engine.view.strays import first_to_belong
 from streamclust.engine.view.verdicts import verdicts_on
-from streamclust.message import Message
-from streamclust.story import EVERY_POST, Event, Incomplete, Selection, Story, ToneBy
 from streamclust.text.sentences import sentences
 
 

@@ -1,7 +1,7 @@
 """The JSON that social platforms write, recognised by its shape."""
 
 from streamclust.formats.fields import FieldValues
-from streamclust.formats.json_values import JsonObject, Page
+from streamclust.formats.json_values import Envelope, JsonObject
 from streamclust.formats.platforms import (
     bluesky,
     facebook,
@@ -23,7 +23,7 @@ _WITH_TEXT = (x.read, telegram.read, vk.read, mastodon.read)
 _ALL = (*_WITH_TEXT, bluesky.read, reddit.read, youtube.read, facebook.read, json_feed.read)
 
 
-def read_post(record: JsonObject, page: Page) -> list[FieldValues] | None:
+def read_post(record: JsonObject, page: Envelope) -> list[FieldValues] | None:
     """An item for each of a platform's posts and deletes, none for a like or a notice, None for others."""
     if "ts" in record or ("text" in record and MARKS.isdisjoint(record)):
         return None

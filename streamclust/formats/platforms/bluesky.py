@@ -3,12 +3,12 @@
 from typing import Any
 
 from streamclust.formats.fields import FieldValues
-from streamclust.formats.json_values import JsonObject, Page, dig, each, handle, prose, word
+from streamclust.formats.json_values import Envelope, JsonObject, dig, each, handle, prose, word
 
 POST, REPOST = "app.bsky.feed.post", "app.bsky.feed.repost"
 
 
-def read(record: JsonObject, page: Page) -> list[FieldValues] | None:
+def read(record: JsonObject, page: Envelope) -> list[FieldValues] | None:
     if "did" in record and "time_us" in record:
         return _commit(word(record, "did"), record.get("commit"), record["time_us"])
     if record.get("$type") == "message" and isinstance(event := record.get("payload"), dict):

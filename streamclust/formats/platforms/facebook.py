@@ -1,11 +1,11 @@
 """Facebook: the posts and comments in the copy of an account's data."""
 
 from streamclust.formats.fields import FieldValues
-from streamclust.formats.json_values import JsonObject, Page, each, prose, word
+from streamclust.formats.json_values import Envelope, JsonObject, each, prose, word
 from streamclust.formats.quirks import from_latin1
 
 
-def read(record: JsonObject, page: Page) -> list[FieldValues] | None:
+def read(record: JsonObject, page: Envelope) -> list[FieldValues] | None:
     if type(record.get("timestamp")) is not int:
         return None
     for part in each(record.get("data")):

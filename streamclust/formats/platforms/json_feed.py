@@ -1,11 +1,11 @@
 """JSON Feed."""
 
 from streamclust.formats.fields import FieldValues, shortened
-from streamclust.formats.json_values import JsonObject, Page, each, prose, word
+from streamclust.formats.json_values import Envelope, JsonObject, each, prose, word
 from streamclust.text.cleaning import html_text
 
 
-def read(feed: JsonObject, page: Page) -> list[FieldValues] | None:
+def read(feed: JsonObject, page: Envelope) -> list[FieldValues] | None:
     if "jsonfeed.org/version/" not in word(feed, "version"):
         return None
     return [_item(item, feed) for item in each(feed.get("items"))]

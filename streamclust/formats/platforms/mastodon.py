@@ -4,16 +4,16 @@ import re
 from typing import Any
 
 from streamclust.formats.fields import FieldValues
-from streamclust.formats.json_values import JsonObject, Page, dig, first_count, handle, prose, word
+from streamclust.formats.json_values import Envelope, JsonObject, dig, first_count, handle, prose, word
 from streamclust.text.cleaning import html_text
 
 # A link to the quoted post, for clients that cannot show the post itself.
 _QUOTE_LINK = re.compile(r'<(p|span) class="quote-inline">.{0,2000}?</\1>(?:[^<>]*</\w+>)*')
 _ACTOR = re.compile(r"https?://([^/]+)/(?:.*/)?@?([^/]+)/?")
-_POSTS = ("Note", "Article", "Question", "Page")
+_POSTS = ("Note", "Article", "Question", "Envelope")
 
 
-def read(record: JsonObject, page: Page) -> list[FieldValues] | None:
+def read(record: JsonObject, page: Envelope) -> list[FieldValues] | None:
     if "content" in record and dig(record, "account", "acct"):
         return [{"rejected": "private"} if record.get("visibility") == "direct" else _status(record)]
     kind = record.get("type")

@@ -6,7 +6,7 @@ from contextlib import suppress
 from typing import Any
 
 from streamclust.formats.fields import MAX_NAME, FieldValues, Rejected
-from streamclust.formats.json_values import JsonObject, Page
+from streamclust.formats.json_values import Envelope, JsonObject
 from streamclust.formats.platforms import read_post
 
 _REMEMBERED = 50_000  # statuses
@@ -30,7 +30,7 @@ class MastodonEvents:
             return [] if event in _NOTICES else None
         with suppress(TypeError, ValueError):
             payload = json.loads(payload)
-        posts = read_post(payload, Page()) if isinstance(payload, dict) else None
+        posts = read_post(payload, Envelope()) if isinstance(payload, dict) else None
         return [post | {"edited": True} for post in posts] if posts and event == "status.update" else posts
 
     def identified(self, values: FieldValues) -> FieldValues:

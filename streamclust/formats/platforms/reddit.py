@@ -1,14 +1,14 @@
 """Reddit: the lines of dumps, and the listings and threads of its API."""
 
-from streamclust.entities import unescape
+from streamclust.domain.entities import unescape
 from streamclust.formats.fields import FieldValues
-from streamclust.formats.json_values import JsonObject, Page, dig, each, first_count, prose, word
+from streamclust.formats.json_values import Envelope, JsonObject, dig, each, first_count, prose, word
 from streamclust.formats.spellings import read_flag
 
 _GONE = ("[deleted]", "[removed]", "[deleted by user]")
 
 
-def read(record: JsonObject, page: Page) -> list[FieldValues] | None:
+def read(record: JsonObject, page: Envelope) -> list[FieldValues] | None:
     if record.get("kind") == "more" and "data" in record:
         return []  # only the ids of comments that were not loaded
     if "subreddit" not in record or "created_utc" not in record:

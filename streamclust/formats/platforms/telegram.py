@@ -3,14 +3,14 @@
 from typing import Any
 
 from streamclust.formats.fields import FieldValues
-from streamclust.formats.json_values import JsonObject, Page, dig, first_count, prose, word
+from streamclust.formats.json_values import Envelope, JsonObject, dig, first_count, prose, word
 from streamclust.formats.spellings import read_flag
 
 _UPDATES = ("message", "edited_message", "channel_post", "edited_channel_post")
 _NO_POSTS = ("MessageService", "MessageEmpty", "Channel", "ChannelForbidden", "Chat", "ChatForbidden")
 
 
-def read(record: JsonObject, page: Page) -> list[FieldValues] | None:
+def read(record: JsonObject, page: Envelope) -> list[FieldValues] | None:
     if "text" not in record:
         if "update_id" in record:
             return [_bot(record[key]) for key in _UPDATES if isinstance(record.get(key), dict)]
@@ -27,7 +27,7 @@ def read(record: JsonObject, page: Page) -> list[FieldValues] | None:
     return None
 
 
-def _desktop(post: JsonObject, page: Page) -> FieldValues:
+def _desktop(post: JsonObject, page: Envelope) -> FieldValues:
     text = post.get("text")
     if isinstance(text, list):
         text = "".join(part if isinstance(part, str) else prose(part, "text") for part in text)
@@ -44,7 +44,7 @@ def _desktop(post: JsonObject, page: Page) -> FieldValues:
     }
 
 
-def _telethon(post: JsonObject, page: Page) -> FieldValues:
+def _telethon(post: JsonObject, page: Envelope) -> FieldValues:
     def peer(value: Any) -> str:
         return word(value, "channel_id") or word(value, "chat_id") or word(value, "user_id") or word(value)
 

@@ -4,20 +4,20 @@ import re
 from typing import Any
 
 from streamclust.formats.fields import FieldValues
-from streamclust.formats.json_values import JsonObject, Page, dig, each, first_count, prose, word
+from streamclust.formats.json_values import Envelope, JsonObject, dig, each, first_count, prose, word
 from streamclust.formats.spellings import read_flag
 
 _LINK = re.compile(r"\[(?:id|club|public)\d+(?::[\w-]+)?\|([^\[\]]*)\]")
 
 
-def read(post: JsonObject, page: Page) -> list[FieldValues] | None:
+def read(post: JsonObject, page: Envelope) -> list[FieldValues] | None:
     if not ("owner_id" in post and "date" in post and "from_id" in post):
         return None
     replies = each(dig(post, "thread", "items"))  # to a comment
     return [_post(post, page), *(_post({"owner_id": post["owner_id"]} | reply, page) for reply in replies)]
 
 
-def _post(post: JsonObject, page: Page) -> FieldValues:
+def _post(post: JsonObject, page: Envelope) -> FieldValues:
     id = f"{word(post, 'owner_id')}_{word(post, 'id')}"
     author, followers = _sender(post, page)
     is_deleted = read_flag(post.get("is_deleted") or post.get("deleted"))
@@ -45,7 +45,7 @@ def _text(post: JsonObject) -> str:
     return _LINK.sub(r"\1", prose(post, "text")).strip()
 
 
-def _sender(post: JsonObject, page: Page) -> tuple[str, Any]:
+def _sender(post: JsonObject, page: Envelope) -> tuple[str, Any]:
     """A name, and the number of followers."""
     sender = word(post, "from_id") or word(post, "owner_id")
     if sender.startswith("-"):

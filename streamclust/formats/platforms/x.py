@@ -2,9 +2,9 @@
 
 from typing import Any
 
-from streamclust.entities import unescape
+from streamclust.domain.entities import unescape
 from streamclust.formats.fields import FieldValues, find_record_fields
-from streamclust.formats.json_values import JsonObject, Page, dig, each, first_count, handle, prose, word
+from streamclust.formats.json_values import Envelope, JsonObject, dig, each, first_count, handle, prose, word
 
 # The only key of a notice in a stream.
 _NOTICES = frozenset({
@@ -14,7 +14,7 @@ _NOTICES = frozenset({
 _ONLY_IN_V2 = frozenset({"referenced_tweets", "referenced_posts", "note_tweet", "note_post"})
 
 
-def read(record: JsonObject, page: Page) -> list[FieldValues] | None:
+def read(record: JsonObject, page: Envelope) -> list[FieldValues] | None:
     if "id_str" in record and ("text" in record or "full_text" in record):
         # One that a tool has flattened names its author in a key of its own, as any plain record does.
         is_flat = type(record.get("user")) is not dict and "author" in find_record_fields(tuple(record))
@@ -69,7 +69,7 @@ def _as_v1(result: Any) -> JsonObject:
     }
 
 
-def _is_v2(record: JsonObject, page: Page) -> bool:
+def _is_v2(record: JsonObject, page: Envelope) -> bool:
     if "edit_history_tweet_ids" in record or "edit_history_post_ids" in record:
         return True
     return "author_id" in record and (
@@ -79,7 +79,7 @@ def _is_v2(record: JsonObject, page: Page) -> bool:
     )
 
 
-def _v2(tweet: JsonObject, page: Page) -> FieldValues:
+def _v2(tweet: JsonObject, page: Envelope) -> FieldValues:
     """X has renamed "tweet" to "post" in the names of fields, and both are in use."""
 
     def full_text(post: JsonObject) -> str:

@@ -1,11 +1,11 @@
 """YouTube: the comments and comment threads of its API."""
 
 from streamclust.formats.fields import FieldValues
-from streamclust.formats.json_values import JsonObject, Page, dig, each, prose, word
+from streamclust.formats.json_values import Envelope, JsonObject, dig, each, prose, word
 from streamclust.text.cleaning import html_text
 
 
-def read(record: JsonObject, page: Page) -> list[FieldValues] | None:
+def read(record: JsonObject, page: Envelope) -> list[FieldValues] | None:
     first = dig(record, "snippet", "topLevelComment") or record
     if dig(first, "snippet", "textDisplay") is None:
         return None

@@ -7,8 +7,8 @@ import sys
 from pathlib import Path
 
 from streamclust.errors import UserError
-from streamclust.extras import extra
 from streamclust.lab.vectors import tensors
+from streamclust.system.optional_imports import extra
 
 _VECTOR_FILE = re.compile(r"\.(?:bin|vec|txt|w2v)(?:\.(?:gz|bz2|xz))?$|\.gz$")
 _NOT_VECTORS = re.compile(

@@ -5,8 +5,8 @@ from pathlib import Path
 import msgspec
 import numpy as np
 
-from streamclust.extras import extra
 from streamclust.lab.vectors.table import WordVectors, check_dimensions
+from streamclust.system.optional_imports import extra
 
 FILES = ("model.safetensors", "tokenizer.json")
 _TENSORS = ("word_embeddings.weight", "embedding.weight", "embeddings")

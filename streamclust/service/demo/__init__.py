@@ -10,12 +10,12 @@ from typing import TYPE_CHECKING
 import msgspec
 
 from streamclust.config import Settings
+from streamclust.domain.message import Message
+from streamclust.domain.story import FrontPage
+from streamclust.domain.topic import TopicWriter
 from streamclust.feeding import open_writer
-from streamclust.message import Message
 from streamclust.store import reader, subscriptions
 from streamclust.store.connection import Client, connected
-from streamclust.story import FrontPage
-from streamclust.topic import Writer
 
 if TYPE_CHECKING:
     from streamclust.service.worker import Worker
@@ -42,7 +42,7 @@ def showing(settings: Settings, worker: "Worker") -> Iterator["Demo"]:
 
 
 class Demo:
-    def __init__(self, client: Client, writer: Writer, working: threading.Thread) -> None:
+    def __init__(self, client: Client, writer: TopicWriter, working: threading.Thread) -> None:
         self._client, self._writer, self._thread = client, writer, working
 
     def wait(self, seconds: float) -> None:

@@ -57,7 +57,7 @@ return dropped
 """
 
 
-class State(NamedTuple):
+class StreamState(NamedTuple):
     """The offsets that the stream has, from `first` up to `end`; the bytes that it takes, and may take."""
 
     first: int
@@ -96,8 +96,8 @@ def exists(client: Client) -> bool:
     return bool(client.exists(keys.STREAM_STATE))
 
 
-def state(client: Client) -> State:
-    return State(*map(int, client.hmget(keys.STREAM_STATE, State._fields)))
+def state(client: Client) -> StreamState:
+    return StreamState(*map(int, client.hmget(keys.STREAM_STATE, StreamState._fields)))
 
 
 def append(

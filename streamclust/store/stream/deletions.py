@@ -11,10 +11,10 @@ from typing import NamedTuple
 import msgspec
 from msgspec.structs import replace
 
+from streamclust.domain.message import Message, text_sums
 from streamclust.engine.intake import versions
 from streamclust.errors import UserError
 from streamclust.formats.records import encode
-from streamclust.message import Message, text_sums
 from streamclust.store.connection import FAILURES, Client
 from streamclust.store.stream import chunks
 from streamclust.store.stream.erasing import rewrite_file

@@ -11,13 +11,13 @@ import numpy as np
 from numpy.typing import NDArray
 from redis import ResponseError
 
+from streamclust.domain.message import Message
 from streamclust.engine.facts.marks import Erasures, marks_of
 from streamclust.engine.facts.rows import rows_of
 from streamclust.engine.intake.known import grave_keys
 from streamclust.engine.intake.times import own_times
 from streamclust.errors import UserError
 from streamclust.growing import Structs
-from streamclust.message import Message
 from streamclust.store import keys
 from streamclust.store.connection import Client
 from streamclust.store.erasures import ErasureList

@@ -6,11 +6,11 @@ from bisect import bisect_left
 from collections.abc import Collection, Mapping
 
 from streamclust.config import Settings, seconds
+from streamclust.domain.topic import BATCH_BYTES, BATCH_RECORDS, Lane, PlainRecord, RecordBatch, Share
 from streamclust.errors import UserError
 from streamclust.store import commits, subscriptions
 from streamclust.store.connection import Client
 from streamclust.store.stream import chunks
-from streamclust.topic import BATCH_BYTES, BATCH_RECORDS, Batch, Lane, PlainRecord, Share
 
 _TRIMMED_TO = 0.9  # of the limit, which leaves writers room until the next trim
 
@@ -41,7 +41,7 @@ class StreamTopic:
         self._lowest = min(self._lowest, start)
         return {0: start}
 
-    def read(self, lane: Lane, offsets: Mapping[int, int], wait: float) -> list[Batch]:
+    def read(self, lane: Lane, offsets: Mapping[int, int], wait: float) -> list[RecordBatch]:
         start = offsets[0]
         self._lowest = min(self._lowest, start)
         wanted, size = [], 0
@@ -51,10 +51,10 @@ class StreamTopic:
                 break
         self._state = chunks.state(self._client)
         if not self._state.first <= start <= self._state.end:
-            return [Batch(0, start, self._state.first, [], lost=True)]
+            return [RecordBatch(0, start, self._state.first, [], lost=True)]
         if not wanted:
             return []
-        return [Batch(0, start, wanted[-1].end, _records(self._client, wanted, start))]
+        return [RecordBatch(0, start, wanted[-1].end, _records(self._client, wanted, start))]
 
     def _written(self, offset: int) -> int:
         return chunks.entries(self._client, offset, 1)[0].at

@@ -8,13 +8,13 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 from streamclust.config import Settings
+from streamclust.domain.message import Message
+from streamclust.domain.topic import BATCH_BYTES, TopicUnavailable
 from streamclust.errors import UserError
 from streamclust.formats.records import encode
-from streamclust.message import Message
 from streamclust.store import reader
 from streamclust.store.connection import FAILURES, Client, connect
 from streamclust.store.stream import chunks
-from streamclust.topic import BATCH_BYTES, Unavailable
 
 if TYPE_CHECKING:
     from streamclust.store.stream.erasing import ErasureFilter
@@ -26,7 +26,7 @@ _CHECK_DISK_EVERY = 0.25  # seconds; a check costs as much as a small write
 
 
 class StreamWriter:
-    """The `Writer` protocol. A post that has been erased never reaches the disk again."""
+    """The `TopicWriter` protocol. A post that has been erased never reaches the disk again."""
 
     def __init__(self, settings: Settings) -> None:
         self.place, self._settings = f"`streamclust up` in {settings.data}", settings
@@ -41,7 +41,7 @@ class StreamWriter:
             self._require_disk()
             return sum(self._append(*chunk) for chunk in _in_chunks(messages))
         except FAILURES as error:
-            raise Unavailable(f"the Redis of {self.place} is away ({str(error).rstrip('.')})") from None
+            raise TopicUnavailable(f"the Redis of {self.place} is away ({str(error).rstrip('.')})") from None
 
     def close(self) -> None:
         self._closing.set()
@@ -53,7 +53,7 @@ class StreamWriter:
         try:
             return connect(self._settings)
         except UserError as error:
-            raise Unavailable(str(error)) from None
+            raise TopicUnavailable(str(error)) from None
 
     def _append(self, messages: Sequence[Message], records: list[bytes]) -> int:
         deadline, is_outdated = time.monotonic() + PATIENCE, False
@@ -85,12 +85,12 @@ class StreamWriter:
             return
         full = f"the stream is full, with {chunks.state(self._client).limit >> 20:,} MB of posts"
         if not statuses:
-            raise Unavailable(
+            raise TopicUnavailable(
                 f"{full} that nobody has read; subscribe to something, or raise stream_megabytes",
                 code="stream_full",
             )
         slowest = max(statuses, key=lambda one: (one.state == "no worker", one.lag or 0))
-        raise Unavailable(
+        raise TopicUnavailable(
             f"{full} that {slowest.name!r} has yet to read; try again later, or raise stream_megabytes",
             code="stream_full",
         )
@@ -101,7 +101,7 @@ class StreamWriter:
             return
         needed = self._client.info("memory")["used_memory"] + _SPARE_DISK
         if (free := shutil.disk_usage(self._settings.data or "").free) < needed:
-            raise Unavailable(
+            raise TopicUnavailable(
                 f"the disk of {self._settings.data} is nearly full: {free >> 20:,} MB are free, "
                 f"and posts are taken again from {needed >> 20:,} MB",
                 code="disk_full",

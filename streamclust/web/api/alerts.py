@@ -6,11 +6,11 @@ import msgspec
 from fastapi import APIRouter, Query, Request, Response
 from pydantic import BaseModel, Field
 
-from streamclust.alert import AlertRules, Sensitivity
 from streamclust.config import Settings
 from streamclust.delivery import chosen
+from streamclust.domain.alert import AlertRules, Sensitivity
+from streamclust.domain.notice import Notice, notice_of
 from streamclust.export import Pace
-from streamclust.notice import Notice, notice_of
 from streamclust.store import past_alerts, subscriptions
 from streamclust.web.api.common import Source, json
 from streamclust.web.api.schema import answers

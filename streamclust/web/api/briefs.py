@@ -16,8 +16,8 @@ from streamclust.brief.formats import BRIEF_TYPES, file_name, write_brief
 from streamclust.brief.outline import outline
 from streamclust.brief.schedules import ScheduleStatus
 from streamclust.brief.words import Words
+from streamclust.domain.schedule import Language, Schedule, Weekday
 from streamclust.formats.times import read_zone
-from streamclust.schedule import Language, Schedule, Weekday
 from streamclust.store import briefs
 from streamclust.web.api.common import Source, json
 from streamclust.web.api.schema import answers

@@ -7,7 +7,7 @@ from anyio import from_thread
 from fastapi import APIRouter, Query, Response
 from pydantic import BaseModel, Field
 
-from streamclust.category import Breakdown, Category, Comparison
+from streamclust.domain.category import Breakdown, Category, Comparison
 from streamclust.formats.times import read_zone
 from streamclust.store import categories
 from streamclust.store.categories import Definitions

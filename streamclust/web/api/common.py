@@ -6,8 +6,8 @@ import msgspec
 from fastapi import Depends, Path, Query, Request, Response
 from pydantic import Field
 
-from streamclust.message import Tone
-from streamclust.story import Order, Selection
+from streamclust.domain.message import Tone
+from streamclust.domain.story import Order, Selection
 from streamclust.web.backend import Backend
 from streamclust.web.snapshot import Listing, Period, Wanted
 

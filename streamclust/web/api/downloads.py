@@ -8,10 +8,10 @@ from urllib.parse import quote
 from fastapi import APIRouter, Depends, Query, Request, Response
 from fastapi.responses import StreamingResponse
 
+from streamclust.domain.names import file_name
+from streamclust.domain.story import FrontPage
 from streamclust.export import MEDIA_TYPES, Pace, write_messages, write_stories
 from streamclust.formats.times import read_zone
-from streamclust.names import file_name
-from streamclust.story import FrontPage
 from streamclust.web import exporting
 from streamclust.web.api.common import (
     LARGEST_OFFSET,

@@ -9,11 +9,11 @@ import msgspec
 from fastapi import APIRouter, Body, Path, Query, Response
 from pydantic import BaseModel, Field
 
+from streamclust.domain.story import Edit, Merge, Mute, NotSpam, Pin, Story, Unmerge
 from streamclust.errors import UserError
 from streamclust.store import edits, reader
 from streamclust.store.connection import FAILURES
 from streamclust.store.edits import Receipt
-from streamclust.story import Edit, Merge, Mute, NotSpam, Pin, Story, Unmerge
 from streamclust.web.api.common import LARGEST_ID, Source, StoryId, json
 from streamclust.web.api.schema import answers, takes
 from streamclust.web.backend import Backend

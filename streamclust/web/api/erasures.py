@@ -3,7 +3,7 @@
 from fastapi import APIRouter, Response
 from pydantic import BaseModel, Field
 
-from streamclust.story import Erased, ErasurePreview
+from streamclust.domain.story import Erased, ErasurePreview
 from streamclust.web.api.common import Source, json
 from streamclust.web.api.schema import answers
 

@@ -4,7 +4,7 @@ from typing import Annotated, Any
 
 from fastapi import APIRouter, Query, Request, Response
 
-from streamclust.names import check_name
+from streamclust.domain.names import check_name
 from streamclust.web.api.common import Source, json
 from streamclust.web.api.schema import answers
 from streamclust.web.preview import Preview

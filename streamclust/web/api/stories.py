@@ -4,8 +4,8 @@ from typing import Annotated
 
 from fastapi import APIRouter, Query, Response
 
-from streamclust.message import SECONDS_END
-from streamclust.story import FrontPage, PostOrder, Totals
+from streamclust.domain.message import SECONDS_END
+from streamclust.domain.story import FrontPage, PostOrder, Totals
 from streamclust.web.api.common import LARGEST_ID, Listed, Ordered, Selected, Source, StoryId, StoryIds, json
 from streamclust.web.api.schema import answers
 from streamclust.web.shapes import Detail, MessagePage, Span, Volume

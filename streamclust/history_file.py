@@ -14,8 +14,8 @@ from typing import IO
 import msgspec
 from msgspec import msgpack
 
+from streamclust.domain.story import Story
 from streamclust.errors import UserError
-from streamclust.story import Story
 
 FORMAT = 2  # format 1 only lacks the tones, and is read as it stands
 
@@ -27,7 +27,7 @@ class _Header(msgspec.Struct):
     format: int
 
 
-class State(msgspec.Struct):
+class SavedState(msgspec.Struct):
     """Of the settings it has only those that shape its results, since others hold passwords.
 
     Attributes:
@@ -49,7 +49,7 @@ class State(msgspec.Struct):
     tone_model: str | None = None
 
 
-def write(path: Path, state: State, messages: IO[bytes]) -> None:
+def write(path: Path, state: SavedState, messages: IO[bytes]) -> None:
     """The old file stays until the new one is whole and on disk."""
     target = path.resolve()
     draft = target.with_name(f".streamclust-{secrets.token_hex(6)}.part")
@@ -73,7 +73,7 @@ def write(path: Path, state: State, messages: IO[bytes]) -> None:
             draft.unlink()
 
 
-def read(path: Path, messages: IO[bytes]) -> State:
+def read(path: Path, messages: IO[bytes]) -> SavedState:
     """The messages past capacity are copied to `messages`. The zip's checksums cover every part."""
     try:
         file = path.open("rb")
@@ -87,7 +87,7 @@ def read(path: Path, messages: IO[bytes]) -> State:
                 raise UserError(f"{path} has format {found}, and this release reads {FORMAT}; upgrade")
             with archive.open(_MESSAGES) as member:
                 shutil.copyfileobj(member, messages)
-            return _checked(msgpack.decode(archive.read(_STATE), type=State), messages.tell())
+            return _checked(msgpack.decode(archive.read(_STATE), type=SavedState), messages.tell())
     except (*_DAMAGE, OSError) as error:
         raise damaged(path, error) from None
 
@@ -96,7 +96,7 @@ def damaged(path: Path | str, cause: object) -> UserError:
     return UserError(f"{path} is damaged, or is not a saved History ({textwrap.shorten(str(cause), 200)})")
 
 
-def _checked(state: State, size: int) -> State:
+def _checked(state: SavedState, size: int) -> SavedState:
     """For what checksums cannot show: that it was wrong before it was packed."""
     if not all(0 <= start <= start + length <= size for start, length in state.blocks):
         raise ValueError("some messages are missing")

@@ -4,7 +4,7 @@ from typing import Literal
 
 import msgspec
 
-from streamclust.message import Message
+from streamclust.domain.message import Message
 
 KEPT_ALERTS = 100
 ALERT_FIELD, LAST_ALERT_FIELD = "alert:{}", "alerts"  # among the facts: a `KeptAlert`, and the last number

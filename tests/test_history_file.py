@@ -6,9 +6,9 @@ from pathlib import Path
 import pytest
 from msgspec import msgpack
 
-from streamclust import History, Message, Settings, saved_history
+from streamclust import History, Message, Settings, history_file
+from streamclust.domain.story import ToneSplit
 from streamclust.errors import UserError
-from streamclust.story import ToneSplit
 from tests.engine.streams import analyzer, noise, revised, stream
 
 RELEASED = Path(__file__).with_name("released") / "history-1.zip"
@@ -93,7 +93,7 @@ def test_damage_under_sound_checksums_is_named(tmp_path, change):
 
 def test_a_later_format_asks_for_an_upgrade(tmp_path, monkeypatch):
     with monkeypatch.context() as later:
-        later.setattr(saved_history, "FORMAT", 3)
+        later.setattr(history_file, "FORMAT", 3)
         History().save(tmp_path / "saved")
     with pytest.raises(UserError, match=r"has format 3.*upgrade"):
         History.load(tmp_path / "saved")

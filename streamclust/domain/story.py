@@ -5,7 +5,7 @@ from typing import Literal
 
 import msgspec
 
-from streamclust.message import Message, Tone
+from streamclust.domain.message import Message, Tone
 
 Order = Literal["best", "recent", "size", "reach", "negative"]
 PostOrder = Literal["oldest", "newest", "copies", "reach"]

@@ -2,8 +2,8 @@
 
 import msgspec
 
+from streamclust.domain.story import ToneSplit
 from streamclust.errors import UserError
-from streamclust.story import ToneSplit
 
 OTHER = "other"  # the category of a message that fits none
 AUTO = "auto"  # in place of definitions, asks for a proposal

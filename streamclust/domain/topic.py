@@ -5,8 +5,8 @@ from typing import Literal, NamedTuple, Protocol
 
 import msgspec
 
+from streamclust.domain.message import Message
 from streamclust.errors import UserError
-from streamclust.message import Message
 
 BATCH_RECORDS = 4000
 BATCH_BYTES = 1 << 20  # as Kafka gives for one partition
@@ -14,7 +14,7 @@ BATCH_BYTES = 1 << 20  # as Kafka gives for one partition
 Lane = Literal["live", "catch-up", "backfill"]
 
 
-class Unavailable(UserError):
+class TopicUnavailable(UserError):
     """The topic cannot be used just now. Trying again later may work."""
 
 
@@ -27,7 +27,7 @@ class Record(Protocol):
     def value(self) -> bytes | None: ...
 
 
-class Batch(NamedTuple):
+class RecordBatch(NamedTuple):
     """All that a partition holds from offset `start` up to `end`.
 
     If `lost`, the topic does not have offset `start`, and reading goes on from `end`, which may be lower.
@@ -66,11 +66,11 @@ class Topic(Protocol):
     def offsets_at(self, partitions: Collection[int], since: float) -> dict[int, int]:
         """The first offsets written at this Unix time or later."""
 
-    def read(self, lane: Lane, offsets: Mapping[int, int], wait: float) -> list[Batch]:
+    def read(self, lane: Lane, offsets: Mapping[int, int], wait: float) -> list[RecordBatch]:
         """The next records from these offsets. Each lane reads ahead on its own."""
 
 
-class Writer(Protocol):
+class TopicWriter(Protocol):
     """Any thread may write. It connects at the first write, and again after a failure."""
 
     place: str  # for people to read, such as "the topic messages"
@@ -82,7 +82,7 @@ class Writer(Protocol):
             How many were left out as erased. Kafka takes all, and its worker leaves those out.
 
         Raises:
-            Unavailable: Some may be stored all the same. Write them all again: a repeated id counts once.
+            TopicUnavailable: Some may have been stored. Write them all again: a repeated id counts once.
         """
 
     def close(self) -> None: ...

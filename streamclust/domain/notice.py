@@ -6,10 +6,10 @@ from urllib.parse import quote
 
 from msgspec.structs import asdict
 
-from streamclust.alert import Alert
 from streamclust.config import HOUR
-from streamclust.entities import unescape
-from streamclust.message import Message
+from streamclust.domain.alert import Alert
+from streamclust.domain.entities import unescape
+from streamclust.domain.message import Message
 
 _TITLES = {"story": "Spike", "volume": "Surge", "negative": "Negative surge", "watch": "Watched post"}
 _LONGEST_QUOTE = 280  # characters, so that five fit one chat message

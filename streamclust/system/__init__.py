@@ -1,0 +1,1 @@
+"""What the program needs of its machine: a data folder, child processes and optional libraries."""
