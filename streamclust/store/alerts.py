@@ -69,7 +69,8 @@ def retract(client: Client, name: str, headlines: set[str]) -> None:
 
 class Outbox:
     def __init__(self, client: Client, tag: str) -> None:
-        self._client, self._tag, (self._cursors, self._due, _) = client, tag, keys.outbox(tag)
+        self._client, self._tag = client, tag
+        self._cursors, self._due = keys.outbox(tag).cursors, keys.outbox(tag).due
 
     def cursors(self, names: list[str]) -> dict[str, str]:
         """The last event read of each subscription. Any other subscription is forgotten."""
