@@ -190,9 +190,9 @@ def export(
     from streamclust.domain.story import Selection
     from streamclust.export import message_rows, page_of, quotes_of, write_messages, write_stories
     from streamclust.formats.times import read_moment
+    from streamclust.store import models
     from streamclust.store.connection import connected
     from streamclust.store.mirror import Mirror
-    from streamclust.text.analyzer import Analyzer
 
     settings = load_settings(config, redis=redis)
     start, end = read_moment(since, time.time()), read_moment(until, time.time())
@@ -201,7 +201,7 @@ def export(
     formats = {path: format_of(path, format) for path in output + messages}
     with outputs(output + messages) as files:
         with connected(settings) as client:
-            view = Mirror(client, name, Analyzer.of(settings), settings).view()
+            view = Mirror(client, name, models.analyzer(client, settings), settings).view()
         if story is not None and not view.story(story):
             raise UserError(f"{name} has no story {story}; it may have expired")
         if output:

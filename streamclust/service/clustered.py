@@ -38,8 +38,8 @@ class ClusteredSubscription(Holding):
         self._catching_up = catching_up
         self._is_unsaved = False  # the engine has changed since the last commit
         self._page: FrontPage | None = None  # ranked, and not yet sealed into a commit
-        # If it is new, requeried or upgraded. Otherwise the last owner's page still holds.
-        self.needs_page = catching_up or claimed.is_upgraded
+        # The last owner's page holds, unless the subscription, query, format or models are new.
+        self.needs_page = catching_up or claimed.is_upgraded or claimed.has_new_models
         self._regrouped = 0.0
 
     @property

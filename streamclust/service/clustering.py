@@ -24,6 +24,7 @@ from streamclust.store import commits, edits, reader
 from streamclust.store.claimed import Claimed
 from streamclust.store.commits import Cursor
 from streamclust.store.connection import Client
+from streamclust.store.models import WorkerModels
 from streamclust.store.reader import WorkerReport
 from streamclust.store.subscriptions import Subscription
 
@@ -35,6 +36,7 @@ class ClusteringJob(Job[ClusteredSubscription]):
 
     def __init__(self, client: Client, settings: Settings) -> None:
         super().__init__(client, settings)
+        self._models = WorkerModels(settings)
         self._name = f"{socket.gethostname()}:{os.getpid()}"
         self._unsent: list[tuple[ClusteredSubscription, WorkerReport, list[Any]]] = []
         self._sender = ThreadPoolExecutor(1, "commits")
@@ -68,6 +70,7 @@ class ClusteringJob(Job[ClusteredSubscription]):
                 f"the worker {last.worker} fills it from the topic {last.topic!r}, and this one reads "
                 f"{topic!r}; give each topic a Redis database of its own"
             )
+        self._models.publish(self.client)
         return Claimed(self.client, subscription, self.analyzer, self.settings, self.metrics.upkeep.time)
 
     def pick(self, deliveries: list[Arrival]) -> dict[str, list[Arrival]]:

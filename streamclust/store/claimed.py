@@ -11,7 +11,7 @@ import msgspec
 from streamclust.config import Settings, seconds
 from streamclust.domain.story import FrontPage
 from streamclust.engine import Engine
-from streamclust.store import alerts, commits, edits, erasures, events, facts, keys
+from streamclust.store import alerts, commits, edits, erasures, events, facts, keys, models
 from streamclust.store.commits import Claim, Commit, Cursor
 from streamclust.store.connection import Client
 from streamclust.store.erasures import ErasureList
@@ -47,6 +47,8 @@ class Claimed:
             # In one commit, so that a kill leaves the old format whole or the new one.
             commits.send(client, [self._claim.seal_upgrade(stored.fields)])
         self.checkpoint, self._erased_until = checkpoint, checkpoint.erased_until
+        self._models = models.version(client)
+        self.has_new_models = checkpoint.report.models != self._models
         self.engine = Engine(
             analyzer, settings, stored.fields, alerts=subscription.alerts, upkeep_timer=upkeep_timer
         )
@@ -82,7 +84,8 @@ class Claimed:
 
     def report(self, **worker: Any) -> WorkerReport:
         stats = self.engine.stats()._asdict()
-        return WorkerReport(**msgspec.structs.asdict(stats.pop("skipped")), **stats, **worker)
+        skipped = msgspec.structs.asdict(stats.pop("skipped"))
+        return WorkerReport(**skipped, **stats, **worker, models=self._models)
 
     def seal(
         self,

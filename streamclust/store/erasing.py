@@ -6,7 +6,7 @@ from streamclust.config import Settings
 from streamclust.domain.story import Erased
 from streamclust.engine.facts.marks import author_mark, id_mark
 from streamclust.errors import UserError
-from streamclust.store import commits, dead_letters, edits, erasures, reader, subscriptions
+from streamclust.store import commits, dead_letters, edits, erasures, models, reader, subscriptions
 from streamclust.store.claimed import Claimed
 from streamclust.store.connection import Client
 from streamclust.store.erasures import ErasureList
@@ -40,7 +40,7 @@ def erase(
             deadline, left = time.monotonic() + PATIENCE, waiting
         for subscription in waiting:
             if subscription.name not in attended or time.monotonic() > deadline:
-                analyzer = analyzer or Analyzer.of(settings)
+                analyzer = analyzer or models.analyzer(client, settings)
                 _erase_here(client, subscription, analyzer, settings, erased)
         time.sleep(0.05)
     if has_stream:

@@ -15,6 +15,7 @@ STREAM = "streamclust:stream"  # the topic of `up`, whose Redis is no Cluster: a
 STREAM_CHUNKS = "streamclust:stream:chunks"  # hash: the offset at which a chunk ends -> its records
 STREAM_STATE = "streamclust:stream:state"  # hash: first, end, at, bytes, limit
 STREAM_GRAVES = "streamclust:stream:graves"  # set of hashes of the posts that were erased from it
+MODELS = "streamclust:models"  # hash: version, models; those that the workers use
 SESSIONS = "streamclust:sessions"  # sorted set of hashes of browsers' cookies, by when they end
 OUTBOXES = "streamclust:alerts:outboxes"  # set of the tags that `outbox` takes
 BRIEF_SCHEDULES = "streamclust:briefs:schedules"  # hash: id -> Scheduled

@@ -11,11 +11,10 @@ from tempfile import TemporaryDirectory
 from msgspec import msgpack
 
 from streamclust.config import Settings
+from streamclust.store import keys
 from streamclust.store.connection import Client
 from streamclust.text.analyzer import Analyzer
 from streamclust.text.classes import BUNDLED_NAMES
-
-_KEY = "streamclust:models"  # hash: version, models
 
 
 class WorkerModels:
@@ -30,17 +29,17 @@ class WorkerModels:
     def publish(self, client: Client) -> None:
         """Call it before claiming a subscription. A standby must not replace the active worker's models."""
         if version(client) != self._version:
-            client.hset(_KEY, mapping={"version": self._version, "models": self._packed})
+            client.hset(keys.MODELS, mapping={"version": self._version, "models": self._packed})
 
 
 def version(client: Client) -> str:
     """It changes whenever the models do, and is empty until a worker has stored any."""
-    return (client.hget(_KEY, "version") or b"").decode()
+    return (client.hget(keys.MODELS, "version") or b"").decode()
 
 
 def analyzer(client: Client, settings: Settings) -> Analyzer:
     """A new analyzer with the workers' models, or with those of the settings if none are stored yet."""
-    if not (packed := client.hget(_KEY, "models")):
+    if not (packed := client.hget(keys.MODELS, "models")):
         return Analyzer.of(settings)
     models = msgpack.decode(packed)
     with TemporaryDirectory() as folder:

@@ -25,6 +25,7 @@ class WorkerReport(msgspec.Struct, kw_only=True):
         lag: Records that Kafka has and the subscription has not seen, matching or not.
         worker: Its host and process id.
         topic: The one whose messages it reads. `stalled` while its broker lets nothing arrive.
+        models: The version of the class models and the tone model that it uses.
         committed: When, in Unix seconds.
     """
 
@@ -45,6 +46,7 @@ class WorkerReport(msgspec.Struct, kw_only=True):
     worker: str | None = None
     topic: str | None = None
     stalled: bool = False
+    models: str = ""
     committed: float | None = None
 
     @property
