@@ -10,7 +10,7 @@ from streamclust.text.cleaning import html_text
 # A link to the quoted post, for clients that cannot show the post itself.
 _QUOTE_LINK = re.compile(r'<(p|span) class="quote-inline">.{0,2000}?</\1>(?:[^<>]*</\w+>)*')
 _ACTOR = re.compile(r"https?://([^/]+)/(?:.*/)?@?([^/]+)/?")
-_POSTS = ("Note", "Article", "Question", "Envelope")
+_POSTS = ("Note", "Article", "Question", "Page")
 
 
 def read(record: JsonObject, page: Envelope) -> list[FieldValues] | None:
