@@ -6,7 +6,7 @@ from msgspec.structs import replace
 from streamclust.domain.message import TONES
 from streamclust.domain.story import Edit, Merge, Mute, NotSpam, Pin, SetTone, Unmerge
 from streamclust.engine.facts.marks import UNMARKED
-from streamclust.engine.facts.rows import NO_TONE
+from streamclust.engine.facts.rows import NO_TONE, REMOVED
 from streamclust.engine.facts.story_log import CHANGE, SPLIT, Undo
 from streamclust.engine.indexed import IndexedFacts
 from streamclust.engine.view.story_view import StoryView
@@ -38,6 +38,16 @@ def apply(edit: Edit, indexed: IndexedFacts) -> None:
         case Unmerge():
             _unmerge(edit.story, story, indexed)
     indexed.apply_notes()
+
+
+def inherit_corrections(rows: Structs, start: int) -> None:
+    """Give each row from `start` on the corrected tone that all the earlier copies of its text share."""
+    new, earlier = rows[start:], rows[:start]
+    is_heir = (rows["corrected_tone"][new["original"]] != NO_TONE) & (new["corrected_tone"] == NO_TONE)
+    for text in np.unique(new["original"][is_heir]).tolist():
+        copies = (earlier["original"] == text) & (earlier["story"] != REMOVED)
+        if len(tones := np.unique(earlier["corrected_tone"][copies])) == 1:
+            new["corrected_tone"][is_heir & (new["original"] == text)] = tones[0]
 
 
 def _living(story: int, indexed: IndexedFacts) -> int:

@@ -300,6 +300,7 @@ class Engine:
             return
         indexed, rows = self._indexed, offer.rows.take(taken)
         indexed.append(list(map(offer.messages.__getitem__, taken.tolist())), rows)
+        editing.inherit_corrections(self._window.rows.all, len(self._window) - len(rows))
         self._retention.add(rows)
         self._revisions.note_taken(rows)
         while (start := indexed.clusterer.count) < len(self._window):

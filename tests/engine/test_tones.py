@@ -53,6 +53,26 @@ def test_a_correction_goes_with_its_post_and_stays_with_the_others(way):
         engine.edit(SetTone(1, 3, "negative"))
 
 
+def test_a_correction_outlasts_an_edit_of_its_post():
+    engine, store = engine_of([Message(ANGRY, id=1), Message(f"{word(1)} {word(2)}", id=2)]), Store()
+    engine.edit(SetTone(1, 0, "positive"))
+    engine.add([Message(f"{ANGRY}. Update: still waiting", id=1, edited=True)])
+    assert tones(store.save(engine).view()) == [("neutral", "model"), ("positive", "analyst")]
+
+
+@pytest.mark.parametrize("batch", [1, 2])
+@pytest.mark.parametrize(
+    ("copies", "later"), [(True, ("neutral", "analyst")), (False, ("negative", "model"))]
+)
+def test_later_copies_take_a_correction_that_all_earlier_ones_have(copies, later, batch):
+    engine, store = engine_of([Message(ANGRY)] * 2), Store()
+    engine.edit(SetTone(1, 0, "neutral", copies=copies))
+    engine = store.save(engine).open()
+    for _ in range(2 // batch):
+        engine.add([Message(f"RT @ann: {ANGRY}")] * batch)
+    assert tones(store.save(engine).view())[2:] == [later] * 2
+
+
 def test_an_expired_post_is_counted_with_its_corrected_tone():
     engine = engine_of(timed(about(range(8), 20, tone="neutral", reach=7), START, 1), capacity=100)
     engine.edit(SetTone(engine.publish()[0].id, 4, "negative"))

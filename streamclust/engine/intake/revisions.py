@@ -158,6 +158,7 @@ class Revisions:
         filled = rows_of(offer.messages[at : at + 1])
         for column in ("author", "geo", "length", "reach", "given_tone"):
             row[column] = filled[column]
+        row["corrected_tone"] = old["corrected_tone"]
 
     def _namesakes(self, row: Structs, any_source: bool) -> list[tuple[int, Message]]:
         """The kept messages with this row's id, the latest first."""
