@@ -2,8 +2,8 @@
 
     python -m benchmarks.engine FILE... [--only speed,calls,scaling,memory]
 
-Speed counts reading the file, tokenising with an empty lexicon, tone, upkeep, macro-clusters and 20 headlines,
-as `History` does them; and then the same with the alerts of a subscription, at their default rules.
+Speed counts reading the file, tokenising with an empty lexicon, tone, upkeep, macro-clusters and 20
+headlines, as `History` does them; and then the same with the alerts of a subscription.
 Times are processor time, the best of several; TextClust gets the texts already in memory.
 """
 
