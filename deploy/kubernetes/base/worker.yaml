@@ -49,8 +49,9 @@ spec:
             timeoutSeconds: 5
             periodSeconds: 30
             failureThreshold: 10
+          # No limit on CPU: under a backlog, a child process analyses texts on a second core.
           resources:
-            requests: {cpu: "1", memory: 1Gi}
+            requests: {cpu: "1", memory: 1280Mi}
             limits: {memory: 4Gi}
           securityContext: *locked
           volumeMounts: *scratch
