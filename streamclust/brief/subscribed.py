@@ -1,30 +1,18 @@
 """A brief on subscriptions, for the command, the API and the schedule alike."""
 
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import partial
-from typing import Any
 
 from streamclust.brief.asking import LAST, Asked, distinct
 from streamclust.brief.content import Brief
 from streamclust.brief.counting import count_brief, count_coverage
-from streamclust.config import Settings
 from streamclust.domain.schedule import Bookmark
-from streamclust.engine import StoryView
 from streamclust.errors import UserError
-from streamclust.store import briefs, models, reader, subscriptions
+from streamclust.store import briefs, reader, subscriptions
+from streamclust.store.asking import Ask
 from streamclust.store.connection import Client
-from streamclust.store.mirror import Mirror
 from streamclust.store.subscriptions import UnknownSubscription
-
-Ask = Callable[[str, Callable[[StoryView], Any]], Any]
-"""Puts a question to a subscription's view, wherever that is held."""
-
-
-def opening_each(client: Client, settings: Settings) -> Ask:
-    """For a process that holds no views. Only one is in memory at a time."""
-    analyzer = models.analyzer(client, settings)
-    return lambda name, question: question(Mirror(client, name, analyzer, settings).view())
 
 
 def make_brief(client: Client, ask: Ask, names: Sequence[str], asked: Asked) -> tuple[Brief, Bookmark]:

@@ -1,16 +1,16 @@
 """The brief, and the commands on its schedules."""
 
-import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, Literal, cast, get_args
+from typing import TYPE_CHECKING, Annotated, Literal, cast, get_args
 
 import typer
 from typer import Argument, Option
 
 from streamclust.cli import options, reading
-from streamclust.cli.writing import STDOUT, outputs
+from streamclust.cli.subjects import Queries, Subjects, Zone, categories_in
+from streamclust.cli.writing import STDOUT, outputs, print_json
 from streamclust.config import Settings, load_settings
 from streamclust.domain.schedule import Language, Schedule, Weekday
 from streamclust.errors import UserError
@@ -26,9 +26,6 @@ commands.add_typer(schedule, name="schedule")
 
 Format = Literal["html", "md", "xlsx", "json"]
 LanguageOption = Annotated[Language, Option("--language", help="Of the brief's own words.")]
-Zone = Annotated[
-    str | None, Option("--timezone", metavar="ZONE", help="Such as Europe/Moscow. [default: this machine's]")
-]
 
 
 @commands.command()
@@ -52,10 +49,7 @@ def brief(
     ] = None,
     language: LanguageOption = "en",
     timezone: Zone = None,
-    query: Annotated[
-        list[str] | None,
-        Option("--query", metavar="Q", help="In files: the subject's posts. Repeat it for each competitor."),
-    ] = None,
+    query: Queries = None,
     categories: Annotated[
         str | None, Option(metavar="FILE.toml|auto", help="For files. A subscription has its own.")
     ] = None,
@@ -74,16 +68,11 @@ def brief(
     zone = read_zone(timezone or options.own_zone())
     asked, say = Asked(since, until, zone), Words(language, zone)
     formats = {path: _format_of(path, format) for path in output or [STDOUT]}
-    paths = [Path(name) for name in names if _is_file(name)]
-    if paths and len(paths) < len(names):
-        raise UserError(
-            f"{paths[0]} is a file, and {next(n for n in names if not _is_file(n))} is not; give one kind"
-        )
-    if paths:
-        reader = (field, encoding, date_order, timezone)
-        making = _of_files(paths, query or [], categories, asked, load_settings(config), reader)
-    elif query or categories or field or encoding or date_order:
-        raise UserError(f"there is no file {names[0]}; --query, --categories and the like are for files")
+    subjects = Subjects(names, query, field, encoding, date_order, timezone)
+    if paths := subjects.files():
+        making = _of_files(subjects, categories, asked, load_settings(config))
+    elif categories:
+        raise UserError(f"there is no file {names[0]}; a subscription's brief has its own categories")
     else:
         making = _of_subscriptions(names, asked, load_settings(config, redis=redis))
     with outputs(output or [STDOUT], *paths) as files, making as made:
@@ -94,51 +83,31 @@ def brief(
 
 @contextmanager
 def _of_subscriptions(names: list[str], asked: "Asked", settings: Settings) -> Iterator["Brief"]:
-    from streamclust.brief.subscribed import keep_bookmark, make_brief, opening_each
+    from streamclust.brief.subscribed import keep_bookmark, make_brief
     from streamclust.store import briefs
+    from streamclust.store.asking import asking_redis
     from streamclust.store.connection import connected
 
     with connected(settings) as client:
         asked = asked._replace(bookmark=briefs.bookmark(client, names[0]))
-        made, end = make_brief(client, opening_each(client, settings), names, asked)
+        made, end = make_brief(client, asking_redis(client, settings, held=0), names, asked)
         yield made
         keep_bookmark(client, names[0], asked, end)
 
 
 @contextmanager
 def _of_files(
-    paths: list[Path],
-    queries: list[str],
-    categories: str | None,
-    asked: "Asked",
-    settings: Settings,
-    reader: Any,
+    subjects: Subjects, categories: str | None, asked: "Asked", settings: Settings
 ) -> Iterator["Brief"]:
     from streamclust.brief.asking import LAST, distinct
-    from streamclust.offline.file_brief import brief_of_files
+    from streamclust.offline.file_answers import brief_of_files
 
     if asked.since == LAST:
         raise UserError(
             "only a subscription remembers its last brief; for a file, give --since a date or 24h"
         )
-    if queries:
-        opened = reading.open_files(paths, settings, *reader)
-        streams = [(reading.read_file(opened), {query: query for query in distinct(queries)})]
-    else:
-        named = {
-            path.stem if len({one.stem for one in paths}) == len(paths) else str(path): path for path in paths
-        }
-        streams = [
-            (reading.read_file(reading.open_file(named[name], settings, *reader)), {name: "*"})
-            for name in distinct(list(named))
-        ]
-    yield brief_of_files(streams, categories, asked, settings)
-
-
-def _is_file(name: str) -> bool:
-    """A file without an ending does not hide a subscription. A mistyped one is still a file."""
-    is_named_so = name == "-" or name.lower().endswith((".csv", ".json", ".jsonl", ".xlsx", ".parquet"))
-    return is_named_so or (("." in name or "/" in name) and Path(name).exists())
+    distinct(subjects.counted_names())  # refuses too many before any file is read
+    yield brief_of_files(subjects.streams(settings), categories_in(categories), asked, settings)
 
 
 def _format_of(path: Path, given: Format | None) -> Format:
@@ -181,15 +150,13 @@ def list_schedules(
     as_json: options.Json = False, redis: options.Redis = None, config: options.Config = None
 ) -> None:
     """List the schedules, and how their last deliveries went."""
-    import msgspec
-
     from streamclust.brief import schedules
     from streamclust.store.connection import connected
 
     with connected(load_settings(config, redis=redis)) as client:
         found = schedules.listed(client)
     if as_json:
-        sys.stdout.buffer.write(msgspec.json.encode(found) + b"\n")
+        print_json(found)
     else:
         lines = [line for one in found for line in _described(one)]
         print("\n".join(lines) or "No schedules; `streamclust schedule add` adds one.")

@@ -1,22 +1,21 @@
-"""Commands on categories, and `share`, which compares subscriptions."""
+"""Commands on categories, and `share`, which compares subscriptions or files."""
 
 import sys
-from collections.abc import Callable
-from functools import cache
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from datetime import tzinfo
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated
 
 import typer
 from typer import Argument, Option
 
-from streamclust.cli import options
-from streamclust.cli.writing import print_json
+from streamclust.cli import options, reading
+from streamclust.cli.subjects import Queries, Subjects, Zone, categories_in
+from streamclust.cli.writing import outputs, print_json
 from streamclust.config import Settings, load_settings
 from streamclust.domain.category import AUTO, Categories, Category, Comparison, number_of
 from streamclust.errors import UserError
-
-if TYPE_CHECKING:
-    from streamclust.store.connection import Client
 
 commands = typer.Typer()
 group = typer.Typer(no_args_is_help=True, help="Define a subscription's categories, and count them.")
@@ -29,9 +28,8 @@ Since = Annotated[
     Option(metavar="WHEN", help="A date, or a time before the newest message, such as 7d. [default: all]"),
 ]
 Until = Annotated[str | None, Option(metavar="WHEN", help="The same, for the end.")]
-Zone = Annotated[
-    str | None,
-    Option("--timezone", metavar="ZONE", help="Of days and dates: Europe/Moscow. [default: this machine's]"),
+Workbook = Annotated[
+    Path | None, Option("--output", "-o", metavar="FILE.xlsx", help="Save it as a workbook, with every day.")
 ]
 Replace = Annotated[bool, Option("--replace", help="Even if that changes or drops a stored category.")]
 
@@ -39,24 +37,37 @@ Replace = Annotated[bool, Option("--replace", help="Even if that changes or drop
 @commands.command()
 def share(
     names: Annotated[
-        list[str], Argument(metavar="NAME...", help="Subscriptions, such as a brand's and its rivals'.")
+        list[str], Argument(metavar="NAME...", help="Subscriptions or files: a brand's and its rivals'.")
     ],
     since: Since = None,
     until: Until = None,
     timezone: Zone = None,
     categories: Annotated[
-        Path | None, Option(metavar="FILE.toml", help="Count them all under these, not under their own.")
+        str | None, Option(metavar="FILE.toml|auto", help="Count them all under these, not under their own.")
     ] = None,
+    output: Workbook = None,
     json: options.Json = False,
+    query: Queries = None,
+    field: reading.Field = None,
+    encoding: reading.Encoding = None,
+    date_order: reading.DateOrder = None,
     config: options.Config = None,
     redis: options.Redis = None,
 ) -> None:
-    """Compare subscriptions: share of voice, tone and categories, by day."""
+    """Compare subscriptions or files: share of voice, tone and categories, by day."""
     from streamclust.cli.category_tables import print_comparison
-    from streamclust.files.category_file import read_categories
 
-    common = read_categories(categories) if categories else ()
-    found = _compared(load_settings(config, redis=redis), names, since, until, timezone, common)
+    subjects, zone = Subjects(names, query, field, encoding, date_order, timezone), _zone(timezone)
+    paths, common = subjects.files(), categories_in(categories)
+    with _saving(output, zone, paths) as save:
+        if paths:
+            from streamclust.offline.file_answers import compare_files
+
+            settings = load_settings(config)
+            found = compare_files(subjects.streams(settings), since, until, zone, common, settings)
+        else:
+            found = _compared(load_settings(config, redis=redis), names, since, until, zone, common)
+        save(found)
     (print_json if json else print_comparison)(found)
 
 
@@ -66,6 +77,7 @@ def show(
     since: Since = None,
     until: Until = None,
     timezone: Zone = None,
+    output: Workbook = None,
     json: options.Json = False,
     config: options.Config = None,
     redis: options.Redis = None,
@@ -73,11 +85,13 @@ def show(
     """Count each category: its share, tone and daily trend, and with --since its change."""
     from streamclust.cli.category_tables import print_breakdown
 
-    [voice] = _compared(load_settings(config, redis=redis), [name], since, until, timezone).subscriptions
+    with _saving(output, zone := _zone(timezone), []) as save:
+        save(found := _compared(load_settings(config, redis=redis), [name], since, until, zone))
+    breakdown = found.subscriptions[0].breakdown
     if json:
-        print_json(voice.breakdown)
-    elif voice.breakdown.categories:
-        print_breakdown(voice.breakdown)
+        print_json(breakdown)
+    elif breakdown.categories:
+        print_breakdown(breakdown)
     else:
         print(f"{name} has no categories; `streamclust categories set NAME auto` makes a start.")
 
@@ -150,7 +164,7 @@ def remove(name: Name, title: Title, config: options.Config = None, redis: optio
 
 
 def _change(settings: Settings, name: str, change: Callable[[Categories], Categories], replace: bool) -> None:
-    """Nothing that is stored goes unasked, or without being printed: it may be a colleague's work."""
+    """A stored category may be a colleague's work, so it goes only with `replace`, and is printed."""
     from streamclust.files.category_file import as_toml
     from streamclust.store import categories
     from streamclust.store.connection import connected
@@ -168,43 +182,51 @@ def _change(settings: Settings, name: str, change: Callable[[Categories], Catego
     print(f"{name} has {len(new)} {'category' if len(new) == 1 else 'categories'}.")
 
 
+def _zone(timezone: str | None) -> tzinfo:
+    from streamclust.formats.times import read_zone
+
+    return read_zone(timezone or options.own_zone())
+
+
+@contextmanager
+def _saving(output: Path | None, zone: tzinfo, sources: list[Path]) -> Iterator[Callable[[Comparison], None]]:
+    """Gives a function that writes the workbook, if one is wanted. A wrong path fails before any counting."""
+    from streamclust.export.comparison import write_comparison
+
+    if output and output.suffix.lower() != ".xlsx":
+        raise UserError(f"cannot write {output}: end its name with .xlsx, or give --json and no file")
+    with outputs([output] if output else [], *sources) as files:
+        yield lambda found: write_comparison(files[output], found, zone) if output else None
+
+
 def _compared(
     settings: Settings,
     names: list[str],
     since: str | None,
     until: str | None,
-    timezone: str | None,
-    categories: Categories = (),
+    zone: tzinfo,
+    categories: Categories | str = (),
 ) -> Comparison:
-    from streamclust.formats.times import read_zone
-    from streamclust.store.comparing import compare_subscriptions
+    from streamclust.store.asking import asking_redis
+    from streamclust.store.comparing import compare
     from streamclust.store.connection import connected
 
-    zone = read_zone(timezone or options.own_zone())
     with connected(settings) as client:
-        return compare_subscriptions(_asking(client, settings), names, since, until, zone, categories)
+        return compare(asking_redis(client, settings, held=len(names)), names, since, until, zone, categories)
 
 
 def _proposed(settings: Settings, name: str) -> Categories:
     from streamclust.engine.categories.proposal import propose
+    from streamclust.store.asking import asking_redis
     from streamclust.store.connection import connected
 
     with connected(settings) as client:
-        found: Categories = _asking(client, settings)(name, propose)
+        found: Categories = asking_redis(client, settings, held=0)(name, propose)
     if not found:
         raise UserError(
             f"{name} has too few messages for a proposal; wait for more, or add categories yourself"
         )
     return found
-
-
-def _asking(client: "Client", settings: Settings) -> Callable[..., Any]:
-    from streamclust.store import models
-    from streamclust.store.mirror import Mirror
-
-    analyzer = models.analyzer(client, settings)
-    view = cache(lambda name: Mirror(client, name, analyzer, settings).view())
-    return lambda name, question, *arguments: question(view(name), *arguments)
 
 
 def _print_toml(categories: Categories) -> None:

@@ -1,6 +1,5 @@
 """Categories and comparisons as tables for the terminal."""
 
-from collections.abc import Iterator
 from math import ceil
 
 from rich.console import Console
@@ -10,6 +9,7 @@ from rich.text import Text
 from streamclust.cli.tables import number, plain, table
 from streamclust.domain.category import OTHER, Breakdown, Comparison
 from streamclust.domain.story import ToneSplit
+from streamclust.export.comparison import change_notes, comparison_notes, gap_notes
 
 DAYS_SHOWN = 14
 _BARS = "▁▂▃▄▅▆▇█"
@@ -17,7 +17,7 @@ _TONES = ("Negative", "Positive")
 
 
 def print_breakdown(found: Breakdown) -> None:
-    changes = [number("Change")] if found.categories[0].change is not None else []
+    changes = [number("Change")] if found.has_changes else []
     trends = [Column("Trend", no_wrap=True)] if len(found.days) > 1 else []
     columns = [*map(number, ("Messages", "Share", *_TONES)), *changes, *trends]
     rows = table(Column("Category", overflow="fold"), *columns, title=_title("Categories", found.days))
@@ -25,31 +25,21 @@ def print_breakdown(found: Breakdown) -> None:
         cells = [f"{one.count:,}", _percent(one.share), *_tones(one.tone)]
         cells += [f"{100 * (one.change or 0):+z.1f}"] * len(changes) + [_trend(one.daily)] * len(trends)
         rows.add_row(plain(one.name), *cells)
-    notes = ["Change is in points of share, against the equally long period before."] * len(changes)
-    if changes and not found.earlier_is_whole:
-        notes.append(f"It rests on the {found.earlier_total:,} messages that are kept of that period.")
-    _print([rows], [*notes, *_expired(found)])
+    _print([rows], [*change_notes(found), *gap_notes(found)])
 
 
 def print_comparison(found: Comparison) -> None:
-    voices, notes = found.subscriptions, list[str]()
+    voices, notes = found.subscriptions, list(comparison_notes(found))
     columns = map(number, ("Messages", "Share of voice", *_TONES))
-    whole = table(
-        Column("Subscription", overflow="fold"), *columns, title=_title("Share of voice", found.days)
-    )
+    whole = table(Column("Name", overflow="fold"), *columns, title=_title("Share of voice", found.days))
     for voice in voices:
         whole.add_row(
             plain(voice.name), f"{voice.count:,}", _percent(voice.share), *_tones(voice.breakdown.tone)
         )
-        notes += [f"{voice.name}: {note}" for note in _expired(voice.breakdown)]
-        if voice.starts_on:
-            notes.append(f"{voice.name} has no messages before {voice.starts_on}.")
-        if voice.categories_of:
-            notes.append(
-                f"{voice.name} has no categories, and is counted under those of {voice.categories_of}."
-            )
     if len(found.days) > DAYS_SHOWN:
-        notes.append(f"These are the last {DAYS_SHOWN} of {len(found.days):,} days; --json has them all.")
+        notes.append(
+            f"These are the last {DAYS_SHOWN} of {len(found.days):,} days; --json and -o have them all."
+        )
     _print([whole, _by_category(found), _by_day(found)], notes)
 
 
@@ -88,11 +78,6 @@ def _print(tables: list[Table], notes: list[str]) -> None:
 def _title(subject: str, days: list[str]) -> Text:
     period = " to ".join(dict.fromkeys(days[:1] + days[-1:]))
     return Text(subject, "bold") + Text(period and f" · {period}", "not bold")
-
-
-def _expired(found: Breakdown) -> Iterator[str]:
-    if found.expired:
-        yield f"{found.expired:,} messages have expired. They have no text any more, and are in no category."
 
 
 def _percent(share: float) -> str:

@@ -81,6 +81,10 @@ class Breakdown(msgspec.Struct, kw_only=True):
     earlier_is_whole: bool
     categories: list[CategoryCount]
 
+    @property
+    def has_changes(self) -> bool:
+        return any(one.change is not None for one in self.categories)
+
 
 class Voice(msgspec.Struct, kw_only=True):
     """One subscription beside others. A message that two of them match counts for both.

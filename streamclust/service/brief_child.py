@@ -18,15 +18,15 @@ Answer = tuple[Brief, Bookmark] | str  # or why there is no brief
 
 
 def answer(settings: Settings, names: tuple[str, ...], bookmark: Bookmark, until: float) -> Answer:
-    from streamclust.brief.subscribed import make_brief, opening_each
+    from streamclust.brief.subscribed import make_brief
+    from streamclust.store.asking import asking_redis
 
     try:
         with connected(settings) as client:
             removed = [name for name in names[1:] if not subscriptions.find(client, name)]
-            left, asked = [name for name in names if name not in removed], Asked(LAST, repr(until))
-            brief, end = make_brief(
-                client, opening_each(client, settings), left, asked._replace(bookmark=bookmark)
-            )
+            left = [name for name in names if name not in removed]
+            asked = Asked(LAST, repr(until), bookmark=bookmark)
+            brief, end = make_brief(client, asking_redis(client, settings, held=0), left, asked)
     except UserError as error:
         return str(error)
     brief.removed = removed

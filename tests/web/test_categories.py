@@ -1,12 +1,14 @@
 """A subscription's categories and the comparison, through the API and the commands."""
 
 import csv
+import io
 import json
 from collections import Counter
 
 import httpx
 import msgspec
 import pytest
+from python_calamine import CalamineWorkbook
 from typer.testing import CliRunner
 
 from streamclust.cli import app
@@ -72,6 +74,9 @@ def test_share_of_voice(site, airline, rival, run):
     shown = " ".join(run("share", *names, "--timezone=UTC").split())
     assert "Heron & Co 60 20.0%" in shown
     assert "Heron & Co has no messages before 2023-11-23." in shown
+    file = httpx.get(f"{site.url}/api/share", params={"name": names, "format": "xlsx"}).content
+    sheet = CalamineWorkbook.from_filelike(io.BytesIO(file)).get_sheet_by_index(0, load_merged_cells=False)
+    assert [row[1:3] for row in sheet.to_python()[1:]] == [[240, 0.8], [60, 0.2]]
     assert httpx.get(f"{site.url}/api/share", params={"name": [airline.name, "Nobody"]}).status_code == 404
 
 

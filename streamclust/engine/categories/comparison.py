@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from streamclust.domain.category import Breakdown, Comparison, Voice
 
 
-def compare(breakdowns: Mapping[str, Breakdown]) -> Comparison:
+def side_by_side(breakdowns: Mapping[str, Breakdown]) -> Comparison:
     """They must all have the same period and days."""
     first = next(iter(breakdowns.values()))
     dailies = {name: [day.total for day in one.daily] for name, one in breakdowns.items()}

@@ -1,11 +1,8 @@
 """The brief, and its schedules."""
 
 import io
-from collections.abc import Callable
-from typing import TYPE_CHECKING, Annotated, Any, Literal
-from urllib.parse import quote
+from typing import Annotated, Literal
 
-from anyio import from_thread
 from fastapi import APIRouter, Query, Response
 from pydantic import BaseModel, Field
 
@@ -19,11 +16,9 @@ from streamclust.brief.words import Words
 from streamclust.domain.schedule import Language, Schedule, Weekday
 from streamclust.formats.times import read_zone
 from streamclust.store import briefs
+from streamclust.web.api.asking import as_file, asking_views
 from streamclust.web.api.common import Source, json
 from streamclust.web.api.schema import answers
-
-if TYPE_CHECKING:
-    from streamclust.engine import StoryView
 
 router = APIRouter(prefix="/brief", tags=["brief"])
 
@@ -91,18 +86,17 @@ def remove_schedule(backend: Source, id: str) -> None:
 def _brief(backend: Source, query: BriefQuery, keeps_bookmark: bool) -> Response:
     from streamclust.brief.subscribed import keep_bookmark, make_brief  # it loads the compiler
 
-    def ask(name: str, question: Callable[["StoryView"], Any]) -> Any:
-        return from_thread.run(backend.views.ask, name, lambda snapshot: question(snapshot.view))
-
     client, zone, subject = backend.client, read_zone(query.timezone), query.name[0]
     asked = Asked(query.since, query.until, zone, briefs.bookmark(client, subject))
-    (brief, end), say = make_brief(client, ask, query.name, asked), Words(query.language, zone)
+    (brief, end), say = (
+        make_brief(client, asking_views(backend), query.name, asked),
+        Words(query.language, zone),
+    )
     if query.format == "outline":
         response = json(outline(brief, say))
     else:
         write_brief(out := io.BytesIO(), query.format, brief, say)
-        saving = f"attachment; filename*=UTF-8''{quote(file_name(brief, say, query.format))}"
-        response = Response(out.getvalue(), 200, {"content-disposition": saving}, BRIEF_TYPES[query.format])
+        response = as_file(out.getvalue(), file_name(brief, say, query.format), BRIEF_TYPES[query.format])
     if keeps_bookmark:
         keep_bookmark(client, subject, asked, end)
     return response

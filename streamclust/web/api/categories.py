@@ -1,21 +1,24 @@
 """A subscription's categories, their counts, and the comparison of subscriptions."""
 
-from collections.abc import Callable
-from typing import Annotated, Any
+import io
+from datetime import tzinfo
+from typing import Annotated, Literal
 
-from anyio import from_thread
 from fastapi import APIRouter, Query, Response
 from pydantic import BaseModel, Field
 
 from streamclust.domain.category import Breakdown, Category, Comparison
+from streamclust.domain.names import file_name
+from streamclust.export import MEDIA_TYPES
+from streamclust.export.comparison import write_comparison
 from streamclust.formats.times import read_zone
 from streamclust.store import categories
 from streamclust.store.categories import Definitions
+from streamclust.web.api.asking import as_file, asking_views
 from streamclust.web.api.common import During, Source, json
 from streamclust.web.api.schema import answers
 from streamclust.web.api.subscriptions import Expected
 from streamclust.web.shapes import Proposal
-from streamclust.web.snapshot import Snapshot
 
 router = APIRouter(tags=["categories"])
 
@@ -23,6 +26,7 @@ Zone = Annotated[
     str | None,
     Query(max_length=64, description="Where days begin: Europe/Moscow or +03:00. UTC if left out."),
 ]
+Format = Annotated[Literal["json", "xlsx"], Query(description="xlsx gives a workbook to save.")]
 
 
 class CategoryDefinition(BaseModel, extra="forbid"):
@@ -48,17 +52,22 @@ def set_categories(backend: Source, name: str, expected: Expected, change: Categ
 
 
 @router.get("/subscriptions/{name}/categories/proposal", **answers(Proposal))
-async def propose_categories(backend: Source, name: str) -> Response:
+def propose_categories(backend: Source, name: str) -> Response:
     """Categories for what recurs in the kept messages. Nothing changes until you store them."""
     from streamclust.engine.categories.proposal import propose
 
-    return json(Proposal(await backend.views.ask(name, _of_view, propose)))
+    return json(Proposal(asking_views(backend)(name, propose)))
 
 
 @router.get("/subscriptions/{name}/breakdown", **answers(Breakdown))
-def breakdown(backend: Source, name: str, period: During, timezone: Zone = None) -> Response:
+def breakdown(
+    backend: Source, name: str, period: During, timezone: Zone = None, format: Format = "json"
+) -> Response:
     """A period's messages by category, tone and day, with the change against the period before."""
-    return json(_compare(backend, [name], period, timezone).subscriptions[0].breakdown)
+    found = _compare(backend, [name], period, zone := read_zone(timezone))
+    if format == "xlsx":
+        return _workbook(found, zone, f"{name}-categories")
+    return json(found.subscriptions[0].breakdown)
 
 
 @router.get("/share", **answers(Comparison))
@@ -67,22 +76,22 @@ def share(
     name: Annotated[list[str], Query(description="A subscription. Give it once for each.")],
     period: During,
     timezone: Zone = None,
+    format: Format = "json",
 ) -> Response:
     """Several subscriptions side by side: share of voice, tone and categories, by day."""
-    return json(_compare(backend, name, period, timezone))
+    found = _compare(backend, name, period, zone := read_zone(timezone))
+    return _workbook(found, zone, f"{name[0]}-share") if format == "xlsx" else json(found)
 
 
-def _compare(backend: Source, names: list[str], period: During, timezone: str | None) -> Comparison:
-    from streamclust.store.comparing import compare_subscriptions  # it loads the compiler
+def _compare(backend: Source, names: list[str], period: During, zone: tzinfo) -> Comparison:
+    from streamclust.store.comparing import compare  # it loads the compiler
 
-    def ask(name: str, *question: Any) -> Any:
-        return from_thread.run(backend.views.ask, name, _of_view, *question)
-
-    return compare_subscriptions(ask, names, *period, read_zone(timezone))
+    return compare(asking_views(backend), names, *period, zone)
 
 
-def _of_view(snapshot: Snapshot, question: Callable[..., Any], *arguments: Any) -> Any:
-    return question(snapshot.view, *arguments)
+def _workbook(found: Comparison, zone: tzinfo, title: str) -> Response:
+    write_comparison(out := io.BytesIO(), found, zone)
+    return as_file(out.getvalue(), f"{file_name(title)}.xlsx", MEDIA_TYPES["xlsx"])
 
 
 def _tagged(definitions: Definitions) -> Response:
