@@ -83,7 +83,7 @@ def _chart(chart: Chart) -> str:
     description, start, end = map(escape, (chart.description, chart.start, chart.end))
     return (
         f'<table class="chart" role="img" aria-label="{description}"><tr>{bars}</tr></table>'
-        f'<p class="dim"><span class="end">{end}</span>{start}</p><p class="dim">{description}</p>'
+        f'<p class="dim">{start} <span class="end">{end}</span></p><p class="dim">{description}</p>'
     )
 
 

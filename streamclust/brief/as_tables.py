@@ -27,7 +27,11 @@ def as_tables(brief: Brief, say: Words) -> Iterator[Table]:
 
     words = outline(brief, say)
     figures = (f"{one.value} {one.label}: {one.remark}".removesuffix(": ") for one in words.figures)
-    remarks = (line.text for section in words.sections for line in section.lines)
+    remarks = (
+        f"{section.heading}: {' '.join(line.text for line in section.lines)}"
+        for section in words.sections
+        if section.lines
+    )
     lines = [words.title, words.period, *words.notes, *figures, *remarks, *words.footnotes]
     yield table(say.columns["brief"], ["brief"], [(line,) for line in lines])
     yield table(

@@ -1,4 +1,4 @@
-"""An outline as Markdown, and as plain text for a chat or beside the HTML of an email."""
+"""An outline as Markdown, and as plain text for a chat or a webhook."""
 
 import re
 from collections.abc import Iterator
@@ -25,10 +25,13 @@ def as_markdown(outline: Outline) -> str:
     return "\n\n".join(blocks) + "\n"
 
 
-def as_plain_text(outline: Outline) -> str:
-    """It has no title, which is the message's subject, and no links, for which a chat has no room."""
+def as_plain_text(outline: Outline, *, short: bool = False) -> str:
+    """It has no title, which is the message's subject, and no links, for which a chat has no room.
+
+    The `short` form gives each story only its headline and its counts.
+    """
     figures = "\n".join(_figure(one, f"{one.value} {one.label}") for one in outline.figures)
-    sections = ("\n".join(_plain_section(section)) for section in outline.sections)
+    sections = ("\n".join(_plain_section(section, short)) for section in outline.sections)
     return "\n\n".join([outline.period, *outline.notes, figures, *sections, " ".join(outline.footnotes)])
 
 
@@ -59,11 +62,11 @@ def _markdown_section(section: Section, label: str) -> Iterator[str]:
     yield from map(written, section.lines)
 
 
-def _plain_section(section: Section) -> Iterator[str]:
+def _plain_section(section: Section, short: bool) -> Iterator[str]:
     yield _heading(section).upper()
     for name, *cells in section.table[1:]:
         pairs = zip(section.table[0][1:], cells, strict=True)
         yield f"- {name}: {', '.join(f'{column.lower()} {cell}' for column, cell in pairs)}"
     for entry in section.entries:
-        yield "\n  ".join([f"- {entry.title}", *(line.text for line in entry.lines)])
+        yield "\n  ".join([f"- {entry.title}", *(line.text for line in entry.lines[: 1 if short else None])])
     yield from (line.text for line in section.lines)

@@ -10,8 +10,8 @@ from streamclust.domain.category import OTHER
 from streamclust.export.report import web_link
 
 _FEWEST_FOR_PERCENT = 10  # posts in the period before; "300% more" than 2 says nothing
-_CATEGORIES = 5  # or those that moved, and the two largest of the rest
-_SCATTERED = 0.1  # of the posts, in the stories that are listed
+_CATEGORIES = 5  # rows. There are more if that is needed for all that moved and two others
+_SCATTERED = 0.1  # if the listed stories hold less than this share of the posts, categories come first
 
 
 class Figure(msgspec.Struct):
@@ -39,6 +39,8 @@ class Line(msgspec.Struct):
 
 
 class Entry(msgspec.Struct):
+    """A story: its headline, a line of counts, and then who spread it and what they said."""
+
     title: str
     lines: list[Line]
     story: int | None = None
@@ -188,8 +190,8 @@ def _entry(story: BriefStory, listed: StoryList, brief: Brief, say: Words) -> En
         origin = [*_spreaders(story, say), say("first", who=_signature(story.first, brief, say))]
         lines.append(Line(" ".join(origin), web_link(story.first.url)))
     if story.quote:
-        lines.append(Line(say("quoted", text=story.quote.text), web_link(story.quote.url), is_quote=True))
-    return Entry(say("quoted", text=story.headline), lines, story.id)
+        lines.append(Line(say.quoted(story.quote.text), web_link(story.quote.url), is_quote=True))
+    return Entry(say.quoted(story.headline), lines, story.id)
 
 
 def _spreaders(story: BriefStory, say: Words) -> Iterator[str]:
@@ -207,7 +209,7 @@ def _loudest(brief: Brief, say: Words) -> Iterator[Section]:
     if post := brief.loudest:
         reach = say("story_reach", reach=say.rounded(post.reach or 0))
         lines = [
-            Line(say("quoted", text=post.text), is_quote=True),
+            Line(say.quoted(post.text), is_quote=True),
             Line(f"{_signature(post, brief, say)} · {reach}", web_link(post.url)),
         ]
         yield Section(say("loudest"), lines=lines)
@@ -245,7 +247,7 @@ def _competitors(brief: Brief, say: Words) -> Iterator[Section]:
         table.append([one_line(one.name), say.number(one.totals.posts), earlier, *shares])
     for one in brief.competitors:
         if one.top:
-            headline, posts = say("quoted", text=one.top.headline), _posts(one.top.totals, say)
+            headline, posts = say.quoted(one.top.headline), _posts(one.top.totals, say)
             lines.append(Line(say("largest", name=one.name, headline=headline, posts=posts)))
     for one in brief.competitors:
         lines += map(Line, _gaps(one, brief, say))

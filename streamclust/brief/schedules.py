@@ -9,7 +9,7 @@ import msgspec
 
 from streamclust import delivery
 from streamclust.brief.asking import distinct
-from streamclust.config import Settings
+from streamclust.config import HOUR, Settings
 from streamclust.domain.schedule import Bookmark, Delivery, Schedule, Scheduled
 from streamclust.errors import UserError
 from streamclust.formats.times import read_zone
@@ -17,6 +17,8 @@ from streamclust.store import briefs, reader
 from streamclust.store.connection import Client
 
 _CLOCK = re.compile(r"([01]?[0-9]|2[0-3])[:.]([0-5][0-9])(?::00)?")
+_LONGEST_DELAY = HOUR / 2  # for a worker to wait for its subscriptions and to count a brief
+_UNTRIED = "no worker has tried to send it; check that one runs, with this destination in its settings"
 
 
 class ScheduleStatus(Schedule, frozen=True, kw_only=True):
@@ -51,8 +53,15 @@ def listed(client: Client) -> list[ScheduleStatus]:
 
 
 def _status(one: Scheduled) -> ScheduleStatus:
-    schedule = one.schedule
-    due = schedule.following(time.time(), read_zone(schedule.timezone))
-    return ScheduleStatus(
-        **msgspec.structs.asdict(schedule), id=schedule.id, next=due, deliveries=one.deliveries
-    )
+    """A destination that no worker tries would otherwise fail in silence, so it gets an error here."""
+    schedule, now = one.schedule, time.time()
+    zone = read_zone(schedule.timezone)
+    overdue = schedule.latest(now - _LONGEST_DELAY, zone)
+    deliveries = {
+        name: msgspec.structs.replace(state, error=_UNTRIED, retry=now)
+        if state.bookmark.until < overdue and not state.error
+        else state
+        for name, state in one.deliveries.items()
+    }
+    fields = msgspec.structs.asdict(schedule)
+    return ScheduleStatus(**fields, id=schedule.id, next=schedule.following(now, zone), deliveries=deliveries)

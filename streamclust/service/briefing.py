@@ -156,7 +156,7 @@ class BriefSender:
         schedule, destination = due.schedule, self._destinations[due.destination]
         say = Words(schedule.language, read_zone(schedule.timezone))
         id = f"brief-{schedule.id}-{due.until:.0f}"
-        letter = as_letter(id, brief, say, attached=destination.kind == "telegram")
+        letter = as_letter(id, brief, say, destination.kind)
         self._lock.reacquire()  # it raises if this worker was frozen for so long that another took over
         found = briefs.find(self._client, schedule.id)
         if not found or found.deliveries.get(due.destination) != due.delivery:

@@ -14,7 +14,9 @@ from markdown_it import MarkdownIt
 from python_calamine import CalamineWorkbook
 
 from streamclust.brief import words as words_package
+from streamclust.brief.content import Post
 from streamclust.brief.formats import write_brief
+from streamclust.brief.letter import as_letter
 from streamclust.brief.words import one_line
 from tests.brief.streams import DIVIDEND, OUTAGE, Stream, eventful, worded, words
 
@@ -52,7 +54,8 @@ def test_the_markdown_reads_as_a_brief():
 
 
 @pytest.mark.parametrize(
-    ("count", "label"), [(1, "1 пост"), (3, "3 поста"), (11, "11 постов"), (1021, "1\xa0021 пост")]
+    ("count", "label"),
+    [(1, "1 сообщение"), (3, "3 сообщения"), (11, "11 сообщений"), (1021, "1\xa0021 сообщение")],
 )
 def test_russian_plurals_numbers_and_dates(count, label):
     outline = worded(Stream().post(DIVIDEND, count, 0).brief(), "ru", "Europe/Moscow")
@@ -74,6 +77,23 @@ def test_each_language_has_every_sentence_with_the_same_values():
 
 def test_only_none_is_no_percent_and_only_all_is_a_hundred():
     assert list(map(words().percent, (0, 0.001, 0.5, 0.999, 1))) == ["0%", "<1%", "50%", ">99%", "100%"]
+
+
+def test_a_number_keeps_its_unit_and_quotation_marks_nest():
+    say = words("ru")
+    assert say("against", earlier=say.percent(0.39)).endswith("39\xa0%")
+    assert say.quoted("«Барсук»\n и другие") == "«„Барсук“ и другие»"
+
+
+def test_a_long_brief_reaches_a_chat_with_all_its_sections():
+    brief = eventful().brief()
+    brief.competitors = [brief.subject]
+    for listed in brief.lists:
+        listed.stories *= 3
+        listed.stories[0].quote = Post("A long complaint. " * 11, None, None, None, None)
+    slack, hook = (as_letter("id", brief, words(), kind) for kind in ("slack", "webhook"))
+    assert "COMPETITORS" not in hook.for_chat()
+    assert slack.for_chat().endswith(hook.text[hook.text.index("COMPETITORS") :])
 
 
 def with_text(text, url):
@@ -133,6 +153,10 @@ def test_the_workbook_has_numbers_local_times_and_no_formula():
     assert book.sheet_names == ["Сводка", "Сюжеты", "Итоги"]
     header, first, *_ = book.get_sheet_by_name("Сюжеты", load_merged_cells=False).to_python()
     row = dict(zip(header, first, strict=True))
-    assert (row["Заголовок"], row["Посты"], str(row["Первый пост"])) == ("=1+1", 9, "2024-03-12 11:00:00")
+    assert (row["Заголовок"], row["Сообщения"], str(row["Первое сообщение"])) == (
+        "=1+1",
+        9,
+        "2024-03-12 11:00:00",
+    )
     with zipfile.ZipFile(io.BytesIO(file)) as archive:
         assert not any(b"<f>" in archive.read(name) for name in archive.namelist())

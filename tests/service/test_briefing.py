@@ -11,6 +11,7 @@ from datetime import UTC, datetime
 import pytest
 from msgspec.structs import replace
 
+from streamclust.brief import schedules
 from streamclust.config import DAY, HOUR, Settings
 from streamclust.domain.schedule import Bookmark, Schedule
 from streamclust.service.briefing import BriefSender
@@ -69,7 +70,8 @@ def sender(redis_client, redis_url, receiver, mailbox, monkeypatch):
     def count(self, due):
         return brief_child.answer(settings, due.schedule.names, due.delivery.bookmark, due.until)
 
-    settings = Settings(redis=redis_url, destinations={"hook": receiver.url, "mail": mailbox.url})
+    chats = {"telegram": "tgram://123456789:token/-1001234567890", "slack": f"slack+{receiver.url}/slack"}
+    settings = Settings(redis=redis_url, destinations={"hook": receiver.url, "mail": mailbox.url} | chats)
     monkeypatch.setattr(briefing, "CATCHING_UP", 0)
     monkeypatch.setattr(BriefSender, "_ask_child", count)
     return BriefSender(redis_client, settings)
@@ -91,6 +93,28 @@ def test_each_destination_gets_it_once_and_one_that_fails_holds_up_no_other(
     assert mail["subject"].startswith("acme: 5 posts, 5 negative")
     html = mail.get_body(["html"]).get_content()
     assert ("Lisbon" in html, "<b>fail" in html, "gone is left out" in html) == (True, False, True)
+
+
+def test_chats_get_the_text_and_telegram_the_file_too(acme, sender, redis_client, receiver):
+    just_due(redis_client, "telegram", "slack")
+    sender.send_due()
+    telegram, slack = receiver.taken  # so short a text is the caption of Telegram's file
+    for part in ("acme: 5 posts, 5 negative", "NEGATIVE STORIES", "acme-brief-", "<h1>Brief: acme</h1>"):
+        assert part in telegram.decode()
+    assert slack["text"].startswith("acme: 5 posts, 5 negative")
+    assert "Card payments fail across Lisbon" in slack["text"]
+
+
+def test_a_destination_that_no_worker_has_is_reported(acme, sender, redis_client):
+    def errors():
+        return {name: one.error for name, one in schedules.listed(redis_client)[0].deliveries.items()}
+
+    schedule, due = just_due(redis_client, "unknown")
+    assert errors() == {"unknown": None}
+    briefs.add(redis_client, schedule, ["hook", "renamed"], Bookmark(due - 2 * DAY))
+    sender.send_due()
+    assert errors()["hook"] is None
+    assert "no worker has tried" in errors()["renamed"]
 
 
 def test_after_a_refusal_it_waits_for_the_next_time_and_keeps_the_posts(acme, sender, redis_client, mailbox):

@@ -11,8 +11,9 @@ from icu4py.messageformat import MessageFormat
 from streamclust.brief.content import Period
 from streamclust.domain.schedule import Language
 
-# Control characters could steer a terminal, and those of direction could turn our own words round.
-_UNSEEN = re.compile(r"[\s\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ufffe\uffff]+")
+# Control characters could steer a terminal, and direction marks could reverse our own words.
+# No-break spaces stay, since they hold a number to its unit.
+_UNSEEN = re.compile(r"(?:[^\S\xa0\u202f]|[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ufffe\uffff])+")
 _DATES = {"en": "en_GB", "ru": "ru"}  # with the day first, and 24 hours
 
 
@@ -33,6 +34,10 @@ class Words:
             **{name: one_line(one) if isinstance(one, str) else one for name, one in values.items()},
         )
 
+    def quoted(self, text: str) -> str:
+        marks = self._patterns["quotation_marks"]
+        return marks[0] + one_line(text).translate(str.maketrans(marks[:2], marks[2:])) + marks[1]
+
     def number(self, number: int) -> str:
         return self._format("{n, number}", n=number)
 
@@ -40,14 +45,14 @@ class Words:
         return self._format("{n, number, ::compact-short}", n=number)
 
     def percent(self, share: float | None) -> str:
-        """Only none is 0%, and only all is 100%."""
+        """It is never rounded to 0% or 100%."""
         if share is None:
             return "–"
         sign, share = ("<", 0.01) if 0 < share < 0.01 else (">", 0.99) if 0.99 < share < 1 else ("", share)
         return sign + self._format("{n, number, percent}", n=share)
 
     def local(self, ts: float) -> datetime:
-        return datetime.fromtimestamp(max(ts, 0), self._zone)  # a period before may begin before any date
+        return datetime.fromtimestamp(max(ts, 0), self._zone)  # the period before may begin before 1970
 
     def day(self, ts: float) -> str:
         return format_date(self.local(ts), "medium", self._dates)
