@@ -1,12 +1,10 @@
 """A `History` as a file. docs/python.md describes the format."""
 
 import os
-import secrets
 import shutil
 import textwrap
 import zipfile
 import zlib
-from contextlib import suppress
 from graphlib import TopologicalSorter
 from pathlib import Path
 from typing import IO
@@ -16,6 +14,7 @@ from msgspec import msgpack
 
 from streamclust.domain.story import Story
 from streamclust.errors import UserError
+from streamclust.system.drafts import replacing
 
 FORMAT = 2  # format 1 only lacks the tones, and is read as it stands
 
@@ -51,12 +50,8 @@ class SavedState(msgspec.Struct):
 
 def write(path: Path, state: SavedState, messages: IO[bytes]) -> None:
     """The old file stays until the new one is whole and on disk."""
-    target = path.resolve()
-    draft = target.with_name(f".streamclust-{secrets.token_hex(6)}.part")
     try:
-        with draft.open("xb") as file:
-            with suppress(FileNotFoundError):
-                shutil.copymode(target, draft)
+        with replacing(path) as file:
             with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
                 archive.writestr(_HEADER, msgspec.json.encode(_Header(FORMAT)))
                 archive.writestr(_STATE, msgpack.encode(state))
@@ -65,12 +60,8 @@ def write(path: Path, state: SavedState, messages: IO[bytes]) -> None:
                     shutil.copyfileobj(messages, member)
             file.flush()
             os.fsync(file.fileno())
-        draft.replace(target)
     except OSError as error:
         raise UserError(f"cannot write {path}: {error.strerror}") from None
-    finally:
-        with suppress(OSError):
-            draft.unlink()
 
 
 def read(path: Path, messages: IO[bytes]) -> SavedState:

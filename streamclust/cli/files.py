@@ -189,13 +189,13 @@ def export(
     from streamclust.config import load_settings
     from streamclust.domain.story import Selection
     from streamclust.export import message_rows, page_of, quotes_of, write_messages, write_stories
-    from streamclust.formats.times import read_moment
+    from streamclust.formats.times import read_period
     from streamclust.store import models
     from streamclust.store.connection import connected
     from streamclust.store.mirror import Mirror
 
     settings = load_settings(config, redis=redis)
-    start, end = read_moment(since, time.time()), read_moment(until, time.time())
+    start, end = read_period(since, until, time.time())
     selection = Selection(start, end, query.strip(), story=story, category=category)
     output, messages = output or ([] if messages else [STDOUT]), messages or []
     formats = {path: format_of(path, format) for path in output + messages}

@@ -21,7 +21,7 @@ from streamclust.cli.lab_options import (
     numbers,
     values,
 )
-from streamclust.cli.lab_output import print_json, print_rows
+from streamclust.cli.lab_output import print_indented_json, print_rows
 from streamclust.cli.options import Redis, Top
 from streamclust.cli.progress import progress
 from streamclust.cli.reading import File
@@ -47,7 +47,7 @@ def evaluate(inputs: Inputs, file: File, granularity: Granularity = None) -> Non
         levels = evaluate.evaluate(corpus, granularity, advance)
     size, labelled, labels = len(corpus.labels), int((corpus.labels >= 0).sum()), scores.count(corpus.labels)
     if inputs.as_json:
-        print_json({"messages": size, "labelled": labelled, "labels": labels, **levels})
+        print_indented_json({"messages": size, "labelled": labelled, "labels": labels, **levels})
     else:
         rows = [{"level": level, **figures} for level, figures in levels.items()]
         known = f", {labelled:,} of them with one of {labels:,} labels" if labels else ""
@@ -110,7 +110,7 @@ def compare(
                     raise
                 print(f"{plan.method} is left out: {error}", file=sys.stderr)
     if inputs.as_json:
-        print_json([row for _, row in done])
+        print_indented_json([row for _, row in done])
     else:
         print_rows((_brief(row) for _, row in done), f"{len(corpus.messages):,} messages")
     if drawing:
@@ -176,7 +176,7 @@ def themes(
             pairs = zip(view.messages, found.mixtures.astype(float).round(4), strict=True)
             write_lines(files[mixtures], ({"id": one.id, "mixture": row.tolist()} for one, row in pairs))
     if inputs.as_json:
-        print_json(found.themes)
+        print_indented_json(found.themes)
     elif mixtures != STDOUT:
         rows = [msgspec.structs.asdict(theme) | {"words": ", ".join(theme.words)} for theme in found.themes]
         coherence = max(coherence for _, coherence in found.curve)
@@ -215,6 +215,6 @@ def similar(
             advance()
             found = near_messages(text, messages, top, inputs.seed)
     if inputs.as_json:
-        print_json(found)
+        print_indented_json(found)
     else:
         print_rows(map(msgspec.structs.asdict, found))

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 
 
-def print_json(document: object) -> None:
+def print_indented_json(document: object) -> None:
     import msgspec
 
     print(msgspec.json.format(msgspec.json.encode(document)).decode())

@@ -10,7 +10,7 @@ from typer import Argument, Option
 from streamclust.cli import reading
 from streamclust.cli.lab_inputs import Inputs, with_inputs
 from streamclust.cli.lab_options import Output, Plot, numbers
-from streamclust.cli.lab_output import print_json, print_rows
+from streamclust.cli.lab_output import print_indented_json, print_rows
 from streamclust.cli.options import Top
 from streamclust.cli.progress import progress
 from streamclust.cli.tone import train_tone
@@ -136,7 +136,7 @@ def show(inputs: Inputs, word: Annotated[str, Argument(metavar="WORD")], top: To
 
     entry = look_up(word, dict(zip(inputs.settings.models, inputs.analyzer.models, strict=True)), top)
     if inputs.as_json:
-        print_json(entry)
+        print_indented_json(entry)
         return
     facts = msgspec.to_builtins(entry) | {
         "dropped": "yes, by smoothing: it counts only as itself" if entry.dropped else "no",
@@ -163,7 +163,7 @@ def classify(
     with progress("Classifying", 2) as advance:
         found = task.check(inputs.analyzer.vocabulary, advance)
     if inputs.as_json:
-        print_json(found)
+        print_indented_json(found)
     else:
         print_rows(map(msgspec.structs.asdict, found), "Accuracy")
 
@@ -198,7 +198,7 @@ def sweep(
         found = sweep.sweep(grouping, judge, sizes, factors, advance)
     best = found.recommended
     if inputs.as_json:
-        print_json(found)
+        print_indented_json(found)
     else:
         for points in (found.by_classes, found.by_smoothing):
             print_rows(
@@ -251,6 +251,6 @@ def _report(summary: dict[str, object], output: Path, inputs: Inputs) -> None:
     if output == STDOUT:
         return
     if inputs.as_json:
-        print_json({"file": str(output)} | summary)
+        print_indented_json({"file": str(output)} | summary)
     else:
         print_rows([{"file": str(output)} | summary])

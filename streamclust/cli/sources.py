@@ -5,10 +5,10 @@ import sys
 import time
 from typing import TYPE_CHECKING, Annotated
 
-import msgspec
 import typer
 
 from streamclust.cli import options
+from streamclust.cli.writing import print_json
 from streamclust.config import load_settings
 from streamclust.errors import UserError
 
@@ -85,7 +85,7 @@ def list_sources(
     with connected(load_settings(config, redis=redis)) as client:
         found = sources.statuses(client)
     if json:
-        sys.stdout.buffer.write(msgspec.json.encode(found) + b"\n")
+        print_json(found)
     elif found:
         _print_table(found)
     else:

@@ -130,7 +130,7 @@ def headlines(
 @commands.command()
 def status(json: options.Json = False, config: options.Config = None, redis: options.Redis = None) -> None:
     """List the subscriptions with their counts and lag."""
-    from streamclust.store import dead_letters, reader
+    from streamclust.store import dead_letters, keys, reader
     from streamclust.store.connection import connected
 
     with connected(load_settings(config, redis=redis)) as client:
@@ -149,7 +149,7 @@ def status(json: options.Json = False, config: options.Config = None, redis: opt
         Console().print(skipped)
     if rejects:
         counts = ", ".join(f"{count:,} {reason}" for reason, count in rejects.items())
-        print(f"Rejected records in the Redis stream streamclust:dead-letters: {counts}")
+        print(f"Rejected records in the Redis stream {keys.DEAD_LETTERS}: {counts}")
 
 
 def _pages(client: "Client", name: str, top: int | None, follow: bool) -> Iterator[FrontPage]:

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from streamclust.cli import reading
 from streamclust.cli.lab_inputs import Inputs, with_inputs
 from streamclust.cli.lab_options import Output
-from streamclust.cli.lab_output import print_json, print_rows
+from streamclust.cli.lab_output import print_indented_json, print_rows
 from streamclust.cli.progress import progress
 from streamclust.cli.writing import STDOUT, outputs
 from streamclust.errors import UserError
@@ -38,7 +38,7 @@ def train_tone(
             training.model(source).save(files[output])
     if inputs.as_json:
         learned = {"file": str(output), "posts": len(labels.posts), "texts": training.counts}
-        print_json(learned | msgspec.structs.asdict(trial))
+        print_indented_json(learned | msgspec.structs.asdict(trial))
     else:
         counts = ", ".join(f"{count:,} {tone}" for tone, count in training.counts.items())
         print(f"Learned from {len(labels.posts):,} posts. Without copies: {counts}.")

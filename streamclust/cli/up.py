@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, NamedTuple
 
 import typer
+from msgspec.structs import replace
 
 from streamclust.cli import options
 from streamclust.cli.service import work_until_stopped
@@ -82,5 +83,6 @@ def started(given: Settings) -> Iterator[Running]:
         with serving(settings, probe) as url:
             from streamclust.service import launch
 
-            with launch.standalone(settings) as worker:
+            linked = replace(settings, public_url=settings.public_url or url)  # for the links in alerts
+            with launch.standalone(linked) as worker:
                 yield Running(settings, url, worker)

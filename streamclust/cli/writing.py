@@ -1,8 +1,6 @@
 """Output files, which replace the old ones only once the whole run has succeeded."""
 
 import os
-import secrets
-import shutil
 import signal
 import sys
 from collections.abc import Iterable, Iterator
@@ -13,6 +11,7 @@ from typing import BinaryIO
 import msgspec
 
 from streamclust.errors import UserError
+from streamclust.system.drafts import replacing
 
 STDOUT = Path("-")
 
@@ -38,14 +37,14 @@ def format_of(path: Path, given: str | None) -> str:
 def outputs(paths: Iterable[Path], *sources: Path) -> Iterator[dict[Path, BinaryIO]]:
     """Open them all before the work begins, so that a wrong path costs no time. `-` is standard output."""
     files: dict[Path, BinaryIO] = {}
-    drafts: dict[Path, Path] = {}
+    replaced: set[Path] = set()
     # By default SIGTERM ends the process on the spot, which would leave the drafts behind.
     before = signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     try:
         with ExitStack() as stack:
             for path in paths:
                 target = path.resolve()
-                if path in files or target in drafts:
+                if path in files or target in replaced:
                     raise UserError(f"{path} is named for two outputs; give each its own file")
                 if path == STDOUT:
                     files[path] = sys.stdout.buffer
@@ -53,20 +52,16 @@ def outputs(paths: Iterable[Path], *sources: Path) -> Iterator[dict[Path, Binary
                     files[path] = stack.enter_context(path.open("wb"))
                 else:
                     _check(path, sources)
-                    drafts[target] = target.with_name(f".streamclust-{secrets.token_hex(6)}.part")
-                    files[path] = stack.enter_context(drafts[target].open("xb"))
-                    with suppress(FileNotFoundError):
-                        shutil.copymode(target, drafts[target])
+                    replaced.add(target)
+                    files[path] = stack.enter_context(replacing(target))
             yield files
-        for target, draft in drafts.items():
-            draft.replace(target)
+            for file in files.values():  # so that a full disk shows before any old file is replaced
+                file.flush()
     except BrokenPipeError:
         raise
     except OSError as error:
         raise UserError(f"cannot write {error.filename or 'the results'}: {error.strerror}") from None
     finally:
-        for draft in drafts.values():
-            draft.unlink(missing_ok=True)
         signal.signal(signal.SIGTERM, before)
 
 

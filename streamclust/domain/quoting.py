@@ -10,6 +10,10 @@ _LINK = re.compile(r"https?://\S+")
 _ENOUGH = 10  # letters that can say what a quoted post is about
 
 
+def cut_short(text: str, length: int) -> str:
+    return text if len(text) <= length else text[: length - 1] + "…"
+
+
 def with_quote(comment: str, author: str | None, quoted: str) -> str:
     """
     >>> print(with_quote("Not again", "@port", "Ferry runs aground"))
@@ -18,7 +22,7 @@ def with_quote(comment: str, author: str | None, quoted: str) -> str:
     ↳ @port:
     “Ferry runs aground”
     """
-    quoted = quoted if len(quoted) <= MOST_QUOTED else quoted[: MOST_QUOTED - 1] + "…"
+    quoted = cut_short(quoted, MOST_QUOTED)
     credit = f"{_MARK} {' '.join(author.split())}:" if author else _MARK
     return f"{comment.strip()}\n\n{credit}\n“{quoted.strip()}”".lstrip()
 

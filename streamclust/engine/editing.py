@@ -3,8 +3,8 @@
 import numpy as np
 from msgspec.structs import replace
 
+from streamclust.domain.edits import Edit, Merge, Mute, NotSpam, Pin, SetTone, Unmerge
 from streamclust.domain.message import TONES
-from streamclust.domain.story import Edit, Merge, Mute, NotSpam, Pin, SetTone, Unmerge
 from streamclust.engine.facts.marks import UNMARKED
 from streamclust.engine.facts.rows import NO_TONE, REMOVED
 from streamclust.engine.facts.story_log import CHANGE, SPLIT, Undo

@@ -10,8 +10,9 @@ from numpy.typing import ArrayLike, NDArray
 
 from streamclust.config import Settings, seconds
 from streamclust.domain.alert import DEFAULT_RULES, Alert, AlertRules
+from streamclust.domain.edits import Edit
 from streamclust.domain.message import Message
-from streamclust.domain.story import Edit, Incomplete, Skipped, Story
+from streamclust.domain.story import Incomplete, Skipped, Story
 from streamclust.engine import editing
 from streamclust.engine.alerts.detector import Detector
 from streamclust.engine.expiry import expire

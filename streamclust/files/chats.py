@@ -7,7 +7,8 @@ from itertools import chain
 from streamclust.files.lines import RowBatch, kept, whole_lines
 from streamclust.files.ordering import BATCH
 from streamclust.files.remarks import Remarks
-from streamclust.formats.fields import MAX_TEXT, FieldValues, Stamp, outcome
+from streamclust.formats.fields import MAX_TEXT
+from streamclust.formats.messages import FieldValues, Stamp, outcome
 
 _OPENING = re.compile(
     r"\u200e?\[?(?P<ts>\d\d?[./]\d\d?[./]\d{2,4},? \d\d?:\d\d(?::\d\d)?(?:\s[AaPp][Mm])?)(?:\]| -) "

@@ -16,8 +16,9 @@ from streamclust.files.remarks import NoPosts, Remarks
 from streamclust.files.x_archive import XArchive
 from streamclust.formats import feeds
 from streamclust.formats.encodings import guess_encoding
-from streamclust.formats.fields import Rejected, Stamp, outcome
+from streamclust.formats.messages import Stamp, outcome
 from streamclust.formats.records import Decoder, parse
+from streamclust.formats.rejected import Rejected
 
 _ZIP, _OLD_WORKBOOK, _PARQUET = b"PK\x03\x04", b"\xd0\xcf\x11\xe0", b"PAR1\x15"
 _CONTROL = re.compile(rb"[\0-\x08\x0e-\x1a]")

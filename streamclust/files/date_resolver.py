@@ -12,7 +12,7 @@ from streamclust.formats.times import AmbiguousDate, DateOrder, read_time, shown
 _MAX_WAITING = 200_000  # rows held back for a date that settles the order
 _FIX = "give --date-order dmy (day first) or mdy (month first)"
 
-Batch = TypeVar("Batch", bound=list)
+Rows = TypeVar("Rows", bound=list)
 
 
 class DateResolver:
@@ -37,9 +37,9 @@ class DateResolver:
         except ValueError:
             self._remarks.bad_date()
 
-    def dated(self, batches: Iterable[Batch]) -> Iterator[Batch]:
+    def dated(self, batches: Iterable[Rows]) -> Iterator[Rows]:
         """Pass the batches on, each once all its messages have their times."""
-        held: list[Batch] = []
+        held: list[Rows] = []
         for batch in batches:
             held.append(batch)
             if not self._waiting:

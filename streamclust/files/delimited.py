@@ -12,7 +12,7 @@ from streamclust.files.lines import RowBatch, whole_lines
 from streamclust.files.remarks import Remarks
 from streamclust.files.table import TableRows
 from streamclust.formats.columns import Column, is_typed
-from streamclust.formats.fields import Stamp
+from streamclust.formats.messages import Stamp
 
 _MAX_ROW_LINES = 10_000
 _DELIMITERS = ",;\t|"

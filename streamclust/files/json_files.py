@@ -11,8 +11,8 @@ from streamclust.files.lines import RowBatch, kept, whole_lines
 from streamclust.files.ordering import BATCH
 from streamclust.files.remarks import Remarks
 from streamclust.formats.columns import SAMPLE
-from streamclust.formats.fields import Rejected
 from streamclust.formats.records import MAX_RECORD, Decoder, parse
+from streamclust.formats.rejected import Rejected
 
 _EVENT_LINE = re.compile(rb"(event|data): ?(.*)")
 

@@ -4,8 +4,9 @@ from collections.abc import Iterable, Iterator
 
 from streamclust.domain.message import Message
 from streamclust.files.remarks import Remarks
-from streamclust.formats.fields import MAX_TEXT, Rejected
+from streamclust.formats.fields import MAX_TEXT
 from streamclust.formats.records import MAX_RECORD
+from streamclust.formats.rejected import Rejected
 
 # What every reader yields. None stands for a skipped row, so that the rows after it keep their numbers.
 RowBatch = list[Message | None]

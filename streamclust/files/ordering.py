@@ -5,6 +5,7 @@ import operator
 from collections.abc import Iterable, Iterator
 from itertools import chain, islice
 
+from streamclust.config import DAY
 from streamclust.domain.message import Message
 from streamclust.files.changes import after_their_posts
 from streamclust.files.remarks import Remarks
@@ -14,7 +15,6 @@ BATCH = 4096
 RUN = 100_000  # messages sorted in memory at once
 _RUN_CHARACTERS = 32_000_000
 _EXTRA_COST = 60  # of holding a value of `extra`, in characters
-_DAY = 86_400
 
 Run = list[Message]
 
@@ -114,7 +114,7 @@ def _streamed(runs: Iterable[Run], remarks: Remarks) -> Iterator[Message]:
     reached = 0.0
     for run in filter(None, runs):
         middle = _time(run[len(run) // 2])
-        if 0 < middle < reached - _DAY:
+        if 0 < middle < reached - DAY:
             remarks.general.append("a later part goes back in time; give it as a file, which is sorted whole")
         reached = middle or reached
         yield from after_their_posts(run.copy) if _has_changes(run) else run

@@ -11,7 +11,7 @@ from streamclust.errors import UserError
 from streamclust.files.lines import RowBatch
 from streamclust.files.remarks import Remarks
 from streamclust.files.table import numbered, spell, typed_table
-from streamclust.formats.fields import Stamp
+from streamclust.formats.messages import Stamp
 
 _ROWS = 512
 _BATCH_BYTES = 64 << 20

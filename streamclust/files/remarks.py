@@ -3,7 +3,7 @@
 from collections import Counter, defaultdict
 
 from streamclust.errors import UserError
-from streamclust.formats.fields import REASONS
+from streamclust.formats.rejected import REASONS
 
 _PLACES_SHOWN = 5
 

@@ -15,6 +15,7 @@ from itertools import islice
 from typing import Any, BinaryIO
 
 from streamclust.errors import UserError
+from streamclust.system.children import python_command
 
 _LEAST_MEMORY = 500 << 20  # bytes, which hold 15 million cells
 _MEMORY_PER_BYTE = 16  # of the unpacked workbook
@@ -26,7 +27,7 @@ Piece = tuple[int, str | None, list[list[Any]]]
 
 def read_sheets(file: BinaryIO, unpacked_size: int) -> Iterator[Piece]:
     """The rows of the visible sheets, in order."""
-    line = [sys.executable, "-P", "-m", __name__, str(_LEAST_MEMORY + _MEMORY_PER_BYTE * unpacked_size)]
+    line = python_command(__name__, _LEAST_MEMORY + _MEMORY_PER_BYTE * unpacked_size)
     pipes: Any = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL}
     child: Any = subprocess.Popen(line, **pipes)
     with child:

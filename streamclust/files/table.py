@@ -10,6 +10,7 @@ from typing import Any
 
 import msgspec
 
+from streamclust.config import DAY
 from streamclust.domain.message import Message
 from streamclust.files.headers import Header, judged, no_header
 from streamclust.files.lines import RowBatch, kept
@@ -18,8 +19,10 @@ from streamclust.files.remarks import Remarks
 from streamclust.formats import exported
 from streamclust.formats.columns import SAMPLE, describe
 from streamclust.formats.extras import READERS, as_extra, take_fields
-from streamclust.formats.fields import NOTHING, FieldValues, Rejected, Stamp, bare, encodable, to_message
+from streamclust.formats.fields import NOTHING, bare
+from streamclust.formats.messages import FieldValues, Stamp, encodable, to_message
 from streamclust.formats.quirks import mends_for
+from streamclust.formats.rejected import Rejected
 
 _ROUNDED_ID = re.compile(r"\d[.,]\d+E\+\d+", re.IGNORECASE)  # how a spreadsheet saves a long number
 _DAY_NUMBER = re.compile(r"[3-6]\d{4}(?:[.,]\d+)?")  # and a date in a cell that lost its format
@@ -78,7 +81,7 @@ class TableRows:
             if _ROUNDED_ID.fullmatch(values.get("id", "")):
                 del values["id"]
             if self._has_dates and _DAY_NUMBER.fullmatch(values.get("ts", "")):
-                moment = _DAY_ZERO + timedelta(seconds=round(float(values["ts"].replace(",", ".")) * 86_400))
+                moment = _DAY_ZERO + timedelta(seconds=round(float(values["ts"].replace(",", ".")) * DAY))
                 values["ts"] = str(moment).removesuffix(" 00:00:00")
             for mend in self._mends:
                 mend(values)

@@ -11,7 +11,7 @@ from streamclust.files.lines import RowBatch
 from streamclust.files.remarks import Remarks
 from streamclust.files.sheet_reader import read_sheets
 from streamclust.files.table import TableRows, numbered, spell
-from streamclust.formats.fields import Stamp
+from streamclust.formats.messages import Stamp
 
 MAX_WORKBOOK = 1 << 30  # bytes, unpacked; a sheet is read into memory whole
 

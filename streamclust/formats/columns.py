@@ -5,7 +5,8 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cached_property
 from typing import Any, NamedTuple
 
-from streamclust.formats.fields import MAX_NAME, TIME_OF_DAY, USUAL_RANKS, bare
+from streamclust.formats.fields import MAX_NAME, USUAL_RANKS, bare
+from streamclust.formats.messages import TIME_OF_DAY
 from streamclust.formats.spellings import read_count, read_tone
 from streamclust.formats.times import AmbiguousDate, read_time
 

@@ -5,8 +5,10 @@ from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
 from streamclust.domain.message import SECONDS_END
+from streamclust.domain.quoting import cut_short
 from streamclust.formats.exported import GUESS_COLUMN
-from streamclust.formats.fields import MAX_NAME, FieldValues, find_record_fields
+from streamclust.formats.fields import MAX_NAME, find_record_fields
+from streamclust.formats.messages import FieldValues
 from streamclust.formats.spellings import read_count, read_flag, read_tone
 
 MAX_COLUMNS = 300  # of one message's `extra`
@@ -87,12 +89,8 @@ def _bounded(extra: dict[str, str], size: int, on_cut: OnCut) -> dict[str, str]:
     kept: dict[str, str] = {}
     room = MAX_TOTAL
     for name, text in extra.items():
-        name = _cut(name, MAX_NAME)
+        name = cut_short(name, MAX_NAME)
         if len(kept) < MAX_COLUMNS and room > len(name):
-            kept[name] = _cut(text, min(MAX_VALUE, room - len(name)))
+            kept[name] = cut_short(text, min(MAX_VALUE, room - len(name)))
             room -= len(name) + len(kept[name])
     return kept
-
-
-def _cut(text: str, length: int) -> str:
-    return text if len(text) <= length else text[: length - 1] + "…"

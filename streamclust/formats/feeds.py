@@ -11,16 +11,11 @@ from urllib.parse import urljoin, urlsplit
 from streamclust.domain.message import Message
 from streamclust.errors import UserError
 from streamclust.formats.encodings import JUDGED, guess_encoding
-from streamclust.formats.fields import (
-    FieldValues,
-    Rejected,
-    outcome,
-    shortened,
-    stamp_if_readable,
-)
 from streamclust.formats.json_values import Envelope, word
+from streamclust.formats.messages import FieldValues, outcome, shortened, stamp_if_readable
 from streamclust.formats.platforms import json_feed
 from streamclust.formats.records import parse
+from streamclust.formats.rejected import Rejected
 from streamclust.formats.times import read_time
 from streamclust.text.cleaning import html_text
 

@@ -3,8 +3,9 @@
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from streamclust.formats.fields import FieldValues, check_mapping
+from streamclust.formats.fields import check_mapping
 from streamclust.formats.json_values import JsonObject, dig
+from streamclust.formats.messages import FieldValues
 
 
 class FieldPaths:

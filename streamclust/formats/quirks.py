@@ -5,7 +5,8 @@ from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 
 from streamclust.formats.columns import Column, holds_apps
-from streamclust.formats.fields import FieldValues, bare
+from streamclust.formats.fields import bare
+from streamclust.formats.messages import FieldValues
 
 Mend = Callable[[FieldValues], None]
 

@@ -8,8 +8,9 @@ from typing import NamedTuple
 from streamclust.formats.columns import Column, choose_columns, describe
 from streamclust.formats.exported import EXPORT_MARK
 from streamclust.formats.extras import READERS, as_text
-from streamclust.formats.fields import find_fields, find_record_fields, name_in
+from streamclust.formats.fields import find_fields, find_record_fields
 from streamclust.formats.json_values import JsonObject, each
+from streamclust.formats.messages import name_in
 from streamclust.formats.paths import FieldPaths
 from streamclust.formats.quirks import Mend, mends_for
 

@@ -13,24 +13,15 @@ from streamclust.formats import platforms
 from streamclust.formats.columns import SAMPLE
 from streamclust.formats.exported import EXPORT_MARK, STORY_COLUMNS
 from streamclust.formats.extras import READERS, OnCut, read_other_keys
-from streamclust.formats.fields import (
-    MAX_TEXT,
-    FieldValues,
-    Rejected,
-    Stamp,
-    encodable,
-    find_record_fields,
-    stamp_if_readable,
-    to_message,
-)
+from streamclust.formats.fields import MAX_TEXT, find_record_fields
 from streamclust.formats.json_values import Envelope, JsonObject, dig
+from streamclust.formats.messages import FieldValues, Stamp, encodable, stamp_if_readable, to_message
 from streamclust.formats.paths import FieldPaths
 from streamclust.formats.plain import NOT_PLAIN, PlainDecoder
 from streamclust.formats.platforms.mastodon_events import MastodonEvents
 from streamclust.formats.platforms.quotable import QuotablePosts
 from streamclust.formats.record_columns import Layout, find_layout, replies_in
-
-__all__ = ["MAX_RECORD", "Decoder", "Rejected", "encode"]
+from streamclust.formats.rejected import Rejected
 
 MAX_RECORD = 4 << 20  # bytes; a full page of tweets with all its expansions takes half of that
 MAX_ENVELOPES = 8  # lists and pages inside each other

@@ -5,7 +5,7 @@ import time
 from datetime import UTC, datetime, timedelta, tzinfo
 from typing import Any, Literal
 
-from streamclust.config import seconds
+from streamclust.config import HOUR, seconds
 from streamclust.domain.message import SECONDS_END
 from streamclust.errors import UserError
 
@@ -95,7 +95,7 @@ def _read_date(text: str, order: DateOrder | None) -> datetime:
         date = datetime(year + 2000 if year < 100 else year, month, day)
         if clock := _CLOCK.fullmatch(match[5]):
             hours = int(clock[1]) if not clock[4] else int(clock[1]) % 12 + 12 * (clock[4] in "Pp")
-            return date + timedelta(0, hours * 3600 + int(clock[2]) * 60 + int(clock[3] or 0))
+            return date + timedelta(0, hours * HOUR + int(clock[2]) * 60 + int(clock[3] or 0))
         text = f"{date.date()} {match[5]}".strip()
     elif (match := _TWEET_DATE.fullmatch(text)) and match[1] in _MONTHS:
         # Tweets come in bulk, and dateutil would take most of the time spent on them.
@@ -124,7 +124,7 @@ def _zone_offset(name: str | None, offset: int | None) -> Any:
         return offset
     if name not in _ZONE_HOURS:
         raise ValueError(f"unknown time zone {name}")
-    return _ZONE_HOURS[name] * 3600
+    return _ZONE_HOURS[name] * HOUR
 
 
 def read_zone(name: str | None) -> tzinfo:

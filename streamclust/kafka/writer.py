@@ -7,7 +7,7 @@ from contextlib import ExitStack
 from streamclust.config import Settings
 from streamclust.domain.message import Message
 from streamclust.formats.records import encode
-from streamclust.kafka.client import Producer
+from streamclust.kafka.producer import Producer
 
 
 class KafkaWriter:

@@ -9,6 +9,7 @@ import msgspec
 import numpy as np
 from sklearn.metrics import adjusted_rand_score, silhouette_score
 
+from streamclust.config import DAY
 from streamclust.domain.message import Message
 from streamclust.errors import UserError
 from streamclust.lab import scores
@@ -21,7 +22,6 @@ from streamclust.lab.scores import Labels
 
 _SILHOUETTE_SAMPLE = 3_000
 _WARM_UP = 20  # messages
-_DAY = 86_400
 
 
 def parameters_of(method: Method) -> tuple[str, ...]:
@@ -85,7 +85,7 @@ def _ari(one: Labels, other: Labels) -> float:
 
 def _another_order(corpus: Corpus, seed: int) -> Labels:
     """Dated messages move only within their day: a post that comes months late is another input."""
-    days = np.array([message.ts or 0 for message in corpus.messages]) // _DAY
+    days = np.array([message.ts or 0 for message in corpus.messages]) // DAY
     return np.lexsort((np.random.default_rng(seed).random(len(days)), days))
 
 

@@ -31,7 +31,7 @@ def cosine_blocks(vectors: Matrix, others: Matrix) -> Iterator[tuple[slice, NDAr
 
 def cosines(vectors: Matrix) -> NDArray[np.float32]:
     size = vectors.shape[0]
-    require_room(size**2, f"all pairs of {size:,} messages", "give it fewer, or use stream or kmeans")
+    require_room_for_pairs(size)
     result = np.empty((size, size), np.float32)
     for rows, block in cosine_blocks(vectors, vectors):
         result[rows] = block
@@ -40,6 +40,10 @@ def cosines(vectors: Matrix) -> NDArray[np.float32]:
 
 def unit(vectors: Matrix) -> Matrix:
     return normalize(vectors).astype(np.float32, copy=False)
+
+
+def require_room_for_pairs(size: int) -> None:
+    require_room(size**2, f"all pairs of {size:,} messages", "give it fewer, or use stream or kmeans")
 
 
 def require_room(cells: int, what: str, advice: str) -> None:

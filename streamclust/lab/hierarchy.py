@@ -8,7 +8,7 @@ from scipy import sparse
 from scipy.cluster.hierarchy import linkage
 from scipy.sparse.csgraph import connected_components
 
-from streamclust.lab.geometry import Matrix, cosine_blocks, require_room
+from streamclust.lab.geometry import Matrix, cosine_blocks, require_room_for_pairs
 from streamclust.lab.scores import Labels
 
 
@@ -41,7 +41,7 @@ class Hierarchy(NamedTuple):
 def _distances(vectors: Matrix) -> NDArray[np.float64]:
     """Each pair's cosine distance, in the order of `pdist`, which takes no sparse vectors."""
     size = vectors.shape[0]
-    require_room(size**2, f"all pairs of {size:,} messages", "give it fewer, or use stream or kmeans")
+    require_room_for_pairs(size)
     distances, end = np.empty(size * (size - 1) // 2), 0
     rows = (row for _, block in cosine_blocks(vectors, vectors) for row in block)
     for later, row in enumerate(rows, 1):

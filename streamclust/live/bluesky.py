@@ -9,10 +9,10 @@ import httpx
 
 from streamclust.config import HOUR
 from streamclust.errors import UserError
-from streamclust.formats.fields import Rejected
 from streamclust.formats.json_values import dig
 from streamclust.formats.platforms.bluesky import POST, REPOST
 from streamclust.formats.records import Decoder, parse
+from streamclust.formats.rejected import Rejected
 from streamclust.live.network import Refused
 from streamclust.live.source import Batch, Batches, Source
 

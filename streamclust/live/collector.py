@@ -9,8 +9,8 @@ from contextlib import suppress
 from streamclust.config import Settings, seconds
 from streamclust.domain.topic import TopicWriter
 from streamclust.live.addresses import setting_addresses
-from streamclust.live.network import Turns
-from streamclust.live.reading import Shared, SourceRunner
+from streamclust.live.network import HostSpacing
+from streamclust.live.runner import Shared, SourceRunner
 from streamclust.store import sources
 from streamclust.store.connection import FAILURES, Client, hang_up
 from streamclust.store.sources import Lease, ListedSource, NotOurs
@@ -27,8 +27,8 @@ class Collector:
     def __init__(self, client: Client, settings: Settings, writer: TopicWriter) -> None:
         self._from_setting = setting_addresses(settings)
         lease = Lease(client, seconds(settings.failover))
-        self._shared = Shared(settings, client, lease, writer, ThreadPoolExecutor(1), Turns())
-        self._readings: dict[ListedSource, asyncio.Task[None]] = {}
+        self._shared = Shared(settings, client, lease, writer, ThreadPoolExecutor(1), HostSpacing())
+        self._runners: dict[ListedSource, asyncio.Task[None]] = {}
         self._stopping = threading.Event()
         self._state = ""
 
@@ -79,12 +79,12 @@ class Collector:
         self._state = state
 
     async def _read_only(self, entries: set[ListedSource]) -> None:
-        over = [entry for entry, task in self._readings.items() if task.done() or entry not in entries]
-        tasks = [self._readings.pop(entry) for entry in over]
+        over = [entry for entry, task in self._runners.items() if task.done() or entry not in entries]
+        tasks = [self._runners.pop(entry) for entry in over]
         for task in tasks:
             task.cancel()
         for entry, end in zip(over, await asyncio.gather(*tasks, return_exceptions=True), strict=True):
             if not isinstance(end, (asyncio.CancelledError, NotOurs, *FAILURES)):
                 log.error("A source stopped by a fault.", exc_info=end, extra={"source": entry.address.shown})
-        for entry in entries - self._readings.keys():
-            self._readings[entry] = asyncio.create_task(SourceRunner(entry, self._shared).run())
+        for entry in entries - self._runners.keys():
+            self._runners[entry] = asyncio.create_task(SourceRunner(entry, self._shared).run())

@@ -10,9 +10,9 @@ import httpx
 from streamclust.config import Settings
 from streamclust.domain.message import Message, text_sums
 from streamclust.errors import UserError
-from streamclust.formats.fields import Rejected
 from streamclust.formats.json_values import dig
 from streamclust.formats.records import Decoder, parse
+from streamclust.formats.rejected import Rejected
 from streamclust.live.addresses import MASTODON_PATH
 from streamclust.live.memory import Memory
 from streamclust.live.network import Network, Refused

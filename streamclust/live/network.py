@@ -53,7 +53,7 @@ class Reply(NamedTuple):
     body: bytes
 
 
-class Turns:
+class HostSpacing:
     """Spaces out the requests of all sources to each host. None waits for another's answer."""
 
     def __init__(self) -> None:
@@ -68,13 +68,13 @@ class Turns:
 class Network:
     """Every failure is a `UserError` that names the host, and no other part of the address."""
 
-    def __init__(self, turns: Turns, *, is_trusted: bool) -> None:
-        self._turns, self._is_trusted = turns, is_trusted
+    def __init__(self, spacing: HostSpacing, *, is_trusted: bool) -> None:
+        self._spacing, self._is_trusted = spacing, is_trusted
 
     async def get(self, address: httpx.URL | str, headers: Mapping[str, str] | None = None) -> Reply:
         with _explained("the server"):
             url = httpx.URL(address)
-            await self._turns.wait(url.host)
+            await self._spacing.wait(url.host)
         # A client for each request, so that no source gets another's cookies or waits for its connections.
         client = httpx.AsyncClient(
             headers={"User-Agent": _AGENT, "Accept-Encoding": "gzip"},
@@ -97,7 +97,7 @@ class Network:
         self, url: httpx.URL, headers: Mapping[str, str] | None = None
     ) -> AsyncIterator[AsyncIterator[list[bytes]]]:
         """A WebSocket's frames, some at a time. They never end but by an error."""
-        await self._turns.wait(url.host)
+        await self._spacing.wait(url.host)
         options: dict[str, Any] = {
             "additional_headers": headers,
             "user_agent_header": _AGENT,

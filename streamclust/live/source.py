@@ -10,7 +10,7 @@ from urllib.parse import SplitResult
 
 from streamclust.config import Settings, seconds
 from streamclust.domain.message import Message, content_id, text_sums
-from streamclust.formats.fields import Rejected
+from streamclust.formats.rejected import Rejected
 from streamclust.live.memory import Memory
 from streamclust.live.network import Network
 from streamclust.store.sources import Address

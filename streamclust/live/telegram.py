@@ -8,7 +8,8 @@ import httpx
 
 from streamclust.domain.message import Message
 from streamclust.errors import UserError
-from streamclust.formats.fields import Rejected, stamp_if_readable, to_message
+from streamclust.formats.messages import outcome, stamp_if_readable
+from streamclust.formats.rejected import Rejected
 from streamclust.formats.spellings import read_count
 from streamclust.live.source import Batch, Batches, OtherKind, Source, parsed
 from streamclust.text.cleaning import html_text
@@ -107,10 +108,7 @@ def _post(channel: str, number: str, html: str) -> Message | Rejected:
         "url": f"https://t.me/{channel}/{number}",
         "reach": read_count(_text_of(html, "tgme_widget_message_views", "span")),
     }
-    try:
-        return to_message(values, stamp_if_readable)
-    except Rejected as rejected:
-        return rejected.with_traceback(None)
+    return outcome(values, stamp_if_readable)
 
 
 def _text_of(html: str, css_class: str, tag: str) -> str:

@@ -29,12 +29,9 @@ class FileClustering:
     def __init__(self, query: str, plan: Plan, settings: Settings) -> None:
         self._query, self._plan, self._settings = query, plan, settings
         self._analyzer = TwoCoreAnalyzer.of(settings)
-        self._rows: Callable[[dict[int, str]], Iterable[MessageRow]] = lambda headlines: []
-        self._memberships: dict[str, dict[int, float]] = {}
-        self._top: Callable[[int], list[Story]] = lambda n: []
-        self._hidden: Callable[[int], Junk | None] = lambda story: None
         self._totals: Totals | None = None
         self.history = History(self._analyzer, settings)
+        self._stories: History | _BatchStories = self.history
         self.matched, self.remarks = 0, list[str]()
 
     def cluster(self, batches: Batches) -> None:
@@ -42,8 +39,7 @@ class FileClustering:
         for batch in self._analyzer.expecting(matching(batches, self._query, self._analyzer)):
             history.add(batch)
         stats = history.stats
-        self.matched, self._top, self._rows = stats.matched, history.top, history.rows
-        self._hidden, self._totals = history.hidden, history.totals()
+        self.matched, self._totals = stats.matched, history.totals()
         counts = {
             "left out {:,} with the id and the text of an earlier one": stats.skipped.duplicates,
             "left out {:,} that had been deleted": stats.removed + stats.skipped.erased,
@@ -51,20 +47,21 @@ class FileClustering:
         }
         self.remarks = [remark.format(count) for remark, count in counts.items() if count]
         if self._plan.method != "stream" and stats.matched:
-            self._batch([message for message, _, _ in history.assignments()])
+            self._stories = _BatchStories(history, self._plan, self._analyzer, self._settings)
 
     def page(self, title: str, top: int) -> FrontPage:
         return FrontPage(
             subscription=title,
             updated=time.time(),
             matched=self.matched,
-            stories=self._top(top),
+            stories=self._stories.top(top),
             totals=self._totals,
         )
 
     def assignments(self, order: FileOrder) -> Iterator[dict[str, Any]]:
-        for key, place, story, macro, tone, category in order.joined(self._rows({})):
-            hidden = None if story is None else self._hidden(story)
+        memberships = self._stories.memberships if isinstance(self._stories, _BatchStories) else {}
+        for key, place, story, macro, tone, category in order.joined(self._stories.rows({})):
+            hidden = None if story is None else self._stories.hidden(story)
             line = place | {
                 "story": story,
                 "macro": macro,
@@ -72,35 +69,44 @@ class FileClustering:
                 "tone": tone,
                 "category": category,
             }
-            yield line | {"memberships": self._memberships.get(key)} if self._memberships else line
+            yield line | {"memberships": memberships.get(key)} if memberships else line
 
     def rows(self, headed: int) -> Iterable[MessageRow]:
         """Each message with its story; the `headed` best stories come with their headlines."""
-        return self._rows({story.id: story.headline for story in self._top(headed)})
+        return self._stories.rows({story.id: story.headline for story in self._stories.top(headed)})
 
     def copies(self, stories: list[Story]) -> Callable[[int], list[Copies]]:
         texts: dict[int | None, dict[str, Copies]] = {story.id: {} for story in stories}
-        for message, story, _, _, tone, *_ in self._rows({}):
+        for message, story, _, _, tone, *_ in self._stories.rows({}):
             if (known := texts.get(story)) is not None and (
                 len(known) < _TEXTS_KEPT or message.text in known
             ):
                 known.setdefault(message.text, Copies(message, 0, tone=tone)).count += 1
         return lambda story: list(texts[story].values())
 
-    def _batch(self, messages: list[Message]) -> None:
+
+class _BatchStories:
+    """A history's messages, grouped again by a batch method. It answers as a `History` does."""
+
+    def __init__(self, history: History, plan: Plan, analyzer: Analyzer, settings: Settings) -> None:
         from streamclust.lab.corpus import Corpus
         from streamclust.lab.methods import cluster
 
-        found = cluster(Corpus(messages, self._analyzer, self._settings), self._plan)
-        view = view_of(self._analyzer, messages, found.labels)
-        if found.memberships:
-            self._memberships = dict(zip(map(version, messages), found.memberships, strict=True))
-        self._rows = lambda headlines: self.history.with_categories(
-            message_rows(view, np.arange(len(view)), headlines)
-        )
-        ids = np.unique(view.story_ids)
-        verdicts = dict(zip(ids.tolist(), view.judge(ids)[0].tolist(), strict=True))
-        self._top, self._hidden = view.top, lambda story: VERDICTS[verdicts[story]]
+        messages = [message for message, _, _ in history.assignments()]
+        found = cluster(Corpus(messages, analyzer, settings), plan)
+        self._history, self._view = history, view_of(analyzer, messages, found.labels)
+        self.memberships = dict(zip(map(version, messages), found.memberships or (), strict=False))
+        ids = np.unique(self._view.story_ids)
+        self._verdicts = dict(zip(ids.tolist(), self._view.judge(ids)[0].tolist(), strict=True))
+
+    def top(self, n: int) -> list[Story]:
+        return self._view.top(n)
+
+    def hidden(self, story: int) -> Junk | None:
+        return VERDICTS[self._verdicts[story]]
+
+    def rows(self, headlines: dict[int, str]) -> Iterable[MessageRow]:
+        return self._history.with_categories(message_rows(self._view, np.arange(len(self._view)), headlines))
 
 
 def matching(batches: Batches, query: str, analyzer: Analyzer) -> Batches:

@@ -9,7 +9,7 @@ from typing import Any
 from streamclust.domain.message import Message, Tone, version
 from streamclust.export import MessageRow
 from streamclust.files.message_file import MessageFile, MessageFiles
-from streamclust.formats.fields import encodable
+from streamclust.formats.messages import encodable
 
 
 class FileOrder:

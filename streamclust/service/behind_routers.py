@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from streamclust.config import Settings
 from streamclust.domain.topic import BATCH_RECORDS, RecordBatch, Share, Topic
-from streamclust.service.clustered import ClusteredSubscription
+from streamclust.service.clustered_subscription import ClusteredSubscription
 from streamclust.service.clustering import ClusteringJob, rewound
 from streamclust.service.parcels import IDLE, Parcel, home, query_sum
 from streamclust.service.picking import merge_times
@@ -48,8 +48,8 @@ class ParcelledSubscription(ClusteredSubscription):
         self._opened: deque[tuple[int, int, int]] = deque()  # each held parcel's offset, partition and end
 
     @property
-    def has_mail(self) -> bool:
-        return super().has_mail or bool(self._opened)
+    def has_arrivals(self) -> bool:
+        return super().has_arrivals or bool(self._opened)
 
     def lag(self, ends: Mapping[int, int]) -> int:
         return super().lag(ends) + sum(self._unrouted.values()) + len(self._opened)
@@ -57,17 +57,17 @@ class ParcelledSubscription(ClusteredSubscription):
     def _take(self) -> Inbox:
         inbox = super()._take()
         self._catching_up = inbox.catching_up or bool(self._opened and self._catching_up)
-        for delivery in inbox.deliveries:
-            parcel, subscription = delivery.content, self.subscription
+        for arrival in inbox.arrivals:
+            parcel, subscription = arrival.content, self.subscription
             if (parcel.created, parcel.query) == (subscription.created, query_sum(subscription.query)):
-                self._open(parcel, delivery.offset, delivery.arrived)
+                self._open(parcel, arrival.offset, arrival.arrived)
         heard = self._input.offsets if self._input else {}
         unread = [one for one in range(self._partitions) if one not in heard or self._is_behind.get(one)]
-        deliveries = self._merge.take(self._partitions, unread) if self._opened else []
+        arrivals = self._merge.take(self._partitions, unread) if self._opened else []
         while self._opened and not self._is_held(*self._opened[0][1:]):
             self._opened.popleft()
         self._hold_cursors_back()
-        return Inbox(deliveries, self._catching_up)
+        return Inbox(arrivals, self._catching_up)
 
     def _hold_cursors_back(self) -> None:
         """Short of what the merge still holds, so that the next owner reads those parcels again."""
@@ -100,9 +100,9 @@ class ParcelledSubscription(ClusteredSubscription):
             # A live router always lags a little, and a quiet subscription must not wait on that.
             slight = 0 if parcel.catching_up else BATCH_RECORDS
             self._is_behind[parcel.partition] = self._catching_up and parcel.lag > slight
-            deliveries = [Arrival(parcel.partition, *post) for post in parcel.posts if post[0] >= done]
-            self._merge.put(parcel.partition, deliveries, merge_times(deliveries), read)
-            if deliveries:
+            arrivals = [Arrival(parcel.partition, *post) for post in parcel.posts if post[0] >= done]
+            self._merge.put(parcel.partition, arrivals, merge_times(arrivals), read)
+            if arrivals:
                 self._opened.append((offset, parcel.partition, parcel.end))
         elif time.time() - cursor.resend > IDLE:
             cursor.resend = time.time()
@@ -136,19 +136,19 @@ class RoutedClusteringJob(ClusteringJob):
         return ParcelledSubscription(subscription, claimed, cursors, self.settings, catching_up)
 
     def decode(self, batch: RecordBatch) -> tuple[list[Arrival], NDArray[np.float64]]:
-        deliveries, now = [], time.monotonic()
+        arrivals, now = [], time.monotonic()
         for record in batch.records:
             try:
                 parcel = self._decode(record.value or b"")
-                deliveries.append(Arrival(batch.partition, record.offset, now, parcel))
+                arrivals.append(Arrival(batch.partition, record.offset, now, parcel))
             except (ValueError, RecursionError):
                 self.rejects.add(["not_routed"], str(self.settings.routed_topic), batch.partition, record)
-        return deliveries, np.zeros(len(deliveries))
+        return arrivals, np.zeros(len(arrivals))
 
-    def pick(self, deliveries: list[Arrival]) -> dict[str, list[Arrival]]:
+    def pick(self, arrivals: list[Arrival]) -> dict[str, list[Arrival]]:
         picked: dict[str, list[Arrival]] = {}
-        for delivery in deliveries:
-            picked.setdefault(delivery.content.subscription, []).append(delivery)
+        for arrival in arrivals:
+            picked.setdefault(arrival.content.subscription, []).append(arrival)
         if len(picked) > 1:
-            self.prepare((message for one in deliveries for _, _, message in one.content.posts), len(picked))
+            self.prepare((message for one in arrivals for _, _, message in one.content.posts), len(picked))
         return picked

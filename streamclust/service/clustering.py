@@ -17,7 +17,7 @@ from streamclust.domain.topic import Share, Topic
 from streamclust.engine.facts.rows import in_pieces
 from streamclust.engine.view import candidates
 from streamclust.errors import UserError
-from streamclust.service.clustered import ClusteredSubscription
+from streamclust.service.clustered_subscription import ClusteredSubscription
 from streamclust.service.job import Flush, Job
 from streamclust.service.time_merge import Arrival
 from streamclust.store import commits, edits, reader
@@ -73,8 +73,8 @@ class ClusteringJob(Job[ClusteredSubscription]):
         self._models.publish(self.client)
         return Claimed(self.client, subscription, self.analyzer, self.settings, self.metrics.upkeep.time)
 
-    def pick(self, deliveries: list[Arrival]) -> dict[str, list[Arrival]]:
-        picked = super().pick(deliveries)
+    def pick(self, arrivals: list[Arrival]) -> dict[str, list[Arrival]]:
+        picked = super().pick(arrivals)
         if len(picked) > 1:
             self.prepare((one.content for its_own in picked.values() for one in its_own), len(picked))
         elif picked:
@@ -128,7 +128,7 @@ class ClusteringJob(Job[ClusteredSubscription]):
         for name, one in held.items():
             if (
                 name in waiting
-                or one.has_mail
+                or one.has_arrivals
                 or one.needs_page
                 or (not self._is_hurried and one.needs_regrouping(ends))
             ):

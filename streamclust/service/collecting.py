@@ -5,8 +5,8 @@ import signal
 import subprocess
 import sys
 import threading
-from collections.abc import Iterator
-from contextlib import closing, contextmanager, suppress
+from contextlib import AbstractContextManager, closing, suppress
+from functools import partial
 
 import msgspec
 
@@ -15,7 +15,8 @@ from streamclust.errors import UserError
 from streamclust.live.addresses import setting_addresses
 from streamclust.store import keys
 from streamclust.store.connection import FAILURES, Client, connect
-from streamclust.system.children import exit_with_parent
+from streamclust.system.children import exit_with_parent, python_command
+from streamclust.system.threads import in_background
 
 log = logging.getLogger("streamclust")
 
@@ -37,18 +38,10 @@ def collect(settings: Settings) -> None:
         collector.run()
 
 
-@contextmanager
-def collecting(client: Client, settings: Settings) -> Iterator[None]:
-    """Keep a child collecting meanwhile, from when there is a source."""
-    setting_addresses(settings)  # so that a wrong one stops the start
-    stopping = threading.Event()
-    thread = threading.Thread(target=_keep_child, args=[client, settings, stopping], name="sources")
-    thread.start()
-    try:
-        yield
-    finally:
-        stopping.set()
-        thread.join()
+def collecting(client: Client, settings: Settings) -> AbstractContextManager[None]:
+    """Keep a collector running in a child process during the block, once there is a source to read."""
+    setting_addresses(settings)  # so that a wrong address stops the start
+    return in_background("sources", partial(_keep_child, client, settings))
 
 
 def _keep_child(client: Client, settings: Settings, stopping: threading.Event) -> None:
@@ -61,8 +54,9 @@ def _keep_child(client: Client, settings: Settings, stopping: threading.Event) -
 
 def _run_child(settings: Settings, stopping: threading.Event) -> None:
     # Its input closes when this process ends, however it does. Ctrl-C is for this process to handle.
-    line = [sys.executable, "-P", "-m", __name__]
-    with subprocess.Popen(line, stdin=subprocess.PIPE, bufsize=0, process_group=0) as child:
+    with subprocess.Popen(
+        python_command(__name__), stdin=subprocess.PIPE, bufsize=0, process_group=0
+    ) as child:
         assert child.stdin
         child.stdin.write(msgspec.json.encode(settings) + b"\n")
         while child.poll() is None and not stopping.wait(LOOK_EVERY):

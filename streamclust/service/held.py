@@ -7,9 +7,9 @@ from typing import Any
 
 from streamclust.domain.topic import Share, Topic, TopicUnavailable
 from streamclust.errors import UserError
+from streamclust.service.holding import HeldSubscription
 from streamclust.service.job import Job
 from streamclust.service.lanes import Lanes
-from streamclust.service.position import Holding
 from streamclust.store import subscriptions
 from streamclust.store.subscriptions import Subscription, UnknownSubscription
 from streamclust.text.query import parse
@@ -28,7 +28,7 @@ class HeldSubscriptions:
         self._topic, self._job, self._lanes = topic, job, lanes
         self._share = Share()
         self._resting: dict[Subscription, float] = {}
-        self.by_name: dict[str, Holding] = {}
+        self.by_name: dict[str, HeldSubscription] = {}
 
     def update(self) -> None:
         """Let go of the subscriptions that are no longer ours, and take up those that now are."""
@@ -75,7 +75,7 @@ class HeldSubscriptions:
                     extra={"subscription": name, "offsets": {**one.position.offsets}},
                 )
 
-    def _adopt(self, subscription: Subscription) -> Holding | None:
+    def _adopt(self, subscription: Subscription) -> HeldSubscription | None:
         try:
             parse(subscription.query)
             return self._job.adopt(subscription, self._topic, self._share)

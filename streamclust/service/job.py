@@ -12,9 +12,9 @@ from numpy.typing import NDArray
 from streamclust.config import Settings
 from streamclust.domain.topic import RecordBatch, Share, Topic
 from streamclust.second_core import TwoCoreAnalyzer
+from streamclust.service.holding import HeldSubscription
 from streamclust.service.metrics import Metrics
 from streamclust.service.picking import Picker
-from streamclust.service.position import Holding
 from streamclust.service.rejects import Rejects
 from streamclust.service.time_merge import Arrival
 from streamclust.store.commits import Cursor
@@ -24,7 +24,7 @@ from streamclust.store.subscriptions import Subscription
 
 log = logging.getLogger(__name__)
 
-Held = TypeVar("Held", bound=Holding)
+Held = TypeVar("Held", bound=HeldSubscription)
 
 
 class Flush(NamedTuple):
@@ -73,9 +73,9 @@ class Job(ABC, Generic[Held]):
     def decode(self, batch: RecordBatch) -> tuple[list[Arrival], NDArray[np.float64]]:
         return self.picker.decode(batch)
 
-    def pick(self, deliveries: list[Arrival]) -> dict[str, list[Arrival]]:
+    def pick(self, arrivals: list[Arrival]) -> dict[str, list[Arrival]]:
         """Those that concern each subscription, by name."""
-        return self.picker.pick(deliveries)
+        return self.picker.pick(arrivals)
 
     def keep_rejects(self) -> None:
         """Catch up with the erasures first, as they go for these records too."""

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from streamclust.domain.topic import BATCH_RECORDS, Lane, RecordBatch, Topic
-from streamclust.service.position import Position, Run
+from streamclust.service.position import MergedRun, Position
 from streamclust.service.time_merge import LOOK_AHEAD, Arrival, TimeMerge
 
 _WAIT = 0.05  # seconds that a read waits for records
@@ -25,10 +25,10 @@ class _LaneReader:
         self._topic, self._lane, self._decode, self._by_time = topic, lane, decode, by_time
         self._merge = TimeMerge()
         self._read: dict[int, int] = {}  # the next offset to read
-        self._bytes: dict[int, float] = {}  # of a delivery, lately
+        self._bytes: dict[int, float] = {}  # of a arrival, lately
         self.is_drained = False
 
-    def read(self, starts: Mapping[int, int], wait: float) -> Run:
+    def read(self, starts: Mapping[int, int], wait: float) -> MergedRun:
         """The next run from these offsets."""
         for partition in self._read.keys() | starts.keys():
             if self._passed(partition) != starts.get(partition):
@@ -43,26 +43,26 @@ class _LaneReader:
         gaps = {batch.partition: batch for batch in batches if batch.lost}
         # What was read before a gap comes first, and the gap will be met again.
         if lost := {one: (gap.start, gap.end) for one, gap in gaps.items() if not self._merge.held(one)}:
-            return Run(lost, [], self._lane == "live", lost=True)
+            return MergedRun(lost, [], self._lane == "live", lost=True)
 
         ends = self._topic.ends()
         unread = [one for one, offset in self._read.items() if offset < ends.get(one, 0) and one not in gaps]
         self.is_drained = not unread and sum(len(batch.records) for batch in batches) < BATCH_RECORDS
         # A lane that is behind lets go of everything at the end, or it would never reach the live one.
         settle = self._lane == "live" or not self.is_drained
-        deliveries = self._merge.take(len(starts) if self._by_time else 1, unread, settle=settle)
+        arrivals = self._merge.take(len(starts) if self._by_time else 1, unread, settle=settle)
         spans = {
             one: (start, end) for one, start in starts.items() if (end := self._passed(one) or 0) > start
         }
-        return Run(spans, deliveries, self._lane == "live")
+        return MergedRun(spans, arrivals, self._lane == "live")
 
     def _put(self, batch: RecordBatch) -> None:
-        deliveries, times = self._decode(batch)
-        self._merge.put(batch.partition, deliveries, times, time.monotonic())
+        arrivals, times = self._decode(batch)
+        self._merge.put(batch.partition, arrivals, times, time.monotonic())
         self._read[batch.partition] = batch.end
-        if len(self._read) > 1 and deliveries:
+        if len(self._read) > 1 and arrivals:
             size = sum([len(one.value or b"") for one in batch.records])
-            self._bytes[batch.partition] = size / len(deliveries)
+            self._bytes[batch.partition] = size / len(arrivals)
 
     def _passed(self, partition: int) -> int | None:
         """The offset up to which all has been given out."""
@@ -96,15 +96,15 @@ class Lanes:
         if not positions:
             self._readers = {}
 
-    def read(self, positions: Collection[Position]) -> Iterator[tuple[Run, list[Position]]]:
+    def read(self, positions: Collection[Position]) -> Iterator[tuple[MergedRun, list[Position]]]:
         """A run for each lane in use, with those to offer it to before the next is read."""
         lanes, is_idle = self._sort(positions), True
         self._readers = {lane: self._readers.get(lane) or self._open(lane) for lane in lanes}
-        for number, (lane, riders) in enumerate(lanes.items(), 1):
+        for number, (lane, in_lane) in enumerate(lanes.items(), 1):
             reader = self._readers[lane]
-            run = reader.read(starts := _lowest(riders), _WAIT if is_idle and number == len(lanes) else 0)
+            run = reader.read(starts := _lowest(in_lane), _WAIT if is_idle and number == len(lanes) else 0)
             is_idle &= not run.spans
-            yield run, riders
+            yield run, in_lane
             reached = starts | {partition: end for partition, (_, end) in run.spans.items()}
             if lane == "live":
                 self._fronts |= reached
@@ -122,7 +122,7 @@ class Lanes:
         lanes: dict[Lane, list[Position]] = {"live": [], "catch-up": [], "backfill": []}
         for position, lag in lags.items():
             lanes["live" if not lag else "catch-up" if lag <= near else "backfill"].append(position)
-        return {lane: riders for lane, riders in lanes.items() if riders}
+        return {lane: in_lane for lane, in_lane in lanes.items() if in_lane}
 
 
 def _lowest(positions: Collection[Position]) -> dict[int, int]:

@@ -5,8 +5,8 @@ from contextlib import contextmanager
 
 from streamclust.config import Settings
 from streamclust.errors import UserError
-from streamclust.kafka.client import Producer
 from streamclust.kafka.consumer import KafkaTopic
+from streamclust.kafka.producer import Producer
 from streamclust.service.alerts import alerting
 from streamclust.service.behind_routers import RoutedClusteringJob
 from streamclust.service.briefing import briefing

@@ -16,8 +16,8 @@ from prometheus_client import (
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metric
 from prometheus_client.registry import Collector
 
-from streamclust.formats.fields import REASONS
-from streamclust.service.position import Holding
+from streamclust.formats.rejected import REASONS
+from streamclust.service.holding import HeldSubscription
 
 disable_created_metrics()
 
@@ -81,7 +81,7 @@ class Metrics:
 
     def watch(
         self,
-        held: Callable[[], list[Holding]],
+        held: Callable[[], list[HeldSubscription]],
         ends: Callable[[], Mapping[int, int]],
         progress: Callable[[], float],
     ) -> None:
@@ -94,7 +94,7 @@ class Metrics:
 
 @dataclass(eq=False)
 class _State(Collector):
-    held: Callable[[], list[Holding]]
+    held: Callable[[], list[HeldSubscription]]
     ends: Callable[[], Mapping[int, int]]
     progress: Callable[[], float]
 

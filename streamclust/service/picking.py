@@ -14,7 +14,8 @@ from streamclust.domain.message import Message, concerning, content_id, withdraw
 from streamclust.domain.topic import Record, RecordBatch
 from streamclust.engine.facts.rows import in_pieces
 from streamclust.engine.intake.times import EARLIEST, own_times
-from streamclust.formats.records import Decoder, Rejected
+from streamclust.formats.records import Decoder
+from streamclust.formats.rejected import Rejected
 from streamclust.service.rejects import Rejects
 from streamclust.service.time_merge import Arrival
 from streamclust.text.matcher import Matcher
@@ -44,27 +45,27 @@ class Picker:
         plain = self._decoder.decode_each_plain([record.value or b"" for record in records])
         if plain and not [message for message in plain if message.id is None]:
             offsets = [record.offset for record in records]
-            deliveries = list(map(Arrival, repeat(partition), offsets, arrived.tolist(), plain))
-            return deliveries, _merge_times(plain, arrived)
+            arrivals = list(map(Arrival, repeat(partition), offsets, arrived.tolist(), plain))
+            return arrivals, _merge_times(plain, arrived)
         decoded = zip(plain) if plain else (self._decoder.decode(record.value) for record in records)
-        deliveries = [
+        arrivals = [
             Arrival(partition, record.offset, when, message)
             for record, when, outcomes in zip(records, arrived.tolist(), decoded, strict=True)
             for message in self._messages(partition, record, outcomes)
         ]
-        return deliveries, merge_times(deliveries)
+        return arrivals, merge_times(arrivals)
 
-    def pick(self, deliveries: list[Arrival]) -> dict[str, list[Arrival]]:
+    def pick(self, arrivals: list[Arrival]) -> dict[str, list[Arrival]]:
         """For each query, its matches. All hear of the deletions, the edits and the rejected posts too."""
-        messages = [one.content or _REJECTED for one in deliveries]
+        messages = [one.content or _REJECTED for one in arrivals]
         matches, withdrawn = self._match(messages), withdrawals(messages)
         rejected = [at for at, message in enumerate(messages) if message is _REJECTED]
         if not (withdrawn or rejected):
-            return {name: [deliveries[at] for at in positions] for name, positions in matches.items()}
+            return {name: [arrivals[at] for at in positions] for name, positions in matches.items()}
         withdrawn |= dict.fromkeys(rejected, _REJECTED)
 
         def picked(positions: list[int]) -> list[Arrival]:
-            pairs = ((deliveries[at], message) for at, message in concerning(messages, positions, withdrawn))
+            pairs = ((arrivals[at], message) for at, message in concerning(messages, positions, withdrawn))
             return [
                 one
                 if message is (one.content or _REJECTED)
@@ -107,10 +108,10 @@ class Picker:
         return matches
 
 
-def merge_times(deliveries: list[Arrival]) -> NDArray[np.float64]:
+def merge_times(arrivals: list[Arrival]) -> NDArray[np.float64]:
     """Each message's place in time. A rejected post has none."""
-    messages = [one.content or _REJECTED for one in deliveries]
-    return _merge_times(messages, np.array([one.arrived for one in deliveries], np.float64))
+    messages = [one.content or _REJECTED for one in arrivals]
+    return _merge_times(messages, np.array([one.arrived for one in arrivals], np.float64))
 
 
 def _merge_times(messages: list[Message], arrived: NDArray[np.float64]) -> NDArray[np.float64]:

@@ -4,18 +4,16 @@ from collections.abc import Mapping
 from typing import NamedTuple
 
 from streamclust.service.time_merge import Arrival
-from streamclust.store.reader import WorkerReport
-from streamclust.store.subscriptions import Subscription
 
 
-class Run(NamedTuple):
+class MergedRun(NamedTuple):
     """All that some partitions hold from one offset up to another, merged by time.
 
     If `lost`, the topic lacks the first offset, and reading goes on from the second, which may be lower.
     """
 
     spans: dict[int, tuple[int, int]]
-    deliveries: list[Arrival]
+    arrivals: list[Arrival]
     is_live: bool
     lost: bool = False
 
@@ -23,7 +21,7 @@ class Run(NamedTuple):
 class Inbox(NamedTuple):
     """What a subscription was given, and whether it was behind the live lane meanwhile."""
 
-    deliveries: list[Arrival]
+    arrivals: list[Arrival]
     catching_up: bool
 
 
@@ -41,7 +39,7 @@ class Position:
     def inbox(self) -> Inbox:
         return self._inbox
 
-    def offer(self, run: Run, picked: list[Arrival]) -> None:
+    def offer(self, run: MergedRun, picked: list[Arrival]) -> None:
         """Take the part of a run that comes next. This rule is why no record is skipped or taken twice."""
         wanted, is_whole = {}, True
         for partition, (start, end) in run.spans.items():
@@ -53,9 +51,9 @@ class Position:
             picked = [
                 one for one in picked if one.partition in wanted and one.offset >= wanted[one.partition]
             ]
-        self._inbox.deliveries.extend(picked)
+        self._inbox.arrivals.extend(picked)
         if not (run.is_live or self._inbox.catching_up):
-            self._inbox = Inbox(self._inbox.deliveries, catching_up=True)
+            self._inbox = Inbox(self._inbox.arrivals, catching_up=True)
 
     def take(self) -> Inbox:
         inbox, self._inbox = self._inbox, Inbox([], catching_up=False)
@@ -63,18 +61,3 @@ class Position:
 
     def lag(self, ends: Mapping[int, int]) -> int:
         return sum(max(ends.get(partition, 0) - offset, 0) for partition, offset in self._offsets.items())
-
-
-class Holding:
-    """A subscription while a worker holds it. Its `position` keeps itself, and only its job writes the rest.
-
-    Attributes:
-        report: The last that Redis took, and `deposed` whether Redis will take no more.
-        waiting: Since when it has had something for its next turn, in Unix seconds.
-    """
-
-    def __init__(self, subscription: Subscription, position: Position) -> None:
-        self.subscription, self.position = subscription, position
-        self.report: WorkerReport | None = None
-        self.waiting: float | None = None
-        self.deposed = False

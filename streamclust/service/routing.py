@@ -15,10 +15,11 @@ from msgspec.structs import replace
 
 from streamclust.config import Settings
 from streamclust.domain.topic import PlainRecord, Share, Topic, TopicUnavailable
-from streamclust.kafka.client import Producer
+from streamclust.kafka.producer import Producer
+from streamclust.service.holding import HeldSubscription
 from streamclust.service.job import Flush, Job
 from streamclust.service.parcels import IDLE, Parcel, home, query_sum
-from streamclust.service.position import Holding, Position
+from streamclust.service.position import Position
 from streamclust.store import commits
 from streamclust.store.commits import Cursor
 from streamclust.store.connection import Client
@@ -27,7 +28,7 @@ from streamclust.store.subscriptions import Subscription, UnknownSubscription
 NEW_PARTITIONS = 12  # of a routed topic that `route` has to make; the most `run` workers that can share it
 
 
-class RoutedSubscription(Holding):
+class RoutedSubscription(HeldSubscription):
     """`saved` is its cursor as it was taken up. `sent` has each partition's last parcel."""
 
     def __init__(self, subscription: Subscription, position: Position, saved: Cursor, share: Share) -> None:
@@ -119,7 +120,7 @@ def _parcels(routed: RoutedSubscription, ends: Mapping[int, int]) -> Iterator[Pa
         share.total,
     )
     saved, posts = routed.saved.offsets if routed.saved.topic_id == share.topic_id else {}, defaultdict(list)
-    for one in inbox.deliveries:
+    for one in inbox.arrivals:
         posts[one.partition].append((one.offset, one.arrived, one.content))
     for partition, end in routed.position.offsets.items():
         lag = max(ends.get(partition, 0) - end, 0)

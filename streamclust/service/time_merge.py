@@ -25,7 +25,7 @@ class Arrival(msgspec.Struct, gc=False):
 
 class _Queue:
     def __init__(self) -> None:
-        self.deliveries: list[Arrival] = []
+        self.arrivals: list[Arrival] = []
         self.times, self.reads = np.zeros(0), np.zeros(0)  # its own, and when it was read
         self.waited = 0.0  # since it last got any
 
@@ -36,7 +36,7 @@ class _Queue:
         return np.nan_to_num(keys, nan=-np.inf).tolist()
 
     def drop(self, count: int) -> None:
-        self.deliveries = self.deliveries[count:]
+        self.arrivals = self.arrivals[count:]
         self.times, self.reads = self.times[count:], self.reads[count:]
 
 
@@ -48,12 +48,12 @@ class TimeMerge:
         self._taken = time.monotonic()
 
     def held(self, partition: int) -> list[Arrival]:
-        return self._queues[partition].deliveries if partition in self._queues else []
+        return self._queues[partition].arrivals if partition in self._queues else []
 
-    def put(self, partition: int, deliveries: list[Arrival], times: NDArray[np.float64], read: float) -> None:
+    def put(self, partition: int, arrivals: list[Arrival], times: NDArray[np.float64], read: float) -> None:
         """`read` is when they came from Kafka, by the monotonic clock."""
         queue = self._queues.setdefault(partition, _Queue())
-        queue.deliveries += deliveries
+        queue.arrivals += arrivals
         queue.times = np.append(queue.times, times)
         queue.reads, queue.waited = np.append(queue.reads, np.full(len(times), read)), 0.0
 
@@ -65,15 +65,15 @@ class TimeMerge:
         now, awaited = time.monotonic(), set()
         for partition in unread if partitions > 1 else ():
             queue = self._queues.setdefault(partition, _Queue())
-            if len(queue.deliveries) <= LOOK_AHEAD:
+            if len(queue.arrivals) <= LOOK_AHEAD:
                 queue.waited += min(now - self._taken, SETTLING)  # a worker that was busy was not waiting
             if queue.waited < PATIENCE:
                 awaited.add(partition)
         self._taken = now
-        queues = {partition: queue for partition, queue in self._queues.items() if queue.deliveries}
+        queues = {partition: queue for partition, queue in self._queues.items() if queue.arrivals}
         if partitions == 1:
             self._queues = {}
-            return [delivery for queue in queues.values() for delivery in queue.deliveries]
+            return [arrival for queue in queues.values() for arrival in queue.arrivals]
         if any(len(self.held(partition)) <= LOOK_AHEAD for partition in awaited):
             return []
         return _merged(queues, partitions, awaited, now - SETTLING if settle else now)
@@ -84,22 +84,22 @@ def _merged(queues: dict[int, _Queue], partitions: int, awaited: set[int], ripe:
     settled = {partition: int(queue.reads.searchsorted(ripe, "right")) for partition, queue in queues.items()}
     # Equal times go by offset, which for a producer that takes the partitions in turn is its own order.
     heap = sorted(
-        (keys[partition][0], queue.deliveries[0].offset, partition, 0) for partition, queue in queues.items()
+        (keys[partition][0], queue.arrivals[0].offset, partition, 0) for partition, queue in queues.items()
     )
     merged, taken = list[Arrival](), dict[int, int]()
     while heap:
         _, offset, partition, at = heap[0]
-        deliveries = queues[partition].deliveries
+        arrivals = queues[partition].arrivals
         if len(heap) < partitions and at >= settled[partition]:
             break
-        while at < len(deliveries) and deliveries[at].offset == offset:
-            merged.append(deliveries[at])
+        while at < len(arrivals) and arrivals[at].offset == offset:
+            merged.append(arrivals[at])
             at += 1
         taken[partition] = at
-        if partition in awaited and at + LOOK_AHEAD >= len(deliveries):
+        if partition in awaited and at + LOOK_AHEAD >= len(arrivals):
             break
-        if at < len(deliveries):
-            heapq.heapreplace(heap, (keys[partition][at], deliveries[at].offset, partition, at))
+        if at < len(arrivals):
+            heapq.heapreplace(heap, (keys[partition][at], arrivals[at].offset, partition, at))
         else:
             heapq.heappop(heap)
     for partition, count in taken.items():

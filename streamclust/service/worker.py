@@ -14,7 +14,7 @@ from streamclust.domain.topic import BATCH_RECORDS, RecordBatch, Topic, TopicUna
 from streamclust.service.held import HeldSubscriptions
 from streamclust.service.job import Flush, Job
 from streamclust.service.lanes import Lanes
-from streamclust.service.position import Position, Run
+from streamclust.service.position import MergedRun, Position
 from streamclust.service.time_merge import Arrival
 from streamclust.store.connection import FAILURES, hang_up
 
@@ -109,8 +109,8 @@ class Worker:
             if run.lost:
                 self._skip(run, positions)
                 continue
-            with self._metrics.batch.time() if run.deliveries else nullcontext():
-                picked = self._job.pick(run.deliveries) if run.deliveries else {}
+            with self._metrics.batch.time() if run.arrivals else nullcontext():
+                picked = self._job.pick(run.arrivals) if run.arrivals else {}
             for position in positions:
                 position.offer(run, picked.get(names[position], []))
 
@@ -121,7 +121,7 @@ class Worker:
         with self._metrics.batch.time():
             return self._job.decode(batch)
 
-    def _skip(self, gap: Run, positions: list[Position]) -> None:
+    def _skip(self, gap: MergedRun, positions: list[Position]) -> None:
         self._flush()  # so that no inbox holds offsets from both sides of the gap
         for partition, (start, end) in gap.spans.items():
             self._metrics.lost_offsets.inc()
@@ -136,7 +136,7 @@ class Worker:
         """Promptly when all is read. Under a backlog, reading gets about as long as flushing takes."""
         if self._lag < BATCH_RECORDS / 4:
             return self._flush_began + FLUSH_EVERY
-        busy = sum(bool(one.position.inbox.deliveries) for one in self._held.by_name.values())
+        busy = sum(bool(one.position.inbox.arrivals) for one in self._held.by_name.values())
         return self._flush_ended + FLUSH_EVERY + FLUSH_COST * busy
 
     def _flush(self, seconds: float = math.inf, *, is_last: bool = False) -> None:

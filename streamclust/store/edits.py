@@ -13,7 +13,7 @@ import msgspec
 from msgspec.structs import replace
 from redis import RedisError
 
-from streamclust.domain.story import Edit
+from streamclust.domain.edits import Edit
 from streamclust.errors import UserError
 from streamclust.store import keys
 from streamclust.store.connection import Client, run_and_replicate

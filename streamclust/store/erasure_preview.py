@@ -11,7 +11,7 @@ from streamclust.domain.story import ErasurePreview
 from streamclust.engine.facts.marks import Erasure, Erasures, marks_of
 from streamclust.engine.facts.rows import rows_of
 from streamclust.engine.facts.stored import stored_messages
-from streamclust.store import facts, subscriptions
+from streamclust.store import facts, models, subscriptions
 from streamclust.store.connection import Client
 from streamclust.store.stream import erasing as stream_erasing
 from streamclust.store.subscriptions import UnknownSubscription
@@ -21,7 +21,7 @@ EXAMPLES = 5
 
 
 def preview(client: Client, settings: Settings, mark: int) -> ErasurePreview:
-    erasures, analyzer = Erasures([Erasure(mark, time.time())]), Analyzer.of(settings)
+    erasures, analyzer = Erasures([Erasure(mark, time.time())]), models.analyzer(client, settings)
     found = ErasurePreview({}, 0, [])
     for messages in stream_erasing.covered(client, erasures):
         found.stream += len(messages)

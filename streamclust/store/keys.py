@@ -48,6 +48,7 @@ class OutboxKeys(NamedTuple):
     cursors: str  # hash: subscription -> last event read
     due: str  # sorted set of alerts, by when to try next
     turn: str  # there while a letter is being sent, and for the pause after it
+    report: str  # hash: its names, its kind and its last failure, while a worker sends to it
 
 
 def outbox(tag: str) -> OutboxKeys:

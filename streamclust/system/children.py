@@ -1,8 +1,13 @@
-"""What the child processes share: that of the page, and that of the sources."""
+"""Starting a child process, and ending it with its parent."""
 
 import os
 import sys
 import threading
+
+
+def python_command(module: str, *arguments: object) -> list[str]:
+    """The command line that runs a module. `-P` keeps files in the current folder from being imported."""
+    return [sys.executable, "-P", "-m", module, *map(str, arguments)]
 
 
 def exit_with_parent() -> None:

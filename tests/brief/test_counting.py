@@ -11,9 +11,9 @@ from streamclust.brief.asking import Asked
 from streamclust.brief.counting import count_brief
 from streamclust.config import Settings
 from streamclust.domain.category import Category
+from streamclust.domain.edits import Mute
 from streamclust.domain.message import TONES
 from streamclust.domain.schedule import Bookmark
-from streamclust.domain.story import Mute
 from streamclust.engine import Engine
 from streamclust.errors import UserError
 from tests.brief.streams import (

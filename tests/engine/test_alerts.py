@@ -9,8 +9,8 @@ from msgspec.structs import replace
 
 from streamclust.config import Settings
 from streamclust.domain.alert import KEPT_ALERTS, AlertRules
+from streamclust.domain.edits import Mute, NotSpam
 from streamclust.domain.message import Message
-from streamclust.domain.story import Mute, NotSpam
 from streamclust.engine import Engine
 from streamclust.engine.backtest import backtest, replayed
 from streamclust.engine.facts.marks import ERASED, Erasure, Erasures, author_mark

@@ -1,7 +1,7 @@
 """A story begins with the earliest message that belongs to it."""
 
+from streamclust.domain.edits import Merge
 from streamclust.domain.message import Message
-from streamclust.domain.story import Merge
 from streamclust.engine import view_of
 from tests.engine.streams import DAY, HOUR, START, analyzer, engine_of, noise, story_ids, timed
 

@@ -3,8 +3,8 @@
 import pytest
 from msgspec.structs import replace
 
+from streamclust.domain.edits import Mute
 from streamclust.domain.message import Message, withdrawals
-from streamclust.domain.story import Mute
 from tests.engine.streams import DAY, HOUR, START, Store, about, engine_of, noise, numbered, story_ids, timed
 
 POST = Message("The ferry to Tallinn will leave at nine tonight", id=7, ts=START, author="port", source="a")

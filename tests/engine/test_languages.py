@@ -5,8 +5,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from streamclust.domain.edits import Merge, Pin
 from streamclust.domain.message import Message
-from streamclust.domain.story import Merge, Pin
 from streamclust.engine import view_of
 from streamclust.engine.facts.marks import Erasure, Erasures, author_mark
 from streamclust.text.languages import language_of

@@ -5,8 +5,8 @@ import zstandard
 from msgspec import msgpack
 from msgspec.structs import replace
 
+from streamclust.domain.edits import Merge, Mute, Pin
 from streamclust.domain.message import Message
-from streamclust.domain.story import Merge, Mute, Pin
 from streamclust.engine.facts.marks import ERASED, Erasure, Erasures, author_mark, id_mark
 from tests.engine.streams import DAY, START, Store, about, engine_of, noise, numbered, timed, volume
 

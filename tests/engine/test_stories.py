@@ -5,8 +5,8 @@ import dataclasses
 import numpy as np
 import pytest
 
+from streamclust.domain.edits import Merge, Mute, NotSpam, Pin, Unmerge
 from streamclust.domain.message import Message
-from streamclust.domain.story import Merge, Mute, NotSpam, Pin, Unmerge
 from streamclust.errors import UserError
 from streamclust.text.analyzer import Analyzer
 from tests.engine.streams import (

@@ -5,8 +5,9 @@ import random
 import numpy as np
 import pytest
 
+from streamclust.domain.edits import SetTone
 from streamclust.domain.message import TONES, Message
-from streamclust.domain.story import Selection, SetTone, ToneSplit
+from streamclust.domain.story import Selection, ToneSplit
 from streamclust.engine.facts.cells import ALL, CELL, pieces_of, summed
 from streamclust.engine.facts.marks import Erasure, Erasures, id_mark
 from streamclust.errors import UserError

@@ -343,6 +343,7 @@ POSTS |= {
         changed("mastodon", text=quoting("@wire")),
     ),
     "mastodon outbox": ({"type": "OrderedCollection", "orderedItems": [activity()]}, [NOTED]),
+    "activitypub page": (NOTE | {"type": "Page"}, [NOTED]),
     "mastodon update": (activity("Update", updated=ISO), [replace(NOTED, edited=True)]),
     "bluesky quote of an earlier post": (
         [SKEET, skeet("q", text="Not again", embed={"record": {"uri": SKEET_URI}})],

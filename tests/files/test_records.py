@@ -9,8 +9,9 @@ from hypothesis import strategies as st
 from streamclust.domain.message import Message, content_id
 from streamclust.errors import UserError
 from streamclust.formats.extras import MAX_COLUMNS, MAX_TOTAL, MAX_VALUE
-from streamclust.formats.fields import MAX_NAME, MAX_TEXT, MAX_URL, REASONS
-from streamclust.formats.records import Decoder, Rejected, encode, parse
+from streamclust.formats.fields import MAX_NAME, MAX_TEXT, MAX_URL
+from streamclust.formats.records import Decoder, encode, parse
+from streamclust.formats.rejected import REASONS, Rejected
 from tests.files.posts import NOON, PAGE_V2, POSTS, activity, reposting
 
 

@@ -8,8 +8,8 @@ from kafka import KafkaProducer
 
 from streamclust.config import Settings
 from streamclust.domain.topic import BATCH_RECORDS, TopicUnavailable
-from streamclust.kafka.client import Producer
 from streamclust.kafka.consumer import KafkaTopic
+from streamclust.kafka.producer import Producer
 from tests.kafka.brokers import cluster
 from tests.servers import Relay, make_topic, until
 

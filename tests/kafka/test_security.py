@@ -11,6 +11,7 @@ from msgspec.structs import replace
 from streamclust.config import Settings
 from streamclust.errors import UserError
 from streamclust.kafka import client, tls
+from streamclust.kafka.producer import Producer
 from tests.kafka.brokers import cluster
 from tests.kafka.stand_ins import TokenService
 from tests.servers import free_port, make_topic, until
@@ -149,7 +150,7 @@ def test_a_client_certificate_is_a_login(secured, redis_url, tmp_path):
 def test_the_other_passwords(secured, mechanism):
     user, topic = mechanism.lower(), make_topic(secured.node.address, 3)
     secured.allow(user, "describe write", topic)
-    with client.Producer(secured.settings(user, mechanism, topic=topic)) as producer:
+    with Producer(secured.settings(user, mechanism, topic=topic)) as producer:
         assert producer.partitions() == 3
 
 

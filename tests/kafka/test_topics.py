@@ -9,7 +9,7 @@ from kafka.admin import ConfigResource
 from kafka.record.default_records import DefaultRecordBatch
 
 from streamclust.config import Settings
-from streamclust.kafka.client import Producer
+from streamclust.kafka.producer import Producer
 from tests.kafka.brokers import cluster
 from tests.servers import make_topic, until
 from tests.service.harness import Service, posts, value

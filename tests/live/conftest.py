@@ -5,7 +5,7 @@ import pytest
 from msgspec.structs import replace
 
 from streamclust.domain.topic import TopicUnavailable
-from streamclust.live import collector, folder, network, reading
+from streamclust.live import collector, folder, network, runner
 from streamclust.live.addresses import local_addresses
 from streamclust.store import sources
 from tests.live.services import Site
@@ -65,7 +65,7 @@ class Rig:
 @pytest.fixture
 def rig(redis_client, redis_settings, monkeypatch):
     monkeypatch.setattr(collector, "LOOK_EVERY", 0.02)
-    monkeypatch.setattr(reading, "WRITE_AGAIN_AFTER", 0.02)
+    monkeypatch.setattr(runner, "WRITE_AGAIN_AFTER", 0.02)
     monkeypatch.setattr(network, "SPACING", 0)
     monkeypatch.setattr(network, "GATHER_FOR", 0.02)
     monkeypatch.setattr(folder, "LOOK_EVERY", 0.02)

@@ -14,7 +14,7 @@ from hypothesis import strategies as st
 
 from streamclust.config import Settings
 from streamclust.errors import UserError
-from streamclust.live import network, reading
+from streamclust.live import network, runner
 from streamclust.live.memory import Memory
 from streamclust.store import keys, sources
 from streamclust.store.connection import connect
@@ -193,7 +193,7 @@ def test_memory_is_what_its_saved_changes_make(steps):
 def test_the_manuals_own_kind_of_source_works(rig, site, monkeypatch):
     manual, names = (Path(__file__).parents[2] / "docs/sources.md").read_text(encoding="utf-8"), {}
     exec(re.search(r"(?s)```python\n(.*?)```", manual)[1], names)
-    monkeypatch.setattr(reading, "KINDS", [names["Tickets"], *reading.KINDS])
+    monkeypatch.setattr(runner, "KINDS", [names["Tickets"], *runner.KINDS])
     tickets = ['{"id": 1, "text": "No water"}', '{"id": 2, "text": "No light"}']
     site.pages["/tickets.json"] = lambda asked: f"[{','.join(tickets[int(asked.query['after']) :])}]"
     rig.add(f"{site.url}/tickets.json")

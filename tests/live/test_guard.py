@@ -122,7 +122,7 @@ def test_the_address_that_was_checked_is_reached_and_tls_checks_the_name(serve, 
 
     def get(host):
         return asyncio.run(
-            network.Network(network.Turns(), is_trusted=False).get(f"https://{host}:{site.port}/")
+            network.Network(network.HostSpacing(), is_trusted=False).get(f"https://{host}:{site.port}/")
         )
 
     assert get("news.test").body == b"public"

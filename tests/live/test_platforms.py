@@ -5,7 +5,7 @@ import json
 import pytest
 
 from streamclust.domain.message import Message
-from streamclust.formats.fields import Rejected
+from streamclust.formats.rejected import Rejected
 from streamclust.live import bluesky, telegram
 from tests.live.services import NOON, Answer, Channel, Jetstream, Mastodon, telegram_post
 

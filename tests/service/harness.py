@@ -23,7 +23,7 @@ from streamclust.config import Settings
 from streamclust.domain.message import Message
 from streamclust.errors import UserError
 from streamclust.feeding import open_writer
-from streamclust.kafka.client import Producer
+from streamclust.kafka.producer import Producer
 from streamclust.store import reader, subscriptions
 from streamclust.store.connection import connect
 from streamclust.store.mirror import Mirror

@@ -39,8 +39,8 @@ class Times:
 
     def decode(self, batch):
         times = self.partitions[batch.partition][batch.start : batch.end]
-        deliveries = [Arrival(batch.partition, batch.start + n, 0, time) for n, time in enumerate(times)]
-        return deliveries, np.array(times, float)
+        arrivals = [Arrival(batch.partition, batch.start + n, 0, time) for n, time in enumerate(times)]
+        return arrivals, np.array(times, float)
 
     def lanes(self, positions=()):
         lanes = Lanes(self, self.decode)
@@ -50,16 +50,16 @@ class Times:
     def merged(self):
         position = Position(dict.fromkeys(self.partitions, 0), catching_up=True)
         drain(self, self.lanes([position]), [position])
-        return [delivery.content for delivery in position.take().deliveries]
+        return [arrival.content for arrival in position.take().arrivals]
 
 
 def turn(lanes, positions):
     """How many lanes gave anything."""
     runs = 0
-    for run, riders in lanes.read(positions):
+    for run, readers_of_lane in lanes.read(positions):
         runs += bool(run.spans)
-        for position in riders:
-            position.offer(run, run.deliveries)
+        for position in readers_of_lane:
+            position.offer(run, run.arrivals)
     return runs
 
 
@@ -89,7 +89,7 @@ def test_each_subscription_gets_every_record_from_its_start_once_and_in_order(ac
     drain(topic, lanes, starts)
     for position, start in starts.items():
         for partition, end in topic.ends().items():
-            offsets = [one.offset for one in position.inbox.deliveries if one.partition == partition]
+            offsets = [one.offset for one in position.inbox.arrivals if one.partition == partition]
             assert offsets == list(range(start[partition], end))
 
 

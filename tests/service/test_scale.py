@@ -6,7 +6,7 @@ import pytest
 from kafka import KafkaAdminClient
 
 from streamclust.config import Settings
-from streamclust.domain.story import Mute
+from streamclust.domain.edits import Mute
 from streamclust.store import edits, subscriptions
 from streamclust.store.connection import FAILURES
 from tests.servers import make_topic, redis_cluster, redis_sentinel

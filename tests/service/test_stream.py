@@ -88,7 +88,7 @@ def test_the_slowest_subscription_holds_the_stream_and_is_named(bench, monkeypat
 
 
 def test_far_more_than_fits_passes_through_while_queries_change(bench, monkeypatch):
-    monkeypatch.setattr("streamclust.service.clustered.HEARTBEAT", 0.3)
+    monkeypatch.setattr("streamclust.service.clustered_subscription.HEARTBEAT", 0.3)
     monkeypatch.setattr("streamclust.service.worker.FOLLOW_EVERY", 0.1)
     chance = random.Random(0)
     bench.subscribe()

@@ -11,8 +11,8 @@ import msgspec
 import pytest
 
 from streamclust.config import Settings
+from streamclust.domain.edits import Merge, Mute, Pin
 from streamclust.domain.message import Message
-from streamclust.domain.story import Merge, Mute, Pin
 from streamclust.engine import Engine
 from streamclust.service import worker as loop
 from streamclust.service.behind_routers import RoutedClusteringJob
@@ -318,7 +318,7 @@ def test_events_say_whether_they_come_from_a_backfill(bench):
 
 
 def test_subscriptions_without_matches_are_not_committed_with_each_batch(bench, monkeypatch):
-    monkeypatch.setattr("streamclust.service.clustered.HEARTBEAT", 1000)
+    monkeypatch.setattr("streamclust.service.clustered_subscription.HEARTBEAT", 1000)
     for number in range(50):
         bench.subscribe(f"idle{number}", f"nothing{number}")
     with bench.working():

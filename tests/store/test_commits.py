@@ -4,7 +4,8 @@ import pytest
 import redis
 
 from streamclust.config import Settings
-from streamclust.domain.story import Event, Mute
+from streamclust.domain.edits import Mute
+from streamclust.domain.story import Event
 from streamclust.store import commits, connection, dead_letters, edits, facts, keys, reader, subscriptions
 from streamclust.store.commits import Claim, Commit, Cursor
 from streamclust.store.dead_letters import DeadLetter

@@ -6,8 +6,8 @@ from contextlib import suppress
 import pytest
 from redis.crc import key_slot
 
+from streamclust.domain.edits import Mute
 from streamclust.domain.message import Message
-from streamclust.domain.story import Mute
 from streamclust.errors import UserError
 from streamclust.store import edits, keys, reader, subscriptions
 from streamclust.text.matcher import Matcher

@@ -2,7 +2,7 @@
 
 import pytest
 
-from streamclust.domain.story import Merge, Mute
+from streamclust.domain.edits import Merge, Mute
 from streamclust.store import commits, edits, keys
 from tests.web.site import DIVIDEND, OUTAGE, ROBBERY
 

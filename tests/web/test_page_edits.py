@@ -2,7 +2,7 @@
 
 import re
 
-from streamclust.domain.story import Merge
+from streamclust.domain.edits import Merge
 from tests.servers import redis_sentinel, until
 from tests.web.browsing import PHONE, RUSSIAN, address, expect, expect_sizes, expect_to_fit, press
 from tests.web.site import DIVIDEND, HOUR, NOON, ROBBERY, alone

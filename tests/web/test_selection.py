@@ -11,8 +11,9 @@ import msgspec
 import pytest
 from msgspec.structs import asdict, replace
 
+from streamclust.domain.edits import Merge, Mute, SetTone, Unmerge
 from streamclust.domain.message import TONES, Message
-from streamclust.domain.story import Merge, Mute, Selection, SetTone, Unmerge
+from streamclust.domain.story import Selection
 from streamclust.engine import StoryView
 from streamclust.export import write_messages, write_stories
 from streamclust.web.snapshot import Bars, Listing, Paging, Period, Snapshot, Wanted

@@ -9,8 +9,8 @@ from prometheus_client.parser import text_string_to_metric_families
 
 from streamclust.client import Client
 from streamclust.config import Settings
-from streamclust.kafka.client import Producer
 from streamclust.kafka.latest import latest_records
+from streamclust.kafka.producer import Producer
 from streamclust.store import erasing
 from streamclust.store.dead_letters import DeadLetter, keep
 from streamclust.store.stream import chunks

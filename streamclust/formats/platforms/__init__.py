@@ -1,7 +1,7 @@
 """The JSON that social platforms write, recognised by its shape."""
 
-from streamclust.formats.fields import FieldValues
 from streamclust.formats.json_values import Envelope, JsonObject
+from streamclust.formats.messages import FieldValues
 from streamclust.formats.platforms import (
     bluesky,
     facebook,

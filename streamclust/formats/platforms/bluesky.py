@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from streamclust.formats.fields import FieldValues
 from streamclust.formats.json_values import Envelope, JsonObject, dig, each, handle, prose, word
+from streamclust.formats.messages import FieldValues
 
 POST, REPOST = "app.bsky.feed.post", "app.bsky.feed.repost"
 

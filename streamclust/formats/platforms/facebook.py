@@ -1,7 +1,7 @@
 """Facebook: the posts and comments in the copy of an account's data."""
 
-from streamclust.formats.fields import FieldValues
 from streamclust.formats.json_values import Envelope, JsonObject, each, prose, word
+from streamclust.formats.messages import FieldValues
 from streamclust.formats.quirks import from_latin1
 
 

@@ -1,7 +1,7 @@
 """JSON Feed."""
 
-from streamclust.formats.fields import FieldValues, shortened
 from streamclust.formats.json_values import Envelope, JsonObject, each, prose, word
+from streamclust.formats.messages import FieldValues, shortened
 from streamclust.text.cleaning import html_text
 
 

@@ -3,8 +3,8 @@
 import re
 from typing import Any
 
-from streamclust.formats.fields import FieldValues
 from streamclust.formats.json_values import Envelope, JsonObject, dig, first_count, handle, prose, word
+from streamclust.formats.messages import FieldValues
 from streamclust.text.cleaning import html_text
 
 # A link to the quoted post, for clients that cannot show the post itself.

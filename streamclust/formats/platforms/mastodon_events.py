@@ -5,9 +5,11 @@ from collections import OrderedDict
 from contextlib import suppress
 from typing import Any
 
-from streamclust.formats.fields import MAX_NAME, FieldValues, Rejected
+from streamclust.formats.fields import MAX_NAME
 from streamclust.formats.json_values import Envelope, JsonObject
+from streamclust.formats.messages import FieldValues
 from streamclust.formats.platforms import read_post
+from streamclust.formats.rejected import Rejected
 
 _REMEMBERED = 50_000  # statuses
 _NOTICES = ("notification", "conversation", "filters_changed", "announcement", "notifications_merged")

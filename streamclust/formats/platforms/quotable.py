@@ -2,7 +2,7 @@
 
 from collections import OrderedDict
 
-from streamclust.formats.fields import FieldValues
+from streamclust.formats.messages import FieldValues
 
 _REMEMBERED = 50_000  # posts
 _MOST_KEPT = 300  # characters of each, which is all of a Bluesky post

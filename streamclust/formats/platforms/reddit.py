@@ -1,8 +1,8 @@
 """Reddit: the lines of dumps, and the listings and threads of its API."""
 
 from streamclust.domain.entities import unescape
-from streamclust.formats.fields import FieldValues
 from streamclust.formats.json_values import Envelope, JsonObject, dig, each, first_count, prose, word
+from streamclust.formats.messages import FieldValues
 from streamclust.formats.spellings import read_flag
 
 _GONE = ("[deleted]", "[removed]", "[deleted by user]")

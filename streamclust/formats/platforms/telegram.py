@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from streamclust.formats.fields import FieldValues
 from streamclust.formats.json_values import Envelope, JsonObject, dig, first_count, prose, word
+from streamclust.formats.messages import FieldValues
 from streamclust.formats.spellings import read_flag
 
 _UPDATES = ("message", "edited_message", "channel_post", "edited_channel_post")

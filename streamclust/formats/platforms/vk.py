@@ -3,8 +3,8 @@
 import re
 from typing import Any
 
-from streamclust.formats.fields import FieldValues
 from streamclust.formats.json_values import Envelope, JsonObject, dig, each, first_count, prose, word
+from streamclust.formats.messages import FieldValues
 from streamclust.formats.spellings import read_flag
 
 _LINK = re.compile(r"\[(?:id|club|public)\d+(?::[\w-]+)?\|([^\[\]]*)\]")

@@ -3,8 +3,9 @@
 from typing import Any
 
 from streamclust.domain.entities import unescape
-from streamclust.formats.fields import FieldValues, find_record_fields
+from streamclust.formats.fields import find_record_fields
 from streamclust.formats.json_values import Envelope, JsonObject, dig, each, first_count, handle, prose, word
+from streamclust.formats.messages import FieldValues
 
 # The only key of a notice in a stream.
 _NOTICES = frozenset({

@@ -1,7 +1,7 @@
 """YouTube: the comments and comment threads of its API."""
 
-from streamclust.formats.fields import FieldValues
 from streamclust.formats.json_values import Envelope, JsonObject, dig, each, prose, word
+from streamclust.formats.messages import FieldValues
 from streamclust.text.cleaning import html_text
 
 

@@ -5,7 +5,7 @@ import threading
 import time
 from collections import defaultdict
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, suppress
 from typing import NamedTuple
 
 import msgspec
@@ -19,6 +19,7 @@ from streamclust.store.connection import FAILURES, Client
 from streamclust.store.stream import chunks
 from streamclust.store.stream.erasing import rewrite_file
 from streamclust.store.stream.topic import committed
+from streamclust.system.threads import in_background
 
 log = logging.getLogger(__name__)
 
@@ -42,12 +43,10 @@ class _Record(NamedTuple):
 _named, _message = msgspec.json.Decoder(_Named).decode, msgspec.json.Decoder(Message).decode
 
 
-@contextmanager
-def purging(client: Client, topic: str) -> Iterator[None]:
+def purging(client: Client, topic: str) -> AbstractContextManager[None]:
     """Purge meanwhile, whenever the subscriptions have read on."""
-    stopping = threading.Event()
 
-    def run() -> None:
+    def run(stopping: threading.Event) -> None:
         pause, purged, rewritten = SHORTEST_PAUSE, 0, -1
         while not stopping.wait(pause):
             began, rewriting = time.thread_time(), 0.0  # not the clock, which a busy worker stretches
@@ -64,12 +63,7 @@ def purging(client: Client, topic: str) -> Iterator[None]:
             cost = time.thread_time() - began + rewriting
             pause = min(max(SHORTEST_PAUSE, _PAUSE * cost), LONGEST_PAUSE)
 
-    (thread := threading.Thread(target=run, name="deletions")).start()
-    try:
-        yield
-    finally:
-        stopping.set()
-        thread.join()
+    return in_background("deletions", run)
 
 
 def _timed_rewrite(client: Client) -> float:

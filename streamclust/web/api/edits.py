@@ -9,7 +9,8 @@ import msgspec
 from fastapi import APIRouter, Body, Path, Query, Response
 from pydantic import BaseModel, Field
 
-from streamclust.domain.story import Edit, Merge, Mute, NotSpam, Pin, Story, Unmerge
+from streamclust.domain.edits import Edit, Merge, Mute, NotSpam, Pin, Unmerge
+from streamclust.domain.story import Story
 from streamclust.errors import UserError
 from streamclust.store import edits, reader
 from streamclust.store.connection import FAILURES

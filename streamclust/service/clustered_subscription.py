@@ -12,7 +12,8 @@ from streamclust.domain.story import FrontPage
 from streamclust.engine.facts.marks import Erasures, marks_of
 from streamclust.engine.facts.rows import rows_of
 from streamclust.engine.intake.times import own_times
-from streamclust.service.position import Holding, Inbox, Position
+from streamclust.service.holding import HeldSubscription
+from streamclust.service.position import Inbox, Position
 from streamclust.service.time_merge import Arrival
 from streamclust.store.claimed import Claimed
 from streamclust.store.commits import Cursor
@@ -23,7 +24,7 @@ from streamclust.store.subscriptions import Subscription
 _MOST_UNGROUPED = 0.01  # of its messages may be in no macro-cluster yet, once it has caught up
 
 
-class ClusteredSubscription(Holding):
+class ClusteredSubscription(HeldSubscription):
     def __init__(
         self,
         subscription: Subscription,
@@ -43,11 +44,11 @@ class ClusteredSubscription(Holding):
         self._regrouped = 0.0
 
     @property
-    def has_mail(self) -> bool:
-        return bool(self.position.inbox.deliveries)
+    def has_arrivals(self) -> bool:
+        return bool(self.position.inbox.arrivals)
 
     def lag(self, ends: Mapping[int, int]) -> int:
-        return self.position.lag(ends) + len(self.position.inbox.deliveries)
+        return self.position.lag(ends) + len(self.position.inbox.arrivals)
 
     def needs_regrouping(self, ends: Mapping[int, int]) -> bool:
         is_stale = self.claimed.engine.ungrouped > _MOST_UNGROUPED
@@ -59,11 +60,11 @@ class ClusteredSubscription(Holding):
         """Give the engine all that waits for it, and rank the front page if that may have changed."""
         inbox, engine = self._take(), self.claimed.engine
         is_edited, revision, reread = self.claimed.apply(edits, erased), engine.revision, self._reread()
-        parts = groupby(inbox.deliveries, lambda one: one.offset < reread.get(one.partition, 0))
-        for again, part in parts if reread or not inbox.deliveries else [(False, inbox.deliveries)]:
+        parts = groupby(inbox.arrivals, lambda one: one.offset < reread.get(one.partition, 0))
+        for again, part in parts if reread or not inbox.arrivals else [(False, inbox.arrivals)]:
             self._add(list(part), again, erased.all)
         self._catching_up, self.waiting = inbox.catching_up, None
-        self._is_unsaved |= bool(inbox.deliveries) or self.claimed.is_awaited
+        self._is_unsaved |= bool(inbox.arrivals) or self.claimed.is_awaited
         if is_edited or regroup or engine.has_retracted or engine.revision != revision or self.needs_page:
             self._page = self.claimed.page(regroup=regroup, hurried=hurried)
             self._is_unsaved, self.needs_page = True, False
@@ -105,13 +106,13 @@ class ClusteredSubscription(Holding):
     def _reread(self) -> Mapping[int, int]:
         return self._cursors[self._topic].reread
 
-    def _add(self, deliveries: list[Arrival], again: bool, erased: Erasures) -> None:
-        readable, engine, gone = [one for one in deliveries if one.content], self.claimed.engine, []
+    def _add(self, arrivals: list[Arrival], again: bool, erased: Erasures) -> None:
+        readable, engine, gone = [one for one in arrivals if one.content], self.claimed.engine, []
         messages, arrived = [one.content for one in readable], np.array([one.arrived for one in readable])
         if len(erased) and messages:
             is_gone = erased.cover(marks_of(rows_of(messages)), own_times(messages, arrived))
             gone = list(compress(messages, is_gone))
             messages, arrived = list(compress(messages, ~is_gone)), arrived[~is_gone]
-        engine.turn_away(gone, len(deliveries) - len(readable), again=again)
+        engine.turn_away(gone, len(arrivals) - len(readable), again=again)
         if messages:
             engine.add(messages, arrived, again=again)

@@ -19,7 +19,7 @@ from streamclust.live.feed import Feed
 from streamclust.live.folder import Folder
 from streamclust.live.mastodon import Mastodon
 from streamclust.live.memory import Memory
-from streamclust.live.network import Network, Refused, Turns
+from streamclust.live.network import HostSpacing, Network, Refused
 from streamclust.live.source import Batch, OtherKind, Source
 from streamclust.live.telegram import Telegram
 from streamclust.store import sources
@@ -45,13 +45,13 @@ class Shared:
     lease: Lease
     writer: TopicWriter
     writing: Executor
-    turns: Turns
+    spacing: HostSpacing
 
 
 class SourceRunner:
     def __init__(self, entry: ListedSource, shared: Shared) -> None:
         self._entry, self._shared = entry, shared
-        self._network = Network(shared.turns, is_trusted=entry.origin != "api")
+        self._network = Network(shared.spacing, is_trusted=entry.origin != "api")
         self._kinds = [kind for kind in KINDS if kind.claims(urlsplit(entry.address.whole))]
         self._report = SourceReport()
         self._breaks = 0  # failures since it last read steadily
