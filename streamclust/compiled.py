@@ -9,8 +9,9 @@ from typing import Any, TypeVar, cast
 
 import numba
 from llvmlite import ir
-from numba.core import cgutils, event
-from numba.extending import intrinsic, overload
+from numba.core import cgutils, event, types
+from numba.core.registry import CPUDispatcher
+from numba.extending import intrinsic
 
 from streamclust.errors import UserError
 
@@ -24,14 +25,14 @@ _FILES = sorted(
 _CHECKSUM = zlib.crc32(
     b"".join(source for source in map(Path.read_bytes, _FILES) if b"streamclust.compiled" in source)
 )
-_OPTIONS: Any = {"cache": True, "nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
+_OPTIONS: Any = {"nopython": True, "nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
 
 
 def compiled(function: Function, **options: Any) -> Function:
     """Compile on first use and keep the result on disk. Other threads run meanwhile, Kafka's among them."""
     function.__qualname__ += f"_{_CHECKSUM:08x}"
     try:
-        return cast(Function, numba.njit(**_OPTIONS, **options)(function))
+        return cast(Function, numba.jit(cache=True, **_OPTIONS, **options)(function))
     except RuntimeError:
         raise UserError(
             "there is nowhere to keep compiled code; set NUMBA_CACHE_DIR to a writable folder"
@@ -51,8 +52,18 @@ def inner(function: Function) -> Function:
     def call(*arguments: Any) -> Any:
         return entry()(*arguments)
 
-    overload(call, jit_options=options | {"error_model": "numpy"}, strict=False)(lambda *_: function)
+    # Compiled code that calls it is led to a version without that way in.
+    callee = _Callee(function, targetoptions=_OPTIONS | options | {"no_cpython_wrapper": True})
+    vars(call).update(callee=callee, _numba_type_=numba.typeof(callee))
     return cast(Function, call)
+
+
+class _Callee(CPUDispatcher):
+    """Takes every signed integer as 64 bits, or Numba would compile it again for each mix of widths."""
+
+    def get_call_template(self, args: Any, kws: Any) -> Any:
+        kinds = [types.int64 if kind in types.signed_domain else kind for kind in map(types.unliteral, args)]
+        return super().get_call_template(kinds, kws)
 
 
 def slicing(function: Function) -> Function:

@@ -219,7 +219,9 @@ def fill(index: Index, slots: NDArray[np.int64], alone: Struct) -> None:
     """Enter the window's first messages, whose stories are known, into an empty index."""
     for message in range(len(slots)):
         if admit(index, message):
-            expect_in(index, message, slots[message])
+            following = min(message + 1, len(slots) - 1)
+            expect_meanings(index, following)
+            expect_in(index, following, slots[following])
             outline(index, message, alone)
             post(index, message)
             join(index, message, alone, slots[message], NOBODY)
