@@ -52,6 +52,13 @@ def test_prometheus_configuration_and_rules(tmp_path):
     run("promtool", "test", "rules", DEPLOY / "prometheus/rules_test.yml")
 
 
+def test_the_manuals_prometheus_configuration_loads_the_rules(tmp_path):
+    manual = (ROOT / "docs/first-dashboard.md").read_text(encoding="utf-8")
+    (tmp_path / "prometheus.yml").write_text(manual.split("```yaml")[1].split("```")[0])
+    (tmp_path / "deploy").symlink_to(DEPLOY)
+    assert "1 rule files found" in run("promtool", "check", "config", tmp_path / "prometheus.yml")
+
+
 def test_every_rule_has_a_test_in_which_it_fires():
     [group] = yaml.safe_load((DEPLOY / "prometheus/rules.yml").read_text())["groups"]
     cases = yaml.safe_load((DEPLOY / "prometheus/rules_test.yml").read_text())["tests"]
