@@ -24,6 +24,7 @@ from numpy.typing import NDArray
 from streamclust.domain.message import Message
 from streamclust.engine.facts.rows import in_pieces
 from streamclust.growing import Structs
+from streamclust.system.children import python_command
 from streamclust.text.analyzer import Analyzer
 
 BACKLOG = 1000  # texts in one batch that show that more are waiting
@@ -117,8 +118,7 @@ class _Child:
     def __init__(self, models: object) -> None:
         # Its input closes when this process ends, however it does. Ctrl-C is for this process to handle.
         pipes: Any = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "pipesize": 1 << 20}
-        line = [sys.executable, "-P", "-m", __name__]
-        self._process: Any = subprocess.Popen(line, process_group=0, **pipes)
+        self._process: Any = subprocess.Popen(python_command(__name__), process_group=0, **pipes)
         self._carrier = ThreadPoolExecutor(1, "second-core")
         self._started = self.ask(models)
 

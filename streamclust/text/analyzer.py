@@ -59,21 +59,23 @@ class Analyzer:
     def of(cls, settings: Settings) -> Self:
         return cls.load(settings.models, settings.tone_model)
 
-    def __call__(self, texts: Sequence[str]) -> Features:
+    def __call__(self, texts: Sequence[str], *, with_tone: bool = True) -> Features:
         multiline = [at for at, text in enumerate(texts) if "\n" in text or len(text) > MOST_CHARACTERS]
         bodies = list(texts)
         for at in multiline:
             bodies[at] = body(texts[at])
         tokens = self.tokenizer(bodies)
         offsets, words, shapes, sources = extract(tokens, known := self.look_up(tokens.lexicon))
-        shapes["tone"], comments = self.tone(tokens, known, shapes["not_latin"]), {}
+        comments = {}
         for at in multiline:
             if (parts := split_quote(texts[at]))[1]:  # two comments on one post are two texts
                 comment = hash_strings([" ".join(word for word in parts[0].split() if "://" not in word)])
                 for field in ("wording", "opening"):
                     shapes[field][at] ^= comment[0]
                 comments[at] = body(own_words(texts[at]))
-        if comments:  # they have the tone, though the quoted post has the subject
+        if with_tone:
+            shapes["tone"] = self.tone(tokens, known, shapes["not_latin"])
+        if with_tone and comments:  # they have the tone, though the quoted post has the subject
             said = self.tokenizer(list(comments.values()))
             own = extract(said, known := self.look_up(said.lexicon))[2]
             shapes["tone"][list(comments)] = self.tone(said, known, own["not_latin"])

@@ -16,7 +16,8 @@ class TextCache(Generic[T]):
         return bool(self._new or self._old)
 
     def get(self, text: str) -> T | None:
-        return self._new.get(text) or self._old.get(text)
+        """What is asked for moves to the new generation, so a headline in use is never dropped."""
+        return self._new.get(text) or ((found := self._old.get(text)) and self.put(text, found))
 
     def put(self, text: str, value: T) -> T:
         self._characters += len(text) + 50  # what is kept for a short one is not short

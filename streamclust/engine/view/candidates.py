@@ -63,7 +63,7 @@ class Candidates:
         """For each of these sentences."""
         known = {sentence: self._candidates.get(sentence) for sentence in found}
         if new := [sentence for sentence, candidate in known.items() if not candidate]:
-            offsets, words, _, sources, tokens = analyzer(new)
+            offsets, words, _, sources, tokens = analyzer(new, with_tone=False)
             spans = zip(tokens.starts[sources].tolist(), tokens.stops[sources].tolist(), strict=True)
             keys, spellings = words["key"].tobytes(), [tokens.text[start:stop] for start, stop in spans]
             kinds = np.array(
