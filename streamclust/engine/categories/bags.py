@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
+from threadpoolctl import threadpool_limits
 
 from streamclust.engine.facts.rows import MIX, REMOVED
 from streamclust.engine.facts.window import Window
@@ -13,6 +14,10 @@ from streamclust.numbering import firsts_of, renumber
 SAMPLE = 12_000  # messages, at most
 
 Floats = NDArray[np.float32]
+
+# The matrices here are small. BLAS's threads would spend longer waiting for each other than working,
+# and on a busy machine many times longer.
+on_one_thread = threadpool_limits.wrap(limits=1, user_api="blas")
 
 
 class Terms(NamedTuple):
@@ -32,7 +37,7 @@ class Bags(NamedTuple):
 
 
 def bags_of(window: Window, rows: NDArray[np.int64]) -> Bags:
-    """It has nothing of the window's own weights or numbers, which depend on what that has been through."""
+    """It uses none of the window's term weights or term numbers, which depend on the window's past."""
     starts = window.rows.all["start"][rows]
     lengths = window.rows.all["stop"][rows] - starts
     offsets = np.append(0, lengths.cumsum()).astype(np.int32)

@@ -10,7 +10,7 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from streamclust.engine.categories.bags import Bags, Floats, Terms
+from streamclust.engine.categories.bags import Bags, Floats, Terms, on_one_thread
 from streamclust.engine.categories.features import Features, Reading
 
 ROUNDS = 7
@@ -19,7 +19,7 @@ EXAMPLE_WEIGHT = 2.3  # and in the later ones
 REPEAT_POWER = 0.55  # a second example word adds less than the first
 LOYALTY_POWER = 0.6  # an example word counts for less if its messages end up in other categories
 CONTEXT_WEIGHT = 10.0  # of the mean evidence of all the words of a message
-CONTEXT_SHARE = 0.18  # of a guess is made without the examples' say, so that other words can overrule them
+CONTEXT_SHARE = 0.18  # of a guess ignores the example words, so that other words can overrule them
 EXAMPLE_COUNT = 1.0  # messages that an example word is taken to have had, so that it works before it has any
 SMOOTHING = 0.9  # messages for each category that any word is taken to have had, shared out by its meaning
 MEANING_WEIGHT = 1.1  # 0 would share them out by the categories' sizes alone
@@ -40,6 +40,7 @@ class Classifier:
     `allowed` has a row for each message, with the categories that queries leave open to it.
     """
 
+    @on_one_thread
     def __init__(
         self, examples: Sequence[Terms], centres: NDArray[np.int8], sample: Bags, allowed: NDArray[np.bool_]
     ) -> None:
@@ -102,7 +103,7 @@ class Classifier:
         return np.asarray(self._centres @ np.linalg.solve(squares, excesses), np.float32)
 
     def _evidence(self, reading: Reading) -> tuple[Floats, Floats]:
-        """Log odds for each message and category: from its words' use alone, and with the examples' say."""
+        """Log odds for each message and category: from its words' use alone, and with the example words."""
         context = CONTEXT_WEIGHT * (reading.words @ self._words)
         examples = EXAMPLE_WEIGHT * (reading.leads @ self._worths) ** REPEAT_POWER
         return context, context + np.pad(examples, ((0, 0), (0, 1)))

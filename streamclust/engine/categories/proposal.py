@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
 from streamclust.domain.category import Categories, Category
-from streamclust.engine.categories.bags import Floats, bags_of, sample_rows
+from streamclust.engine.categories.bags import Floats, bags_of, on_one_thread, sample_rows
 from streamclust.engine.facts.window import Window
 from streamclust.text.category_rules import LONGEST_NAME
 from streamclust.text.scan import NUMBER
@@ -41,11 +41,12 @@ def propose(view: "StoryView") -> Categories:
     return propose_for(view.facts.window)
 
 
+@on_one_thread
 def propose_for(window: Window) -> Categories:
     rows = _few_of_each_story(window, sample_rows(window))
     matrix, terms = bags_of(window, rows)
     texts = matrix.sum(axis=0)
-    is_word = (terms.groups > 0) | (terms.rarities >= UNKNOWN_RARITY)  # and so no number
+    is_word = (terms.groups > 0) | (terms.rarities >= UNKNOWN_RARITY)  # which leaves out numbers
     is_candidate = is_word & (terms.rarities > LEAST_RARITY) & (texts < max(UBIQUITOUS * len(rows), 10))
     words = _commonest(texts, is_candidate & (texts >= FEWEST_TEXTS), CANDIDATES)
     uses = matrix[:, words].tocsc()
@@ -93,7 +94,7 @@ def _by_company(uses: csr_array, company: csr_array, same: NDArray[np.bool_]) ->
 
 
 def _groups(vectors: Floats, strengths: Floats, uses: csr_array) -> list[NDArray[np.int64]]:
-    """Time after time, the word with the strongest following takes all free words that are like it."""
+    """Each group is the free word with the most weight of similar words, together with those words."""
     cosines, groups = vectors @ vectors.T, list[NDArray[np.int64]]()
     free, taken, strongest = strengths > 1e-9, np.zeros(uses.shape[0], np.bool_), 0.0
     while free.any() and len(groups) < MOST_PROPOSED:
