@@ -36,7 +36,7 @@ class Stream(NamedTuple):
     rows: Callable[[], Iterator[MessageRow]] | None
 
     def sample(self) -> Window:
-        """From all over the stream, so that what happened only early is learnt too."""
+        """Messages from all over the stream, so that what happened only early is learnt too."""
         if not self.rows:
             return self.view.facts.window
         return self.window([row.message for row in islice(self.rows(), 0, None, self.length // SAMPLE + 1)])
@@ -74,7 +74,7 @@ class CategorisedStream:
         return count(posts, self.definitions, days, times)
 
     def _of(self, stream: Stream) -> tuple[Posts, Span | None]:
-        """A history draws another view whenever it has changed."""
+        """The result is kept for as long as the history gives the same view, which is until it changes."""
         if (view := stream.view) is not self._view:
             if stream.rows:
                 posts = self._in_pieces(stream, stream.rows())

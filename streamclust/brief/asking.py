@@ -22,7 +22,10 @@ class Asked(NamedTuple):
     bookmark: Bookmark | None = None
 
     def period(self, newest: float | None, now: float) -> Period:
-        """Like a range of the page, it ends at the newest post unless it is told otherwise."""
+        """Like a range of the page, it ends at the newest post unless `until` is given.
+
+        If no post is newer than the bookmark, it ends now, and so says that nothing has come.
+        """
         since, latest = self.since, now if newest is None else newest
         until = now if self.until == "now" else read_moment(self.until, latest, self.zone)
         if since == LAST and self.bookmark:
@@ -43,7 +46,7 @@ class Asked(NamedTuple):
 
 
 def distinct(names: Sequence[str]) -> tuple[str, ...]:
-    """A name that is given twice would halve the others' share of voice."""
+    """The names without repeats, which would be counted twice in the share of voice."""
     if not 1 <= len(found := tuple(dict.fromkeys(names))) <= MOST_NAMES:
         raise UserError(
             f"a brief takes from 1 to {MOST_NAMES} names: its subject, then the competitors",

@@ -12,7 +12,7 @@ Format = Literal["html", "md", "xlsx", "json"]
 Trend = Literal["new", "grown", "steady", "faded"]
 ListName = Literal["negative", "largest", "late"] | Trend
 
-FEWEST_POSTS = 3  # of a story that is listed
+FEWEST_POSTS = 3  # a story with fewer is not listed
 
 
 class Period(NamedTuple):
@@ -29,7 +29,7 @@ class Period(NamedTuple):
 
     @property
     def earlier(self) -> "Period":
-        """As long, and just before."""
+        """The equally long period just before this one."""
         return Period(self.since - self.length, math.nextafter(self.since, -math.inf))
 
 
@@ -52,7 +52,7 @@ class Counts(msgspec.Struct, kw_only=True):
 
     @property
     def judged(self) -> int:
-        """Those whose tone is known."""
+        """The number of posts whose tone is known."""
         return self.posts - self.tone.unknown
 
     def share(self, tone: str) -> float | None:
@@ -135,14 +135,15 @@ class Coverage(msgspec.Struct, kw_only=True):
 
 
 class Brief(msgspec.Struct, kw_only=True):
-    """
+    """All the counts of one brief.
+
     Attributes:
         removed: Competitors that a schedule names, but that are no longer subscriptions.
         volume: Posts in equal steps of the period, and `negative_volume` the negative ones among them.
         hidden: Posts of the period that are spam, chatter or muted. The counts have them, and lists do not.
         late: Posts dated before the period that came, or were edited, after the last brief.
         loudest: The period's negative post with the widest reach.
-        serial: Of the first message that it has not seen.
+        serial: The serial of the first message that this brief has not seen.
     """
 
     since: float

@@ -17,13 +17,13 @@ from streamclust.engine import StoryView
 from streamclust.engine.categories.breakdown import break_down
 
 _STEPS = 24  # bars of the chart
-_BUSY = 30  # posts in a period, among which a long pause is no chance
-_LEAST_MOVE = 0.02  # of a category's share. In a large stream, chance explains almost nothing
-_LATE_START = 0.05  # of a period. No stream's first post comes at its very first second
+_BUSY = 30  # posts in a period. With fewer, a long pause may be chance
+_LEAST_MOVE = 0.02  # of a category's share, since in a large stream even a tiny move is significant
+_LATE_START = 0.05  # of a period may pass before the first post, and it still counts as covered
 
 
 def count_brief(view: StoryView, name: str, asked: Asked, categories: Categories, now: float | None) -> Brief:
-    """Without its competitors. `now` is None for a file, which does not fall silent but ends."""
+    """The brief without its competitors. `now` is None for a file, whose end is not a silence."""
     span, categories = view.counted_span, categories or view.facts.categories
     period = asked.period(span and span[1], now or 0.0)
     subject, shown = count_coverage(view, name, period, now), view.selected(Selection(*period, hidden=False))
@@ -74,13 +74,13 @@ def _counts(view: StoryView, period: Period) -> Counts:
 
 
 def _is_silent(view: StoryView, last: float, period: Period, now: float) -> bool:
-    """For longer than it ever was in the two periods, so that an ordinary night is no news."""
+    """Whether the gap since the last post exceeds all in the two periods, as an ordinary night does not."""
     times = _times(view, Period(period.earlier.since, period.until))
     return last <= period.until and now - last > np.diff(times).max(initial=HOUR)
 
 
 def _pause(view: StoryView, period: Period) -> Period | None:
-    """Over half of the period before, and twice as long as any in this one, so that a night is none."""
+    """A gap that fills over half of the period before, and is twice as long as any in this period."""
     before, now = (np.r_[one.since, _times(view, one), one.until] for one in (period.earlier, period))
     pause = Period(*before[np.diff(before).argmax() :][:2].tolist())
     return pause if pause.length > max(period.length / 2, 2 * np.diff(now).max()) else None
@@ -91,7 +91,7 @@ def _times(view: StoryView, period: Period) -> NDArray[np.float64]:
 
 
 def _changes(breakdown: Breakdown, subject: Coverage) -> list[CategoryChange]:
-    """Those that moved, the furthest first, and then the largest."""
+    """The categories that moved come first, by how far. The others follow by size."""
     is_compared = subject.is_comparable and breakdown.earlier_total > 0
     changes = [
         CategoryChange(
@@ -117,7 +117,7 @@ def _changes(breakdown: Breakdown, subject: Coverage) -> list[CategoryChange]:
 
 
 def _has_moved(category: CategoryCount, breakdown: Breakdown) -> bool:
-    """By two standard errors of the difference between two proportions."""
+    """Whether its share changed by two standard errors of the difference between two proportions."""
     if category.change is None or category.name == OTHER:
         return False
     pooled = (category.count + category.earlier_count) / (breakdown.total + breakdown.earlier_total)

@@ -256,7 +256,7 @@ def _competitors(brief: Brief, say: Words) -> Iterator[Section]:
 
 
 def _filled(table: list[list[str]]) -> list[list[str]]:
-    """Without the columns that have no value."""
+    """The table without its columns that have no value."""
     columns = [column for column in zip(*table, strict=True) if set(column[1:]) != {"–"}]
     return list(map(list, zip(*columns, strict=True)))
 

@@ -35,7 +35,7 @@ def count_authors(view: StoryView, positions: Positions) -> int:
 
 
 def post_of(message: Message) -> Post:
-    """With its author's own words, as a reader sees them."""
+    """The text is the author's own words, with no quoted post, markup or link."""
     own = split_quote(message.text)[0] or message.text
     text = " ".join(_LINK.sub("", plain_text(own[:MOST_CHARACTERS])).split())
     text = shortened(text) if len(text) > _LONGEST_QUOTE else text

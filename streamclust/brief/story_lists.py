@@ -22,13 +22,13 @@ from streamclust.engine.facts.tallies import MESSAGES
 _SHOWN: dict[ListName, int] = {"negative": 4, "largest": 5, "new": 3, "grown": 2, "steady": 2, "faded": 2}
 _LATE_SHOWN = 2
 _GROWTH, _FADING = 1.5, 0.5  # times its posts of the period before
-_CHECKED = 30  # of the largest stories, for a first post that is later than some strays
+_CHECKED = 30  # so many of the largest stories count as new even if some older posts strayed into them
 
 
 def story_lists(view: StoryView, period: Period, subject: Coverage) -> list[StoryList]:
     """A story is in one list at most. Without a period to compare with, none is called new or grown."""
     is_comparable = subject.is_comparable
-    # A death is reported in neutral words too. So in a calm stream, less than half of a story may do.
+    # Bad news is often told in neutral words, so in a calm stream a third of a story's posts is enough.
     bad_share = np.clip(subject.totals.share("negative") or 0, 1 / 3, 1 / 2)
     now, before = (_counts_by_story(view, Selection(*one, hidden=False)) for one in (period, period.earlier))
     large = [id for counts in (now, before) for id, (posts, _) in counts.items() if posts >= FEWEST_POSTS]
@@ -61,7 +61,7 @@ def largest_story(view: StoryView, period: Period) -> BriefStory | None:
 
 
 def late_stories(view: StoryView, late: Positions) -> list[StoryList]:
-    """Each with the counts of these posts alone."""
+    """The largest stories among the posts that came late, counted by those posts alone."""
     if not len(late):
         return []
     shown = view.selected(Selection(view.times[late].min(), view.times[late].max(), hidden=False))

@@ -33,7 +33,7 @@ def make_brief(client: Client, ask: Ask, names: Sequence[str], asked: Asked) -> 
 
 
 def keep_bookmark(client: Client, name: str, asked: Asked, new: Bookmark) -> None:
-    """Once the brief is written. A look at some other period does not disturb a run of `LAST` briefs."""
+    """Call it once the brief is written. Only a `LAST` brief moves a bookmark that is already there."""
     if asked.since == LAST:
         if not briefs.move_bookmark(client, name, asked.bookmark, new):
             raise UserError(

@@ -15,8 +15,8 @@ class Bookmark(msgspec.Struct, frozen=True):
     """Where a brief ended, and so where the next begins.
 
     Attributes:
-        serial: Of the first message that it had not seen. None if there was no such brief.
-        created: That of the subscription, since one that is made anew numbers its messages anew.
+        serial: The serial of the first message that it had not seen. None before the first brief.
+        created: When the subscription was made. One that is made again numbers its messages afresh.
     """
 
     until: float

@@ -1,4 +1,4 @@
-"""What analysts ask of stories."""
+"""Applying analysts' edits to stories and to tones."""
 
 import numpy as np
 from msgspec.structs import replace

@@ -6,11 +6,9 @@ after. So a brief goes twice only if its destination took it and that answer was
 
 import logging
 import subprocess
-import sys
 import threading
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, suppress
 from typing import NamedTuple
 
 from msgspec import msgpack
@@ -25,6 +23,8 @@ from streamclust.formats.times import read_zone
 from streamclust.service.brief_child import Answer
 from streamclust.store import briefs, reader, subscriptions
 from streamclust.store.connection import FAILURES, Client
+from streamclust.system.children import python_command
+from streamclust.system.threads import in_background
 
 log = logging.getLogger(__name__)
 
@@ -47,43 +47,36 @@ class _Abandoned(Exception):
     """The worker is stopping, or the brief is no longer due."""
 
 
-@contextmanager
-def briefing(client: Client, settings: Settings) -> Iterator[None]:
-    sender = BriefSender(client, settings)
-    thread = threading.Thread(target=sender.run, name="briefs")
-    thread.start()
-    try:
-        yield
-    finally:
-        sender.stopping.set()
-        thread.join()  # a letter that was cut short would be sent again
+def briefing(client: Client, settings: Settings) -> AbstractContextManager[None]:
+    """On leaving it waits for a letter that is being sent, since one that was cut short would go again."""
+    delivery.destinations(settings)  # a wrong address must stop the worker, and not only this thread
+    return in_background("briefs", lambda stopping: BriefSender(client, settings, stopping).run())
 
 
 class BriefSender:
-    def __init__(self, client: Client, settings: Settings) -> None:
-        self._client, self._settings = client, settings
+    def __init__(self, client: Client, settings: Settings, stopping: threading.Event) -> None:
+        self._client, self._settings, self._stopping = client, settings, stopping
         self._destinations = delivery.destinations(settings)
         self._lock = briefs.sender_lock(client, LEASE)
         self._started = time.time()
         self._counted: dict[tuple[Schedule, Bookmark, float], Answer] = {}  # the last, for other destinations
-        self.stopping = threading.Event()
 
     def run(self) -> None:
-        while self._destinations and not self.stopping.wait(LOOK_EVERY):
+        while self._destinations and not self._stopping.wait(LOOK_EVERY):
             try:
                 self.send_due()
             except (_Abandoned, *FAILURES):
                 pass  # the worker reports trouble with Redis, and a lost lock has passed to another
             except Exception:
                 log.exception("Briefs failed. Trying again.")
-                self.stopping.wait(LEASE)
+                self._stopping.wait(LEASE)
 
     def send_due(self) -> None:
         if not (self._next_due() and self._lock.acquire()):
             return
         try:
             # Each is looked up under the lock, since another worker may just have sent it.
-            while not self.stopping.is_set() and (due := self._next_due()):
+            while not self._stopping.is_set() and (due := self._next_due()):
                 self._record(due, self._try(due))
         finally:
             self._counted = {}
@@ -100,7 +93,7 @@ class BriefSender:
         return None
 
     def _waits(self, schedule: Schedule, waited: float) -> bool:
-        """After a restart, the posts of the period may still lie in the topic."""
+        """Whether to wait for a subscription that is behind, as it is just after a restart."""
         known = (name for name in schedule.names if subscriptions.find(self._client, name))
         return waited < CATCHING_UP and any(
             reader.status(self._client, name).state != "live" for name in known
@@ -131,7 +124,7 @@ class BriefSender:
 
     def _ask_child(self, due: Due) -> Answer:
         question = msgpack.encode((self._settings, due.schedule.names, due.delivery.bookmark, due.until))
-        line = [sys.executable, "-P", "-m", "streamclust.service.brief_child"]
+        line = python_command("streamclust.service.brief_child")
         # In a process group of its own, since Ctrl-C is for this process to handle.
         with subprocess.Popen(line, stdin=subprocess.PIPE, stdout=subprocess.PIPE, process_group=0) as child:
             try:
@@ -142,7 +135,7 @@ class BriefSender:
                         if child.returncode:
                             return f"the process that counts it ended with status {child.returncode}"
                         return msgpack.decode(output, type=Answer)
-                    if self.stopping.is_set():
+                    if self._stopping.is_set():
                         raise _Abandoned
                     self._lock.reacquire()
                 return f"counting it took over {LONGEST_COUNT} seconds"
@@ -164,10 +157,10 @@ class BriefSender:
         delivery.send(self._client, destination, letter)
 
     def _record(self, due: Due, outcome: Delivery) -> None:
-        """For as long as Redis is away, since to forget that a letter went is to send it again."""
+        """It tries until Redis is back, since a letter that is not recorded would be sent again."""
         while True:
             try:
                 return briefs.record(self._client, due.schedule.id, due.destination, outcome)
             except FAILURES:
-                if self.stopping.wait(0.1):
+                if self._stopping.wait(0.1):
                     raise

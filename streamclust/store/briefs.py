@@ -52,7 +52,7 @@ def find(client: Client, id: str) -> Scheduled | None:
 
 
 def add(client: Client, schedule: Schedule, destinations: Sequence[str], start: Bookmark) -> Scheduled:
-    """An equal schedule gets these destinations in place of its own. Those that it had keep their place."""
+    """An equal schedule gets these destinations in place of its own. Those that stay keep their bookmarks."""
     while True:
         stored = client.hget(keys.BRIEF_SCHEDULES, schedule.id)
         if not stored and client.hlen(keys.BRIEF_SCHEDULES) >= MOST_SCHEDULES:
@@ -73,7 +73,7 @@ def remove(client: Client, id: str) -> None:
 
 
 def record(client: Client, id: str, destination: str, delivery: Delivery) -> None:
-    """It brings back no schedule or destination that has been removed, and moves no bookmark back."""
+    """Store how a try went, unless its destination has been removed or has since got a later brief."""
     while stored := client.hget(keys.BRIEF_SCHEDULES, id):
         one = _decode(stored)
         if not (old := one.deliveries.get(destination)) or old.bookmark.until > delivery.bookmark.until:

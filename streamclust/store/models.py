@@ -41,14 +41,14 @@ def analyzer(client: Client, settings: Settings) -> Analyzer:
     """A new analyzer with the workers' models, or with those of the settings if none are stored yet."""
     if not (packed := client.hget(keys.MODELS, "models")):
         return Analyzer.of(settings)
-    models = msgpack.decode(packed)
+    tone, *classes = msgpack.decode(packed)
     with TemporaryDirectory() as folder:
-        tone, *classes = (_as_file(model, Path(folder, str(at))) for at, model in enumerate(models))
-        return Analyzer.load(classes, tone)
+        names = [_as_file(model, Path(folder, f"{at}.classes")) for at, model in enumerate(classes)]
+        return Analyzer.load(names, tone and _as_file(tone, Path(folder, "tone")))
 
 
-def _as_file(model: bytes | str | None, path: Path) -> str | None:
-    if not isinstance(model, bytes):
+def _as_file(model: bytes | str, path: Path) -> str:
+    if isinstance(model, str):
         return model
     path.write_bytes(model)
     return str(path)

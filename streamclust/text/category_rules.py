@@ -41,7 +41,7 @@ def rule_of(examples: str) -> Rule:
 
 
 def checked(categories: Iterable[Category]) -> Categories:
-    """With tidy names and spaces, or a UserError that names the category at fault."""
+    """The categories with their spaces tidied. A UserError names the one at fault."""
     found: dict[str, Category] = {}
     for category in categories:
         name, examples = _tidy(category.name), _tidy(category.examples)
@@ -89,7 +89,7 @@ def _check_examples(name: str, examples: str) -> None:
 
 
 def _sufficient_words(query: Query) -> list[str]:
-    """Those that match by themselves. One half of a phrase, or of an AND, is no example of the whole."""
+    """The words that match the query by themselves. One word of a phrase or of an AND does not."""
     match query:
         case Words([word]):
             return [word.removesuffix("*")]
@@ -101,7 +101,7 @@ def _sufficient_words(query: Query) -> list[str]:
 
 
 def _limit(query: Query) -> Query:
-    """What is left if any words will do: the exclusions, and the author or source."""
+    """The query without its search words, which leaves its exclusions and its fields."""
     match query:
         case Words():
             return EVERYTHING

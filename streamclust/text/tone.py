@@ -13,7 +13,7 @@ from streamclust.text.tone_model import ToneModel
 
 
 class Cues(NamedTuple):
-    """As `find_cues` gives them."""
+    """The words and pairs of some texts, as `find_cues` gives them."""
 
     said: NDArray[np.uint32]
     said_offsets: NDArray[np.int64]

@@ -5,6 +5,7 @@ import os
 import signal
 import subprocess
 import sys
+import threading
 import time
 from datetime import UTC, datetime
 
@@ -24,13 +25,13 @@ from tests.service.harness import Up, succeeds
 
 OUTAGE = "Card payments <b>fail</b> across Lisbon after an outage at acme"
 SENDER = """
-import sys
+import sys, threading
 from streamclust.config import Settings
 from streamclust.service import briefing
 from streamclust.store.connection import connect
 briefing.CATCHING_UP, briefing.LOOK_EVERY = 0, 0.05
 settings = Settings(redis=sys.argv[1], destinations={"hook": sys.argv[2]})
-briefing.BriefSender(connect(settings), settings).run()
+briefing.BriefSender(connect(settings), settings, threading.Event()).run()
 """
 
 
@@ -74,7 +75,7 @@ def sender(redis_client, redis_url, receiver, mailbox, monkeypatch):
     settings = Settings(redis=redis_url, destinations={"hook": receiver.url, "mail": mailbox.url} | chats)
     monkeypatch.setattr(briefing, "CATCHING_UP", 0)
     monkeypatch.setattr(BriefSender, "_ask_child", count)
-    return BriefSender(redis_client, settings)
+    return BriefSender(redis_client, settings, threading.Event())
 
 
 def test_each_destination_gets_it_once_and_one_that_fails_holds_up_no_other(

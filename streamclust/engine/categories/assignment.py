@@ -24,19 +24,19 @@ _FUNCTION_WORD = 5.5  # a rarity: "не" and "not" are below it
 _REMEMBERED = 3  # sets of definitions for each window: in a comparison it may borrow another's
 _AT_ONCE = 20_000  # messages
 
-_followers = WeakKeyDictionary[Window, dict[Categories, "_Follower"]]()
+_caches = WeakKeyDictionary[Window, dict[Categories, "_CategoryCache"]]()
 
 
 def categorise(view: "StoryView", categories: Categories) -> NDArray[np.int8]:
     """For each position of the view, an index of `categories`. Their length stands for "other"."""
     if not categories:
         return np.zeros(len(view), np.int8)
-    window, followers = view.facts.window, _followers.setdefault(view.facts.window, {})
-    follower = followers.pop(categories, None) or _Follower(Categoriser(categories, window.analyzer))
-    followers[categories] = follower
-    if len(followers) > _REMEMBERED:
-        del followers[next(iter(followers))]
-    return follower.follow(window, view.kept.places)
+    window, caches = view.facts.window, _caches.setdefault(view.facts.window, {})
+    cache = caches.pop(categories, None) or _CategoryCache(Categoriser(categories, window.analyzer))
+    caches[categories] = cache
+    if len(caches) > _REMEMBERED:
+        del caches[next(iter(caches))]
+    return cache.update(window, view.kept.places)
 
 
 class Categoriser:
@@ -50,7 +50,7 @@ class Categoriser:
         self._matcher = Matcher({str(at): query for at, query in enumerate(queries)}, analyzer.tokenizer)
 
     def allowed(self, window: Window, rows: NDArray[np.int64]) -> NDArray[np.bool_]:
-        """The categories that the queries leave open to each row. The first that matches leaves no choice."""
+        """For each row, the categories that it may have. A query that matches allows only its own."""
         allowed = np.ones((len(rows), len(self._examples) + 1), np.bool_)
         if not self._asking:
             return allowed
@@ -77,8 +77,8 @@ class Categoriser:
         return found
 
 
-class _Follower:
-    """Remembers each message by its serial, under which its text never changes."""
+class _CategoryCache:
+    """Remembers each message's category by its serial. An edited message gets a new serial."""
 
     def __init__(self, categoriser: Categoriser) -> None:
         self._categoriser = categoriser
@@ -86,8 +86,8 @@ class _Follower:
         self._serials, self._found = np.zeros(0, np.int64), np.zeros(0, np.int8)
         self._allowed: NDArray[np.bool_] | None = None
 
-    def follow(self, window: Window, rows: NDArray[np.int64]) -> NDArray[np.int8]:
-        """`rows` are all that are kept, so those that it has seen come first."""
+    def update(self, window: Window, rows: NDArray[np.int64]) -> NDArray[np.int8]:
+        """The categories of `rows`, which are all the kept rows in order, so the known ones come first."""
         serials, sample = window.rows.all["serial"][rows], sample_rows(window)
         staying = np.isin(self._serials, serials)
         seen, found = int(staying.sum()), self._found[staying]

@@ -30,7 +30,7 @@ class Posts(NamedTuple):
 
 
 class Days:
-    """Those of a period. Where that is open, they end with the stream's `span`."""
+    """The calendar days of a period. An end that is None is taken from the stream's `span`."""
 
     def __init__(self, since: float | None, until: float | None, zone: tzinfo, span: Span | None) -> None:
         self.since, self.until, self.dates = since, until, list[date]()
@@ -80,7 +80,7 @@ def break_down(
 
 
 def count(posts: Posts, categories: Categories, days: Days, span: Span | None) -> Breakdown:
-    """For a stream that has lost no messages."""
+    """Count just these posts. `break_down` adds the expired ones."""
     inside, width = days.holds(posts.times), len(categories) + 1
     numbers, tones, on = (
         posts.numbers[inside].astype(np.int64),
@@ -129,7 +129,7 @@ def count(posts: Posts, categories: Categories, days: Days, span: Span | None) -
 
 
 def _period_before(days: Days, span: Span | None) -> Span | None:
-    """It ends just short of this one's start."""
+    """The equally long period before these days. Its end is not part of it."""
     if days.since is None or span is None:
         return None
     return 2 * days.since - (span[1] if days.until is None else days.until), days.since

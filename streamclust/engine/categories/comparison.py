@@ -6,7 +6,7 @@ from streamclust.domain.category import Breakdown, Comparison, Voice
 
 
 def side_by_side(breakdowns: Mapping[str, Breakdown]) -> Comparison:
-    """They must all have the same period and days."""
+    """The breakdowns must all have the same period and days."""
     first = next(iter(breakdowns.values()))
     dailies = {name: [day.total for day in one.daily] for name, one in breakdowns.items()}
     whole = sum(one.tone.total for one in breakdowns.values())
