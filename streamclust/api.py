@@ -28,8 +28,11 @@ class _Lists(NamedTuple):
 
 
 class Clustering(_Lists):
-    """`labels` and `macros` have an id for each text, in order: -1 for one missing, edited or deleted.
-    `tones` has each one's tone, or None, and `categories` the same for its category's name.
+    """The result of `cluster`.
+
+    `labels` and `macros` have a story id and a macro-cluster id for each text, in order. The id is -1 for a
+    text that is missing, was replaced by an edit or was deleted. `tones` and `categories` have each text's
+    tone and category name, or None.
 
     `stories` are the best ones, best first. `history` has them all, and can be saved or added to.
     """
@@ -87,7 +90,7 @@ class Clustering(_Lists):
         return stories_html(self.stories, len(self.labels) - self.labels.count(-1))
 
     def __getstate__(self) -> None:
-        """It passes between processes as the three lists, which is all that can be pickled."""
+        """Pickle only the three lists, since the history cannot be pickled."""
 
 
 def cluster(

@@ -13,7 +13,7 @@ from streamclust.errors import UserError
 
 HOUR, DAY = 3600, 86_400  # seconds
 _UNIT_SECONDS = {"s": 1, "m": 60, "h": HOUR, "d": DAY, "w": 7 * DAY}
-_SERVERS = {"redis", "kafka", "topic"}  # the settings that say that there are servers of the user's own
+_SERVERS = {"redis", "kafka", "topic"}  # setting one of these means that the user has servers of their own
 
 Topic = Annotated[str, Meta(pattern=r"^[A-Za-z0-9._-]{1,249}$")]
 Url = Annotated[str, Meta(pattern=r"^https?://[^\s/]")]

@@ -12,5 +12,5 @@ class UserError(Exception):
         self.code, self.values = code, values
 
     def reworded(self, text: str) -> "UserError":
-        """The same error for the page, with another text for everybody else."""
+        """A copy with a new text. The code and values stay, so the page shows the same words."""
         return UserError(text, self.code, **self.values)

@@ -27,7 +27,9 @@ class _Header(msgspec.Struct):
 
 
 class SavedState(msgspec.Struct):
-    """Of the settings it has only those that shape its results, since others hold passwords.
+    """All that a saved history holds but its oldest messages.
+
+    It has only the settings that shape the results, since others may hold passwords.
 
     Attributes:
         models: None if the history was given an analyzer.
@@ -88,7 +90,7 @@ def damaged(path: Path | str, cause: object) -> UserError:
 
 
 def _checked(state: SavedState, size: int) -> SavedState:
-    """For what checksums cannot show: that it was wrong before it was packed."""
+    """Refuse a state that was wrong before it was packed, which the zip's checksums cannot show."""
     if not all(0 <= start <= start + length <= size for start, length in state.blocks):
         raise ValueError("some messages are missing")
     if state.capacity < 1 or any(story.size < 1 for story in state.past.values()):

@@ -52,4 +52,4 @@ def main() -> None:
     except UserError as error:
         sys.exit(f"streamclust: {error}")
     finally:
-        gc.freeze()  # or Python spends a fifth of a second on its way out, looking through the compiler
+        gc.freeze()  # or the last collection spends a fifth of a second on Numba's objects

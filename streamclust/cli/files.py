@@ -135,7 +135,7 @@ def cluster(
 
 
 def _wanted_categories(source: str | None) -> tuple[Categories | str | None, list[Path]]:
-    """With the file that they are from. It is read before the work begins, so a mistake costs no time."""
+    """The categories to count, and their file. It is read first, so that a mistake in it costs no time."""
     from streamclust.files.category_file import read_categories
 
     return (source, []) if source in (None, AUTO) else (read_categories(Path(source)), [Path(source)])

@@ -17,7 +17,7 @@ Top = Annotated[int, Option("--top", min=1, metavar="N", help="How many to show.
 
 
 def own_zone() -> str:
-    """The default of --timezone where that is the reader's."""
+    """This machine's time zone. It is the default of --timezone where that sets how times are shown."""
     from tzlocal import get_localzone_name
 
     try:

@@ -56,7 +56,10 @@ def open_file(
 def open_files(
     paths: list[Path], settings: "Settings", *options: Any, lasting_ids: bool = False
 ) -> "MessageFile | MessageFiles":
-    """With the `options` of `open_file`. Among several files, a row's number could not serve as its id."""
+    """Open one file or several, with the `options` of `open_file`.
+
+    Row numbers repeat between files, so the rows of several files get ids from their content.
+    """
     from streamclust.files.message_file import MessageFiles
 
     paths = list(dict.fromkeys(paths))

@@ -68,7 +68,8 @@ def work_until_stopped(worker: "Worker", signals: Iterable[signal.Signals]) -> N
 
     for number in signals:
         signal.signal(number, stop)
-    # Records are made by the thousand and hold no cycles; looking for some took a tenth of the time.
+    # Records are made by the thousand and hold no cycles. At its default threshold, the garbage collector
+    # would take a tenth of the time.
     gc.freeze()
     gc.set_threshold(100_000)
     try:

@@ -54,7 +54,7 @@ def _left_out(problem: str) -> None:
 
 
 def _tell_first_read(client: "Client", entries: list["ListedSource"]) -> None:
-    """A mistyped address is best found at once."""
+    """Wait a few seconds for the first read and report it, so that a mistyped address shows at once."""
     from rich.console import Console
 
     from streamclust.cli.tables import plain

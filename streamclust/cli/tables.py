@@ -93,7 +93,7 @@ def skipped_table(statuses: Iterable["Status"]) -> Table | None:
 
 
 def _tone(split: ToneSplit) -> Text:
-    """The rest are neutral."""
+    """A story's counts by tone. The neutral ones are left out."""
     counts = (
         (split.negative, "neg", "red"),
         (split.positive, "pos", "green"),

@@ -56,7 +56,7 @@ def up(
 
 
 def stop_signals() -> list[signal.Signals]:
-    """Closing the terminal stops it too, unless it runs under `nohup`."""
+    """The signals that stop `up`. Closing the terminal is one, unless it runs under `nohup`."""
     outlives_terminal = signal.getsignal(signal.SIGHUP) == signal.SIG_IGN
     return [signal.SIGINT, signal.SIGTERM, *([] if outlives_terminal else [signal.SIGHUP])]
 

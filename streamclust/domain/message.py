@@ -18,14 +18,14 @@ class Message(msgspec.Struct, gc=False, omit_defaults=True):
     """One post.
 
     Attributes:
-        id: With the text, it tells a repeat from a new message. `7` and `"7"` are the same id.
+        id: Together with the text, it tells a duplicate from a new message. `7` and `"7"` are the same id.
         ts: When it was posted, in Unix seconds.
         geo: A place name, or "latitude,longitude".
         label: The true story, where one is known. Only evaluation reads it.
         reach: How many people may have seen it.
         extra: The other columns of its row or record, by their own names.
         edited: It is a later version of the post with this id and source.
-        deleted: It is no post, but word that the post with this id is gone. The text may be empty.
+        deleted: It is not a post, but a notice that the post with this id is gone. The text may be empty.
         near: For an undated row of a file, the time of its neighbours, which gives it a place in the stream.
     """
 
@@ -46,12 +46,15 @@ class Message(msgspec.Struct, gc=False, omit_defaults=True):
 
     @property
     def is_deletion(self) -> bool:
-        """One that is marked as edited too is only word that its post has left a query: see `withdrawals`."""
+        """Whether its post was deleted. With `edited` too, it only left a query: see `withdrawals`."""
         return self.deleted and not self.edited
 
 
 def content_id(message: Message) -> str:
-    """For a message without an id: a hash of its text, author, source and time. It is stored, so it stays."""
+    """An id for a message that has none: a hash of its text, author, source and time.
+
+    These ids are stored, so the hash must never change.
+    """
     ts = None if message.ts is None else float(message.ts)
     content = msgspec.msgpack.encode((message.text, message.author, message.source, ts))
     return blake2b(content, digest_size=10).hexdigest()
@@ -65,14 +68,15 @@ def text_sums(texts: Iterable[str]) -> list[int]:
 
 
 def version(message: Message) -> str:
-    """What a message and its repeats share."""
+    """A key that a message and its duplicates share: its text's checksum and its id."""
     return f"{text_sums([message.text])[0]} {message.id}"
 
 
 def withdrawals(messages: Sequence[Message]) -> dict[int, Message]:
-    """What a query that does not match must hear all the same, by position.
+    """The messages that a subscription must get even if they do not match its query, by position.
 
-    That is each deletion, and each edit as word that the post no longer matches: both edited and deleted.
+    Those are the deletions and the edits, since it may hold their posts. An edit that does not match is
+    marked as both edited and deleted, which means that its post no longer matches.
     """
     return {
         at: msgspec.structs.replace(one, edited=not one.deleted, deleted=True)

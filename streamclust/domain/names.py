@@ -30,7 +30,7 @@ def check_name(name: str) -> None:
 
 
 def file_name(name: str) -> str:
-    """Without the signs that make a path, or that Windows refuses.
+    """A subscription's name as a file name, without the signs that make a path or that Windows refuses.
 
     >>> file_name('24/7 "News"')
     '24_7 _News_'

@@ -7,7 +7,7 @@ MOST_QUOTED = 4000  # characters
 _MARK = "↳"
 _QUOTE = re.compile(rf"(?:\A|\n\n){_MARK}[^\n]{{0,300}}\n“")
 _LINK = re.compile(r"https?://\S+")
-_ENOUGH = 10  # letters that can say what a quoted post is about
+_ENOUGH = 10  # a quote with fewer letters cannot say what it is about
 
 
 def cut_short(text: str, length: int) -> str:
@@ -28,20 +28,20 @@ def with_quote(comment: str, author: str | None, quoted: str) -> str:
 
 
 def split_quote(text: str) -> tuple[str, str]:
-    """The author's own words, and those quoted, which for most posts are ""."""
+    """The author's own words, and the quoted text, which is "" for a post that quotes nothing."""
     if text.endswith("”") and (found := _QUOTE.search(text)):
         return text[: found.start()], text[found.end() : -1]
     return text, ""
 
 
 def own_words(text: str) -> str:
-    """What decides a post's tone: its author's comment, or what it quotes if that is no more than a link."""
+    """The text that decides a post's tone: the comment, or the quote if the comment is only a link."""
     comment, quoted = split_quote(text)
     return comment if not quoted or _LINK.sub("", comment).strip() else quoted
 
 
 def subject(text: str) -> str:
-    """What decides a post's story: what it quotes, unless that is little more than a link or a picture."""
+    """The text that decides a post's story: the quote, with the comment too if the quote says too little."""
     comment, quoted = split_quote(text)
     if not quoted:
         return text

@@ -13,7 +13,7 @@ ToneBy = Literal["model", "source", "analyst"]
 
 
 class Selection(msgspec.Struct, frozen=True):
-    """Some posts. A list, a chart, a story's panel and an export that share one describe the same posts.
+    """Which posts to look at. A list, a chart, a panel and an export with the same selection agree.
 
     Attributes:
         since: Both ends of the range are in it. A post with no time is in no range.
@@ -34,11 +34,11 @@ class Selection(msgspec.Struct, frozen=True):
 
     @property
     def counts_expired(self) -> bool:
-        """History has no texts, so it cannot say which expired posts a query or a category would take."""
+        """Whether expired posts can be counted. History has no texts to match a query or a category with."""
         return not (self.query or self.category)
 
     def for_a_list(self) -> "Selection":
-        """Unless asked, a list shows hidden stories only where a search or a category finds them."""
+        """The selection for a list of stories, which shows hidden ones only on request or in a search."""
         is_open = self.hidden is None and not (self.query or self.category) and self.story is None
         return msgspec.structs.replace(self, hidden=False) if is_open else self
 
@@ -74,7 +74,8 @@ class Story(msgspec.Struct, kw_only=True):
     Attributes:
         languages: ISO 639-1 codes, the headline's first. Empty if none is sure, or if it has ended.
         headlines: One in each of those languages, quoted from a post in it.
-        first_message: The earliest that belongs, and `first_seen` its time. A few strays may be older.
+        first_message: The earliest message that is really about the story. `first_seen` is its time. A few
+            unrelated messages may be older.
         size: Messages, copies included. `expired` of them are only counted, and no longer kept.
         texts: Distinct texts; a text and its reposts count as one.
         authors: Distinct authors, 0 where the source names none.
@@ -205,11 +206,11 @@ class Event(msgspec.Struct, kw_only=True, omit_defaults=True):
 
 
 class Copies(msgspec.Struct):
-    """One of some messages that share a text, and how many they are.
+    """One message that stands for all with the same text, and how many those are.
 
     Attributes:
         number: Names that message within its subscription, for as long as it is kept.
-        tone: The one that counts for it, and `tone_by` whose that is.
+        tone: The tone that counts for it. `tone_by` says who gave that tone.
         matches: The words of its text that a search asked for.
     """
 
@@ -222,7 +223,7 @@ class Copies(msgspec.Struct):
 
 
 class Erased(msgspec.Struct):
-    """How many an erasure removed from each subscription, the dead letters and the stream of `up`."""
+    """How many posts an erasure removed from each subscription, the dead letters and the stream of `up`."""
 
     removed: dict[str, int]
     dead_letters: int
@@ -230,7 +231,7 @@ class Erased(msgspec.Struct):
 
 
 class ErasurePreview(msgspec.Struct):
-    """How many an erasure would remove from each subscription and the stream of `up`, and the newest."""
+    """How many posts an erasure would remove from each subscription and the stream, with the newest ones."""
 
     removed: dict[str, int]
     stream: int

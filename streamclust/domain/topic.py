@@ -41,9 +41,9 @@ class RecordBatch(NamedTuple):
 
 
 class Share(NamedTuple):
-    """The partitions that the group gave to this worker, out of `total`.
+    """The partitions that the consumer group gave to this worker, out of `total`.
 
-    A topic that is made again has a new id. Unless `settled`, the group is dealing the partitions out anew.
+    A topic that is made again has a new `topic_id`. `settled` is false while the group is rebalancing.
     """
 
     topic_id: str = ""
@@ -71,7 +71,7 @@ class Topic(Protocol):
 
 
 class TopicWriter(Protocol):
-    """Any thread may write. It connects at the first write, and again after a failure."""
+    """Writes messages to the topic, from any thread. It connects at the first write, and after a failure."""
 
     place: str  # for people to read, such as "the topic messages"
 

@@ -41,14 +41,12 @@ def client_options(settings: Settings) -> dict[str, Any]:
         "sasl_oauth_token_provider": _tokens(settings) if settings.kafka_token_url else None,
         "bootstrap_timeout_ms": 5000,
         "reconnect_backoff_max_ms": 2000,
-        "metadata_max_age_ms": 2000,  # until then, a broker that has come back is unknown
+        "metadata_max_age_ms": 2000,  # a broker that has come back is unknown until this refresh
     }
 
 
 def _tokens(settings: Settings) -> Any:
-    from streamclust.kafka.oauth import (
-        TokenProvider,  # with an HTTP client, which `feed` can mostly do without
-    )
+    from streamclust.kafka.oauth import TokenProvider  # its HTTP client is slow to import
 
     return _token_providers.setdefault(repr(settings), TokenProvider(settings))
 
@@ -115,7 +113,9 @@ def translated() -> Iterator[None]:
 
 
 class Refusal:
-    """A failure, kept in mind until the next attempt is due, so that idling does not pass for recovery."""
+    """A failure that is remembered for a while, so that the pause before a retry does not look like
+    recovery.
+    """
 
     def __init__(self, reason: str = "") -> None:
         self._reason, self._until = reason, time.monotonic() + _REMEMBERED

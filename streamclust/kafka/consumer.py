@@ -40,7 +40,7 @@ def new_consumer(settings: Settings, **options: Any) -> KafkaConsumer:
 
 
 class _Membership(ConsumerRebalanceListener):
-    """A member of the group that reads nothing."""
+    """A member of the consumer group. It only learns which partitions are ours, and reads no records."""
 
     def __init__(self, settings: Settings, topic: str, group: str) -> None:
         session_ms = int(seconds(settings.failover) * 1000)
@@ -71,7 +71,7 @@ class _Membership(ConsumerRebalanceListener):
         self.held, self.settled = frozenset(), False
 
     def keep_up(self, closing: threading.Event) -> None:
-        """The client forgets a join that ends between two polls, so leave no gaps while one is under way."""
+        """Poll until a rebalance is over. The client discards a join that ends between two polls."""
         for _ in range(12):
             self.consumer.poll(400)
             if self.settled or closing.is_set():
@@ -93,12 +93,14 @@ class KafkaTopic:
         self._refusals: dict[Lane, client.Refusal] = {}
         self._read_id = self._id = ""
         self._total = 0
-        self._answered: dict[int, float] = {}  # when each partition's leader last did
+        self._answered: dict[int, float] = {}  # when each partition's leader last answered
         self._away: frozenset[int] = frozenset()  # those with no leader, or a silent one
         self._listed: dict[int, int] = {}  # each partition's end, as its leader last gave it
         self._passed: dict[int, int] = {}  # how far it has been read, which may be newer
         self._heard = time.monotonic()
-        self._asked = -math.inf  # a start that fails must not take partitions from a worker that works
+        # It joins the group only once the worker asks for its share, so a worker that fails to start takes no
+        # partitions from a healthy one.
+        self._asked = -math.inf
         self._failure: Exception | None = None
         self._reconnected = threading.Event()
         self._closing = threading.Event()
@@ -133,7 +135,10 @@ class KafkaTopic:
         return Share(topic_id, total, membership.held.intersection(range(total)), settled)
 
     def trouble(self) -> str | None:
-        """A partition without a leader is none, as long as another can be read."""
+        """Why the topic cannot be read, or None.
+
+        A leaderless partition is no trouble if another can be read.
+        """
         failure = self._failure
         if isinstance(failure, TopicUnavailable):
             return f"Kafka does not answer: {failure}"
@@ -146,7 +151,7 @@ class KafkaTopic:
         return next(filter(None, [one.reason() for one in list(self._refusals.values())]), None)
 
     def ends(self) -> Mapping[int, int]:
-        """Of the partitions that have a leader, so that nobody waits for records that cannot come.
+        """The ends of only the partitions that have a leader, so that nobody waits for the others.
 
         Never the high watermark of a fetch: that counts open transactions, which cannot be read.
         """
@@ -187,7 +192,11 @@ class KafkaTopic:
         return batches
 
     def _search_tail(self, partition: int, start: int, since: float) -> int:
-        """For a broker that, like Tansu, finds only whole batches, and ends at the start of its last one."""
+        """Find the first offset at or after `since` by reading from `start`.
+
+        Some brokers, such as Tansu, look times up only by whole batches, and so miss one inside the last
+        batch.
+        """
         while start < self.ends().get(partition, start + 1):
             if not (batches := self.read("backfill", {partition: start}, TIMEOUT_MS / 1000)):
                 break
@@ -213,11 +222,12 @@ class KafkaTopic:
             self._readers.popitem()[1].consumer.close(timeout_ms=1000)
 
     def _look(self) -> None:
+        """Refresh the topic's id, its partitions and their ends."""
         topic_id, leaders = client.describe(self._admin, self.name)
         ends = dict(self._listed) if topic_id == self._id else {}
         for leader in set(leaders.values()) - {-1}:
             latest = {TopicPartition(self.name, one): -1 for one in leaders if leaders[one] == leader}
-            # One that has just died stays the leader until its session ends.
+            # A broker that has just died is still named as the leader until its session ends.
             with suppress(errors.RetriableError, errors.UnknownBrokerIdError):
                 for place, end in self._admin.list_partition_offsets(latest, "read_committed", 1000).items():
                     ends[place.partition], self._answered[place.partition] = end.offset, time.monotonic()

@@ -54,7 +54,10 @@ def _read(
     most_bytes: int,
     deadline: float,
 ) -> list[Record] | None:
-    """Up to the ends, since a post's deletion may be the very last record. None if it is too large."""
+    """Read right up to the ends, since the last record may delete a post.
+
+    None if that is over `most_bytes`.
+    """
     records: list[Record] = []
     while offsets:
         if time.monotonic() > deadline:

@@ -29,7 +29,9 @@ class NoToken(errors.KafkaConnectionError):
 
 
 class TokenProvider(AbstractTokenProvider):
-    """A token serves for half its life, so a connection that logs in again before its end gets a new one."""
+    """Renews a token at half its life, so that a connection that logs in again never gets one about to
+    end.
+    """
 
     def __init__(self, settings: Settings) -> None:
         self._settings = settings

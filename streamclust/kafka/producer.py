@@ -18,7 +18,7 @@ _DELIVERY = 40.0  # seconds that a record may take to be stored
 
 
 class Producer:
-    """Writes to one topic, which it makes if need be. What `flush` has returned from is safely stored.
+    """Writes to one topic, and creates it if need be. Once `flush` returns, the records are safely stored.
 
     Attributes:
         max_bytes: The size of record to stay within. It falls when the topic refuses one as too large.
@@ -57,7 +57,7 @@ class Producer:
             raise self._failed(error) from error
 
     def send(self, value: bytes, partition: int = 0, key: bytes | None = None) -> None:
-        """Queue a record. One partition is the default because only that keeps a file in order."""
+        """Queue a record. By default all go to one partition, because only that keeps them in order."""
         if len(value) > MAX_RECORD_BYTES:
             raise UserError(f"a record of {len(value):,} bytes is over the limit of {MAX_RECORD_BYTES:,}")
         try:
@@ -73,7 +73,8 @@ class Producer:
             raise TopicUnavailable(reason)
         deadline = time.monotonic() + _DELIVERY
         for future, _ in self._sent:
-            # The client's flush has no end if no broker ever answers, and fails if a batch is split.
+            # The client's own flush waits for ever if no broker answers, and raises if a batch is split. So
+            # it is called in short steps.
             while not future.is_done and time.monotonic() < deadline:
                 with suppress(errors.KafkaError):
                     self._open().flush(0.5)
@@ -96,7 +97,7 @@ class Producer:
         return self._client
 
     def _failed(self, error: Exception) -> TopicUnavailable:
-        """One refusal leaves an idempotent client dead, so the next record gets a new one."""
+        """Close the client, which is unusable after a refusal, and return the error to raise."""
         if isinstance(error, errors.MessageSizeTooLargeError):
             # Small records fail along with the large one.
             largest = max((size for future, size in self._sent if future.failed()), default=self.max_bytes)

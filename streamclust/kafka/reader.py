@@ -13,11 +13,15 @@ TIMEOUT_MS = 5000
 
 
 class PartitionReader:
-    """A partition that a call leaves out is paused, so what was fetched ahead of it is kept for later."""
+    """Reads from given offsets.
+
+    A partition that a call leaves out is paused, and keeps its prefetched records.
+    """
 
     def __init__(self, consumer: KafkaConsumer, topic: str) -> None:
         self.consumer, self._topic = consumer, topic
-        # Offsets that the log no longer has, each with where it parts from the one we read, if that is known.
+        # By partition: an offset that the log no longer has and, if the log was truncated, the point where
+        # that happened.
         self._gaps: dict[TopicPartition, tuple[int, Any]] = {}
 
     def read(self, offsets: Mapping[int, int], wait: float) -> list[RecordBatch]:
@@ -27,7 +31,7 @@ class PartitionReader:
                 return self._fetch(starts, wait)
             except errors.OffsetOutOfRangeError as error:
                 lost = dict.fromkeys(error.args[0])
-            except errors.LogTruncationError as error:  # told once, and of paused partitions too
+            except errors.LogTruncationError as error:  # raised only once, and for paused partitions too
                 lost = error.divergent_offsets
             for place, fork in lost.items():
                 if not fork or fork.offset < self._position(place):  # else it has been moved back since
@@ -36,7 +40,10 @@ class PartitionReader:
         return gaps
 
     def move_to(self, consumer: KafkaConsumer) -> None:
-        """Each position goes along with its leader's epoch, which is what shows a log to have been cut."""
+        """Go on with a new consumer.
+
+        Each position keeps its leader epoch, which is how truncation is detected.
+        """
         former, self.consumer = self.consumer, consumer
         if states := former._subscription.assignment:
             consumer.assign(list(states))
@@ -65,7 +72,10 @@ class PartitionReader:
         ]
 
     def _gaps_at(self, starts: Mapping[TopicPartition, int]) -> list[RecordBatch]:
-        """Go on from where a truncated log parts from the one we read, else from the earliest record."""
+        """A `lost` batch for each start that the log no longer has.
+
+        Reading goes on from where the log was truncated, or else from its earliest record.
+        """
         met = {place: fork for place, (at, fork) in self._gaps.items() if starts.get(place) == at}
         earliest = self.consumer.beginning_offsets(list(met), TIMEOUT_MS) if met else {}
         self._gaps = {place: gap for place, gap in self._gaps.items() if place not in starts}
@@ -83,9 +93,10 @@ class PartitionReader:
 
 
 def _take_turns(fetcher: Fetcher) -> None:
-    """Set the fetch in hand aside, behind those that were paused halfway.
+    """Put the current fetch at the back of the queue, so that every partition gets its turn.
 
-    The client goes back to those only if a poll ends just where a fetch does, which a backlog makes rare.
+    The client returns to a half-read fetch only when a poll ends exactly at the end of another. Under a
+    backlog that is rare.
     """
     if current := fetcher._next_partition_records:
         fetcher._paused_partition_records[current.topic_partition] = current

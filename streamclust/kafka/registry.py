@@ -1,4 +1,7 @@
-"""Values in a Schema Registry's framing, made plain JSON: a zero byte, the schema's id in four, the data."""
+"""Turning Schema Registry records into plain JSON.
+
+Each is a zero byte, a four-byte schema id and the data.
+"""
 
 import io
 import logging
@@ -22,7 +25,7 @@ _FRAME_BYTES = 5
 _TIMEOUT = 5.0
 _NOT_FOUND = (40401, 40402, 40403)  # the registry's codes for a subject, a version and a schema
 _ASK_AGAIN = 10.0  # seconds for which a schema that cannot be used is not asked for
-_MOST_SCHEMAS = 10_000  # any four bytes pass for an id
+_MOST_SCHEMAS = 10_000  # unusable ids that are remembered, since any four bytes look like an id
 
 Answer = TypeVar("Answer")
 Decode = Callable[[bytes], bytes]
@@ -63,7 +66,7 @@ class Registry:
         self._http.close()
 
     def unframe(self, record: Record) -> Record:
-        """A value that cannot be decoded stays as it is, to be rejected with its own bytes.
+        """The record with a JSON value. One that cannot be decoded is left as it is, and is rejected later.
 
         Raises:
             TopicUnavailable: The registry cannot say what the schema is, so the record has to wait.
@@ -99,7 +102,7 @@ class Registry:
         return partial(_avro_to_json, self._parse(found, {}, set()))
 
     def _parse(self, found: _Schema, named: dict[str, Any], seen: set[_Reference]) -> Any:
-        """After the schemas that it refers to, which leave their types in `named`."""
+        """Parse a schema. Those that it refers to are parsed first, and put their types in `named`."""
         for one in found.references or ():
             if one not in seen:
                 seen.add(one)

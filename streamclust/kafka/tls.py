@@ -1,4 +1,4 @@
-"""Whom the clients trust, and the certificate that they show."""
+"""TLS for brokers, registries and token services: the authorities to trust, and the certificate to show."""
 
 import ssl
 
@@ -21,8 +21,9 @@ def _with_own_files(context: ssl.SSLContext, settings: Settings) -> ssl.SSLConte
     try:
         if settings.kafka_ca:
             context.load_verify_locations(settings.kafka_ca)
-            # As Kafka's own clients do, take an intermediate as the anchor, and an authority without the
-            # key usage that Python demands from 3.13 on. `openssl req -x509` makes such a one.
+            # Be as lenient as Kafka's own clients. Accept an intermediate certificate as the anchor, and an
+            # authority that lacks the key usage that Python 3.13 demands, as those from `openssl req -x509`
+            # do.
             context.verify_flags &= ~ssl.VERIFY_X509_STRICT
             context.verify_flags |= ssl.VERIFY_X509_PARTIAL_CHAIN
         if settings.kafka_cert:

@@ -1,4 +1,4 @@
-"""What people type for a source, as an address, and which parts of it are secret."""
+"""Turning what people type into the address of a source, and hiding its secrets."""
 
 import re
 from collections.abc import Callable
@@ -22,7 +22,8 @@ _SECRET_NAME = re.compile(
     r"token|key(?!word)|secret|pass|pwd|auth(?!or(?!iz))|sig|session|jwt", re.IGNORECASE
 )
 _RANDOM = re.compile(r"(?=.*\d)(?=.*[a-zA-Z])[a-zA-Z0-9]{20,}")
-_SHORTEST_SECRET = 6  # that is looked for in other text; a shorter one would be found all over it
+# A shorter secret is not masked in other text, where it would match all over.
+_SHORTEST_SECRET = 6
 
 
 def _refuse(problem: str) -> None:
@@ -40,7 +41,7 @@ def setting_addresses(settings: Settings) -> list[Address]:
 
 
 def local_addresses(typed: str, on_odd: Callable[[str], object] = _refuse) -> list[Address]:
-    """For someone on this machine, who may also name a folder, or an OPML file that stands for its feeds."""
+    """The addresses for what a local user typed, which may also be a folder or an OPML file of feeds."""
     text = _trimmed(typed)
     if text.startswith("file://"):
         text = unquote(urlsplit(text).path)
@@ -60,7 +61,7 @@ def local_addresses(typed: str, on_odd: Callable[[str], object] = _refuse) -> li
 
 
 def web_address(typed: str) -> Address:
-    """It never looks at the disk, and its errors do not quote what may be a secret."""
+    """The address for a typed URL. It never looks at the disk, and its errors never quote a secret."""
     text = re.sub(r"(?i)^feed:(//)?", "", _trimmed(typed))
     if re.fullmatch(r"@\w+", text):
         text = f"t.me/{text}"
@@ -91,7 +92,7 @@ def web_address(typed: str) -> Address:
 
 
 def opml_addresses(data: bytes, on_odd: Callable[[str], object] = _refuse) -> list[Address]:
-    """`on_odd` is told of the feeds that are left out, such as a reader's saved searches."""
+    """The feeds of an OPML list. `on_odd` is told of entries with no web address, such as saved searches."""
     if len(data) > MAX_OPML:
         raise UserError(f"a list of feeds may have {MAX_OPML >> 20} MB at most")
     if not (links := opml_links(data)):
@@ -111,7 +112,7 @@ def opml_addresses(data: bytes, on_odd: Callable[[str], object] = _refuse) -> li
 
 
 def without_secrets(text: str, address: str) -> str:
-    """For what a server or a library says, which may repeat parts of the address."""
+    """Mask the address's secrets in a text, since servers and libraries may repeat them in errors."""
     url = urlsplit(address)
     values = [pair.partition("=")[2] for pair in url.query.split("&") if _is_secret(pair)]
     values.append(url.password or url.username or "")

@@ -17,9 +17,10 @@ from streamclust.live.network import Refused
 from streamclust.live.source import Batch, Batches, Source
 
 V1, V2 = "/subscribe", "/xrpc/network.bsky.jetstream.subscribeEvents"
-REPLAYED = 36 * HOUR  # by Bluesky's own servers
+REPLAYED = 36 * HOUR  # how far back Bluesky's own servers replay
 
-_OLDEST = 10**15  # the lowest cursor that is a time, which the server moves up to the oldest that it has
+# The lowest cursor that the server reads as a time. Given this, it replays from its oldest event.
+_OLDEST = 10**15
 _GAP = "the break was longer than the server replays, so some posts are missing"
 
 
@@ -32,7 +33,7 @@ class Bluesky(Source):
         return url.scheme in ("ws", "wss")
 
     async def read(self) -> Batches:
-        """It ends only to connect again in another way."""
+        """Follow the stream. It returns only to connect again with another cursor or another version."""
         self.pause, url = 0, self._url()
         try:
             async with aclosing(self._follow(url)) as batches:
@@ -64,7 +65,7 @@ class Bluesky(Source):
     async def _follow(self, url: httpx.URL) -> Batches:
         decoder, taken, began = Decoder(), self.place.get("cursor"), time.time()
         async with self.network.stream(url) as stream:
-            # v1 passes over such a gap in silence.
+            # Jetstream v1 does not report that a cursor is too old, so the gap is worked out from the time.
             has_gap = not url.path.endswith(V2) and began - self.place.get("heard", began) > REPLAYED
             if "cursor" not in url.params:  # in case it breaks before the first event
                 self.place["cursor"] = int(began * 1e6)

@@ -1,4 +1,4 @@
-"""Keeps a reading going for each source, for as long as this collector holds the lease."""
+"""Runs a task for each source, for as long as this collector holds the lease."""
 
 import asyncio
 import logging
@@ -18,7 +18,9 @@ from streamclust.store.sources import Lease, ListedSource, NotOurs
 log = logging.getLogger(__name__)
 
 LOOK_EVERY = 0.5  # seconds
-_THREADS = 64  # they wait for Redis, disks and name servers, and a few slow ones must not use them up
+# These threads only wait for Redis, disks and name servers. There are many, so that a few slow calls cannot
+# use them up.
+_THREADS = 64
 
 
 class Collector:
@@ -55,7 +57,10 @@ class Collector:
                 await self._read_only(set())
 
     def _look(self) -> tuple[set[ListedSource], bool]:
-        """The sources to read, and whether no other collector can have moved their places meanwhile."""
+        """The sources to read, and whether the lease was held all along.
+
+        If it was not, another collector may have moved their places, so every source starts afresh.
+        """
         client = self._shared.client
         try:
             if (held := self._shared.lease.hold()) == "refused":
@@ -79,6 +84,7 @@ class Collector:
         self._state = state
 
     async def _read_only(self, entries: set[ListedSource]) -> None:
+        """Run just these sources: stop the others, and start any that is not running."""
         over = [entry for entry, task in self._runners.items() if task.done() or entry not in entries]
         tasks = [self._runners.pop(entry) for entry in over]
         for task in tasks:

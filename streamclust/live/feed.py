@@ -14,7 +14,8 @@ from streamclust.live.network import Refused, Reply
 from streamclust.live.source import Batch, Batches, Source, parsed
 
 LINKS_TRIED = 3
-HURRY = 5  # times as often is a feed asked that may overflow between two polls
+# A feed that may overflow between two polls is asked this many times as often.
+HURRY = 5
 LONGEST_CACHED = 1800  # seconds for which a server's max-age is honoured
 
 _REMEMBERED = 300  # entries, or twice as many as the feed shows
@@ -42,6 +43,7 @@ class Feed(Source):
         yield batch
 
     async def _find(self) -> Batch:
+        """Read the address as a feed, or else try the feeds that its page links to."""
         page = await self._get(self.address)
         try:
             return await self._take(self.address, page)

@@ -45,14 +45,15 @@ Stamp = list[int]  # a file's size, and when it last changed in any way
 
 
 class Folder(Source):
-    """`seen` has each file by its name: its stamp, and the digest of its bytes if they could be read."""
+    """`seen` maps each file's name to its stamp, and to the digest of its bytes if they could be read."""
 
     kind = "folder"
     retries = (1, 30)
 
     def __init__(self, address: str, network: Network, memory: Memory, settings: Settings) -> None:
         super().__init__(address, network, memory, settings)
-        self._waiting: dict[str, tuple[Stamp, float]] = {}  # not taken yet, and since when they are still
+        # The files not taken yet, each with the time since which it has not changed.
+        self._waiting: dict[str, tuple[Stamp, float]] = {}
         self._digests = {digest for _, digest in self.seen.values()}
         self._reported = -float("inf")
 
@@ -65,7 +66,8 @@ class Folder(Source):
             batches = self._take(name, stamp)
             while batch := await asyncio.to_thread(next, batches, None):
                 yield batch
-        if time.monotonic() - self._reported > 60:  # that the folder can be read; each batch costs a write
+        # An empty batch reports that the folder can be read. Each costs a write, so they are rare.
+        if time.monotonic() - self._reported > 60:
             self._reported = time.monotonic()
             yield Batch()
 
@@ -88,7 +90,7 @@ class Folder(Source):
     def _take(self, name: str, stamp: Stamp) -> Iterator[Batch]:
         path, digest, warning = Path(self.address, name), None, None
         try:
-            if path.is_symlink():  # whoever may drop a file could have any other read
+            if path.is_symlink():  # or whoever can drop a file here could have any other file read
                 raise UserError(f"{path} is a link, and links are not followed")
             if _is_open_for_writing(path) or _stamp(path.stat()) != stamp:
                 return
@@ -126,7 +128,10 @@ class Folder(Source):
 
 
 def _files(folder: str) -> dict[str, Stamp]:
-    """Those in its subfolders too, by their paths from it. A subfolder that cannot be read counts as one."""
+    """The files of a folder and its subfolders, by relative path.
+
+    A subfolder that cannot be read is listed like a file, so that its error is reported.
+    """
     found: dict[str, Stamp] = {}
     folders = [""]
     for inner in folders:
@@ -159,7 +164,10 @@ def _stamp(facts: os.stat_result) -> Stamp:
 
 
 def _is_open_for_writing(path: Path) -> bool:
-    """Linux refuses a lease on such a file. It tells only the file's owner, and only of this machine."""
+    """Linux refuses a read lease on such a file.
+
+    That works only for the file's owner, and for local writers.
+    """
     if sys.platform != "linux":
         return False
     with path.open("rb") as file:

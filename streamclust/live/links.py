@@ -16,7 +16,7 @@ _BARE_AMPERSAND = re.compile(r"&(?!#?\w{1,8};)")
 
 
 def page_links(data: bytes, url: str) -> list[str]:
-    """Those that it declares, or else its links that look like a feed's."""
+    """The feeds that a page declares, or else its links that look like feeds."""
     tags = _Tags(data[:_PAGE_START]).found
     base = next((tag["href"] for name, tag in tags if name == "base" and "href" in tag), "")
     hrefs = [tag["href"] for name, tag in tags if name == "link" and "href" in tag and _declares_feed(tag)]

@@ -19,7 +19,7 @@ from streamclust.live.network import Network, Refused
 from streamclust.live.source import Batch, Batches, OtherKind, Source
 
 LONGEST_PAUSE = 60  # seconds
-RECHECKED = 80  # of the latest statuses are read again at each poll, for their edits and deletes
+RECHECKED = 80  # the latest statuses, which each poll reads again to find edits and deletes
 REMEMBERED = 20_000  # statuses, since a delete names only a number
 
 _PAGE = 40  # statuses, which is the most that Mastodon gives
@@ -82,7 +82,10 @@ class Mastodon(Source):
         yield batch
 
     async def _first_page(self) -> list[Any]:
-        """A blog may have /tags/NAME too. Mastodon gives its errors as JSON."""
+        """The newest statuses.
+
+        Raises `OtherKind` if this is no Mastodon server, as a blog's /tags/NAME is not.
+        """
         try:
             return await self._timeline({})
         except Refused as refusal:
@@ -100,7 +103,7 @@ class Mastodon(Source):
         return sorted(statuses, key=lambda status: _order(_number(status)))
 
     async def _look_up(self, number: str, batch: Batch) -> None:
-        """A status may leave a timeline for other reasons than its deletion."""
+        """Ask for a status that has left the timeline, since that alone does not mean that it was deleted."""
         try:
             self._add(await self._get(f"v1/statuses/{quote(number, safe='')}", {}), batch)
         except Refused as refusal:
@@ -175,7 +178,7 @@ class Mastodon(Source):
                 self.seen[number] = None
 
     def _delete(self, number: str, batch: Batch) -> None:
-        """It stays in `seen`, as False, so that a late copy of it is not taken."""
+        """Add a deletion. The status stays in `seen` as False, so that a late copy of it is not taken."""
         if known := self.seen.get(number):
             batch.messages.append(Message("", known[0], source=known[1], deleted=True))
             self.seen[number] = False
@@ -198,5 +201,5 @@ def _number(status: Any) -> str:
 
 
 def _order(number: str) -> tuple[int, str]:
-    """As Mastodon's manual says to sort them, since other servers' are not numbers."""
+    """The sort key of an id. Mastodon's manual prescribes it, since other servers' ids are not numbers."""
     return len(number), number

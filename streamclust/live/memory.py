@@ -6,11 +6,11 @@ from typing import Any
 
 import msgspec
 
-_PLACE = b""  # its field, beside those of the keys seen
+_PLACE = b""  # the hash field that holds `place`; the other fields are the keys of `seen`
 
 
 class Seen(MutableMapping[str, Any]):
-    """A value of JSON's kinds for each post or file, in the order in which they were last set."""
+    """A dict that is saved in Redis, with a JSON-like value for each post or file, the latest set last."""
 
     def __init__(self, stored: Mapping[bytes, bytes]) -> None:
         rows = sorted((*msgspec.msgpack.decode(row), key) for key, row in stored.items() if key != _PLACE)
@@ -47,7 +47,8 @@ class Seen(MutableMapping[str, Any]):
 
 
 class Memory:
-    """
+    """What a source remembers between reads and restarts.
+
     Attributes:
         place: Where to go on from: a few values, such as a cursor.
         seen: What has been taken.

@@ -1,4 +1,4 @@
-"""The sources' part of /metrics. It comes from Redis, so it also tells when no collector runs."""
+"""The sources' part of /metrics. It is read from Redis, so it works even when no collector runs."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass

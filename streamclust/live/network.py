@@ -1,4 +1,7 @@
-"""A source's only way out: requests and WebSockets within limits of size and time, and behind the guard."""
+"""HTTP requests and WebSockets for sources, with limits on size and time.
+
+A source that was added through the API is not trusted, and can reach only public addresses.
+"""
 
 import asyncio
 import time
@@ -26,7 +29,8 @@ MAX_REDIRECTS = 5
 CONNECT_WITHIN = 10
 ANSWER_WITHIN = 60  # from the request to the last byte, with redirects
 SPACING = 0.1  # between the starts of two requests to one host
-GATHER_FOR = 0.25  # a stream's frames, since each write to the topic waits for a disk
+# A stream's frames are gathered for this long, since each write to the topic waits for a disk.
+GATHER_FOR = 0.25
 
 _GATHER_BYTES = 2 << 20
 _AGENT = f"streamclust/{version('streamclust')}"
@@ -117,10 +121,14 @@ class Network:
 
 
 class _PublicOnly(httpx.AsyncHTTPTransport):
-    """Every request and redirect passes here. It uses no proxy, which would hide the address."""
+    """Connects only to public addresses, for redirects too.
+
+    It uses no proxy, which would hide the address.
+    """
 
     def __init__(self) -> None:
-        # A connection that is kept for an IP address could serve a name that its certificate does not.
+        # Connections are not reused. One that is kept for an IP address could serve a host that its
+        # certificate does not cover.
         super().__init__(verify=_tls(), limits=httpx.Limits(max_keepalive_connections=0))
 
     async def handle_async_request(self, request: httpx.Request) -> httpx.Response:
@@ -192,7 +200,7 @@ def _explained(host: str) -> Iterator[None]:
 
 
 def _in_bytes(headers: Mapping[str, str]) -> dict[bytes, bytes]:
-    """An ETag goes back as it came, and some are not ASCII."""
+    """Encode headers as Latin-1, because an ETag must go back byte for byte and some are not ASCII."""
     return {name.encode(): value.encode("latin-1") for name, value in headers.items()}
 
 

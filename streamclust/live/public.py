@@ -26,7 +26,7 @@ def is_public(address: str) -> bool:
 
 
 async def public_addresses(host: str) -> list[str]:
-    """Connect to these and not to the name, which could lead elsewhere when it is looked up again."""
+    """The host's addresses, if all are public. Connect to these, since a second look-up could give others."""
     try:
         found = await asyncio.get_running_loop().getaddrinfo(host, None, type=socket.SOCK_STREAM)
     except (OSError, UnicodeError):

@@ -28,11 +28,13 @@ from streamclust.store.sources import Lease, ListedSource, NotOurs, SourceReport
 
 log = logging.getLogger(__name__)
 
-KINDS: list[type[Source]] = [Telegram, Mastodon, Bluesky, Folder, Feed]  # the first that claims an address
+# An address is read by the first of these that claims it.
+KINDS: list[type[Source]] = [Telegram, Mastodon, Bluesky, Folder, Feed]
 
 # All in seconds.
-LONGEST_WAIT = DAY  # that a server may ask for
-STEADY_AFTER = 60  # a stream that broke sooner is given longer each time
+LONGEST_WAIT = DAY  # the longest pause that a server may ask for
+# A stream that breaks sooner than this waits longer before each new try.
+STEADY_AFTER = 60
 WRITE_AGAIN_AFTER = 2
 
 
@@ -57,7 +59,7 @@ class SourceRunner:
         self._breaks = 0  # failures since it last read steadily
 
     async def run(self) -> None:
-        """It ends only with `NotOurs`, or a failure of Redis."""
+        """Read for ever. It ends only by raising `NotOurs` or a failure of Redis."""
         while True:
             self._report, stored = await asyncio.to_thread(self._shared.lease.load, self._entry.id)
             self._breaks = max(self._breaks, self._report.failures)
@@ -100,7 +102,8 @@ class SourceRunner:
                 return await asyncio.get_running_loop().run_in_executor(
                     thread, self._store, source, batch, changes
                 )
-            except UserError as error:  # the posts wait here, for the source may not have them much longer
+            # Keep the posts and try again, since the source may not have them much longer.
+            except UserError as error:
                 await self._fail(error, 0)
                 await asyncio.sleep(WRITE_AGAIN_AFTER)
 

@@ -1,4 +1,4 @@
-"""What every kind of source is."""
+"""The base class of every kind of live source, and the batches that it yields."""
 
 import asyncio
 from abc import ABC, abstractmethod
@@ -15,7 +15,7 @@ from streamclust.live.memory import Memory
 from streamclust.live.network import Network
 from streamclust.store.sources import Address
 
-_PARSERS = ThreadPoolExecutor(3)  # more would only take the interpreter from the streams
+_PARSERS = ThreadPoolExecutor(3)  # more threads would only take the GIL from the streaming sources
 _Parsed = TypeVar("_Parsed")
 
 
@@ -25,7 +25,8 @@ class OtherKind(Exception):
 
 @dataclass
 class Batch:
-    """
+    """What one step of reading a source gave.
+
     Attributes:
         messages: Oldest first, each with an id that comes out the same when it is fetched again.
         skipped: How many posts gave no message.
@@ -50,8 +51,10 @@ Batches = AsyncGenerator[Batch, None]
 
 
 class Source(ABC):
-    """After each batch that `read` yields, its messages are written to the topic, and then `place` and
-    `seen` are saved. After an error or a kill, a new object goes on from what was saved.
+    """One kind of source. A subclass implements `claims` and `read`.
+
+    After each batch that `read` yields, its messages are written to the topic, and only then are `place` and
+    `seen` saved. After an error or a kill, a new object goes on from what was saved.
 
     Attributes:
         pause: Seconds from the end of one `read` to the next.
@@ -72,15 +75,19 @@ class Source(ABC):
 
     @abstractmethod
     def read(self) -> Batches:
-        """All that is new. A stream never ends. A `UserError` is shown as the source's last error."""
+        """Yield all that is new, for ever if it is a stream. A `UserError` is shown as the last error."""
 
     def unseen(self, messages: list[Message], remembered: int) -> list[Message]:
-        """For a source that shows the same posts again and again: the new ones, and the changed as edits."""
+        """Keep only the new messages and the changed ones, which are marked as edits.
+
+        It is for a source that shows the same posts at each poll. The latest `remembered` posts are
+        remembered.
+        """
         texts: dict[str | int, int] = {}
         for message, text in zip(messages, text_sums(one.text for one in messages), strict=True):
             message.id = content_id(message) if message.id is None else message.id
             if texts.setdefault(message.id, text) != text:
-                self.place["reuses_ids"] = True  # so that an id says nothing of which post is meant
+                self.place["reuses_ids"] = True  # from now on, a post is known by its id and its text
         found = []
         for message in messages:
             text, url = text_sums([message.text, message.url or ""])
@@ -95,5 +102,5 @@ class Source(ABC):
 
 
 async def parsed(parse: Callable[..., _Parsed], *arguments: object) -> _Parsed:
-    """Do slow work where it holds up no other source."""
+    """Run slow parsing in a thread, so that it holds up no other source."""
     return await asyncio.get_running_loop().run_in_executor(_PARSERS, parse, *arguments)

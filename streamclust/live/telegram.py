@@ -17,7 +17,8 @@ from streamclust.text.cleaning import html_text
 LONGEST_PAUSE = 60  # seconds
 LONGEST_GAP = 10_000  # post numbers that are fetched after a break
 
-_STRIDE = 100  # post numbers between two saves, so that a long gap is filled oldest first and only once
+# A long gap is filled this many post numbers at a time, oldest first, so a restart repeats little.
+_STRIDE = 100
 _REMEMBERED = 200
 _POST = re.compile(r'<div\s+class="([^"<>]*)"\s+data-post="(\w+)/(\d{1,15})"')
 _TIME = re.compile(r'<time\s+datetime="([^"<>]*)"')
@@ -66,7 +67,7 @@ class Telegram(Source):
         return posts
 
     def _take(self, posts: dict[int, Message | Rejected | None]) -> Batch:
-        """Those up to the last one seen count only if they have been edited."""
+        """The batch of these posts. One that was seen before is taken only if it has been edited."""
         batch, last = Batch(), self.place["last"]
         for number, post in sorted(posts.items()):
             if post and (number > last or (isinstance(post, Message) and number >= self.place["first"])):
@@ -112,7 +113,7 @@ def _post(channel: str, number: str, html: str) -> Message | Rejected:
 
 
 def _text_of(html: str, css_class: str, tag: str) -> str:
-    """Of the first element of this class, up to the first end of such a tag."""
+    """The text of the first element with this CSS class, up to the next closing `tag`."""
     found = re.search(rf'class="(?:[^"<>]* )?{css_class}[ "][^<>]{{0,500}}>', html)
     inner = html[found.end() :].partition(f"</{tag}>")[0] if found else ""
     return html_text(" ".join(inner.split()))

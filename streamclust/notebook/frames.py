@@ -47,7 +47,10 @@ def category_frame(found: Breakdown, library: str) -> Any:
 
 
 def with_columns(frame: Any, columns: Mapping[str, Sequence[int | str | None]]) -> Any:
-    """A copy with these too. They replace an earlier run's, and get an underscore beside the user's own."""
+    """A copy of the frame with these columns added.
+
+    They replace the columns of an earlier run. A name that the user's own column has gets an underscore.
+    """
     # An earlier run may have had no categories, so such a column may be the user's.
     taken = {CATEGORY_COLUMN} & {*frame.columns} if EXPORT_MARK in frame.columns else frame.columns
     added = []

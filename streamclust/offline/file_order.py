@@ -25,7 +25,10 @@ class FileOrder:
         )
 
     def note(self, batch: list[Message]) -> None:
-        """The batch that was read last. Where there are several files, an id alone does not say which row."""
+        """Note the ids of the batch that was just read.
+
+        With several files, note each one's file and row too.
+        """
         file = self._opened.current if isinstance(self._opened, MessageFiles) else None
         name, numbers = (encodable(file.name), file.row_numbers()) if file else (None, repeat(None))
         rows = [
@@ -38,7 +41,10 @@ class FileOrder:
     def joined(
         self, taken: Iterable[MessageRow]
     ) -> Iterator[tuple[str, dict[str, Any], int | None, int | None, Tone | None, str | None]]:
-        """Each one noted: its version and place, then its columns of `taken`. A repeat gets its first's."""
+        """Yield each noted message's version, place, story, macro-cluster, tone and category, in file order.
+
+        A duplicate gets the values of the message that it repeats.
+        """
         rows = ((version(row.message), row.story, row.macro, row.tone, row.category) for row in taken)
         self._database.executemany("INSERT OR IGNORE INTO taken VALUES (?, ?, ?, ?, ?)", rows)
         query = (

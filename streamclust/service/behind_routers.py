@@ -29,7 +29,7 @@ _CLOCK_SKEW = 600.0  # seconds that a router's clock may be behind the one that 
 
 
 class ParcelledSubscription(ClusteredSubscription):
-    """It opens parcels, and merges the input partitions by time as a lane does."""
+    """A subscription whose messages come in parcels. It merges the input partitions by time itself."""
 
     def __init__(
         self,
@@ -41,10 +41,10 @@ class ParcelledSubscription(ClusteredSubscription):
     ) -> None:
         super().__init__(subscription, claimed, cursors, str(settings.routed_topic), catching_up)
         self._input_topic = settings.topic
-        self._input = cursors.get(settings.topic)  # past all that was opened
+        self._input = cursors.get(settings.topic)  # its offsets in the input topic, after all opened parcels
         self._merge, self._partitions = TimeMerge(), 1
         self._unrouted: dict[int, int] = {}  # the routers' lag in each input partition
-        self._is_behind: dict[int, bool] = {}  # so far that the other partitions must wait for it
+        self._is_behind: dict[int, bool] = {}  # whether a partition lags so far that the others must wait
         self._opened: deque[tuple[int, int, int]] = deque()  # each held parcel's offset, partition and end
 
     @property
@@ -70,7 +70,7 @@ class ParcelledSubscription(ClusteredSubscription):
         return Inbox(arrivals, self._catching_up)
 
     def _hold_cursors_back(self) -> None:
-        """Short of what the merge still holds, so that the next owner reads those parcels again."""
+        """Keep the offsets before what the merge still holds, so that a next owner reads it again."""
         if self._opened:
             routed = self._cursors[self._topic]
             routed.offsets = dict.fromkeys(routed.offsets, self._opened[0][0])
@@ -85,7 +85,7 @@ class ParcelledSubscription(ClusteredSubscription):
         return bool((held := self._merge.held(partition)) and held[0].offset < end)
 
     def _open(self, parcel: Parcel, offset: int, read: float) -> None:
-        """Keep the posts that come next, if any; the input offset moves past them."""
+        """Take the parcel's posts that follow the input offset. If a parcel is missing, ask for it again."""
         cursor = self._input = self._input or Cursor(parcel.topic_id, {})
         if parcel.start is None and cursor.topic_id != parcel.topic_id:
             cursor = self._input = Cursor(parcel.topic_id, {}, cursor.resend)

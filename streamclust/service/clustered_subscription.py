@@ -1,4 +1,4 @@
-"""A subscription that a worker clusters: what it has been given, and its turn to take that in."""
+"""A subscription that a worker clusters: it feeds its arrivals to the engine, and prepares its commits."""
 
 import time
 from collections.abc import Mapping, Sequence
@@ -21,7 +21,8 @@ from streamclust.store.erasures import ErasureList
 from streamclust.store.reader import HEARTBEAT, WorkerReport
 from streamclust.store.subscriptions import Subscription
 
-_MOST_UNGROUPED = 0.01  # of its messages may be in no macro-cluster yet, once it has caught up
+# The share of messages that may have arrived since the macro-clusters were last found.
+_MOST_UNGROUPED = 0.01
 
 
 class ClusteredSubscription(HeldSubscription):
@@ -35,7 +36,7 @@ class ClusteredSubscription(HeldSubscription):
     ) -> None:
         super().__init__(subscription, Position(cursors[topic].offsets, catching_up))
         self.claimed, self._topic = claimed, topic
-        self._cursors = cursors  # past all that the engine has been given
+        self._cursors = cursors  # by topic: the offsets after all that the engine has been given
         self._catching_up = catching_up
         self._is_unsaved = False  # the engine has changed since the last commit
         self._page: FrontPage | None = None  # ranked, and not yet sealed into a commit
@@ -73,7 +74,10 @@ class ClusteredSubscription(HeldSubscription):
     def seal(
         self, ends: Mapping[int, int] | None, worker: str | None, topic: str
     ) -> tuple[WorkerReport, list[Any]] | None:
-        """Its next commit, or None if that can wait. There are no `ends` while Kafka lets nothing arrive."""
+        """The report and request of its next commit, or None if that can wait.
+
+        `ends` is None while Kafka cannot be read.
+        """
         before, now, lag = (
             self.report or WorkerReport(),
             time.time(),

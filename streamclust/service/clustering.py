@@ -41,8 +41,8 @@ class ClusteringJob(Job[ClusteredSubscription]):
         self._unsent: list[tuple[ClusteredSubscription, WorkerReport, list[Any]]] = []
         self._sender = ThreadPoolExecutor(1, "commits")
         self._sending: Future[list[commits.Outcome]] | None = None
-        self._is_hurried = False  # the last flush had no time for all
-        self._noted = -reader.HEARTBEAT  # when it last said that it runs
+        self._is_hurried = False  # the last flush ran out of time before every subscription had its turn
+        self._noted = -reader.HEARTBEAT  # when it last told Redis that a worker is running
 
     def partitions(self, name: str, share: Share) -> Collection[int]:
         return range(share.total if 0 in share.partitions else 0)
@@ -86,7 +86,8 @@ class ClusteringJob(Job[ClusteredSubscription]):
         texts = list({message.text: None for message in messages if message and not message.deleted})
         for piece in in_pieces(np.fromiter(map(len, texts), np.int64, len(texts))):
             self.analyzer.prepare(texts[piece])
-            # Where each gets only a few, most of them will be on some front page.
+            # If each subscription gets only a few texts, most will reach some front page, so their headlines
+            # are prepared here too.
             if len(texts) <= 2 * subscriptions:
                 candidates.shared_by(self.analyzer).prepare(texts[piece], self.analyzer)
 
@@ -123,7 +124,10 @@ class ClusteringJob(Job[ClusteredSubscription]):
     def _take_turns(
         self, held: Mapping[str, ClusteredSubscription], ends: Mapping[int, int], deadline: float
     ) -> bool:
-        """Those that an analyst waits for, then the longest waiting first. True if there was time for all."""
+        """Give the subscriptions their turns, and return True if all had one before the deadline.
+
+        Those with an analyst's edit go first, and then those that have waited longest.
+        """
         waiting, now, queue = edits.waiting(self.client, list(held)), time.time(), []
         for name, one in held.items():
             if (
@@ -170,7 +174,7 @@ class ClusteringJob(Job[ClusteredSubscription]):
 
 
 def rewound(cursor: Cursor | None) -> Cursor | None:
-    """Back to the start, with a note of how far it had come."""
+    """A cursor that reads the topic again, and remembers in `reread` how far it had come."""
     if not cursor:
         return None
     reread = cursor.reread | {

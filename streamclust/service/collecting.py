@@ -1,4 +1,4 @@
-"""The collector as a process: that of `collect`, or a child of `up`, so that it takes no worker's time."""
+"""The collector's process: `collect` itself, or a child of `up`, so that it does not slow the worker."""
 
 import logging
 import signal
@@ -53,7 +53,8 @@ def _keep_child(client: Client, settings: Settings, stopping: threading.Event) -
 
 
 def _run_child(settings: Settings, stopping: threading.Event) -> None:
-    # Its input closes when this process ends, however it does. Ctrl-C is for this process to handle.
+    # The child exits when its input closes, which happens however this process ends. It has its own process
+    # group, so that Ctrl-C reaches only this one.
     with subprocess.Popen(
         python_command(__name__), stdin=subprocess.PIPE, bufsize=0, process_group=0
     ) as child:

@@ -17,8 +17,10 @@ from streamclust.text.query import parse
 log = logging.getLogger(__name__)
 
 # All in seconds.
-_LOADING = 2.0  # at a time, so that those already held do not wait for a thousand others
-_AFTER_REFUSAL = 2.0  # before taking one up again, so that the group can say whose it is
+# Spent on loading new subscriptions at a time, so that those already held do not wait for a thousand others.
+_LOADING = 2.0
+# Before claiming a subscription again after a refused commit, so that the group can settle whose it is.
+_AFTER_REFUSAL = 2.0
 _AFTER_OUTAGE = 5.0  # before asking Kafka again where one starts
 _AFTER_FAULT = 60.0  # before trying again to read a state that could not be read
 
@@ -50,7 +52,7 @@ class HeldSubscriptions:
         self._lanes.arrange([one.position for one in self.by_name.values()])
 
     def _let_go(self, listed: dict[str, Subscription], share: Share) -> None:
-        """One whose query has changed goes too, and is taken up afresh."""
+        """Drop the subscriptions that are gone, moved or changed. A changed one is then taken up afresh."""
         if share.settled and share != self._share:
             log.info("Holding partitions %s of %d.", sorted(share.partitions), share.total)
             self._job.metrics.partitions.set(len(share.partitions))
@@ -81,7 +83,8 @@ class HeldSubscriptions:
             return self._job.adopt(subscription, self._topic, self._share)
         except UnknownSubscription:
             return None
-        except UserError as error:  # neither its state nor a partition without a leader must stop the others
+        # One subscription's damaged state or leaderless partition must not stop the others.
+        except UserError as error:
             log.error("Cannot take up a subscription: %s.", error, extra={"subscription": subscription.name})
             rest = _AFTER_OUTAGE if isinstance(error, TopicUnavailable) else _AFTER_FAULT
             self._resting[subscription] = time.monotonic() + rest

@@ -6,11 +6,12 @@ from streamclust.store.subscriptions import Subscription
 
 
 class HeldSubscription:
-    """A subscription while a worker holds it. Its `position` keeps itself, and only its job writes the rest.
+    """A subscription while a worker holds it. Reading moves its `position`, and only the job sets the rest.
 
     Attributes:
-        report: The last that Redis took, and `deposed` whether Redis will take no more.
-        waiting: Since when it has had something for its next turn, in Unix seconds.
+        report: The last report that Redis accepted.
+        deposed: Its commits are refused, so the worker must drop it and take it up afresh.
+        waiting: The Unix time since which it has had work waiting for its turn.
     """
 
     def __init__(self, subscription: Subscription, position: Position) -> None:

@@ -28,11 +28,12 @@ Held = TypeVar("Held", bound=HeldSubscription)
 
 
 class Flush(NamedTuple):
-    """
+    """The circumstances of one flush.
+
     Attributes:
-        seconds: After which the subscriptions that are left may wait for the next flush.
+        seconds: Its time limit. Subscriptions that have had no turn by then wait for the next flush.
         is_last: The worker is stopping.
-        is_stalled: Kafka lets nothing arrive.
+        is_stalled: Kafka cannot be read at present.
         is_behind: More records wait, and the next flush will come as soon as they are read.
     """
 
@@ -53,11 +54,11 @@ class Job(ABC, Generic[Held]):
 
     @abstractmethod
     def partitions(self, name: str, share: Share) -> Collection[int]:
-        """Those that this worker reads for a subscription: none if it is another worker's."""
+        """The partitions that this worker reads for a subscription. There are none if another holds it."""
 
     @abstractmethod
     def adopt(self, subscription: Subscription, topic: Topic, share: Share) -> Held:
-        """Take a subscription up where its last commit left it.
+        """Start to hold a subscription, from where its last commit left it.
 
         Raises:
             UnknownSubscription: It is gone.
@@ -65,7 +66,7 @@ class Job(ABC, Generic[Held]):
 
     @abstractmethod
     def flush(self, held: Mapping[str, Held], topic: Topic, flush: Flush) -> bool:
-        """Empty the inboxes into something durable, and say if there was time for all.
+        """Store or send on what the subscriptions have been given. Return True if there was time for all.
 
         After a failure it is called again, before any read.
         """
@@ -74,18 +75,22 @@ class Job(ABC, Generic[Held]):
         return self.picker.decode(batch)
 
     def pick(self, arrivals: list[Arrival]) -> dict[str, list[Arrival]]:
-        """Those that concern each subscription, by name."""
+        """The arrivals that concern each subscription, by its name."""
         return self.picker.pick(arrivals)
 
     def keep_rejects(self) -> None:
-        """Catch up with the erasures first, as they go for these records too."""
+        """Store the rejected records. The erasures are read first, because they apply to these too."""
         self.erased.refresh(self.client)
         self.rejects.keep(self.client)
 
     def start(
         self, subscription: Subscription, saved: Cursor | None, topic: Topic, share: Share, since: float
     ) -> Cursor:
-        """At its saved offsets where it has any in this very topic, else at the records of that time."""
+        """Where a subscription starts to read.
+
+        It resumes from its saved offsets if they belong to this very topic. A partition that it has never
+        read starts at the time `since`.
+        """
         partitions, cursor = self.partitions(subscription.name, share), saved or Cursor(share.topic_id, {})
         if cursor.topic_id and share.topic_id and cursor.topic_id != share.topic_id:
             offsets = topic.offsets_at(partitions, 0)

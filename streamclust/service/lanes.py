@@ -1,4 +1,7 @@
-"""Many subscriptions, each at its own offsets, served by a few reads of one topic."""
+"""Reading one topic for many subscriptions, each of which may be at its own offsets.
+
+A lane is one read of the topic, shared by the subscriptions that are at about the same place.
+"""
 
 import time
 from collections.abc import Callable, Collection, Iterator, Mapping
@@ -13,9 +16,8 @@ from streamclust.service.time_merge import LOOK_AHEAD, Arrival, TimeMerge
 _WAIT = 0.05  # seconds that a read waits for records
 _MOST_HELD, _MOST_HELD_BYTES = 20_000, 4 << 20  # of one partition, while it waits for the others
 
-Decode = Callable[
-    [RecordBatch], tuple[list[Arrival], NDArray[np.float64]]
-]  # each with the time to merge it by
+# It gives a batch's arrivals, and for each the time by which it is merged.
+Decode = Callable[[RecordBatch], tuple[list[Arrival], NDArray[np.float64]]]
 
 
 class _LaneReader:
@@ -25,7 +27,7 @@ class _LaneReader:
         self._topic, self._lane, self._decode, self._by_time = topic, lane, decode, by_time
         self._merge = TimeMerge()
         self._read: dict[int, int] = {}  # the next offset to read
-        self._bytes: dict[int, float] = {}  # of a arrival, lately
+        self._bytes: dict[int, float] = {}  # the mean size of an arrival in the last batch
         self.is_drained = False
 
     def read(self, starts: Mapping[int, int], wait: float) -> MergedRun:
@@ -41,14 +43,14 @@ class _LaneReader:
             if not batch.lost:
                 self._put(batch)
         gaps = {batch.partition: batch for batch in batches if batch.lost}
-        # What was read before a gap comes first, and the gap will be met again.
+        # Arrivals from before a gap are given out first. A later read meets the gap again and reports it.
         if lost := {one: (gap.start, gap.end) for one, gap in gaps.items() if not self._merge.held(one)}:
             return MergedRun(lost, [], self._lane == "live", lost=True)
 
         ends = self._topic.ends()
         unread = [one for one, offset in self._read.items() if offset < ends.get(one, 0) and one not in gaps]
         self.is_drained = not unread and sum(len(batch.records) for batch in batches) < BATCH_RECORDS
-        # A lane that is behind lets go of everything at the end, or it would never reach the live one.
+        # A lane that is behind holds nothing back at the end, or it would never catch up with the live lane.
         settle = self._lane == "live" or not self.is_drained
         arrivals = self._merge.take(len(starts) if self._by_time else 1, unread, settle=settle)
         spans = {
@@ -65,7 +67,7 @@ class _LaneReader:
             self._bytes[batch.partition] = size / len(arrivals)
 
     def _passed(self, partition: int) -> int | None:
-        """The offset up to which all has been given out."""
+        """The offset of the first record that has not been given out yet."""
         return held[0].offset if (held := self._merge.held(partition)) else self._read.get(partition)
 
     def _has_room(self, partition: int) -> bool:
@@ -76,10 +78,11 @@ class _LaneReader:
 
 
 class Lanes:
-    """The live lane reads at the front of each partition, and the other two for those behind it.
+    """Three lanes: "live" reads the newest records, and "catch-up" and "backfill" read older ones.
 
-    They take turns, a run each, so nobody waits for a backfill to end. Nobody is moved between lanes:
-    a subscription is live once its offsets are at the front, and until then goes with those nearest to it.
+    The lanes take turns, so a live subscription never waits for a backfill to end. Before each read, every
+    subscription is put in a lane by its lag. A partition's front is the offset that the live lane has reached
+    there.
     """
 
     def __init__(self, topic: Topic, decode: Decode, *, by_time: bool = True) -> None:
@@ -88,7 +91,7 @@ class Lanes:
         self._fronts: dict[int, int] = {}
 
     def arrange(self, positions: Collection[Position]) -> None:
-        """Give each new partition a front: the lowest offset of those who were live, else its end."""
+        """Set each new partition's front: the lowest offset of a live subscription, or else its end."""
         ends, live = self._topic.ends(), _lowest([one for one in positions if not one.inbox.catching_up])
         self._fronts = {
             one: self._fronts.get(one, live.get(one, ends.get(one, 0))) for one in _lowest(positions)
@@ -97,7 +100,7 @@ class Lanes:
             self._readers = {}
 
     def read(self, positions: Collection[Position]) -> Iterator[tuple[MergedRun, list[Position]]]:
-        """A run for each lane in use, with those to offer it to before the next is read."""
+        """Yield a run for each lane in use, with the positions to offer it to before the next is read."""
         lanes, is_idle = self._sort(positions), True
         self._readers = {lane: self._readers.get(lane) or self._open(lane) for lane in lanes}
         for number, (lane, in_lane) in enumerate(lanes.items(), 1):
@@ -108,7 +111,7 @@ class Lanes:
             reached = starts | {partition: end for partition, (_, end) in run.spans.items()}
             if lane == "live":
                 self._fronts |= reached
-            else:  # where nobody is live, the front is the end
+            else:  # in a partition that no live subscription reads, the front is the end
                 unheld = reached.keys() - _lowest(lanes.get("live", [])).keys()
                 ends = reached if reader.is_drained else self._topic.ends()
                 self._fronts |= {partition: ends.get(partition, 0) for partition in unheld}

@@ -1,4 +1,4 @@
-"""What /metrics shows. The only open label is the subscription, whose series go when it does."""
+"""What /metrics shows. The subscription is the only unbounded label, and its series are removed with it."""
 
 import time
 from collections.abc import Callable, Iterator, Mapping
@@ -73,7 +73,8 @@ class Metrics:
         self.upkeep = timer("upkeep", "Time of one upkeep.")
         self.partitions = Gauge("streamclust_partitions", "Partitions held in the group.", registry=registry)
 
-        # A series that appears with its first event hides that event from `increase`.
+        # Start these series at 0. Prometheus's `increase` misses the first event of a series that appears
+        # with it.
         for reason in sorted(REASONS.keys() - {"extra_cells"} | {"not_routed"}):  # a record has no cells
             self.rejected.labels(reason)
         for server in ("kafka", "redis"):
@@ -85,7 +86,7 @@ class Metrics:
         ends: Callable[[], Mapping[int, int]],
         progress: Callable[[], float],
     ) -> None:
-        """Read these at each scrape, so that they cost the worker nothing and stay true while it is stuck."""
+        """These are called at each scrape, so they cost the worker nothing and stay true if it is stuck."""
         self._registry.register(_State(held, ends, progress))
 
     def render(self) -> bytes:

@@ -10,10 +10,12 @@ IDLE = 30.0  # seconds between the parcels of a subscription that matches nothin
 
 
 class Parcel(msgspec.Struct, array_like=True, tag=2):
-    """What concerns a subscription in one input partition, from `start` up to `end`. The tag is the format.
+    """A subscription's posts in one input partition, from offset `start` up to `end`.
+
+    The tag is the version of this format.
 
     Attributes:
-        query: A checksum of the one that it was matched by.
+        query: A checksum of the query that the posts were matched with.
         start: None if these are its first in the partition. Above `end` if the partition became shorter.
         lag: Input records after `end`.
         posts: Each one's offset, its record's time, and its message, or None if it was rejected.

@@ -38,7 +38,7 @@ class Picker:
             self._queries, self._matcher = queries, None
 
     def decode(self, batch: RecordBatch) -> tuple[list[Arrival], NDArray[np.float64]]:
-        """Each message gets an id, from its record if need be."""
+        """The batch's arrivals, and their times for merging. A message without an id is given one."""
         partition, records, now = batch.partition, batch.records, time.time()
         written = np.array([record.timestamp for record in records], np.float64) / 1000
         arrived = np.where(written >= EARLIEST, np.minimum(written, now), now)
@@ -56,7 +56,7 @@ class Picker:
         return arrivals, merge_times(arrivals)
 
     def pick(self, arrivals: list[Arrival]) -> dict[str, list[Arrival]]:
-        """For each query, its matches. All hear of the deletions, the edits and the rejected posts too."""
+        """Each query's matches, by name. All queries also get the deletions, edits and rejected posts."""
         messages = [one.content or _REJECTED for one in arrivals]
         matches, withdrawn = self._match(messages), withdrawals(messages)
         rejected = [at for at, message in enumerate(messages) if message is _REJECTED]
@@ -80,7 +80,7 @@ class Picker:
     def _messages(
         self, partition: int, record: Record, outcomes: Sequence[Message | Rejected]
     ) -> Iterator[Message | None]:
-        """None for each post that was rejected."""
+        """A record's messages, with None for each rejected post, which is also noted as a dead letter."""
         reasons = []
         for number, outcome in enumerate(outcomes):
             if not isinstance(outcome, Message):
@@ -89,7 +89,8 @@ class Picker:
                 continue
             if outcome.id is None and outcome.ts:
                 outcome.id = content_id(outcome)
-            elif outcome.id is None:  # with the time, because a topic that is made again repeats offsets
+            # The time is part of the id, because a topic that is made again repeats its offsets.
+            elif outcome.id is None:
                 outcome.id = f"{partition}:{record.offset}@{record.timestamp}{f'/{number}' if number else ''}"
             yield outcome
         if reasons:
@@ -109,7 +110,7 @@ class Picker:
 
 
 def merge_times(arrivals: list[Arrival]) -> NDArray[np.float64]:
-    """Each message's place in time. A rejected post has none."""
+    """The time by which each arrival is merged with the other partitions. It is NaN for a rejected post."""
     messages = [one.content or _REJECTED for one in arrivals]
     return _merge_times(messages, np.array([one.arrived for one in arrivals], np.float64))
 

@@ -7,9 +7,10 @@ from streamclust.service.time_merge import Arrival
 
 
 class MergedRun(NamedTuple):
-    """All that some partitions hold from one offset up to another, merged by time.
+    """One lane's read: the records of some partitions, merged by time.
 
-    If `lost`, the topic lacks the first offset, and reading goes on from the second, which may be lower.
+    `spans` has the start and end offset of each partition. If `lost`, the topic no longer has the start, and
+    reading goes on from the end, which may be lower.
     """
 
     spans: dict[int, tuple[int, int]]
@@ -19,14 +20,14 @@ class MergedRun(NamedTuple):
 
 
 class Inbox(NamedTuple):
-    """What a subscription was given, and whether it was behind the live lane meanwhile."""
+    """The arrivals that wait for a subscription's turn, and whether any came from a lane that is behind."""
 
     arrivals: list[Arrival]
     catching_up: bool
 
 
 class Position:
-    """The next offset that it needs of each partition, and what it has been given since the last `take`."""
+    """A subscription's next offset in each partition, and its inbox since the last `take`."""
 
     def __init__(self, offsets: Mapping[int, int], catching_up: bool) -> None:
         self._offsets, self._inbox = dict(offsets), Inbox([], catching_up)
@@ -40,7 +41,7 @@ class Position:
         return self._inbox
 
     def offer(self, run: MergedRun, picked: list[Arrival]) -> None:
-        """Take the part of a run that comes next. This rule is why no record is skipped or taken twice."""
+        """Take only what follows this position's own offsets, so no record is skipped or taken twice."""
         wanted, is_whole = {}, True
         for partition, (start, end) in run.spans.items():
             offset = self._offsets.get(partition, -1)

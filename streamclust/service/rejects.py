@@ -1,4 +1,4 @@
-"""The records that gave no message, or not all of theirs, until they are safe in Redis."""
+"""Holds the records with rejected posts until they are stored in Redis as dead letters."""
 
 from streamclust.config import Settings, seconds
 from streamclust.domain.topic import Record
@@ -18,10 +18,13 @@ class Rejects:
     def add(
         self, reasons: list[str], topic: str, partition: int, record: Record, *, is_partial: bool = False
     ) -> None:
-        """A reason for each post. A partial record's value is not kept: its good posts may be deleted."""
+        """Note a record, with a reason for each of its rejected posts.
+
+        If some of its posts were good, its value is not kept, because they may be deleted later.
+        """
         value = record.value or b""
         place = (topic, partition, record.offset, record.timestamp)
-        # What is cut off may say whose the post is, so a long value is checked while it is whole.
+        # Only the start of a long value is kept, but its end may name an erased author. So it is checked now.
         is_blank = is_partial or (len(value) > KEPT_BYTES and self._erased.all.may_be_in(value))
         self._letters.append(
             DeadLetter(reasons[0], *place, len(value), b"" if is_blank else value[:KEPT_BYTES])

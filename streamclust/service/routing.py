@@ -29,7 +29,10 @@ NEW_PARTITIONS = 12  # of a routed topic that `route` has to make; the most `run
 
 
 class RoutedSubscription(HeldSubscription):
-    """`saved` is its cursor as it was taken up. `sent` has each partition's last parcel."""
+    """A subscription that a router holds.
+
+    `saved` is its cursor from when it was taken up, and `sent` describes each partition's last parcel.
+    """
 
     def __init__(self, subscription: Subscription, position: Position, saved: Cursor, share: Share) -> None:
         super().__init__(subscription, position)
@@ -76,7 +79,7 @@ class RoutingJob(Job[RoutedSubscription]):
         return True
 
     def _encoded(self, parcel: Parcel) -> list[bytes]:
-        """One Kafka record, or as many as its size calls for. They part between input records."""
+        """A parcel as one Kafka record. One that is too large is split between input records."""
         if len(value := msgspec.msgpack.encode(parcel)) <= self._producer.max_bytes:
             return [value]
         offsets = [offset for offset, _, _ in parcel.posts]
@@ -96,6 +99,7 @@ class RoutingJob(Job[RoutedSubscription]):
         return self._encoded(first) + self._encoded(replace(parcel, start=cut, posts=parcel.posts[at:]))
 
     def _heed_requests(self, held: list[RoutedSubscription]) -> None:
+        """Drop the subscriptions whose worker has missed a parcel, so that they restart from its commit."""
         if time.monotonic() - self._checked < 2:
             return
         found = commits.checkpoints(self.client, [routed.subscription for routed in held])

@@ -1,4 +1,4 @@
-"""One stream from several partitions, by the messages' own times and not by the luck of the reads."""
+"""Merging partitions into one stream by the messages' own times, whatever order they were read in."""
 
 import heapq
 import time
@@ -9,13 +9,19 @@ import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
-LOOK_AHEAD = 128  # a message counts as no later than this many after it, so a wrong time holds nobody up
+# A message is merged by the earliest time among itself and this many after it in its partition. So one
+# message with a time in the future does not hold its partition up.
+LOOK_AHEAD = 128
 SETTLING = 0.25  # seconds that a new message waits for an earlier one to show in a partition that is empty
 PATIENCE = 5.0  # seconds that all wait for a partition that has records, but gives none
 
 
 class Arrival(msgspec.Struct, gc=False):
-    """A message, or None for a rejected post, with its record's time. Or a parcel, with when it was read."""
+    """One item that was read from a partition.
+
+    `content` is a message, or None for a rejected post, and `arrived` is its record's time. Behind routers,
+    `content` is a parcel and `arrived` is when it was read.
+    """
 
     partition: int
     offset: int
@@ -26,10 +32,11 @@ class Arrival(msgspec.Struct, gc=False):
 class _Queue:
     def __init__(self) -> None:
         self.arrivals: list[Arrival] = []
-        self.times, self.reads = np.zeros(0), np.zeros(0)  # its own, and when it was read
-        self.waited = 0.0  # since it last got any
+        self.times, self.reads = np.zeros(0), np.zeros(0)  # each arrival's time, and when it was read
+        self.waited = 0.0  # seconds for which the others have waited for this partition
 
     def keys(self) -> list[float]:
+        """What each arrival is merged by: the earliest time within `LOOK_AHEAD` of it."""
         keys, reach = self.times.copy(), 1
         while reach < LOOK_AHEAD:
             keys[:-reach], reach = np.fmin(keys[:-reach], keys[reach:]), 2 * reach
@@ -41,7 +48,7 @@ class _Queue:
 
 
 class TimeMerge:
-    """It never reorders a partition, and never parts the messages of one record."""
+    """Holds arrivals until their turn. A partition keeps its order, and a record's messages stay together."""
 
     def __init__(self) -> None:
         self._queues: dict[int, _Queue] = {}
@@ -61,7 +68,10 @@ class TimeMerge:
         self._queues.pop(partition, None)
 
     def take(self, partitions: int, unread: Collection[int], *, settle: bool = True) -> list[Arrival]:
-        """All whose turn has surely come. Of all the `partitions`, the `unread` ones have more to give."""
+        """The arrivals that no later read can come before, in order.
+
+        `partitions` is how many are merged, and the `unread` ones have more records to give.
+        """
         now, awaited = time.monotonic(), set()
         for partition in unread if partitions > 1 else ():
             queue = self._queues.setdefault(partition, _Queue())
@@ -82,7 +92,8 @@ class TimeMerge:
 def _merged(queues: dict[int, _Queue], partitions: int, awaited: set[int], ripe: float) -> list[Arrival]:
     keys = {partition: queue.keys() for partition, queue in queues.items()}
     settled = {partition: int(queue.reads.searchsorted(ripe, "right")) for partition, queue in queues.items()}
-    # Equal times go by offset, which for a producer that takes the partitions in turn is its own order.
+    # Equal times are ordered by offset. If the producer wrote to the partitions in turn, that is its own
+    # order.
     heap = sorted(
         (keys[partition][0], queue.arrivals[0].offset, partition, 0) for partition, queue in queues.items()
     )

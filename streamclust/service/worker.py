@@ -27,9 +27,11 @@ FLUSH_COST = 0.001  # of one subscription, roughly
 LONGEST_BACKOFF = 5.0
 STALLED_AFTER = 60.0
 LAST_FLUSH = 10.0
-# Bytes of records, and as many again for each 100 subscriptions, whose flush is dear.
+# A flush is forced after this many bytes of records. Every 100 subscriptions add as much again, because a
+# flush costs more when there are many.
 MOST_UNFLUSHED = 4 << 20
-TRIM_AFTER = 16 << 20  # bytes of records, once it has caught up. An idle worker does not wait so long
+# Bytes of records after which a worker that has caught up returns freed memory to the system.
+TRIM_AFTER = 16 << 20
 
 # glibc keeps the buffers that a backlog of long texts has freed, unless it is asked to return them.
 _trim_memory = getattr(ctypes.CDLL(None), "malloc_trim", lambda pad: 0)
@@ -45,8 +47,8 @@ class Worker:
         self._records = self._bytes = 0  # read since the last step, and since the last whole flush
         self._progress = self._turned = time.time()
         self._trouble: str | None = "starting"
-        self._is_stalled = False  # Kafka is the trouble
-        self._stopping = False  # not an Event, whose lock a signal handler could find taken
+        self._is_stalled = False  # the present trouble is with Kafka, and not with Redis
+        self._stopping = False  # a plain flag, because a signal handler could deadlock on an Event
         self._metrics.watch(lambda: [*self._held.by_name.values()], topic.ends, lambda: self._progress)
 
     def run(self) -> None:
@@ -94,7 +96,7 @@ class Worker:
         """The status and body of /metrics, /livez, /healthz or /readyz. Any thread may ask."""
         if name == "metrics":
             return 200, self._metrics.render()
-        # A loop that waits for a server still turns, and a restart would not help it.
+        # /livez asks only whether the loop runs. A restart would not help a worker that waits for a server.
         idle = time.time() - (self._turned if name == "livez" else self._progress)
         if idle > STALLED_AFTER:
             return 503, f"no progress for {idle:.0f} s\n".encode()
@@ -122,6 +124,7 @@ class Worker:
             return self._job.decode(batch)
 
     def _skip(self, gap: MergedRun, positions: list[Position]) -> None:
+        """Move past offsets that the topic no longer has, and report the loss."""
         self._flush()  # so that no inbox holds offsets from both sides of the gap
         for partition, (start, end) in gap.spans.items():
             self._metrics.lost_offsets.inc()
@@ -133,7 +136,7 @@ class Worker:
         self._flush()
 
     def _flush_due(self) -> float:
-        """Promptly when all is read. Under a backlog, reading gets about as long as flushing takes."""
+        """When to flush next: soon if all has been read, and later under a backlog, to leave time to read."""
         if self._lag < BATCH_RECORDS / 4:
             return self._flush_began + FLUSH_EVERY
         busy = sum(bool(one.position.inbox.arrivals) for one in self._held.by_name.values())

@@ -1,4 +1,4 @@
-"""A subscription that this process has claimed, with its engine, which is a cache of what Redis holds."""
+"""A subscription that this process owns, with its engine. The engine is only a cache of what Redis holds."""
 
 import logging
 import time
@@ -23,7 +23,7 @@ log = logging.getLogger(__name__)
 
 
 class Claimed:
-    """Making one shuts out the former owner, and upgrades what an earlier release stored.
+    """Making one takes the subscription from its former owner, and upgrades state in an older format.
 
     Raises:
         UnknownSubscription: It is gone.
@@ -55,7 +55,7 @@ class Claimed:
         if self.engine.query is None and (query := client.hget(keys.of(self._name).state, "first_query")):
             self.engine.change_query(query.decode())
         self._settled, self._retracted = list[edits.Settled](), set[str]()
-        self.is_awaited = False  # somebody waits for its next commit
+        self.is_awaited = False  # an edit or an erasure waits for its next commit
 
     def apply(self, waiting: Sequence[bytes], erased: ErasureList) -> bool:
         """Give the engine the waiting edits and the new erasures. True if there were any edits."""
@@ -98,7 +98,7 @@ class Claimed:
         """The request for the next commit. Call `committed` once Redis has taken it."""
         commit = Commit(cursors, report, self._erased_until, page=page, edits=self._settled)
         if with_facts:
-            # First what may fail, since `changes` gives each change only once.
+            # The calls to Redis come first. They may fail, and `changes` gives each change only once.
             if retraction := self.engine.retraction:
                 rewritten, headlines = events.retracted(self._client, self._name, retraction)
                 self._retracted = headlines | retraction.sentences
@@ -110,6 +110,9 @@ class Claimed:
         return self._claim.seal(commit)
 
     def committed(self) -> None:
-        """Until the commit, an alert could still be made from an event that it has blotted out."""
+        """Retract erased headlines from the outboxes once more.
+
+        Until the commit, another worker could still queue an alert from an event that quoted them.
+        """
         alerts.retract(self._client, self._name, self._retracted)
         self._retracted = set()

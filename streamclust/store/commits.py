@@ -59,7 +59,7 @@ Outcome = Literal["done", "fenced", "gone", "cancelled"]
 
 
 class Cursor(msgspec.Struct, omit_defaults=True):
-    """How far a subscription has come in one topic: the next offset of each partition.
+    """How far a subscription has read in one topic. `offsets` has the next offset of each partition.
 
     Attributes:
         began: The offsets that it started from, which tell whether the topic still has all that it read.
@@ -106,7 +106,8 @@ class Claim:
     def take(self, client: Client) -> Checkpoint | None:
         """Shut out the former owner, and say where it stopped. None if the subscription is gone."""
         own, listed = self._keys, [self._subscription]
-        checkpoints(client, listed)  # a format that cannot be read is no reason to disturb a worker that can
+        # Fail on an unknown format before claiming, so as not to disturb a newer worker that can read it.
+        checkpoints(client, listed)
         if not client.eval(
             _CLAIM, 2, own.state, own.changed, repr(self._subscription.created), self._token()
         ):
@@ -118,7 +119,7 @@ class Claim:
         return self._request(self._commands(commit), commit.edits)
 
     def seal_upgrade(self, fields: Mapping[str, bytes | None]) -> list[Any]:
-        """The request that puts these facts in the place of those in format 1."""
+        """The request that replaces the facts in format 1 with these."""
         own = self._keys
         ending = [("UNLINK", own.messages), ("UNLINK", own.stories), ("HSET", own.state, "format", FORMAT)]
         return self._request(chain(self._write(fields), ending))
@@ -173,8 +174,8 @@ class Claim:
 
 def send(client: Client, requests: Sequence[list[Any]]) -> list[Outcome]:
     """Make the commits of many subscriptions in one round trip. After an error, send them all again."""
-    # Redis syncs its file after each read from the socket, but only once for a transaction. This one is
-    # spelled out because the client's own errors would quote users' messages.
+    # Redis syncs its file to disk after each read from the socket, but only once for a transaction. MULTI and
+    # EXEC are sent by hand, because the errors of the client's own transactions would quote users' messages.
     size = sum([len(part) for request in requests for part in request if type(part) is bytes])
     at_once = len(requests) > 1 and size < _MOST_AT_ONCE and not isinstance(client, RedisCluster)
     scripts = client.pipeline(transaction=False)
@@ -185,7 +186,7 @@ def send(client: Client, requests: Sequence[list[Any]]) -> list[Outcome]:
 
 
 def checkpoints(client: Client, subscriptions: Sequence[Subscription]) -> list[Checkpoint | None]:
-    """Where each stands, without claiming it; None for one that is gone."""
+    """Each subscription's checkpoint, or None for one that is gone. It claims nothing."""
     states = client.pipeline(transaction=False)
     for subscription in subscriptions:
         states.hmget(

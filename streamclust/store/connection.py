@@ -22,14 +22,14 @@ Client: TypeAlias = Any
 
 FAILURES = (RedisError, RedisClusterException)
 
-REPLICA_MS = 2000  # for which a write that must outlast a failover waits for a replica
+REPLICA_MS = 2000  # that a write waits for a replica, if it must survive a failover
 
 _SENTINEL_URL = re.compile(r"(rediss?)\+sentinel://(.*@)?([^/]+)/([^/?]+)(.*)")
 _URL_HINT = "write redis://HOST:PORT, rediss://HOST:PORT or redis+sentinel://HOST:PORT,HOST:PORT/NAME"
 
 
 def connect(settings: Settings) -> Client:
-    """A client that has answered once. It is thread-safe, returns bytes, and reconnects by itself."""
+    """A client whose server has answered. It is thread-safe, returns bytes, and reconnects by itself."""
     options: dict[str, Any] = {
         "socket_connect_timeout": 3,
         "socket_timeout": 10,
@@ -78,8 +78,11 @@ def require_safe(client: Client) -> None:
 
 
 def hang_up(client: Client) -> None:
-    """Connect anew next time: a primary that has become a replica keeps its connections, but not its name."""
-    if not isinstance(client, redis.RedisCluster):  # which is told where to go
+    """Drop the idle connections after a failure.
+
+    After a failover they still lead to the old primary, which is now a replica.
+    """
+    if not isinstance(client, redis.RedisCluster):  # a Cluster redirects its clients itself
         client.connection_pool.disconnect(inuse_connections=False)
 
 
@@ -89,19 +92,19 @@ def run_and_replicate(
     """The script's reply, and whether a replica has its writes too. True where there is no replica."""
     server = client
     if isinstance(client, redis.RedisCluster):
-        client.exists(keys[0])  # which learns of a failover, and of a slot that has moved
+        client.exists(keys[0])  # this makes the client learn of a failover, or of a slot that has moved
         server = client.get_redis_connection(client.get_node_from_key(keys[0]))
     replicas = (one for name, one in _facts(server).items() if name.startswith("slave") and type(one) is dict)
     if not any(replica["state"] == "online" for replica in replicas):
         return server.eval(script, len(keys), *keys, *arguments), True
-    # WAIT is about the writes of its own connection, which the pipeline makes the script's.
+    # WAIT covers only the writes of its own connection. The pipeline sends both over the same one.
     steps = server.pipeline(transaction=False).eval(script, len(keys), *keys, *arguments).wait(1, REPLICA_MS)
     reply, confirmations = raise_errors(steps.execute(raise_on_error=False))
     return reply, confirmations > 0
 
 
 def raise_errors(replies: list[Any]) -> list[Any]:
-    """For a pipeline's replies. The client's own errors would quote the commands, and so users' messages."""
+    """Raise the first error among a pipeline's replies. The client's own would quote users' messages."""
     for reply in replies:
         if isinstance(reply, Exception):
             raise reply
@@ -115,7 +118,7 @@ def address(settings: Settings) -> str:
 
 
 def _facts(server: Client) -> dict[str, Any]:
-    """INFO, which Redis counts as a dangerous command, or else the part of it that HELLO tells anyone."""
+    """What INFO says of the server. If an ACL forbids INFO, the little that HELLO says."""
     try:
         return server.info()
     except NoPermissionError:

@@ -81,14 +81,17 @@ class RejectedPage(msgspec.Struct):
 
 
 def keep(client: Client, letters: Sequence[DeadLetter], retention: float) -> list[bool]:
-    """Add them to the capped stream, and say of each whether it is new, not one seen lately."""
+    """Add them to the capped stream. Return for each whether it is new, and not a record read again."""
     limits = (MAX_LETTERS, int(time.time() * 1000), int(retention * 1000))
     added = client.eval(_KEEP, 2, keys.DEAD_LETTERS, keys.DEAD_LETTER_PLACES, *limits, *chain(*letters))
     return list(map(bool, added))
 
 
 def blank(client: Client, erased: "Erasures") -> int:
-    """Empty the values that may hold an erased post, as any that was cut may. Say how many."""
+    """Empty each value that may hold an erased post, and return how many.
+
+    One that was cut short always may.
+    """
     ids = [
         id
         for id, letter in client.xrange(keys.DEAD_LETTERS)
@@ -117,5 +120,5 @@ def _readable(id: bytes, letter: dict[bytes, bytes]) -> RejectedRecord:
     )
     partition, offset, size = (int(letter[field]) for field in (b"partition", b"offset", b"size"))
     at = int(id.partition(b"-")[0]) / 1000
-    # A direct message was rejected so that nobody would read it.
+    # A direct message is rejected to keep it private, so its value is not shown.
     return RejectedRecord(reason, at, topic, partition, offset, size, "" if reason == "private" else value)

@@ -22,8 +22,8 @@ from streamclust.store.subscriptions import UnknownSubscription
 MAX_WAITING = 1000
 MAX_RECEIPTS = 2 * MAX_WAITING
 
-# In each script, KEYS are state, edits and receipts. An entry begins with its id, but for one that an
-# earlier release has queued, whose hash stands for it.
+# In each script, KEYS are state, edits and receipts. An entry begins with its id. One that an earlier release
+# queued has none, so its SHA-1 serves as its id.
 _FIND = """
 local function find(key, id)
   local start = '{"edit_id":"' .. id .. '"'
@@ -120,10 +120,11 @@ class Replaced(UserError):
 def queue(
     client: Client, name: str, edit: Edit, id: str | None = None, created: float | None = None
 ) -> Receipt:
-    """Under an id that is known, it only returns that id's receipt.
+    """Queue an edit, and return its receipt. If the id is known already, nothing is queued again.
 
     Args:
-        created: That of the subscription in which the edit's stories were seen.
+        created: The `created` of the subscription that the analyst saw. If it has been made again since, the
+            edit is refused.
     """
     id = id or uuid.uuid4().hex
     entry = msgspec.json.encode({"edit_id": id, "at": time.time()} | msgspec.to_builtins(edit))
@@ -138,7 +139,7 @@ def queue(
 
 
 def cancel(client: Client, name: str, id: str) -> Receipt:
-    """Unless it has a receipt already. An unknown id is cancelled too, in case its edit is on the way."""
+    """Cancel an edit that still waits. An unknown id is cancelled too, in case its edit is on the way."""
     known = find(client, name, id) or Receipt(edit_id=id, state="waiting")
     receipt = msgspec.json.encode(replace(known, state="cancelled", at=time.time(), edit=None))
     reply, is_replicated = run_and_replicate(client, _CANCEL, _keys(name), (id, receipt, MAX_RECEIPTS))
@@ -158,7 +159,7 @@ def unapplied(client: Client, name: str) -> list[Receipt]:
 
 
 def waiting(client: Client, names: Sequence[str]) -> dict[str, list[bytes]]:
-    """The entries of those subscriptions that have any, oldest first. One command finds that none has."""
+    """The waiting edits of each subscription that has any, oldest first."""
     lists = client.pipeline(transaction=False)
     own = [keys.of(name).edits for name in names]
     if not own or not client.exists(*own):
@@ -193,7 +194,7 @@ def _existing(reply: Any, name: str) -> Any:
 
 
 def _receipt(entry: bytes) -> Receipt:
-    """For an entry of either list."""
+    """Read an entry of the list of edits, or of the list of receipts."""
     receipt = Receipt(edit_id=hashlib.sha1(entry).hexdigest(), state="waiting")
     try:
         fields = msgspec.json.decode(entry, type=dict[str, Any])

@@ -67,6 +67,7 @@ def private_redis(folder: Path) -> Iterator[str]:
 
 @contextmanager
 def _short_way_to(folder: Path) -> Iterator[Path]:
+    """A path to the folder that is short enough for a Unix socket."""
     if len(os.fsencode(folder / _SOCKET)) <= _LONGEST_SOCKET:
         yield folder
         return
@@ -79,7 +80,10 @@ def _short_way_to(folder: Path) -> Iterator[Path]:
 
 
 def _stop_orphan(client: redis.Redis, lock: IO[str], folder: Path) -> None:
-    """One is left if its guard is killed too. Each inherits the lock, so two never write to one file."""
+    """Stop a Redis that outlived an earlier `up`, as it does if its guarding shell was killed too.
+
+    Each server inherits the lock, so two never write to the same file.
+    """
     deadline = time.monotonic() + _STOP_SECONDS
     while not take_lock(lock, patience=0.1):
         if time.monotonic() > deadline:
@@ -120,7 +124,10 @@ class _Server:
         raise UserError(f"{self._program} did not start in {self._folder}: {self._last_words()}")
 
     def keep_running(self) -> None:
-        """Redis exits when it cannot write to its disk. Nothing that it has acknowledged is lost."""
+        """Restart Redis whenever it exits, as it does on a full disk.
+
+        It loses nothing that it acknowledged.
+        """
         trouble = None
         while True:
             trouble = trouble or f"Redis has stopped: {self._last_words()}"
@@ -145,7 +152,7 @@ class _Server:
                 self._guard.wait()
 
     def _last_words(self) -> str:
-        """It waits for the server to end."""
+        """Wait for the server to end, and return the last lines of its log."""
         assert self._guard
         with self._guard as guard:
             lines = deque(guard.stdout or (), maxlen=2)

@@ -26,7 +26,10 @@ def erase(
     source: str | None = None,
     author: str | None = None,
 ) -> Erased:
-    """It returns once they are gone. Workers see to their subscriptions, and this process to the rest."""
+    """Erase the posts, and return once they are gone.
+
+    Each worker erases from its own subscriptions. This process does it for those that have no worker.
+    """
     mark, before = mark_for(id, source, author), reader.statuses(client)
     entry, erased = erasures.record(client, mark), ErasureList()
     erased.refresh(client)
@@ -61,7 +64,10 @@ def mark_for(id: str | None, source: str | None, author: str | None) -> int:
 
 
 def _waiting(client: Client, listed: list[Subscription], entry: str) -> list[Subscription]:
-    """One that has never been read has nothing to erase, and its first worker will keep the posts out."""
+    """The subscriptions that have yet to apply this erasure.
+
+    One that has never read anything has nothing to erase, and its first worker will keep the posts out.
+    """
     pairs = zip(listed, commits.checkpoints(client, listed), strict=True)
     return [
         one

@@ -11,7 +11,7 @@ NONE = "0-0"
 
 
 def record(client: Client, mark: int) -> str:
-    """Return its id."""
+    """Add an erasure to the list, and return the id of its entry."""
     return client.xadd(keys.ERASURES, {"mark": mark, "at": time.time()}).decode()
 
 

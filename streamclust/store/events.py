@@ -1,4 +1,4 @@
-"""Taking headlines back out of a subscription's stream of events."""
+"""Removing the headlines of erased posts from a subscription's stream of events."""
 
 import msgspec
 
@@ -11,7 +11,10 @@ Entries = list[tuple[bytes, dict[bytes, bytes]]]
 
 
 def retracted(client: Client, name: str, retraction: Retraction) -> tuple[Entries, set[str]]:
-    """The whole stream as it should be, if that is not as it is, and the headlines that have gone from it."""
+    """The stream's entries with those headlines blanked, and the headlines.
+
+    Both are empty if none is found.
+    """
     entries: Entries = client.xrange(keys.of(name).events)
     events = [msgspec.json.decode(fields[b"event"], type=Event) for _, fields in entries]
     marks = [msgspec.json.decode(fields.get(b"marks", b"[0,0,0]"), type=Marks) for _, fields in entries]

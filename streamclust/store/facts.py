@@ -14,10 +14,13 @@ from streamclust.store.connection import Client
 from streamclust.store.subscriptions import UnknownSubscription, check_format
 from streamclust.text.analyzer import Analyzer
 
-NOTED_COMMITS = 500  # whose changed fields are listed. A reader that is further behind reads all again
+# Redis lists the changed fields of this many commits. A reader that is further behind reads everything.
+NOTED_COMMITS = 500
 ENGINES_OWN = ("known:", "waiting", "alert")  # fields that no view needs
 _PIECE = 2 << 20  # bytes
-_ROUNDS = 3  # after which a reader stops running after a fast worker, and takes the rest in one piece
+# A busy worker may commit while a reader fetches its pieces. After this many tries, the reader takes all the
+# rest in one script.
+_ROUNDS = 3
 
 # KEYS: state, facts, changed. ARGV: the token of the reader's commit, NOTED_COMMITS, the most bytes to send.
 # Returns the state's token and format, 1 if it names all fields and not just changed ones, the names,
@@ -49,7 +52,10 @@ return {redis.call('HGETALL', KEYS[1]), redis.call('HGETALL', KEYS[2])}
 
 
 class Update(NamedTuple):
-    """`fields` are all of them if `is_whole`. If `is_upgraded`, Redis still has them in an earlier format."""
+    """The fields that have changed, or all of them if `is_whole`.
+
+    `is_upgraded` means that they were converted from an older format, which Redis still holds.
+    """
 
     token: str
     fields: Fields

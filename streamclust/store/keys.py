@@ -7,7 +7,7 @@ from typing import NamedTuple
 from streamclust.domain.names import check_name
 
 SUBSCRIPTIONS = "streamclust:subscriptions"  # hash: name -> Subscription
-WORKING = "streamclust:working"  # the state that a worker will give a new subscription; it expires
+WORKING = "streamclust:working"  # set while a worker runs: the state to show for a new subscription
 DEAD_LETTERS = "streamclust:dead-letters"  # capped stream of rejected records
 DEAD_LETTER_PLACES = "streamclust:places:{streamclust:dead-letters}"  # sorted set, on that stream's node
 ERASURES = "streamclust:erasures"  # stream of hashes

@@ -24,7 +24,7 @@ class WorkerReport(msgspec.Struct, kw_only=True):
         edited: Edits that replaced a message.
         lag: Records that Kafka has and the subscription has not seen, matching or not.
         worker: Its host and process id.
-        topic: The one whose messages it reads. `stalled` while its broker lets nothing arrive.
+        topic: The topic that it reads. `stalled` is true while that cannot be read.
         models: The version of the class models and the tone model that it uses.
         committed: When, in Unix seconds.
     """
@@ -123,7 +123,7 @@ def status(client: Client, name: str) -> Status:
 
 
 def note_worker(client: Client, *, is_stalled: bool, is_leaving: bool) -> None:
-    """Each `HEARTBEAT`, so that a new subscription is known to have a worker before its first commit."""
+    """A worker calls this every `HEARTBEAT`, so a new subscription is not shown as having no worker."""
     if is_leaving:
         client.delete(keys.WORKING)
     else:

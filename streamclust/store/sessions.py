@@ -8,7 +8,7 @@ from streamclust.store import keys
 from streamclust.store.connection import Client
 
 SESSION_SECONDS = 30 * DAY
-MAX_SESSIONS = 10_000  # past which the oldest end
+MAX_SESSIONS = 10_000  # beyond this many, the oldest are signed out
 
 # KEYS: sessions. ARGV: the hash, when it ends, the time now, the limit. It runs when memory is full too,
 # since somebody may have to sign in to make room.

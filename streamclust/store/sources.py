@@ -1,4 +1,4 @@
-"""The live sources: their list, how each fares, where each resumes, and which collector reads them."""
+"""The live sources: their list, their reports, where each resumes, and which collector reads them."""
 
 import secrets
 from collections.abc import Iterable, Mapping
@@ -66,7 +66,8 @@ class NotOurs(Exception):
 
 
 class Address(msgspec.Struct, frozen=True):
-    """
+    """The address of a source, in three forms.
+
     Attributes:
         whole: With its secrets. Only the source's own server gets it.
         shown: Without them.
@@ -79,7 +80,11 @@ class Address(msgspec.Struct, frozen=True):
 
 
 class ListedSource(msgspec.Struct, frozen=True):
-    """`id` is random, so it tells nothing of a secret. `listed_in` is that of the list that gave it."""
+    """A source in the list.
+
+    `id` is random, so it reveals no secret of the address. `listed_in` is the id of the OPML list that added
+    it, if one did.
+    """
 
     id: str
     address: Address
@@ -88,7 +93,7 @@ class ListedSource(msgspec.Struct, frozen=True):
 
 
 class SourceReport(msgspec.Struct):
-    """How a source fares. Times are Unix seconds.
+    """How reading a source is going. Times are Unix seconds.
 
     Attributes:
         kind: Null until it has been read.
@@ -98,7 +103,7 @@ class SourceReport(msgspec.Struct):
         last_success: When the source last answered.
         errors: Failures, and warnings such as of a gap.
         last_error_code: With `last_error_values`, it lets the page say the last error in its own words.
-        failures: Those in a row, up to now.
+        failures: How many tries in a row have failed, up to now.
         due: It is not asked again before then.
     """
 
@@ -134,7 +139,11 @@ _encode = msgspec.json.encode
 def add(
     client: Client, addresses: list[Address], origin: Origin, listed_in: str | None = None
 ) -> list[ListedSource]:
-    """Add them all or none. One that is there keeps its place, and may get a new token or more trust."""
+    """Add all the addresses, or none if they are too many.
+
+    A source that is listed already keeps its id and its place. It may get a new token, or a more trusted
+    origin.
+    """
     known = {entry.address.name for entry in listed(client)}
     if len(known | {address.name for address in addresses}) > MAX_SOURCES:
         raise UserError(

@@ -15,7 +15,7 @@ from streamclust.store.connection import Client
 
 FORMAT = 2  # of the keys and of the state hash; the engine's facts carry their own number
 MAX_SUBSCRIPTIONS = 10_000
-ABSENT, PRESENT = "", "*"  # what a change may expect in place of a version
+ABSENT, PRESENT = "", "*"  # values of `expected`: it must not exist, or it may have any version
 
 # KEYS: the list. ARGV: the name, its entry as it was read, the new one. Returns 0 if another came first.
 _REPLACE = """#!lua
@@ -87,7 +87,7 @@ def add(
     *,
     expected: str | None = None,
 ) -> Subscription:
-    """Subscribe, or change the query of a subscription that exists, which its worker then makes true.
+    """Subscribe, or change the query of an existing subscription. Its worker then applies the new query.
 
     By default a new one's query is made from its name, and `since` (also latest or a duration) is earliest.
 
@@ -150,7 +150,10 @@ def _check(name: str, found: Subscription | None, expected: str | None) -> None:
 
 
 def _create_keys(client: Client, name: str) -> float:
-    """Return its `created`. Its keys come first and go first, so no worker finds it half there."""
+    """Create a subscription's keys, and return its `created`.
+
+    The keys are made before it is listed and deleted before it is unlisted, so no worker finds half of one.
+    """
     if client.hlen(keys.SUBSCRIPTIONS) >= MAX_SUBSCRIPTIONS:
         raise UserError(
             f"there are {MAX_SUBSCRIPTIONS:,} subscriptions, which is the limit; remove one",
@@ -167,7 +170,7 @@ def _create_keys(client: Client, name: str) -> float:
 
 
 def find(client: Client, name: str) -> Subscription | None:
-    keys.of(name)  # says what is wrong with a name that none can have
+    keys.of(name)  # raises an error that explains an invalid name
     stored = client.hget(keys.SUBSCRIPTIONS, name)
     return _decode(stored) if stored else None
 

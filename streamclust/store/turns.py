@@ -10,7 +10,7 @@ PATIENCE = 5  # seconds for which a sender waits for its turn
 
 
 def take(client: Client, tag: str, seconds: int) -> float:
-    """Hold the turn for at most that long, and return 0. Or else return for how long it is not to be had."""
+    """Take the destination's turn for at most `seconds` and return 0, or return how long it stays busy."""
     key, deadline = keys.outbox(tag).turn, time.monotonic() + PATIENCE
     while not client.set(key, "", nx=True, ex=seconds):
         if time.monotonic() > deadline:

@@ -11,7 +11,7 @@ def python_command(module: str, *arguments: object) -> list[str]:
 
 
 def exit_with_parent() -> None:
-    """The parent holds this process's input open, so that closes when the parent ends, however it does."""
+    """Exit when standard input closes. The parent holds it open, so that happens however the parent ends."""
 
     def wait() -> None:
         os.read(sys.stdin.fileno(), 1)

@@ -24,11 +24,12 @@ class DataFolder:
 
     def __init__(self, path: str | Path | None = None) -> None:
         self.path = (Path(path).expanduser() if path else user_data_path("streamclust")).resolve()
-        self.private = self.path / "redis"  # the folder itself may be one that the user shares
+        self.private = self.path / "redis"  # closed to other users, unlike the folder itself
         self._lock = self.private / "up.lock"
 
     @contextmanager
     def claimed(self) -> Iterator[None]:
+        """Hold the folder for one `up` during the block. A second one is refused."""
         with ExitStack() as stack:
             with self._explained():
                 self.private.mkdir(0o700, parents=True, exist_ok=True)
@@ -88,9 +89,9 @@ class DataFolder:
 
 
 def running() -> DataFolder | None:
-    """The folder of this user's `up`. Of several, it is the default one."""
+    """The folder of this user's running `up`, if there is one. Of several, the default folder is chosen."""
     listed = map(DataFolder, _listing().glob("*"))
-    # A kill leaves its link, and another user may have made a folder at that path since.
+    # A killed `up` leaves its link behind, and another user may since have made a folder at that path.
     folders = [one for one in listed if one.is_running() and one.private.stat().st_uid == os.geteuid()]
     if len(folders) < 2:
         return folders[0] if folders else None
@@ -101,7 +102,7 @@ def running() -> DataFolder | None:
 
 
 def take_lock(file: IO[str] | int, patience: float = 0, kind: int = fcntl.LOCK_EX) -> bool:
-    """The system releases it when the last process that has the file open ends, however that ends."""
+    """Try to lock a file. The lock ends with the last process that has the file open, however it ends."""
     deadline = time.monotonic() + patience
     while True:
         try:
@@ -114,5 +115,5 @@ def take_lock(file: IO[str] | int, patience: float = 0, kind: int = fcntl.LOCK_E
 
 
 def _listing() -> Path:
-    """It holds a link to each folder that an `up` runs on."""
+    """The folder that holds a link to the data folder of each running `up`."""
     return DataFolder().path / "running"

@@ -60,7 +60,7 @@ class Demo:
                 message.ts = (message.ts or 0) + shift
             self._writer.write(batch)
             self.wait(_PAUSE)
-            # In step with the worker, so that the show is not over before a first run has compiled.
+            # Wait for the worker, or the replay would be over before a first run had compiled.
             while (page := self._page()).matched < start + len(batch):
                 self.wait(0.05)
             yield page

@@ -58,7 +58,7 @@ return dropped
 
 
 class StreamState(NamedTuple):
-    """The offsets that the stream has, from `first` up to `end`; the bytes that it takes, and may take."""
+    """The stream has the offsets from `first` up to `end`. It takes `bytes`, and may take `limit`."""
 
     first: int
     end: int
@@ -103,7 +103,10 @@ def state(client: Client) -> StreamState:
 def append(
     client: Client, records: Sequence[bytes], erased_until: str
 ) -> Literal["done", "full", "outdated"]:
-    """One chunk. It is outdated if there is a newer erasure than `erased_until`."""
+    """Append the records as one chunk.
+
+    It is refused as outdated after an erasure newer than `erased_until`.
+    """
     values = (pack(records), len(records), sum(map(len, records)), erased_until)
     return client.eval(_APPEND, 4, *_KEYS, keys.ERASURES, *values).decode()
 
@@ -129,7 +132,7 @@ def _entries(found: list[tuple[bytes, dict[bytes, bytes]]]) -> list[ChunkEntry]:
 
 
 def all_entries(client: Client) -> Iterator[ChunkEntry]:
-    """With those that are written meanwhile."""
+    """Every chunk's entry, including those that are written while this is read."""
     start = 0
     while found := entries(client, start):
         yield from found
@@ -152,6 +155,6 @@ def change(client: Client, entry: ChunkEntry, decide: Callable[[list[bytes]], Ma
 
 
 def trim(client: Client, most_bytes: int, old: int, needed: int) -> None:
-    """Drop chunks from the start while they are too many or old, and stop short of offset `needed`."""
+    """Drop the oldest chunks while the stream is too large or they are too old, but keep offset `needed`."""
     while client.eval(_TRIM, 3, *_KEYS, most_bytes, old, needed) == _AT_ONCE:
         pass

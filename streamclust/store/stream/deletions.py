@@ -1,4 +1,4 @@
-"""Taking the posts that deletions have removed out of the stream, and off the disk under it."""
+"""Purging: removing deleted posts from the stream of `up`, and from Redis's file on disk."""
 
 import logging
 import threading
@@ -25,7 +25,9 @@ log = logging.getLogger(__name__)
 
 SHORTEST_PAUSE, LONGEST_PAUSE = 5.0, 1800.0  # seconds
 
-_PAUSE = 200  # times as long as a purge took, since it reads the whole stream and rewrites Redis's file
+# The pause is this many times the last purge's cost, since a purge reads the whole stream and rewrites
+# Redis's file.
+_PAUSE = 200
 _NAMESAKES = 8  # the latest posts with one id that a record is compared with
 _DELETED = b'"deleted":true'  # a quote inside a text is escaped
 
@@ -44,17 +46,19 @@ _named, _message = msgspec.json.Decoder(_Named).decode, msgspec.json.Decoder(Mes
 
 
 def purging(client: Client, topic: str) -> AbstractContextManager[None]:
-    """Purge meanwhile, whenever the subscriptions have read on."""
+    """Purge in the background during the block, whenever the subscriptions have read further."""
 
     def run(stopping: threading.Event) -> None:
         pause, purged, rewritten = SHORTEST_PAUSE, 0, -1
         while not stopping.wait(pause):
-            began, rewriting = time.thread_time(), 0.0  # not the clock, which a busy worker stretches
+            # Processor time, since a busy worker slows this thread.
+            began, rewriting = time.thread_time(), 0.0
             try:
-                with suppress(*FAILURES):  # the worker tells of those
+                with suppress(*FAILURES):  # the worker logs Redis's failures
                     read = committed(client, topic)
                     if (end := chunks.state(client).end if read is None else read) != purged:
-                        # The file also has what the subscriptions kept of a post that has been trimmed.
+                        # The file is rewritten after any new deletion, even if the stream no longer has its
+                        # post. The file may still hold a subscription's copy.
                         if (last := purge(client, end, stopping.is_set)) > rewritten:
                             rewriting = _timed_rewrite(client)
                         purged, rewritten = end, max(last, rewritten)
@@ -73,7 +77,10 @@ def _timed_rewrite(client: Client) -> float:
 
 
 def purge(client: Client, end: int, is_stopped: Callable[[], bool] = bool) -> int:
-    """Empty the deleted posts before offset `end`. Give the last offset of one or of a deletion, or -1."""
+    """Empty the deleted posts before offset `end`.
+
+    Return the last offset of such a post or deletion, or -1.
+    """
 
     def read() -> Iterator[tuple[chunks.ChunkEntry, bytes]]:
         for entry in chunks.all_entries(client):
@@ -101,10 +108,11 @@ def purge(client: Client, end: int, is_stopped: Callable[[], bool] = bool) -> in
 
 
 def _changes(records: list[_Record]) -> Iterator[tuple[_Record, bytes]]:
-    """What the deletions with one id, and the posts that they remove, are to become.
+    """The new value of each record that changes, among records that share one id.
 
-    A deletion stays to keep replays out, with the checksums of the texts that it removed as its `extra`.
-    It goes if its id has been used for another post, which a new subscription would take it to mean.
+    A deleted post is emptied. Its deletion stays, with the checksums of the removed texts in `extra`, so that
+    a replay of the post is removed too. But if another post has the same id, the deletion is emptied as well,
+    or a new subscription would apply it to that post.
     """
     posts = _posts([record for record in records if not record.message.deleted])
     repeats = defaultdict[bytes, list[_Record]](list)
@@ -129,7 +137,7 @@ def _sums(post: list[_Record]) -> list[str]:
 
 
 def _posts(records: list[_Record]) -> list[list[_Record]]:
-    """The versions and repeats of each post, since channels and spreadsheets reuse numbers."""
+    """Group records with one id by post. There may be several, since channels and spreadsheets reuse ids."""
     posts: list[list[_Record]] = []
     for record in records:
         new = record.message
@@ -144,9 +152,9 @@ def _posts(records: list[_Record]) -> list[list[_Record]]:
 
 
 def _meant(deletion: _Record, posts: list[list[_Record]]) -> list[_Record] | None:
-    """As a subscription to everything finds it: among those before it, or else the first that follows."""
+    """The post that a deletion refers to, by the engine's rule: an earlier one, or else the next one."""
     notice = deletion.message
-    if notice.extra:  # it has had its post, so only a replay or a late edit is meant
+    if notice.extra:  # its post is gone already, so it applies only to a replay or a late edit
         posts = [post for post in posts if post[0].message.edited or notice.extra.keys() & _sums(post)]
     named = [post for post in posts if not notice.source or notice.source == post[-1].message.source]
     before = [post for post in named if post[0].offset < deletion.offset]

@@ -27,7 +27,7 @@ _decode = msgspec.json.Decoder(Message).decode
 
 
 class ErasureFilter:
-    """Tells the messages that the erasures so far cover. `last` is the id of the newest of those."""
+    """Finds the messages that the erasures so far cover. `last` is the id of the newest erasure."""
 
     def __init__(self, client: Client) -> None:
         listed = ErasureList()
@@ -35,7 +35,10 @@ class ErasureFilter:
         self._client, self._erasures, self.last = client, listed.all, listed.last
 
     def erased(self, messages: Sequence[Message], arrived: float) -> set[int]:
-        """Their positions. An edit may not name its author, so each such post leaves a hash to know it by."""
+        """The positions of the erased messages.
+
+        An edit need not name its author, so each erased post leaves a hash by which its edits are recognised.
+        """
         rows = rows_of(messages)
         gone = _cover(self._erasures, messages, rows, arrived)
         graves = grave_keys(rows)
@@ -76,7 +79,7 @@ def _erase_in(client: Client, entry: chunks.ChunkEntry, erasures: ErasureFilter)
 
 
 def rewrite_file(client: Client) -> None:
-    """Redis's append-only file has all that was ever written, until it is made anew from what is left."""
+    """Have Redis rewrite its append-only file, which until then still holds the erased posts."""
     _idle(client)
     with suppress(ResponseError):  # one has begun just now, which does as well
         client.bgrewriteaof()

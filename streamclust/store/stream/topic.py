@@ -1,4 +1,4 @@
-"""The stream as its one worker reads it, and drops what nobody needs any more."""
+"""The stream as the worker of `up` reads it. The worker also trims what nobody needs any more."""
 
 import math
 import time
@@ -21,10 +21,12 @@ class StreamTopic:
     def __init__(self, client: Client, settings: Settings) -> None:
         self.name, self._client, self._retention = settings.topic, client, seconds(settings.retention)
         self._state = chunks.state(client)
-        self._lowest = math.inf  # that the worker has asked for since the last trim
+        self._lowest = math.inf  # the lowest offset that the worker has asked for since the last trim
 
     def share(self) -> Share:
-        """The worker asks twice a second. A trim from its own thread cannot overtake one of its reads."""
+        """It also trims. The worker calls this twice a second, so a trim never runs during one of its
+        reads.
+        """
         self._trim()
         self._state, self._lowest = chunks.state(self._client), math.inf
         return Share("", 1, frozenset({0}))

@@ -32,9 +32,7 @@ class StreamWriter:
         self.place, self._settings = f"`streamclust up` in {settings.data}", settings
         self._closing, self._disk_checked = threading.Event(), -float("inf")
         self._filtering = threading.Lock()
-        self._filter: ErasureFilter | None = (
-            None  # it loads the compiler, so there is none until the first erasure
-        )
+        self._filter: ErasureFilter | None = None  # made at the first erasure, since it imports Numba
 
     def write(self, messages: Sequence[Message]) -> int:
         try:
@@ -67,7 +65,7 @@ class StreamWriter:
                 self._wait_for_room(deadline)
 
     def _erased(self, messages: Sequence[Message], refresh: bool) -> tuple[set[int], str]:
-        """The positions of those that are erased, and the last erasure that this goes by."""
+        """The positions of the erased messages, and the id of the newest erasure that was checked."""
         with self._filtering:
             if refresh:
                 from streamclust.store.stream.erasing import ErasureFilter
