@@ -87,7 +87,8 @@ class StreamWriter:
                 f"{full} that nobody has read; subscribe to something, or raise stream_megabytes",
                 code="stream_full",
             )
-        slowest = max(statuses, key=lambda one: (one.state == "no worker", one.lag or 0))
+        # One that has never committed has no lag to show, yet it holds the whole stream.
+        slowest = max(statuses, key=lambda one: (one.state == "no worker", not one.committed, one.lag or 0))
         raise TopicUnavailable(
             f"{full} that {slowest.name!r} has yet to read; try again later, or raise stream_megabytes",
             code="stream_full",
