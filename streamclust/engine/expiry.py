@@ -1,4 +1,4 @@
-"""What expiring messages leave behind: counts, and the stories that were on the front page."""
+"""Expiry: before messages go, their counts and their published stories are saved to history."""
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,7 +14,7 @@ from streamclust.growing import Structs
 
 
 def expire(facts: Facts, leaving: NDArray[np.bool_], history: float) -> None:
-    """Call it while the `leaving` rows are still in the window."""
+    """Record what the `leaving` rows leave behind. Call it while they are still in the window."""
     log, rows = facts.log, facts.window.rows.all
     stories, times = rows["story"].copy(), rows["time"].copy()
     tones = facts.window.tones()
@@ -43,13 +43,13 @@ def expire(facts: Facts, leaving: NDArray[np.bool_], history: float) -> None:
         _archive(facts, view, recent[np.isin(stories[recent], ending)], living)
         facts.archive.forget(start)
     for story in ids.tolist():
-        # Its keywords may be those of a post that could no longer be found to be erased.
+        # Drop its keywords. They may come from an expired post, and an erasure could no longer find that.
         if summary := log[story].summary:
             log.edit(story).summary = summary.headline_only()
 
 
 def _archive(facts: Facts, view: StoryView, last_rows: NDArray[np.int64], living: NDArray[np.int64]) -> None:
-    """`last_rows` are those of the stories that end, oldest first."""
+    """Save the stories that have no messages left. `last_rows` are their last messages, oldest first."""
     log, archive = facts.log, facts.archive
     rows = facts.window.rows.all[last_rows[::-1]]
     ids, lasts = np.unique(rows["story"], return_index=True)

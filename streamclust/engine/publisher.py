@@ -1,4 +1,4 @@
-"""The live front page. It notes what it showed, so that other views agree, and says what changed."""
+"""Publishing the live front page. It records what it showed, so that other views agree, and emits events."""
 
 import numpy as np
 
@@ -6,8 +6,9 @@ from streamclust.domain.story import Story
 from streamclust.engine.facts.facts import Facts
 from streamclust.engine.view.story_view import StoryView
 
-# A look at the whole window is paid off over several pages. In messages' worth:
-_SURVEY_COST = 500  # beside the window's own
+# Finding the macro-clusters reads the whole window, so it is not done for every page. Each page earns some
+# credit, and they are found again once that covers the cost. All three are counted in messages.
+_SURVEY_COST = 500  # the fixed part of the cost; the window's length is added to it
 _EARNED, _EARNED_IN_A_HURRY = 1500, 50  # by each page
 
 
@@ -15,7 +16,7 @@ class Publisher:
     def __init__(self, facts: Facts) -> None:
         self._facts, self._log = facts, facts.log
         self._credit = np.inf
-        self._surveyed = 0  # the serial number that the next message had then
+        self._surveyed = 0  # the next serial number when the macro-clusters were last found
 
     @property
     def ungrouped(self) -> float:
@@ -25,7 +26,7 @@ class Publisher:
     def publish(self, view: StoryView, top: int, regroup: bool, hurried: bool) -> list[Story]:
         self._credit += _EARNED_IN_A_HURRY if hurried else _EARNED
         if regroup or self._credit >= _SURVEY_COST + len(view):
-            # A hurried page is not whole, so it leaves a reason to draw another.
+            # A hurried page leaves stories out, so `ungrouped` is kept high to bring about a full one later.
             self._credit, self._surveyed = 0, self._surveyed if hurried else self._facts.progress.next_serial
             self._facts.macros = view.group()
         stories = view.top(top, recent=True, hurried=hurried)
@@ -38,6 +39,7 @@ class Publisher:
         return stories
 
     def _compare(self, story: Story, now: float) -> None:
+        """Emit an event if the story is new to the front page, or has a new headline."""
         log, note = self._log, self._log[story.id]
         if story.headline != note.headline and note.summary:
             kind = "published" if note.headline is None else "renamed"

@@ -1,4 +1,7 @@
-"""Making the facts true to a new query. What newly matches comes when the topic is read again."""
+"""Changing a subscription's query: what no longer matches is removed here.
+
+The messages that newly match come later, when the topic is read again.
+"""
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,7 +19,7 @@ from streamclust.errors import UserError
 
 
 def requery(indexed: IndexedFacts, known: Known, query: str, can_recount: bool, retention: float) -> None:
-    """`can_recount` if the topic still has all that was ever read, so that the counts can be made again."""
+    """Apply a new query. `can_recount` means that the topic still has all that was ever read from it."""
     facts = indexed.synced()
     window, progress = facts.window, facts.progress
     kept, found = window.rows.all["story"] != REMOVED, search.matching(window, query)
@@ -39,7 +42,10 @@ def requery(indexed: IndexedFacts, known: Known, query: str, can_recount: bool, 
 
 
 def _drop_ended(facts: Facts, query: str) -> None:
-    """All that is left to judge an ended story by is its headline, which may match neither query."""
+    """Drop the ended stories whose headline matches the old query but not the new one.
+
+    Only their headlines are left to judge by, and one that matches neither query is kept.
+    """
     try:
         before = search.matcher(facts.progress.query or query, facts.window)
     except UserError:
@@ -54,7 +60,10 @@ def _drop_ended(facts: Facts, query: str) -> None:
 
 
 def _forget_expired(facts: Facts, since: float) -> None:
-    """There is room again for the messages `since` then. Their stories form anew, so the old ones go."""
+    """Forget the expired messages after `since`, and their stories.
+
+    The new query has made room for them, so they will be read and clustered again.
+    """
     progress, archive = facts.progress, facts.archive
     progress.reread_from = min(progress.reread_from, since)
     for story in [story for story, note in facts.log.notes.items() if note.expired]:

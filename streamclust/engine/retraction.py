@@ -1,4 +1,4 @@
-"""Taking back what notes, events, alerts and history have quoted from posts that are gone."""
+"""Removing quotes of deleted and erased posts from notes, events, alerts and history."""
 
 from collections.abc import Iterable
 
@@ -14,16 +14,16 @@ from streamclust.engine.view.candidates import headlines_from
 
 
 class Retractor:
-    """Collects what has been deleted or erased, and then blots out all that was quoted from it."""
+    """Collects the posts that are deleted or erased, and then removes all that was quoted from them."""
 
     def __init__(self, facts: Facts, alerts: AlertLog | None) -> None:
         self._facts, self._alerts = facts, alerts
         self._pending = Retraction(Erasures(), set())
-        self.done: Retraction | None = None  # since the last `forget`
-        self.has_found = False  # anything in the facts, since then
+        self.done: Retraction | None = None  # all that was retracted since the last `forget`
+        self.has_found = False  # whether any of that was quoted in the facts
 
     def note_row(self, row: int) -> None:
-        """While its message is still there."""
+        """Note a post that is about to be removed. Call it while the window still has its text."""
         window = self._facts.window
         self._pending.sentences.update(headlines_from(window.messages[row].text))
         self.note([Erasure(marks_at(window.rows.all, row)[1])])
@@ -32,7 +32,10 @@ class Retractor:
         self._pending.erasures.add(erasures)
 
     def retract(self, *, everywhere: bool = False) -> bool:
-        """True if it found anything. Unless `everywhere`, events are looked through only if it did."""
+        """Remove the quotes of all noted posts, and return True if there were any.
+
+        The stored events are then searched too. With `everywhere`, they are searched in any case.
+        """
         retraction = self._pending
         if not (retraction.sentences or len(retraction.erasures)):
             return False

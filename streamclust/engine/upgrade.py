@@ -1,4 +1,4 @@
-"""Stored format 1 to the present one. It reads the two hashes of the first, and gives the one hash."""
+"""Upgrading stored format 1, which had two hashes, to the one hash of the present format."""
 
 import re
 from collections.abc import Iterator, Mapping
@@ -59,7 +59,7 @@ def from_format_1(
 
 
 def _blocks(name: str, fields: Mapping[str, bytes]) -> Iterator[tuple[int, bytes]]:
-    """In order, each with the number of its first row."""
+    """The blocks of a format 1 table in order, each with the number of its first row."""
     spans = (key.partition(":")[2].split("-") for key in fields if key.startswith(f"{name}:"))
     reached = None
     for start, stop in sorted((int(start), int(stop)) for start, stop in spans):
@@ -94,7 +94,8 @@ def _window(
 def _read_log(facts: Facts, messages: Mapping[str, bytes], stories: Mapping[str, bytes], first: int) -> None:
     log, rows = facts.log, facts.window.rows.all
     stored = b"".join(block for _, block in _blocks("changes", messages))
-    # Its last column was the serial number of the latest message, whose time it now is.
+    # In format 1, a change's last column is the serial number of the latest message. It becomes that
+    # message's time.
     serials = np.frombuffer(stored, "<i8").reshape(-1, 6)[:, -1]
     log.changes = Growing.of(np.frombuffer(stored, CHANGE)[serials >= first])
     log.changes.all["time"] = rows["time"][serials[serials >= first] - first]
@@ -122,7 +123,7 @@ def _origin(window: Window, story: int, headline: str) -> Marks:
 
 
 def _remember(facts: Facts, expired: Structs, count: int, history: float) -> Known:
-    """Of an expired message, format 1 has at most its id and the stream's time when it came."""
+    """Rebuild the known ids and the expired counts. Format 1 has only an expired message's id and time."""
     window, progress = facts.window, facts.progress
     rows = np.zeros(len(expired), ROW)
     rows["time"] = expired["clock"]
@@ -135,7 +136,8 @@ def _remember(facts: Facts, expired: Structs, count: int, history: float) -> Kno
         progress.bare_ids_until = float(np.fmax.reduce(window.rows.all["time"], initial=0))
     named = np.flatnonzero(window.rows.all["post"])
     keys = np.concatenate([bare_keys(expired["post"][expired["post"] != 0]), kept_keys(window, named)])
-    # A record with a time and no id had its place for an id. Read again, it will have its content.
+    # In format 1, a record with a time but no id was known by its offset. It is now known by its content, so
+    # that key is added too.
     unnamed = [
         one for one in map(window.messages.__getitem__, named.tolist()) if _PLACE.fullmatch(str(one.id))
     ]

@@ -24,7 +24,7 @@ Members = Iterator[tuple[str, IO[bytes]]]
 
 
 def is_workbook(file: BinaryIO) -> bool:
-    """A workbook is a zip file too. One that is cut off cannot be told from an archive."""
+    """Whether this zip file is a workbook, and not an archive. If it is cut off, that cannot be told."""
     try:
         return bool({"[Content_Types].xml", "mimetype"} & set(zipfile.ZipFile(file).namelist()))
     except (zipfile.BadZipFile, NotImplementedError, ValueError) as error:
@@ -32,7 +32,7 @@ def is_workbook(file: BinaryIO) -> bool:
 
 
 def zip_members(file: BinaryIO) -> Members:
-    """The files that may hold posts. What X's posts refer to comes before them."""
+    """The files that may hold posts. In an X archive, the account's files come first, as posts need them."""
     archive = zipfile.ZipFile(file)
     members = [member for member in archive.infolist() if member.file_size and _is_data(member.filename)]
     for member in sorted(members, key=lambda one: (bool(X_POSTS.search(one.filename)), one.filename)):
@@ -54,9 +54,9 @@ def tar_members(blocks: Iterator[bytes]) -> Members:
             for member in archive:
                 if member.isfile() and _is_data(member.name) and (stream := archive.extractfile(member)):
                     yield member.name, stream
-    except (ValueError, IndexError, RecursionError):  # how it fails on headers that only describe the next
+    except (ValueError, IndexError, RecursionError):  # tarfile's errors on a broken chain of extended headers
         raise tarfile.ReadError("a header of the archive is damaged") from None
-    for _ in blocks:  # a packed stream shows at its end whether it was whole
+    for _ in blocks:  # read to the end, where a compressed stream's checksum is checked
         pass
 
 
@@ -70,7 +70,7 @@ def _is_data(name: str) -> bool:
 class _Header(tarfile.TarInfo):
     @classmethod
     def frombuf(cls, *arguments: Any) -> Self:
-        """A header that describes the next file is read into memory whole, whatever size it claims."""
+        """Refuse a huge extended header, which tarfile would read into memory whole."""
         header = super().frombuf(*arguments)
         if header.type in b"xgXLK" and header.size > _LARGEST_HEADER:
             raise ValueError
@@ -88,7 +88,7 @@ class _Stream(io.RawIOBase):
     def readinto(self, buffer: Any) -> int:
         self._rest = self._rest or memoryview(next(self._blocks, b""))
         self._reads_past_end += not self._rest
-        if self._reads_past_end > 10:  # tarfile skips a file by reading as much as it claims, end or no end
+        if self._reads_past_end > 10:  # tarfile would keep reading past the end, to skip a file
             raise EOFError("the archive is cut off")
         size = min(len(buffer), len(self._rest))
         buffer[:size], self._rest = self._rest[:size], self._rest[size:]

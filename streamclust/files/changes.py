@@ -1,4 +1,4 @@
-"""Edits and deletes after the posts they are about, whatever their times say."""
+"""Putting edits and deletions after the posts that they change, whatever their times say."""
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
@@ -25,7 +25,7 @@ def after_their_posts(read: Callable[[], Iterable[Message]]) -> Iterator[Message
 
 
 def _late_positions(messages: Iterable[Message]) -> SpooledNumbers:
-    """For each changed post, the last position of a message that should have come before the change."""
+    """For each changed post, the position of the last message that must come before its change."""
     stages, positions = SpooledNumbers(), SpooledNumbers()
     for position, message in enumerate(messages):
         own, own_key = stage(message), _key(message, message.source)

@@ -27,7 +27,7 @@ _ONE_A_LINE = re.compile(rb'^\{\s*".*\}[ \t]*\r?$', re.MULTILINE)
 _ASSIGNMENT = re.compile(rb"\s*(?:(?:var|let|const) \w+|\w+(?:\.\w+)+)\s*=\s*(?=\[\s*[{\]]|\{\s*\")")
 _EVENTS = re.compile(rb'(?:\s*:.*\n)*\s*(?:event: ?[\w.]+\s+data:|data: ?\{")')
 _MARKUP = re.compile(rb"\s*(?:<\?xml|<!doctype|<!--|<html|<table|<[a-z][\w:.-]*(?: [^<>]*)?>\s*<)", re.I)
-# What would otherwise pass for lines of text.
+# Formats that are not read, and that would otherwise be taken for plain lines of text.
 _UNREAD = {
     "a PDF document": rb"%PDF-",
     "an RTF document": rb"\{\\rtf",

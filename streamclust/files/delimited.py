@@ -19,7 +19,7 @@ _DELIMITERS = ",;\t|"
 
 
 def is_table(head: bytes, fields: Mapping[str, str]) -> bool:
-    """Plain text may have a line that begins "Comment, ", so one known name is not enough to tell."""
+    """Whether this is a table. One known column name is not enough, since prose may begin "Comment, "."""
     delimiter, header = _sniff(head, fields)
     if header and (fields or len(header.positions) > 1):
         return True
@@ -60,14 +60,17 @@ def _top_rows(head: bytes, delimiter: str, count: int = HEADER_ROWS) -> list[lis
 
 
 def _regular(rows: list[list[str]]) -> list[list[str]]:
-    """The rows that have the usual width, if most have one that is above 1."""
+    """The rows of the commonest width, if most rows have it and it is over one cell. Otherwise none."""
     width, count = max(Counter(map(len, rows)).items(), key=lambda pair: pair[::-1], default=(0, 0))
     is_regular = width > 1 and count >= max(2, 0.7 * len(rows))
     return [cells for cells in rows if len(cells) == width] if is_regular else []
 
 
 def _sniff(head: bytes, fields: Mapping[str, str]) -> tuple[str, Header | None]:
-    """The delimiter that gives the best header or else even rows, with a space if one follows it."""
+    """The delimiter that gives the best header, or else the most even rows, and that header.
+
+    If a space follows it throughout the header, the space is part of the delimiter.
+    """
 
     def merit(delimiter: str) -> tuple[int, int, int, str, Header | None]:
         rows = _top_rows(head, delimiter)
@@ -88,7 +91,7 @@ def _lines(block: bytes) -> Iterable[str]:
 
 
 def _split(lines: Iterable[str], delimiter: str, remarks: Remarks) -> Iterator[list[str]]:
-    """Lines to cells. A quote that is never closed, or not meant as one, spoils no row but its own.
+    """Split lines into cells. A stray or unclosed quote spoils only its own row.
 
     The lenient modes of `csv` and CleverCSV let such a quote swallow the rows after it.
     """

@@ -28,7 +28,9 @@ def document_records(blocks: Iterable[bytes], remarks: Remarks) -> Iterator[Any]
 
 
 def rows_in(value: Any) -> list[Any]:
-    """The posts of an object that is no usual envelope: a pandas frame, posts by key, or any list of them."""
+    """The posts in an object that is no known envelope: a dumped frame, posts by key, or any list of
+    posts.
+    """
     if type(value) is not dict:
         return []
     names, rows = value.get("columns"), value.get("data")
@@ -58,7 +60,7 @@ def _is_by_columns(value: dict[str, Any]) -> bool:
 
 
 def _are_posts(value: Any) -> bool:
-    """Profiles and pictures have descriptions too."""
+    """Whether this is a list of posts. A description is not enough, since profiles and pictures have one."""
     first = dig(value, "0") if type(value) is list else None
     return type(first) is dict and "text" in find_fields(first.keys() - {"description", "summary", "caption"})
 
@@ -117,7 +119,8 @@ class _Document:
                     yield wrap(value)
                 elif _are_posts([value]):
                     by_key.append(value)
-                    if has_keyed := has_keyed or len(by_key) > 1:  # one alone may be the query
+                    # A single such object may be the query that the file answers.
+                    if has_keyed := has_keyed or len(by_key) > 1:
                         yield wrap(by_key)
                         by_key = []
         if not (has_posts or has_keyed):
@@ -140,7 +143,10 @@ class _Document:
         return value
 
     def _peek(self) -> str:
-        """Move to the next token, with a full record's worth of text in view, and give its first letter."""
+        """Move to the next token and return its first character.
+
+        The window then holds a whole record's worth.
+        """
         while True:
             self._at = _GAP.match(self._text, self._at).end()  # type: ignore[union-attr]
             self._remarks.line += self._text.count("\n", self._counted, self._at)

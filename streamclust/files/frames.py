@@ -31,7 +31,7 @@ def as_frame(value: object) -> Any:
 
 
 def values_of(series: Any) -> list[Any]:
-    """With None for each library's own kind of missing value."""
+    """A series as a list, with None for each missing value, whatever the library uses for those."""
     pairs = zip(series.to_list(), series.is_null().to_list(), strict=True)
     return [None if is_missing else value for value, is_missing in pairs]
 
@@ -58,7 +58,10 @@ def read_frame(
 
 
 def _columns(frame: Any) -> list[tuple[str, list[Any]]]:
-    """Without the stories of an earlier run, and with a pandas index that has a name or holds times."""
+    """The frame's columns, but for those that an earlier run added.
+
+    A pandas index counts as a column if it has a name or holds times.
+    """
     import narwhals as nw
 
     earlier = STORY_COLUMNS if EXPORT_MARK in frame.columns else ()

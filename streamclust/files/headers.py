@@ -19,19 +19,19 @@ Rows = Sequence[list[str]]
 
 
 class Header(NamedTuple):
-    row: int  # the last before the data, which is -1 where nothing is
-    names: list[str]  # none where no row names the columns
-    positions: dict[str, int]  # of the fields
+    row: int  # its number, or -1 if the data starts at the top
+    names: list[str]  # empty if no row names the columns
+    positions: dict[str, int]  # the column of each field
     columns: Sequence[Column] = ()
 
     @property
     def has_posts(self) -> bool:
-        """Or is a list of deletes."""
+        """Whether it has a text or a title, or else the id and the mark of a list of deletions."""
         return bool(self.positions.keys() & {"text", "title"}) or self.positions.keys() >= {"id", "deleted"}
 
 
 def named_header(rows: Rows, fields: Mapping[str, str]) -> Header | None:
-    """By names alone: the first row that names the most fields, and all of `fields`."""
+    """The header by names alone: the first row that names the most fields, among them all of `fields`."""
     headers = []
     for number, names in enumerate(rows[:HEADER_ROWS]):
         if (given := _given(names, fields)) is None:
@@ -47,7 +47,7 @@ def named_header(rows: Rows, fields: Mapping[str, str]) -> Header | None:
 
 
 def find_header(rows: Rows, fields: Mapping[str, str]) -> Header | None:
-    """By names and by the values below them. None if no column holds posts."""
+    """The header, judged by its names and by the values below them. None if no column holds posts."""
     header = named_header(rows, fields)
     if header and not header.names:
         return header
@@ -62,7 +62,8 @@ def judged(names: list[str], rows: Rows, fields: Mapping[str, str]) -> Header:
     """The header of a table whose names are known, with these as its first rows."""
     if (given := _given(names, fields)) is None or not (names or any(rows)):
         raise no_header([names], fields)
-    is_export = {EXPORT_MARK, *MESSAGE_COLUMNS[:4]} <= {*names}  # whose names mean just what they say
+    # In our own exports, the names need no checking against the values.
+    is_export = {EXPORT_MARK, *MESSAGE_COLUMNS[:4]} <= {*names}
     rows = [] if is_export else [cells for cells in rows[:SAMPLE] if cells != names]
     columns = []
     for at, name in enumerate(names or [""] * Counter(map(len, filter(None, rows))).most_common(1)[0][0]):
@@ -93,7 +94,7 @@ def _given(names: list[str], fields: Mapping[str, str]) -> dict[str, int] | None
 
 
 def _first_full_row(rows: Rows) -> Header | None:
-    """It is the header, unless it looks like data itself."""
+    """The first well-filled row, as the header. If it looks like data, the table has no names."""
     most = max(map(_filled, rows[:HEADER_ROWS]), default=0)
     for number, cells in enumerate(rows[:HEADER_ROWS]):
         if 2 * _filled(cells) > most:

@@ -14,7 +14,7 @@ from streamclust.files.spool import Extents, Spool
 BATCH = 4096
 RUN = 100_000  # messages sorted in memory at once
 _RUN_CHARACTERS = 32_000_000
-_EXTRA_COST = 60  # of holding a value of `extra`, in characters
+_EXTRA_COST = 60  # the memory that each value of `extra` takes, in characters
 
 Run = list[Message]
 
@@ -65,7 +65,7 @@ def _has_changes(run: Run) -> bool:
 
 
 def _run(batches: Iterator[list[Message]]) -> tuple[Run, bool]:
-    """As many as fit in memory, and whether there are no more."""
+    """Read as many messages as are sorted at once, and say whether that was all."""
     run: Run = []
     characters = 0
     for batch in batches:

@@ -21,7 +21,7 @@ _VALUE_BYTES = 4  # the least that a value takes once it is unpacked
 def read_parquet(
     file: BinaryIO, fields: Mapping[str, str], stamp: Stamp, remarks: Remarks, spend: Callable[[int], None]
 ) -> Iterator[RowBatch]:
-    """`spend` is told of the bytes that are unpacked, as far as possible before they are."""
+    """Read its rows. `spend` is told how many bytes are unpacked, in advance where that is known."""
 
     def rows() -> Iterator[list[str]]:
         leaves = [column.path for column in parquet.schema]
@@ -51,7 +51,10 @@ def _stated_size(group: RowGroupMetaData) -> int:
 
 
 def _longest_row(coded: ParquetFile, group: int) -> int:
-    """A value that many rows repeat is stored once, in a dictionary, so the stated size leaves it out."""
+    """The most bytes that a row can take from the dictionaries.
+
+    A repeated value is stored only once, so the size that the file states can be far too small.
+    """
     first = next(coded.iter_batches(1, [group], use_threads=False), None)
     columns = _flat(pyarrow.Table.from_batches([first])).columns if first else []
     words = [column.chunk(0).dictionary for column in columns if pyarrow.types.is_dictionary(column.type)]

@@ -9,14 +9,14 @@ _PLACES_SHOWN = 5
 
 
 class NoPosts(UserError):
-    """A file is sound, but holds no posts. In an archive it is passed over."""
+    """The file is not damaged, but holds no posts. In an archive, such a file is left out."""
 
     def __init__(self, text: str, code: str = "file_format", **values: object) -> None:
         super().__init__(text, code, **values)
 
 
 class Remarks:
-    """A reader keeps `line` up to date, and whatever is noted is noted there."""
+    """What to tell the user about a file. A reader keeps `line` up to date, and each remark refers to it."""
 
     def __init__(self) -> None:
         self.line, self.unit = 0, "line"

@@ -9,7 +9,7 @@ from streamclust.files.spool import SpooledNumbers
 
 
 def with_row_numbers(batches: Iterable[RowBatch]) -> Iterator[list[Message]]:
-    """For one run over one file: a row's number among the data rows."""
+    """Use each row's number as its id. That is enough for one run over one file."""
     rows, prefix = 0, ""
     for batch in batches:
         messages = list(filter(None, batch))

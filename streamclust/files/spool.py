@@ -1,4 +1,4 @@
-"""Room on disk for what a long file would not let fit in memory."""
+"""Temporary storage on disk, for files that are too long to handle in memory."""
 
 import sqlite3
 import tempfile

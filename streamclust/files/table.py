@@ -25,7 +25,7 @@ from streamclust.formats.quirks import mends_for
 from streamclust.formats.rejected import Rejected
 
 _ROUNDED_ID = re.compile(r"\d[.,]\d+E\+\d+", re.IGNORECASE)  # how a spreadsheet saves a long number
-_DAY_NUMBER = re.compile(r"[3-6]\d{4}(?:[.,]\d+)?")  # and a date in a cell that lost its format
+_DAY_NUMBER = re.compile(r"[3-6]\d{4}(?:[.,]\d+)?")  # how it saves a date whose cell has lost its format
 _DAY_ZERO = datetime(1899, 12, 30)
 
 
@@ -108,7 +108,7 @@ class TableRows:
         return values
 
     def _exported_values(self, cells: list[str]) -> FieldValues:
-        """An export's cells mean just what they say, once the guards against formulas are off."""
+        """The values of a row that we exported. They need no guessing, only the formula guards removed."""
         filled = {
             at: exported.unguarded(cell) if self._delimiter else cell for at, cell in enumerate(cells) if cell
         }
@@ -123,7 +123,7 @@ class TableRows:
         return values | {field: filled[at] for field, at in self._own.items() if at in filled}
 
     def _name_columns(self, width: int) -> None:
-        """Give each column that is not a post's own a name that no other has."""
+        """Give a unique name to each column that is not one of a message's main fields."""
         names, used = self._header.names, set(self._other_names.values())
         for at in range(self._named, width):
             name = names[at] if at < len(names) else ""
@@ -144,7 +144,7 @@ class TableRows:
 def typed_table(
     names: list[str], rows: Iterator[list[str]], fields: Mapping[str, str], stamp: Stamp, remarks: Remarks
 ) -> tuple[TableRows, Iterator[list[str]]]:
-    """A table whose names stand apart from its rows, and all those rows."""
+    """For a frame or a Parquet file, whose column names are not a row: its reader, and all its rows."""
     top = list(islice(rows, SAMPLE))
     header = judged(names, top, fields)
     if not header.has_posts:

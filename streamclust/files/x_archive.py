@@ -1,4 +1,4 @@
-"""The archive of an X account, whose posts name no author, and are cut short if they are long."""
+"""The archive of an X account. Its posts name no author and are cut short, so other files complete them."""
 
 import re
 from collections.abc import Iterable, Iterator

@@ -1,4 +1,7 @@
-"""Which column is which field. Its usual name settles it if the values agree, and otherwise the values do."""
+"""Which column is which field.
+
+A column with one of the field's usual names is chosen if its values fit. Otherwise the values decide.
+"""
 
 import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
@@ -41,7 +44,7 @@ class Column:
 
     @cached_property
     def length(self) -> float:
-        """Of a value, in words."""
+        """The mean length of its values, in words."""
         starts = [value[:2000] for value in self.values]
         return sum(len(text.split()) + len(_UNSPACED.findall(text)) for text in starts) / (len(starts) or 1)
 
@@ -58,12 +61,12 @@ class Column:
 
 
 def is_date(value: str) -> bool:
-    """Written out, and not a mere number."""
+    """Whether it is a date that is written out, and not just a number."""
     return bool(_DATED.search(value[:64])) and not NUMBER.fullmatch(value) and _is_time(value)
 
 
 def is_typed(value: str) -> bool:
-    """A number, link or date, as no column's name is and no sentence."""
+    """Whether it is a number, a link or a date, and so neither a column's name nor a sentence."""
     return bool(NUMBER.fullmatch(value) or LINK.fullmatch(value)) or is_date(value)
 
 
@@ -90,7 +93,7 @@ def _is_name(column: Column) -> bool:
 
 
 def _is_tone(column: Column) -> bool:
-    """Numbers serve only on a scale around zero: among stars, 1 is far from positive."""
+    """Numbers count as tones only on a scale around zero. On a scale of stars, 1 is not positive."""
     if column.mostly(NUMBER.fullmatch):
         points = {float(value.replace(",", ".")) for value in column.values if _POINT.fullmatch(value)}
         is_whole = column.mostly(_POINT.fullmatch)
@@ -177,9 +180,11 @@ def _named(pattern: str, test: Callable[[Column], bool]) -> Callable[[Column], b
 
 
 class _Rule(NamedTuple):
-    fits: Callable[[Column], bool] = lambda column: True  # a column with a usual name
-    may_be: Callable[[Column], bool] = lambda column: False  # any other
-    merit: Callable[[Column], Any] = lambda column: 0  # among those others
+    # Whether a column with a usual name has fitting values.
+    fits: Callable[[Column], bool] = lambda column: True
+    # Whether a column with another name could be the field.
+    may_be: Callable[[Column], bool] = lambda column: False
+    merit: Callable[[Column], Any] = lambda column: 0  # which of several such columns is best
 
 
 _RULES = {
@@ -231,7 +236,8 @@ def choose_columns(columns: Sequence[Column], given: Mapping[str, int]) -> dict[
         free = (at for at, name in enumerate(spellings) if name in ranks and at not in chosen.values())
         named = sorted(free, key=lambda at: ranks.index(spellings[at]))
         if fitting := [at for at in named if columns[at].values and fits(columns[at])]:
-            # A text that some rows lack is filled in from another column, and no other field is.
+            # A half-empty column is passed over, unless it is the text, whose gaps are filled from another
+            # column.
             enough = 0 if field == "text" else max(len(columns[at].values) for at in fitting) / 2
             chosen[field] = next(at for at in fitting if len(columns[at].values) >= enough)
         elif named and not (field == "tone" and columns[named[0]].mostly(NUMBER.fullmatch)):

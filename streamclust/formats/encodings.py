@@ -1,4 +1,4 @@
-"""The encoding of bytes that name none."""
+"""Guessing the encoding of a file that does not declare one."""
 
 import codecs
 import re
@@ -7,11 +7,14 @@ from contextlib import suppress
 JUDGED = 1 << 17  # bytes
 
 _ENCODINGS = ["utf_16", "cp1251", "cp1252"]
-_WHOLE_LETTERS = re.compile(rb"(?:..)*(?=[\0-\x7f])", re.DOTALL)  # in any of those encodings
+# Cuts a sample between letters, in any of those encodings.
+_WHOLE_LETTERS = re.compile(rb"(?:..)*(?=[\0-\x7f])", re.DOTALL)
 
 
 def guess_encoding(head: bytes) -> str:
-    """Sound UTF-8 needs no guess, and the detector would take a short post with emoji for something else."""
+    """Valid UTF-8 is taken as such, since the detector mistakes short posts with emoji for other
+    encodings.
+    """
     with suppress(UnicodeDecodeError):
         codecs.getincrementaldecoder("utf-8")().decode(head, final=len(head) < JUDGED)
         return "utf_8"

@@ -7,9 +7,10 @@ from streamclust.formats.fields import bare, find_fields
 
 STORY_COLUMNS = ("story", "macro", "story_headline")
 EXPORT_MARK = "story_headline"  # a table or record that has this name is an export of ours
-# Repeats the tone where that is the tone model's, so that reading does not take it for a label.
+# This column repeats the tone if the model guessed it, so that reading the export back does not take the
+# guess for a label.
 GUESS_COLUMN = "guessed_tone"
-# They have the names that reading looks for.
+# These are named so that an export can be read back.
 MESSAGE_COLUMNS = (
     "id", "date (UTC)", "author", "text", "source", "url", "geo", *STORY_COLUMNS, "tone", "reach",
     GUESS_COLUMN,

@@ -1,4 +1,4 @@
-"""The columns and keys beside a post's own: tone, reach, the marks of edits and deletes, and all the rest."""
+"""The values beside a message's main fields: tone, reach, the edited and deleted flags, and `extra`."""
 
 import json
 from collections.abc import Callable, Iterable, Mapping
@@ -17,7 +17,7 @@ MAX_TOTAL = 32_000  # of all its names and values
 
 OnCut = Callable[[], None]
 
-# The fields whose value stays in `extra` when it cannot be read.
+# The fields that need parsing. A value that cannot be parsed stays in `extra`.
 READERS: dict[str, Callable[[Any], Any]] = {
     "tone": read_tone,
     "reach": read_count,
@@ -54,7 +54,7 @@ def take_fields(others: dict[str, Any], names: Mapping[str, str]) -> FieldValues
         if name in others and (value := READERS[field](others[name])) is not None:
             values[field] = value
             del others[name]
-    if guess and values.get("tone") == guess:  # one that differs has been corrected since the export
+    if guess and values.get("tone") == guess:  # the model's guess is dropped, and a corrected tone is kept
         del values["tone"]
     return values
 

@@ -75,7 +75,10 @@ def declared_encoding(head: bytes) -> str | None:
 
 
 def _legacy_encoding(name: str) -> str | None:
-    """None for a name that is unknown, or that programs give whatever they write."""
+    """The codec for this name.
+
+    None if it is unknown, or is UTF or ASCII, which are often declared wrongly.
+    """
     with suppress(LookupError, ValueError):
         "".encode(name)
         if not (name := codecs.lookup(name).name).startswith(("utf", "ascii")):
@@ -103,7 +106,7 @@ def _json_feed(data: bytes) -> tuple[str, list[FieldValues], bool]:
 
 
 def _decoded(data: bytes, content_type: str) -> str:
-    """Sound UTF-8 is never anything else. A feed knows its encoding better than its server does."""
+    """Decode as UTF-8 if that works. Otherwise trust the feed's declared encoding before its server's."""
     if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
         return data.decode("utf-16", "replace")
     with suppress(UnicodeDecodeError):
@@ -126,8 +129,8 @@ def _xml_feed(text: str) -> tuple[str, list[FieldValues], bool]:
     data = text.encode(errors="replace")
     if (start := _root(data)) is None:
         raise NotAFeed("not a feed: it is neither RSS, Atom nor JSON Feed")
-    # feedparser takes bytes for a file's name, but only reads a stream. What stands before the root is left
-    # out, and with it every declared entity, which could name a file or swell without bound.
+    # feedparser would open bytes that spell a file's name, so it gets a stream. All before the root element
+    # is left out, and with it any declared entity, which could name a file or expand without limit.
     stream = io.BytesIO(data[start:])
     try:
         parsed = feedparser.parse(stream, sanitize_html=False, resolve_relative_uris=False)
@@ -167,8 +170,10 @@ def _text(detail: Any) -> str:
 
 
 def _time(entry: Any) -> Any:
-    """feedparser knows more spellings, but takes a zone that it does not know, such as MSK, for UTC."""
-    keys = entry.keys()  # asked for one that it lacks, it would give another
+    """The entry's time. feedparser's is only the fallback, as it takes an unknown zone such as MSK for
+    UTC.
+    """
+    keys = entry.keys()  # feedparser answers a missing key with a related one
     key = next(
         (key for key in ("published", "created", "updated") if key in keys and _string(entry, key)), None
     )

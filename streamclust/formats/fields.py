@@ -9,9 +9,10 @@ from streamclust.errors import UserError
 MAX_TEXT = 100_000  # characters
 MAX_NAME = 256  # of an id, author, source, place or label
 MAX_URL = 2048
-MAX_KEYS = 64  # of a record whose shape is remembered
+MAX_KEYS = 64  # the most keys in a record whose fields are cached
 
-# Best first. `title` and `opening` are put before the text, and `clock` is a time that completes a date.
+# The names of each field, best first. `title` and `opening` are put before the text, and `clock` is a time of
+# day that completes a date.
 _USUAL_NAMES = {
     "text": "extended_tweet.full_text, full_text, text, raw_content, message, content, body, message_text,"
     "post_text, tweet_text, tweet_content, tweet, post, msg, comment, comment_text, review, review_text,"
@@ -59,7 +60,7 @@ USUAL_RANKS = {field: [bare(name) for name in names.split(",")] for field, names
 
 
 def find_fields(names: Iterable[str]) -> dict[str, str]:
-    """For each field, the best of `names` that it usually goes by."""
+    """For each field, the best of `names` that is one of its usual names."""
     spelled: dict[str, str] = {}
     for name in names:
         spelled.setdefault(bare(name), name)
@@ -74,7 +75,7 @@ _remembered_fields = lru_cache(256)(find_fields)
 
 
 def find_record_fields(keys: tuple[str, ...]) -> dict[str, str]:
-    """For records, which mostly have the keys of those before them."""
+    """As `find_fields`, but cached, since most records have the same keys as the one before."""
     return _remembered_fields(keys) if is_small(keys) else find_fields(keys)
 
 

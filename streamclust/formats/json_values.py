@@ -1,4 +1,4 @@
-"""Values out of JSON that may have anything anywhere."""
+"""Taking values out of JSON of an unknown shape, without ever raising."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -10,7 +10,10 @@ JsonObject = dict[str, Any]
 
 
 class Envelope:
-    """What the envelopes around a post say of it: its chat, and the users, tweets and places it refers to."""
+    """The objects around a post, such as an API page.
+
+    They hold its chat, and the users and posts it names.
+    """
 
     def __init__(self, envelope: JsonObject | None = None, outer: "Envelope | None" = None) -> None:
         self.envelope = envelope or {}
@@ -51,7 +54,7 @@ def word(value: Any, *path: str) -> str:
 
 
 def prose(value: Any, *path: str) -> str:
-    """The text at `path`, or "". One that is far too long is cut, but stays too long."""
+    """The text at `path`, or "". A huge one is cut, but is left long enough to be rejected as too large."""
     found = _follow(value, path)
     return found[: 2 * MAX_TEXT] if type(found) is str else ""
 

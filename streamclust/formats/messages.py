@@ -12,7 +12,7 @@ from streamclust.formats.fields import MAX_NAME, MAX_TEXT, MAX_URL, find_record_
 from streamclust.formats.rejected import Rejected
 from streamclust.formats.times import read_time
 
-FieldValues = dict[str, Any]  # field -> its value as found; those that `extras` gives are already read
+FieldValues = dict[str, Any]  # field -> its raw value; the fields of `extras.READERS` are already parsed
 Stamp = Callable[[Message, Any], None]  # sets a message's time from the value found
 
 _NAME_KEYS = (
@@ -105,7 +105,7 @@ def shortened(article: str, title: str) -> str:
 
 
 def encodable(text: str) -> str:
-    """Mend what is left of an emoji that was cut in half, which no encoder takes."""
+    """Replace lone surrogates, such as half of an emoji that was cut, since they cannot be encoded."""
     try:
         text.encode()
     except UnicodeEncodeError:

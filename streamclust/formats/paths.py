@@ -9,7 +9,7 @@ from streamclust.formats.messages import FieldValues
 
 
 class FieldPaths:
-    """A key that has dots in it comes before the path that is spelled the same.
+    """Finds fields by their paths. A key that is spelled "a.b" wins over the path from "a" to "b".
 
     Attributes:
         unseen: The fields that no record has had so far.

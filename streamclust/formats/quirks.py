@@ -1,4 +1,7 @@
-"""What tools do to the values of a column, undone where its first values show it."""
+"""Undoing what scraping tools do to a column's values, such as escaping line breaks.
+
+A column's first values show which repairs it needs.
+"""
 
 import re
 from collections.abc import Callable, Mapping, Sequence
@@ -44,7 +47,7 @@ def _fill_text(spares: list[str], values: FieldValues) -> None:
 
 
 def _has_escaped_breaks(texts: Sequence[str]) -> bool:
-    """twarc and others write a backslash and an n, which would glue an n to the next word."""
+    """twarc and other tools write a line break as a backslash and an n, which would join the next word."""
     escaped = sum("\\n" in text and not _WINDOWS_PATH.search(text) for text in texts)
     return escaped > 0.02 * len(texts) and not any("\n" in text for text in texts)
 
@@ -81,7 +84,7 @@ def _name_author(values: FieldValues) -> None:
 
 
 def _name_in_profile(cell: str) -> str | None:
-    """For a whole profile in one cell."""
+    """The author's name, where a cell holds a whole profile object."""
     found = _HANDLE_IN_OBJECT.match(cell) or _NAME_IN_OBJECT.match(cell)
     return found and found[1]
 

@@ -21,13 +21,13 @@ _REPLIES = re.compile(r"(?:replies|comments|children|answers)$", re.IGNORECASE)
 
 class Layout(NamedTuple):
     paths: FieldPaths
-    unread: Mapping[str, str]  # the fields whose usual keys hold something else, each as ""
+    unread: Mapping[str, str]  # fields whose usual key holds something else, each mapped to ""
     mends: Sequence[Mend]
     replies: Sequence[str]  # the keys under which a post has other posts
 
 
 def find_layout(records: list[JsonObject], given: dict[str, str]) -> tuple[Layout | None, str]:
-    """None if the usual names and the `given` paths are all it takes; and the line that describes it."""
+    """How to read these records, and a line that tells the user. None if the usual names and `given` do."""
     by_path = {path: Column(path) for path in given.values()} | _columns(records)
     if any(EXPORT_MARK in record for record in records):
         by_path = {path: Column(path) for path in by_path}  # its keys mean just what they say
@@ -35,7 +35,7 @@ def find_layout(records: list[JsonObject], given: dict[str, str]) -> tuple[Layou
     chosen = choose_columns(columns, {field: names.index(path) for field, path in given.items()})
     is_alone = len(records) == 1 and "ts" not in chosen
     if is_alone and "text" in chosen.keys() - given and "." in names[chosen["text"]]:
-        del chosen["text"]  # any JSON document has a sentence somewhere
+        del chosen["text"]  # almost any JSON document has some sentence in it, which is no post
     usual = find_fields(dict.fromkeys(key for record in records for key in record))
     paths = {field: names[at] for field, at in chosen.items() if names[at] not in (usual.get(field), "")}
     unread = {field: "" for field in READERS if field in usual and field not in chosen}

@@ -30,14 +30,15 @@ _SURE_ENVELOPES = (
     "messages", "statuses", "data", "response", "items", "children", "chats", "left_chats", "list",
     "posts", "tweets", "results", "records", "articles", "object", "orderedItems", "feed",
 )  # fmt: skip
-# A post may have these too, so they count only in a record with neither text nor title.
+# A post may have these keys too, so they count as envelopes only in a record with no text or title.
 _OTHER_ENVELOPES = (
     "tweet", "result", "thread", "hits", "_source", "comments", "reviews", "mentions", "entries", "rows",
     "documents", "comments_v2",
 )  # fmt: skip
 ENVELOPES = (*_SURE_ENVELOPES, *_OTHER_ENVELOPES)
 _MAX_POSTS = 200_000  # in one record
-# White space after a record, which other JSON readers pass over. It says that `fields` does not apply.
+# `encode` ends each record with this white space. Other JSON readers ignore it, and a `Decoder` takes it to
+# mean that its `fields` setting does not apply.
 _FINISHED = b"\t \t"
 
 
@@ -69,11 +70,12 @@ class Decoder:
         self._layout: Layout | None = None  # where the usual names are not enough
 
     def adapt(self, records: Iterable[Any]) -> str:
-        """Settle by a file's first records which key is which field, and say so in one line."""
+        """Learn from a file's first records which key is which field. Return a line that tells the user."""
         records = list(records)
         shapes = {tuple(record) if type(record) is dict else (): record for record in records}
         if len(records) > 100 and all("text" in keys and platforms.MARKS.isdisjoint(keys) for keys in shapes):
-            # There is little to settle, and such a file is read at a microsecond a line.
+            # These are plain records, so a small sample will do. A full one would cost more than reading the
+            # file.
             records = [*records[::15], *shapes.values()]
         found = list(islice(self._plain_records(records, Envelope(), MAX_ENVELOPES + 1), SAMPLE))
         plain = [record for record in found if record is not None]
@@ -88,7 +90,10 @@ class Decoder:
         return description
 
     def decode(self, value: bytes | None) -> list[Message | Rejected]:
-        """What comes of each post in a record: several for a page, none for a like. It never raises."""
+        """A message or a rejection for each post in a record.
+
+        A page has several, a like none. It never raises.
+        """
         if self._unmapped:
             if value and value.endswith(_FINISHED):
                 return self._unmapped.decode(value)
@@ -221,7 +226,10 @@ class Decoder:
     def _read(
         self, mapped: FieldValues, others: JsonObject, paths: FieldPaths, unread: Mapping[str, str]
     ) -> FieldValues:
-        """A mapped tone or the like is read as any other key is, and goes by its path."""
+        """Read the mapped values and the other keys.
+
+        A mapped tone, reach or flag is parsed like any other.
+        """
         names = {field: paths.paths[field] for field in mapped if field in READERS}
         others |= {path: mapped[field] for field, path in names.items()}
         values = read_other_keys(others, {**unread, **names}, self._on_cut)

@@ -53,7 +53,7 @@ def read_count(value: Any) -> int | None:
 
 
 def read_flag(value: Any) -> bool | None:
-    """Whether something happened. The time at which it did is a yes."""
+    """Read a flag such as "edited". A time, as in `edited_at`, counts as yes."""
     if (flag := _FLAGS.get(_word(value))) is not None:
         return flag
     try:

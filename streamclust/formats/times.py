@@ -66,14 +66,14 @@ def read_time(value: Any, zone: tzinfo = UTC, order: DateOrder | None = None) ->
 
 
 def shown_order(value: Any) -> DateOrder | None:
-    """The order of day and month that a date gives away, if it does."""
+    """The order of day and month, if this date allows only one."""
     match = _YEAR_LAST.match(value.strip()) if isinstance(value, str) else None
     if not match:
         return None
     first, second = int(match[1]), int(match[3])
     if first <= 12 < second <= 31:
         return "mdy"
-    # Those who write dots put the day first.
+    # Dates with dots have the day first.
     return "dmy" if second <= 12 and (12 < first <= 31 or match[2] == ".") else None
 
 

@@ -1,4 +1,4 @@
-"""Two languages' vectors in one space, with each sure translation as one term.
+"""Putting two languages' word vectors into one space, and making each sure translation one term.
 
 The method is the self-learning of Artetxe, Labaka and Agirre (2018). Words that are spelled or sound alike,
 and those of a dictionary, give a first map. The words that it brings together give a better one.
@@ -25,7 +25,8 @@ _LEARNED_FROM, _TRANSLATED = 12_000, 30_000  # the most frequent terms of each l
 _WIDEST, _SHARED = 640, 256  # dimensions of each language, and of the two together
 # A pair's score is its cosine, raised if the two sound alike and lowered if one is far more frequent.
 _LIKELY = 0.58
-_SURE = 0.8  # for a word's second translation, and for names, which score high for being of one kind
+# The score needed for a word's second translation, and for names, which score high just for being names.
+_SURE = 0.8
 _SOUNDS_ALIKE, _UNEQUAL_USE = 0.2, 0.05
 
 Vectors = NDArray[np.float32]
@@ -51,7 +52,10 @@ def read_dictionary(file: Path) -> list[tuple[str, str]]:
 
 
 def align(first: Stems, second: Stems, dictionary: Sequence[tuple[str, str]] = (), seed: int = 0) -> Stems:
-    """A stem that both have is the first's. The dictionary's pairs may stand either way round."""
+    """Join two languages' stems.
+
+    One that both have counts as the first's. Dictionary pairs may go either way.
+    """
     given = _listed(first, second, dictionary)
     sounds = sound_keys(first.spellings), sound_keys(second.spellings)
     same = _equal(first, second, first.keys, second.keys)
@@ -81,7 +85,7 @@ def _listed(first: Stems, second: Stems, dictionary: Sequence[tuple[str, str]]) 
 
 
 def _equal(first: Stems, second: Stems, a: NDArray[np.int64], b: NDArray[np.int64]) -> Pairs:
-    """The terms that have one value in these two columns, the most frequent first."""
+    """The pairs of terms whose values in `a` and `b` are equal, the most frequent first."""
     left, right = first.leaders, second.leaders
     values, i, j = np.intersect1d(a[left], b[right], return_indices=True)
     order = np.argsort(i + j, kind="stable")
@@ -122,7 +126,7 @@ def _mutually_nearest(a: Vectors, b: Vectors, left: NDArray[np.int64], right: ND
 
 
 def _candidates(first: Stems, second: Stems, sounds: tuple[NDArray, NDArray]) -> tuple[Pairs, Vectors]:
-    """With their scores, the best first."""
+    """The pairs that may be translations, with their scores, the best first."""
     left, right, found = first.leaders[:_TRANSLATED], second.leaders[:_TRANSLATED], []
     for start, cosines in _cosines(second.vectors[right], first.vectors[left]):
         least = np.maximum(cosines.max(axis=1, keepdims=True) - _SOUNDS_ALIKE, _LIKELY - _SOUNDS_ALIKE)
@@ -142,7 +146,7 @@ def _candidates(first: Stems, second: Stems, sounds: tuple[NDArray, NDArray]) ->
 def _translations(
     first: Stems, second: Stems, sounds: tuple[NDArray, NDArray], given: Pairs, names: Pairs
 ) -> dict[int, int]:
-    """From the second language's terms to the first's. Few share one, or synonyms would run together."""
+    """Map the second language's terms to the first's. Few may share one, or synonyms would all merge."""
     found = {j: i for i, j in reversed(given.tolist())}
     roots, apart = (stem(first.spellings), stem(second.spellings)), negating_stems()
     taken = {i: roots[1][j] for j, i in found.items()}
@@ -150,7 +154,8 @@ def _translations(
     for (i, j), score in zip(pairs.tolist(), scores.tolist(), strict=True):
         if j in found or roots[0][i] in apart or roots[1][j] in apart:
             continue
-        # A compound is only one kind of its last part, and often a brand.
+        # A word that contains the first translation is a compound. It has a narrower meaning, and is often a
+        # brand.
         if i not in taken or (score >= _SURE and taken[i] not in roots[1][j][3:]):
             found[j] = i
             taken.setdefault(i, roots[1][j])

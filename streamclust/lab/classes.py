@@ -70,7 +70,10 @@ class ClassMaker:
         )
 
     def placed(self, model: ClassModel, beside: Vocabulary) -> tuple[ClassModel, int]:
-        """With its centres in the other's space, and how many shared terms took them there, or 0."""
+        """The model with its centres moved into the other's space, and the number of shared terms.
+
+        If too few terms are shared, it is the same model and 0.
+        """
         stems, vectors = self._stems, self._stems.vectors[self._leaders]
         groups = beside.look_up(stems.keys, stems.spellings)[0]["group"][self._leaders]
         if (shared := int(np.count_nonzero(groups))) < _FEWEST_SHARED:
@@ -93,7 +96,7 @@ def _centres(points: NDArray[np.float32]) -> NDArray[np.int8]:
 
 
 def _reduced(points: NDArray[np.float32], seed: int) -> NDArray[np.float32]:
-    """The most frequent come first, and choose the directions."""
+    """Reduce the vectors by PCA, fitted to the most frequent words, which come first."""
     if len(points) < 2:
         raise UserError("classes need the vectors of two or more different words")
     components = min(DIMENSIONS, len(points) - 1, points.shape[1])

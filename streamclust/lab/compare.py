@@ -84,7 +84,7 @@ def _ari(one: Labels, other: Labels) -> float:
 
 
 def _another_order(corpus: Corpus, seed: int) -> Labels:
-    """Dated messages move only within their day: a post that comes months late is another input."""
+    """A shuffled order. Dated messages stay within their day, since a post months late is another input."""
     days = np.array([message.ts or 0 for message in corpus.messages]) // DAY
     return np.lexsort((np.random.default_rng(seed).random(len(days)), days))
 

@@ -11,7 +11,7 @@ from streamclust.lab.geometry import MOST_CELLS, Matrix, TooLarge, cosine_blocks
 from streamclust.lab.scores import Labels
 
 MOST_MESSAGES = 100_000  # for DBSCAN, which keeps only the near pairs but looks at all
-_CELLS_FOR_A_PAIR = 8  # what the graph and scikit-learn's copies of it take
+_CELLS_FOR_A_PAIR = 8  # the memory of the graph and of scikit-learn's copies, in cells
 _OPTICS_TABLES = 4  # the distances, and scikit-learn's copies of them
 _SAME = 1e-5  # rounding leaves copies about this far apart
 

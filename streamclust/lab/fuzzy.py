@@ -9,7 +9,7 @@ from sklearn.cluster import kmeans_plusplus
 
 from streamclust.lab.geometry import Matrix, unit
 
-_COLLAPSED = 0.1  # a crispness under this says next to nothing about any message
+_COLLAPSED = 0.1  # a partition less crisp than this says almost nothing about any message
 _HARDEST = 1.01
 _PRICE_OF_K = 0.1  # the crispness that must be gained for each e-fold rise in K
 _SMALLEST_SHARE = 0.01

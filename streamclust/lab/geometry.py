@@ -23,7 +23,7 @@ class TooLarge(UserError):
 
 
 def cosine_blocks(vectors: Matrix, others: Matrix) -> Iterator[tuple[slice, NDArray[np.float32]]]:
-    """Yield some rows of `vectors`, and their cosines with all of `others`."""
+    """Yield blocks of rows of `vectors`, each with its cosines to all of `others`."""
     columns = others.T.tocsr() if sparse.issparse(others) else others.T
     for rows in gen_batches(vectors.shape[0], max(_BLOCK_CELLS // others.shape[0], 1)):
         yield rows, safe_sparse_dot(vectors[rows], columns, dense_output=True)

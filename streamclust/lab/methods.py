@@ -108,7 +108,7 @@ def _fcm(vectors: Matrix, plan: Plan) -> MethodResult:
 
 
 def _birch(vectors: Matrix, plan: Plan) -> MethodResult:
-    """BIRCH sums near messages up in one pass; its sums are then merged as in `hierarchical`."""
+    """BIRCH makes subclusters in one pass. Those are then merged as in `hierarchical`."""
     size, width = vectors.shape
     require_room(4 * size * width, f"a tree of {size:,} messages", "use --vectors lsi, or kmeans")
     k = _k(vectors, plan, _estimate_k)
@@ -124,7 +124,7 @@ def _k(vectors: Matrix, plan: Plan, estimate: Callable[[Matrix], int]) -> int:
 
 
 def _estimate_k(sample: Matrix) -> int:
-    """As many as the groups of two or more that merging leaves at the usual cutoff."""
+    """The number of clusters with two or more messages that merging leaves at the usual cutoff."""
     return max(int((np.bincount(Hierarchy.of(sample).cut(cutoff=_CUTOFF)) > 1).sum()), 1)
 
 

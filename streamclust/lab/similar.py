@@ -45,7 +45,7 @@ def near_messages(text: str, messages: Sequence[Message], top: int, seed: int) -
 
 
 def near_stories(text: str, view: StoryView, top: int, seed: int) -> list[NearStory]:
-    """A story stands where the sum of its messages does."""
+    """The stories nearest to a text. A story's vector is the sum of its messages' vectors."""
     vectors, wanted = _in_lsi_space([message.text for message in view.messages], text, seed)
     ids, story_of = np.unique(view.story_ids, return_inverse=True)
     members = sparse.csr_array((view.story_ids >= 0, (story_of, np.arange(len(story_of)))), dtype=np.float32)

@@ -1,4 +1,4 @@
-"""Word vectors to one vector for each stem, with the stems that derive from one another as one term."""
+"""Turning word vectors into one vector for each stem. Stems with one root and meaning become one term."""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -16,7 +16,7 @@ from streamclust.text.vocabulary import EVERYDAY_RARITY
 
 _SHORTEST_ROOT = 4  # letters
 _RELATED = 0.72  # the cosine above which two stems with one root are one term
-_LARGEST_FAMILY = 500  # leaders with one beginning that a stem is compared with
+_LARGEST_FAMILY = 500  # the most terms with the same beginning that a stem is compared with
 
 
 @dataclass(frozen=True)
@@ -25,7 +25,7 @@ class Stems:
 
     Attributes:
         shares: Each stem's share of running text.
-        frequencies: Its term's.
+        frequencies: The share of running text of each stem's whole term.
         vectors: Of unit length, and with the language's mean taken away.
         terms: The row of the stem that each counts as.
     """
@@ -74,7 +74,7 @@ class Stems:
         return rows[np.argsort(-self.frequencies[rows], kind="stable")]
 
     def rows(self, words: Sequence[str]) -> NDArray[np.int64]:
-        """Or -1."""
+        """The row of each word's stem, or -1 if it has none."""
         keys = hash_strings(stem(fold(words)))
         rows = self.keys.searchsorted(keys) % len(self.keys)
         return np.where(self.keys[rows] == keys, rows, -1)
@@ -95,7 +95,10 @@ def zipf_shares(count: int) -> NDArray[np.float64]:
 
 
 def negating_stems() -> set[str]:
-    """They stay terms of their own, or a denial would count as what it denies."""
+    """The stems of negations.
+
+    They are never joined to other terms, or a denial would count as its opposite.
+    """
     return set(stem(sorted(NEGATIONS)))
 
 

@@ -31,7 +31,7 @@ class Theme(msgspec.Struct):
 
 
 class Themes:
-    """The themes of a digest's messages, largest first.
+    """The themes of a view's messages, largest first.
 
     Attributes:
         mixtures: A row for each message and a column for each theme.
@@ -85,7 +85,7 @@ def _telling_words(bag: Bag, vocabulary: Vocabulary) -> NDArray[np.int64]:
 
 
 def _headlines(view: StoryView, parts: topics.Weights) -> list[str]:
-    """Those of the stories that hold most of the theme, and little else."""
+    """The headlines of the stories that hold most of the theme, and little else."""
     ids, story_of = np.unique(view.story_ids, return_inverse=True)
     held = np.bincount(story_of, parts)
     merit = np.sqrt(held) * (held / np.bincount(story_of)) ** 3

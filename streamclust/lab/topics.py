@@ -68,7 +68,7 @@ def coherence(counts: sparse.csr_array, words: NDArray[np.int64]) -> float:
 def _lsi(
     counts: sparse.csr_array, sample: NDArray[np.int64], topics: int, seed: int
 ) -> tuple[Weights, Weights]:
-    """An axis has two ends. The one with more of its words' weight is taken as the topic."""
+    """An LSI axis has no sign of its own, so the end with more weight is taken as the topic."""
     vectors = tfidf(counts)
     axes = lsi_axes(vectors[sample], topics, seed)
     axes *= np.where((axes**3).sum(axis=1, keepdims=True) < 0, -1, 1)
@@ -101,7 +101,7 @@ def _lda(
 
 
 def _hdp(counts: sparse.csr_array, sample: NDArray[np.int64], _: int, seed: int) -> tuple[Weights, Weights]:
-    """The hierarchical Dirichlet process has topics without end. Those that hold a fair share are kept."""
+    """The hierarchical Dirichlet process sets no number of topics. Those with a fair share are kept."""
     words = hdp.topic_words(counts[sample], seed).astype(np.float32)
     words = words[words.sum(axis=1) >= _HDP_SMALLEST_SHARE * words.sum()]
     # A little of every word in every topic lets a text hold words that the sample did not.

@@ -86,10 +86,12 @@ class Training:
 
 
 def _in_the_language(stems: Stems) -> NDArray[np.float32]:
-    """A corpus on one subject uses its key words as often as "the", and they must not weigh as little.
+    """Each stem's share of the language as a whole, and not just of this corpus.
 
-    So a stem is no more frequent than the bundled models have it. One that they do not know is taken for
-    jargon to the degree that they know the rest of the corpus.
+    A corpus on one subject uses its key words as often as "the", which would make them weigh as little.
+
+    So a stem counts as no more frequent than it is in the bundled models. A stem that they lack is scaled
+    down by how much of the corpus they do know, since it is then likely to be jargon.
     """
     usual = np.full(len(stems.keys), np.nan, np.float32)
     for model in map(ClassModel.load, Settings().models):

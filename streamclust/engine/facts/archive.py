@@ -1,4 +1,4 @@
-"""What outlives the messages, day by day: their counts, and the stories of the front page."""
+"""History: the counts and the published stories that remain, day by day, after messages expire."""
 
 from collections.abc import Callable, Iterator
 from functools import cached_property
@@ -15,7 +15,9 @@ from streamclust.engine.facts.soundness import damage_explained
 from streamclust.engine.facts.tallies import KINDS, MESSAGES, UNKNOWN
 from streamclust.growing import Structs
 
-MOST_BYTES = 50_000  # stored for one day, which makes under 20 MB a year. The smallest stories give way
+# The most that is stored for one day, which is under 20 MB a year. Beyond it, the smallest stories are
+# dropped.
+MOST_BYTES = 50_000
 
 # A story that has no messages left, with the marks of its headline's post. It is filed under its last day.
 ENDED = np.dtype(
@@ -36,7 +38,10 @@ class _StoredDay(msgspec.Struct, array_like=True):
 
 
 class ArchivedDay:
-    """Never changed, only replaced. Its headlines stay compressed, as few of them are ever asked for."""
+    """One day of history.
+
+    It is never changed, only replaced. Its headlines stay compressed until asked for.
+    """
 
     def __init__(self, cells: Structs, stories: Structs, aliases: Structs, headlines: bytes) -> None:
         self.cells, self.stories, self.aliases, self._headlines = cells, stories, aliases, headlines
@@ -72,7 +77,7 @@ class ArchivedDay:
 
     @property
     def size(self) -> int:
-        """In memory, where its pieces take about as much as its cells."""
+        """Its bytes in memory. Its pieces are taken to need as much as its cells."""
         return 2 * self.cells.nbytes + self.stories.nbytes + self.aliases.nbytes + len(self._headlines)
 
     def with_cells(self, cells: Structs) -> "ArchivedDay":
@@ -83,7 +88,7 @@ class ArchivedDay:
         return ArchivedDay(self.cells, stories, aliases, zstandard.compress(msgpack.encode(headlines), 9))
 
     def without(self, gone: NDArray[np.bool_]) -> "ArchivedDay":
-        """These of its stories. Their messages stay in the counts of `ALL`."""
+        """A copy without the `gone` stories. Their messages stay in the counts of `ALL`."""
         headlines = [headline for headline, goes in zip(self.headlines, gone, strict=True) if not goes]
         cells = self.cells[~np.isin(self.cells["story"], self.stories["story"][gone])]
         return self.with_cells(cells).with_stories(self.stories[~gone], headlines, self.aliases)
@@ -112,7 +117,7 @@ class Archive:
         return int(next(iter(aliases["story"][aliases["merged"] == story]), story))
 
     def headlines(self, stories: Structs) -> dict[int, str]:
-        """Of these ended stories, and of others."""
+        """The headlines of these ended stories, and of the others that ended on the same days."""
         days = (self.days[number] for number in set((stories["last_seen"] // DAY).tolist()))
         pairs = (zip(day.stories["story"].tolist(), day.headlines, strict=True) for day in days)
         return {story: headline for day in pairs for story, headline in day}
@@ -151,7 +156,7 @@ class Archive:
             self.put(number, day)
 
     def rename(self, stories: Structs, headline: str) -> None:
-        """Give these ended stories a headline that is no post's."""
+        """Replace the headlines of these ended stories, and clear the marks of the posts that they quoted."""
         for number, day, part in self._by_day(stories, "last_seen"):
             found, unmarked = np.isin(day.stories["story"], part["story"]), day.stories.copy()
             unmarked["marks"][found] = 0
@@ -181,7 +186,7 @@ class Archive:
 
 
 def _from_format_2(cells: bytes, stories: bytes) -> tuple[Structs, Structs]:
-    """Its tables lack their last columns, so all its tones are unknown."""
+    """Read a day of format 2. It had no tones, so all are set to unknown."""
     tables = []
     for stored, dtype, width in ((cells, CELL, 3), (stories, ENDED, 5)):
         old = _read_table(stored, np.dtype(dtype.descr[:width]))
@@ -196,7 +201,7 @@ def _joined(tables: list[Structs], dtype: np.dtype) -> Structs:
 
 
 def _stored_table(table: Structs) -> bytes:
-    """The first bytes of all rows, then the second, and so on: that compresses to half the size."""
+    """Store the first byte of every row, then the second, and so on. That compresses to half the size."""
     return zstandard.compress(
         np.frombuffer(table.tobytes(), np.uint8).reshape(-1, table.itemsize).T.tobytes()
     )

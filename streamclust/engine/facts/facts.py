@@ -21,11 +21,11 @@ FORMAT = 3
 
 
 class Progress(msgspec.Struct):
-    """The counts run from the start of the subscription."""
+    """A subscription's counters and positions. The counts run from its start."""
 
     format: int = FORMAT
-    query: str | None = None  # which all the kept messages match
-    rows: int = 0  # as last stored, so that a lost page shows
+    query: str | None = None  # the query that all the kept messages match
+    rows: int = 0  # the number of rows last stored, to detect a missing page
     next_serial: int = 0
     next_id: int = 1
     weighed: int = 0  # terms are weighed by this many of the window's rows
@@ -38,23 +38,28 @@ class Progress(msgspec.Struct):
     merges: int = 0
     splits: int = 0
     expired_until: float | None = None  # the latest time of a message that expired
-    too_old_until: float | None = None  # and of one that was too old
+    too_old_until: float | None = None  # the latest time of a message that was too old to take
     earlier_query_until: float | None = None  # counts up to here were made under another query
     reread_from: float = -1.0  # under a new query, only later messages are taken again
-    is_recounting: bool = False  # and the others are counted again
-    bare_ids_until: float | None = None  # of messages up to here, only the ids may be known, not the texts
+    is_recounting: bool = False  # the earlier ones are being counted again
+    bare_ids_until: float | None = None  # messages up to this time may be known by id alone
 
 
 @dataclass
 class Facts:
-    """`macros` pairs stories with their macro-clusters' leaders, as last published. None if none ever was."""
+    """All that is known of a subscription.
+
+    `macros` pairs stories with the leaders of their macro-clusters, as last published. It is None before
+    that.
+    """
 
     window: Window
     log: StoryLog = field(default_factory=StoryLog)
     archive: Archive = field(default_factory=Archive)
     progress: Progress = field(default_factory=Progress)
     macros: NDArray[np.int64] | None = None
-    categories: Categories = ()  # as analysts have defined them. Only readers have any, and no commit does
+    # The analysts' categories. Only readers fill this in, and commits do not store it.
+    categories: Categories = ()
 
     @property
     def size(self) -> int:
@@ -63,7 +68,10 @@ class Facts:
         return self.window.size + 64 * len(self.window) + 1000 * len(self.log.notes) + archived
 
     def history_start(self, history: float) -> float:
-        """By the median time, which no wrong one moves."""
+        """The oldest time that history keeps.
+
+        It counts back from the median time, so wrong times cannot move it.
+        """
         times = self.window.rows.all["time"]
         return float(np.median(times[times > 0])) - history if history and (times > 0).any() else np.inf
 
@@ -77,7 +85,10 @@ class Facts:
             self.archive.count(rows[is_recent], tones[is_recent], ALL)
 
     def copy(self, analyzer: Analyzer) -> "Facts":
-        """Of facts that a `FactsReader` keeps, which replaces notes and days but never changes one."""
+        """A copy of a `FactsReader`'s facts.
+
+        It shares notes and days, which a reader replaces but never changes.
+        """
         log, archive = copy.copy(self.log), copy.copy(self.archive)
         log.notes, log.undos, archive.days = dict(log.notes), dict(log.undos), dict(archive.days)
         return Facts(self.window.copy(analyzer), log, archive, self.progress, self.macros, self.categories)

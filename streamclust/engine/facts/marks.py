@@ -1,4 +1,8 @@
-"""Marks: hashes that say whose a post is. An erasure keeps one, and a headline carries its post's."""
+"""Marks: hashes of a post's id and author.
+
+An erasure is stored as a mark, and each headline carries the marks of the post that it quotes. So a headline
+can be erased after its post has expired, and neither needs to keep a name.
+"""
 
 import json
 import re
@@ -19,7 +23,7 @@ Marks = tuple[int, int, int]  # of a post's id, of its id with its source, and o
 UNMARKED: Marks = (0, 0, 0)
 
 _STRING, _WORD = re.compile(r'"(?:[^"\\]|\\.){0,4096}"'), re.compile(r"[\w.-]+")
-_MOST_PAIRED = 200  # of a record's words are tried as an id with a source
+_MOST_PAIRED = 200  # the most words of a record that are tried as an id with a source
 
 
 def marks_of(rows: Structs) -> NDArray[np.int64]:
@@ -41,7 +45,7 @@ def _wrapped(number: int) -> int:
 
 
 def id_mark(id: str, source: str | None) -> int:
-    """Without a source, it is on the posts with this id from every source."""
+    """The mark of an id. Without a source, it covers the posts with this id from every source."""
     return int(_sourced(hash_ids([id]), hash_names([source]))[0])
 
 
@@ -54,14 +58,14 @@ def _sourced(posts: NDArray[np.int64], sources: NDArray[np.int64]) -> NDArray[np
 
 
 class Erasure(NamedTuple):
-    """The posts with this mark are to go, but for those written after `at`, in Unix seconds."""
+    """Erase the posts with this mark, except those written after `at`, in Unix seconds."""
 
     mark: int
     at: float = np.inf
 
 
 class Erasures:
-    """Any number of them, looked up at a constant cost."""
+    """A set of erasures. A look-up costs the same however many there are."""
 
     def __init__(self, erasures: Iterable[Erasure] = ()) -> None:
         self._marks, self._times = Numbering(), Growing(np.float64)
@@ -87,7 +91,10 @@ class Erasures:
         return np.asarray(((numbers >= 0) & ~newer).any(axis=-1))
 
     def may_be_in(self, record: bytes) -> bool:
-        """For a record that could not be read, so that any of its words may be an id or an author."""
+        """Whether an unreadable record may hold an erased post.
+
+        Each of its words is tried as an id and an author.
+        """
         if not len(self):
             return False
         text = record.decode(errors="replace")
@@ -104,7 +111,7 @@ def _unescaped(string: str) -> str:
 
 
 class Retraction(NamedTuple):
-    """Tells the headlines that must go with some posts: by their marks, or as sentences of those posts."""
+    """Finds the headlines that quote some removed posts, by their marks or by those posts' sentences."""
 
     erasures: Erasures
     sentences: set[str]

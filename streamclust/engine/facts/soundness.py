@@ -1,4 +1,4 @@
-"""Telling damaged facts from sound ones as they are opened. Compiled code checks no index, so this must."""
+"""Checks on stored facts as they are opened. Compiled code checks no index, so damage could crash it."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -56,7 +56,7 @@ def check_rows(rows: Structs, next_serial: int, next_id: int) -> None:
 
 
 def check_merges(merges: Structs) -> None:
-    """A survivor can only be merged away later, so following an id always comes to an end."""
+    """Refuse a circle of merges. A story that took in another can only be merged away after that."""
     onward = Numbering.of(merges["story"].copy()).find(merges["other"].copy())
     if ((onward >= 0) & (onward <= np.arange(len(merges)))).any():
         raise ValueError("stories are merged in a circle")

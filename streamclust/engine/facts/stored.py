@@ -58,7 +58,7 @@ def stored_messages(fields: Fields) -> Iterator[list[Message]]:
 
 
 def _pages(start: int, stop: int) -> range:
-    """Those that hold these rows."""
+    """The numbers of the pages that hold these rows."""
     return range(start // PAGE, -(-stop // PAGE) if start < stop else 0)
 
 
@@ -86,7 +86,7 @@ class FactsReader:
         self._pages: Fields = {}  # of the tables
 
     def apply(self, fields: Fields) -> None:
-        """Take the changed fields, as of one commit. It empties them, so that none is held twice."""
+        """Apply the fields that have changed up to one commit. It empties `fields`, to save memory."""
         facts, packed = self.facts, dict[int, bytes]()
         if not fields:
             return
@@ -109,7 +109,8 @@ class FactsReader:
                     facts.macros = np.frombuffer(value or b"", "<i8").reshape(-1, 2)
             facts.log.changes = Growing.of(read_table("changes", self._pages, CHANGE))
             rows = read_table("rows", self._pages, STORED_ROW)
-            if not len(facts.window):  # what follows comes from a worker that has opened the same
+            # Only the first read is checked. Later ones come from a worker that has checked the same facts.
+            if not len(facts.window):
                 _check(facts, rows)
             self._follow(rows, packed)
             self._correct(np.frombuffer(self._pages.get("tones") or b"", CORRECTION))
@@ -150,7 +151,7 @@ class FactsWriter:
     """Knows what the hash holds of these facts, and so what has to be written next."""
 
     def __init__(self, facts: Facts, fields: Collection[str]) -> None:
-        """`fields` are the names of those that the facts were read from: none if they are new."""
+        """`fields` names the fields that the facts were read from. It is empty for new facts."""
         self._facts, self._macros = facts, facts.macros if fields else None
         self._changes = AppendedTable("changes", facts.log.changes if fields else Growing(CHANGE))
         self._blocks: defaultdict[int, list[str]] = defaultdict(list)  # of messages, by page of serials
@@ -199,7 +200,10 @@ class FactsWriter:
         return fields | self._messages(serials, set((gone // PAGE).tolist()))
 
     def _messages(self, serials: NDArray[np.int64], rewritten: set[int]) -> Fields:
-        """A slow stream writes a message at a time. Once those complete a page, one block replaces them."""
+        """The blocks of new messages.
+
+        A slow stream writes many small ones, which are joined once a page is full.
+        """
         window, written = self._facts.window, int(self._serials[-1]) + 1 if len(self._serials) else 0
         pages = np.unique(serials[serials.searchsorted(written) :] // PAGE).tolist()
         rewritten |= {page for page in pages if (page + 1) * PAGE <= self._facts.progress.next_serial}
@@ -239,7 +243,10 @@ def _put(table: dict, key: object, value: object) -> None:
 
 
 def _read_progress(stored: bytes) -> Progress:
-    """Format 2 only lacks what has a default, so it is read as it stands, and the next commit marks it."""
+    """Format 2 lacks only fields with defaults, so it is read as it is.
+
+    The next commit updates its number.
+    """
     if (found := msgspec.json.decode(stored)["format"]) not in (2, FORMAT):
         raise UserError(f"the stored stories have format {found}, and this release reads {FORMAT}; upgrade")
     return msgspec.structs.replace(msgspec.json.decode(stored, type=Progress), format=FORMAT)

@@ -1,4 +1,4 @@
-"""What is known of stories that their kept messages do not tell: their past, and what analysts asked."""
+"""What a story's kept messages do not show: its merges, splits and headlines, and analysts' edits."""
 
 from collections.abc import Iterator, Sequence
 from typing import Literal, NamedTuple
@@ -32,13 +32,13 @@ class Quote(NamedTuple):
 
 
 class Summary(msgspec.Struct, array_like=True, frozen=True):
-    """A story in words, drawn when it had `size` messages.
+    """A story's headline and keywords, as chosen when it had `size` messages.
 
     Attributes:
         marks: Those of the headline's post.
         language: The headline's; empty if unknown, and None if it was not looked for.
         others: A headline for each other language of the story.
-        strays: The serial numbers of its earliest messages, where those do not belong to it.
+        strays: The serial numbers of its earliest messages, if those are not really about it.
         checked: A later size, at which its headlines still held.
     """
 
@@ -57,21 +57,24 @@ class Summary(msgspec.Struct, array_like=True, frozen=True):
         return [Quote(self.headline, self.marks), *self.others.values()]
 
     def headline_only(self) -> "Summary":
-        """It fits no size, so the rest is drawn afresh while the headlines keep their head start."""
+        """Only the headlines.
+
+        The next summary is made afresh, and prefers these to others that are as good.
+        """
         return Summary(self.headline, self.marks, others=self.others)
 
 
 class Note(msgspec.Struct, omit_defaults=True):
-    """Most stories have none.
+    """What is remembered about one story. Most stories have no note.
 
     Attributes:
-        expired: Its messages that are no longer kept, and `first_message` the earliest of them that belongs.
+        expired: How many of its messages have expired. `first_message` is the earliest that was about it.
         expired_tally: Their tones and reach.
         headline: As last published, with its post's `marks`; None if it has never been on the front page.
         summary: The last one drawn for the front page, which every view shows for as long as it fits.
-        settled: Its headline gives way only to a clearly better one. A merge or a split unsettles it.
+        settled: Its headline is replaced only by a clearly better one. A merge or a split clears this.
         joined: An analyst merged another story into it; `parted` if one undid a merge of it.
-        joined_junk: It was junk then, and took in only what was hidden too, so it stays hidden.
+        joined_junk: Its junk verdict, if all the stories of those merges were hidden. It then stays hidden.
     """
 
     expired: int = 0
@@ -91,7 +94,7 @@ class Note(msgspec.Struct, omit_defaults=True):
 
     @property
     def locked(self) -> bool:
-        """Upkeep may add to it, but take nothing away."""
+        """Whether an analyst has edited it. Upkeep may then add to it, but take nothing away."""
         return self.muted or self.not_spam or self.joined or self.parted or self.pinned is not None
 
     def junk(self, summary: Summary) -> Junk | None:
@@ -114,8 +117,10 @@ class Undo(msgspec.Struct):
     """A story as it was when an analyst merged it away.
 
     Attributes:
-        serials: Of its messages, and `next_serial` of the first message after the merge.
-        expired: The subscription's count at the time. Once that moves, its expired part stays merged.
+        serials: The serial numbers of its messages. `next_serial` is that of the first message after the
+            merge.
+        expired: The subscription's count of expired messages then. If that has changed by the undo, the
+            story's expired messages stay with the survivor.
         junk: The survivor's `joined_junk` after the merge, and `kept_pin` if it had its own pinned headline.
     """
 
@@ -148,7 +153,7 @@ class StoryLog:
         self.touched: set[int] = set()  # the stories whose note or undo has changed since then
 
     def __getitem__(self, story: int) -> Note:
-        """For reading only."""
+        """A story's note, or a shared blank one. To change it, use `edit`."""
         return self.notes.get(story, _BLANK)
 
     def edit(self, story: int) -> Note:
@@ -181,7 +186,7 @@ class StoryLog:
     def record(self, changes: Structs) -> None:
         self.changes.extend(changes)
         for kind, story, other, size, _, time in changes.tolist():
-            # A lone text taken in is no more than a new message would be.
+            # Taking in a single message does not unsettle a headline, just as a new message would not.
             if size > 1 and self[remaining := other if kind == MERGED else story].settled:
                 self.edit(remaining).settled = False
             if story in self.notes:
@@ -206,20 +211,20 @@ class StoryLog:
         note.parted = survivor.parted = True
 
     def recount_merges(self, story: int) -> None:
-        """Set what the merges that are left in a story make of it."""
+        """After an undo, set a story's `joined` and `joined_junk` from the merges that remain."""
         note, verdicts = self.edit(story), [self.undos[one].junk for one in self.undoable(story)]
         note.joined, note.settled = bool(verdicts), False
         note.joined_junk = verdicts[-1] if verdicts and all(verdicts) else None
 
     def announce(self, kind: str, story: int, size: int, time: float, other: int | None = None) -> None:
-        """Only a story that has been on the front page has events."""
+        """Add an event, if the story has ever been on the front page."""
         if (note := self[story]).headline is not None:
             fields = {"type": kind, "story": story, "headline": note.headline, "size": size, "other": other}
             event = msgspec.convert(fields | {"ts": time if time > 0 else None}, Event)
             self.events.append(MarkedEvent(event, note.marks))
 
     def keep(self, living: NDArray[np.int64], time: float) -> None:
-        """Forget all other stories."""
+        """Forget the notes, merges and splits of all stories but the `living` ones."""
         noted, changes = np.array(sorted(self.notes), np.int64), self.changes.all
         for story in noted[~np.isin(noted, living)].tolist():
             self.announce("expired", story, self[story].expired, time)

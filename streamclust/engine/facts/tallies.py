@@ -24,7 +24,11 @@ def tally(
     reach: ArrayLike,
     messages: ArrayLike | None = None,
 ) -> Tallies:
-    """One for each of `count` lines. Each tone has a line and a reach, and stands for some `messages`."""
+    """Count messages and reach by tone, in `count` tallies.
+
+    `lines` says which tally each item goes to. An item stands for one message, or for its number in
+    `messages`.
+    """
     cells, tallies = np.asarray(lines, np.int64) * KINDS + tones, np.empty((count, 2, KINDS), np.int64)
     for axis, weights in ((MESSAGES, messages), (REACH, reach)):
         tallies[:, axis] = np.bincount(cells, weights, count * KINDS).round().reshape(count, KINDS)
@@ -36,7 +40,7 @@ def added(stored: StoredTally, more: Sequence[int]) -> StoredTally:
 
 
 def read_tallies(counts: ArrayLike, stored: Sequence[StoredTally]) -> Tallies:
-    """Of this many messages each. Those that a stored tally lacks have an unknown tone."""
+    """Unpack stored tallies of `counts` messages each. A message that a tally lacks gets an unknown tone."""
     tallies = np.array([one or (0,) * 2 * KINDS for one in stored], np.int64).reshape(-1, 2, KINDS)
     tallies[:, MESSAGES, UNKNOWN] = counts - tallies[:, MESSAGES, :UNKNOWN].sum(axis=1)
     return tallies

@@ -1,4 +1,4 @@
-"""The sentences that could be a headline. What they are does not depend on the story or the subscription."""
+"""The sentences that could be a headline. They depend only on a text, so subscriptions share a cache."""
 
 import re
 from collections.abc import Collection, Iterable
@@ -18,7 +18,7 @@ from streamclust.text.text_cache import TextCache
 
 SENTENCES = 3  # from the start of each text
 WORD, NAME, NUMBER = range(3)  # what a term is, by its first character
-_LATER = 0.6  # the odds of a sentence, against the one before it
+_LATER = 0.6  # each later sentence of a post scores this share of the one before
 
 # A report speaks in the third person. Appeals, prayers and feelings do not.
 _PERSONAL_WORDS = (
@@ -36,7 +36,7 @@ _LABEL = re.compile(r"[A-ZА-ЯЁÀ-Ý ]{5,}(?:[:!]|\d-)")  # "BREAKING:", "UPDA
 
 
 class Candidate(NamedTuple):
-    """`form` is how much it looks like a headline, from 0 to 1. The rest are by term, `keys` as int64."""
+    """A sentence. `form` is how much it looks like a headline, from 0 to 1. The other fields are by term."""
 
     form: float
     keys: bytes
@@ -56,7 +56,7 @@ class Candidates:
         return (self._languages.get(text) or self._languages.put(text, (language_of(text),)))[0]
 
     def prepare(self, texts: Iterable[str], analyzer: Analyzer) -> None:
-        """Work out at once those of texts that are likely to stand in many stories."""
+        """Fill the cache for these texts in one batch, which is quicker than one at a time."""
         self.of({sentence for text in texts for sentence in self.opening(text)}, analyzer)
 
     def of(self, found: Collection[str], analyzer: Analyzer) -> list[Candidate]:
@@ -82,7 +82,7 @@ _SHARED = WeakKeyDictionary[Analyzer, Candidates]()
 
 
 def shared_by(analyzer: Analyzer) -> Candidates:
-    """Like the analyzer, they are one thread's."""
+    """The cache that goes with this analyzer. Like the analyzer, it must be used by one thread only."""
     return _SHARED.get(analyzer) or _SHARED.setdefault(analyzer, Candidates())
 
 
@@ -94,14 +94,15 @@ def opening(text: str) -> dict[str, float]:
             # "This is false" must not be parted from what it denies.
             denied, its_odds = found.popitem()
             found[f"{denied}{'.' * denied[-1].isalnum()} {sentence}"] = its_odds
-        elif not (found and f"[{sentence}](" in text):  # a later line that is all link is a channel's own
+        # A later line that is only a link is a channel's footer.
+        elif not (found and f"[{sentence}](" in text):
             found.setdefault(sentence, odds)
             odds *= _LATER if _words(sentence) > 2 else 1
     return found
 
 
 def is_appeal(text: str) -> bool:
-    """It speaks for its author, or gives a number to call."""
+    """Whether a text is personal, or gives a phone number, as appeals and prayers do."""
     start = text[:LONGEST_SENTENCE]
     return not _PERSONAL.isdisjoint(start.split()) or bool(_PHONE.search(start))
 
@@ -112,7 +113,7 @@ def as_posted(text: str) -> str:
 
 
 def headlines_from(text: str) -> list[str]:
-    """All that a post can give."""
+    """Every headline that could have been taken from this post."""
     return [*opening(text), as_posted(text)]
 
 

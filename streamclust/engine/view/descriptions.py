@@ -1,4 +1,4 @@
-"""Stories as readers see them: in words, and with their numbers."""
+"""Building the `Story` rows that readers see, from summaries and counts."""
 
 from typing import Literal
 
@@ -23,10 +23,10 @@ _ONLY_VERDICTS = [Summary("", UNMARKED, junk=verdict) for verdict in VERDICTS]
 
 
 class Descriptions:
-    """`drawn` has the summaries that were not in the notes, by story id.
+    """Finds or makes each story's summary. `drawn` has those that it had to make, by story id.
 
-    A summary holds until its story has grown by a fifth, or has corrected a headline.
-    Unless `fresh`, a small story's lasts longer.
+    A stored summary is reused until its story has grown by a fifth, or a new message corrects its headline.
+    Unless `fresh`, a small story's is reused for a few messages more.
     """
 
     def __init__(self, facts: Facts, kept: Membership, fresh: bool) -> None:
@@ -49,7 +49,10 @@ class Descriptions:
         return found
 
     def without_new_lone(self, ranked: list[tuple[int, float]]) -> list[tuple[int, float]]:
-        """Lone messages only fill a young page, yet drawing their summaries is most of its cost."""
+        """Leave out all but the first of the one-message stories that have no summary yet.
+
+        They only fill up a young front page, but making their summaries is most of its cost.
+        """
         slots, notes = [slot for slot, _ in ranked], self._facts.log.notes
         stories = zip(slots, self._kept.ids[slots].tolist(), self._kept.sizes[slots].tolist(), strict=True)
         waiting = set([slot for slot, story_id, size in stories if size == 1 and story_id not in notes][1:])
@@ -60,7 +63,7 @@ class Descriptions:
         return note.pinned or summary.headline
 
     def headlines(self, slots: list[int]) -> list[str]:
-        """The same for some hundred stories at once. It draws no more of a summary than that."""
+        """The headlines of many stories at once. It is quicker, because it makes no whole summaries."""
         kept, found, missing = self._kept, dict[int, str](), {}
         for slot in slots:
             note = self._facts.log[kept.ids.item(slot)]
@@ -139,7 +142,7 @@ class Descriptions:
         return stories
 
     def _has_summary(self, slot: int, note: Note) -> bool:
-        """One that still fits."""
+        """Whether the note has a summary that can still be used."""
         if not (note.settled and note.summary) or note.summary.language is None:
             return False
         drawn_at = note.summary.size

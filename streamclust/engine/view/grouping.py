@@ -15,7 +15,10 @@ class Grouping:
         self._facts, self._kept = facts, kept
 
     def afresh(self) -> NDArray[np.int64]:
-        """Each story that has another for a leader, with that leader."""
+        """Find the macro-clusters.
+
+        Return a pair of ids, story and leader, for each story that does not lead.
+        """
         kept, window = self._kept, self._facts.window
         texts, timeline = kept.texts[1], kept.timeline
         owners, times = kept.slots[texts].astype(np.int64), timeline.now - timeline.ages[texts]

@@ -1,4 +1,4 @@
-"""Choosing a headline: the sentence that best tells a story, is no boilerplate, and is still true to it."""
+"""Choosing a headline: the sentence that best fits a story, is not boilerplate, and was not corrected."""
 
 from collections.abc import Collection, Iterable
 from typing import NamedTuple
@@ -15,12 +15,12 @@ from streamclust.engine.view.fit import fit_sentences
 from streamclust.engine.view.story_texts import StoryTexts
 from streamclust.engine.view.term_profile import TermProfile, oldest_first
 
-CLEARLY_BETTER = 1.3  # times the score of the headline that it would replace
-_MOST_CORRECTIONS = 3  # that are followed, since one may have been corrected in its turn
+CLEARLY_BETTER = 1.3  # a new headline must score this many times the present one
+_MOST_CORRECTIONS = 3  # corrections are followed this far, since one may be corrected in turn
 
 
 class Sentence(NamedTuple):
-    """`row` has its post. For an incumbent that no contender has, it is None."""
+    """A possible headline. `row` is its post's, or None for the present headline if no contender has it."""
 
     text: str
     row: int | None
@@ -29,11 +29,11 @@ class Sentence(NamedTuple):
 
 
 class Contest:
-    """Among the opening sentences of some rows, and the headline that the story has had so far.
+    """Scores the opening sentences of some rows against each other, and against the present headline.
 
     Attributes:
-        terms: Those of all the sentences, with their `spellings`.
-        weights: The story's weight of each of them that is telling, and not in boilerplate.
+        terms: The terms of all the sentences, with their `spellings`.
+        weights: Each term's weight in the story. It is 0 for an everyday word, and within boilerplate.
     """
 
     def __init__(
@@ -65,7 +65,10 @@ class Contest:
         ]
 
     def winner(self, language: str | None = None) -> Sentence | None:
-        """With a `language`, only a post in it can give a correction."""
+        """The best sentence or, if later posts correct it, the best sentence of those.
+
+        With a `language`, only posts in that language can replace it.
+        """
         window, story, outdated = self._window, self._story, list[str]()
         best = self._best()
         while best and len(outdated) < _MOST_CORRECTIONS:
@@ -86,7 +89,7 @@ class Contest:
         return self._incumbent
 
     def _best(self, but: Collection[str] = ()) -> Sentence | None:
-        """Boilerplate only if there is nothing else."""
+        """The best sentence that is not in `but`. Boilerplate is chosen only if there is nothing else."""
         order, first = sorted(range(len(self._scores)), key=self._scores.__getitem__, reverse=True), None
         for at in order:
             if (text := self._sentences[at]) not in but:
@@ -98,7 +101,7 @@ class Contest:
         return None if but else first
 
     def _is_boilerplate(self, sentence: Sentence) -> bool:
-        """It comes with other sentences, so one that is all that its post says is none."""
+        """Boilerplate is added to other text, so a post's only sentence never counts as such."""
         if sentence.row is None:
             return is_boilerplate(self._window, self._story.members.item(-1), sentence.terms)
         has_company = len(self._texts.opening(sentence.row)) > 1
@@ -106,7 +109,7 @@ class Contest:
 
 
 def is_outdated(window: Window, members: NDArray[np.int64], headline: str) -> bool:
-    """For a headline that was chosen before the story's latest messages came."""
+    """Whether the story's later messages have corrected this headline."""
     (found,) = candidates.shared_by(window.analyzer).of([headline], window.analyzer)
     terms = window.vocabulary.find(np.frombuffer(found.keys, np.int64))
     return bool(claims.correctors(window, oldest_first(window, members), terms, found.kinds))

@@ -9,11 +9,13 @@ from streamclust.engine.view.term_profile import SAMPLE, TermProfile
 from streamclust.text.languages import language_of, script_of
 
 MOST_LANGUAGES = 4
-_SMALL = 10  # messages. In a larger story a language needs a few texts, or a twentieth of the messages
-# Places in the story's ranking. Texts in its lesser languages share the fewest words with it, and come last.
+# In a story with more messages than this, a language needs a few texts, or a twentieth of the messages.
+_SMALL = 10
+# The places in the story's ranking whose language is checked first. Texts in its minor languages share the
+# fewest words with it, so they rank last.
 _GLANCE = (-1, -2, -3, -10, -32, -62)
 _CLOSER_LOOK = (0, 3, 8, 16, 28, -24, -15, -6, -4, *_GLANCE)
-_APART = 4  # texts in its other alphabet
+_APART = 4  # how many texts in another alphabet are checked too
 
 ByLanguage = dict[str, list[int]]
 
@@ -21,7 +23,7 @@ ByLanguage = dict[str, list[int]]
 def languages_of(
     window: Window, story: TermProfile, texts: StoryTexts, ranked: list[int], headline: Sentence
 ) -> tuple[str | None, ByLanguage]:
-    """That of the headline, and the others with some of their `ranked` rows, best first."""
+    """The headline's language, and the story's other languages, each with some of its rows, best first."""
     own, count, size = _own(texts, headline), len(ranked), len(story.members)
     # Translations share their words with the story, so those in its other alphabet may stand anywhere.
     not_latin = window.shapes.all["not_latin"][ranked]
@@ -45,7 +47,7 @@ def languages_of(
 
 
 def _own(texts: StoryTexts, headline: Sentence) -> str | None:
-    """Its whole post tells more surely, unless that may be quoting another language."""
+    """The headline's language. Its whole post is the surer guide, unless that mixes alphabets."""
     post = headline.text if headline.row is None else texts[headline.row]
     first, second = (
         (post, headline.text) if post.isascii() == headline.text.isascii() else (headline.text, post)
@@ -54,7 +56,7 @@ def _own(texts: StoryTexts, headline: Sentence) -> str | None:
 
 
 def _likeliest(texts: StoryTexts, headline: str, unknown: list[int], known: ByLanguage) -> str | None:
-    """For a headline that does not tell: the story's commonest language in its script."""
+    """For a headline whose language is unclear: the story's commonest language in the same script."""
     script = script_of(headline)
     for code, rows in known.items():
         if script_of(texts[rows[0]]) == script:

@@ -5,7 +5,7 @@ from streamclust.engine.view import candidates
 
 
 class StoryTexts(dict[int, str]):
-    """By row. Each is unpacked once."""
+    """Texts by their row in the window. Each is unpacked only once."""
 
     def __init__(self, window: Window) -> None:
         self._messages, self.shared = window.messages, candidates.shared_by(window.analyzer)

@@ -22,7 +22,10 @@ from streamclust.text.sentences import sentences
 
 
 class StoryView:
-    """Good until its facts change. It knows messages by their positions. A story id of -1 is no story."""
+    """Answers questions about stories. It is valid until its facts change.
+
+    A message's position is its index among the kept messages. A story id of -1 means no story.
+    """
 
     def __init__(self, facts: Facts, *, fresh: bool = False) -> None:
         self.facts, self._window, self._log = facts, facts.window, facts.log
@@ -35,7 +38,7 @@ class StoryView:
 
     @property
     def summaries(self) -> dict[int, Summary]:
-        """Those that it has had to draw, by story."""
+        """The summaries that this view had to make, because no stored one was good, by story id."""
         return self.descriptions.drawn
 
     @cached_property
@@ -92,7 +95,7 @@ class StoryView:
 
     @cached_property
     def counted_span(self) -> tuple[float, float] | None:
-        """The same from the first time that history has counts for."""
+        """As `span`, but starting at the first time that history has counts for."""
         days = self.facts.archive.days
         counted = [number for number, day in days.items() if len(day.cells)]
         if not counted:
@@ -102,7 +105,7 @@ class StoryView:
 
     @property
     def extent(self) -> tuple[float, float] | None:
-        """The same with the strays, so that it holds every message that has a time."""
+        """As `counted_span`, but with the outliers, so that it holds every message that has a time."""
         span, times = self.counted_span, self.kept.times
         return span and (
             float(np.fmin.reduce(times, initial=span[0])),
@@ -114,7 +117,7 @@ class StoryView:
         return self.kept.timeline
 
     def selected(self, selection: Selection = EVERY_POST) -> SelectedStories:
-        """Whatever counts or lists some of the posts asks this."""
+        """The posts and stories of a selection. Everything that counts or lists posts goes through this."""
         return SelectedStories(self, selection)
 
     def incomplete(self, since: float | None = None, until: float | None = None) -> Incomplete | None:
@@ -157,7 +160,7 @@ class StoryView:
         return verdicts_on(self._window, self.kept, slots), self.kept.sizes[slots]
 
     def strays(self, story_id: int, first_seen: float | None) -> int:
-        """How many of a story's messages are older than its first."""
+        """How many of a story's messages are older than `first_seen`, and so came before it really began."""
         times = self.times[self.story_ids == story_id]
         return int(np.count_nonzero(times < (first_seen or -np.inf)))
 
@@ -170,7 +173,7 @@ class StoryView:
         return self._window.messages.at(self.kept.places[positions].tolist())
 
     def tones_by(self, positions: NDArray[np.int64]) -> list[ToneBy]:
-        """Whose tone counts for each of these messages."""
+        """Who gave the tone that counts for each of these messages: the model, the source or an analyst."""
         corrected, given = (
             self.kept.rows[name][positions] != NO_TONE for name in ("corrected_tone", "given_tone")
         )

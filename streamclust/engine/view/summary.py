@@ -19,7 +19,7 @@ from streamclust.engine.view.strays import find_strays
 from streamclust.engine.view.term_profile import SAMPLE, TermProfile, profile_terms
 
 CONTENDERS = 3  # texts whose sentences compete for the headline, and one more in a large story
-_OTHER_CONTENDERS = 2  # and for that in another language
+_OTHER_CONTENDERS = 2  # texts that compete for the headline in each other language
 KEYWORDS = 5
 
 
@@ -46,7 +46,7 @@ def summarise(window: Window, members: NDArray[np.int64], incumbent: Summary | N
 
 
 def just_headlines(window: Window, stories: list[tuple[NDArray[np.int64], Summary | None]]) -> list[str]:
-    """Those that `summarise` gives for these members and incumbents, at a third of its cost."""
+    """Only the headlines that `summarise` would give for these stories, at a third of its cost."""
     texts, found, contested = StoryTexts(window), list[str](), []
     for members, incumbent in stories:
         opening = texts.opening(members[0]) if len(members) == 1 and not incumbent else {}
@@ -70,7 +70,7 @@ def headline_of(window: Window, members: NDArray[np.int64]) -> Quote:
 
 
 def kept_true(window: Window, members: NDArray[np.int64], summary: Summary) -> Summary:
-    """The same for a story that has grown a little, unless its new messages correct a headline."""
+    """Keep the summary of a story that has grown a little, unless its new messages correct a headline."""
     if any(is_outdated(window, members, headline) for headline, _ in summary.quotes if headline):
         return summarise(window, members, summary)
     return replace(summary, checked=len(members))
@@ -81,7 +81,7 @@ def _ranked(window: Window, story: TermProfile) -> list[int]:
 
 
 def _as_posted(window: Window, members: NDArray[np.int64], texts: StoryTexts) -> Quote:
-    """For a story that has no sentence."""
+    """The headline of a story that has no sentence: the start of its first text."""
     return Quote(candidates.as_posted(texts[members[0]]), marks_at(window.rows.all, members[0]))
 
 
@@ -99,7 +99,7 @@ def _contenders(window: Window, story: TermProfile, texts: StoryTexts, ranked: l
 
 
 def _keywords(spellings: list[str], terms: list[int], weights: list[float]) -> list[str]:
-    """The heaviest words of the story's sum, as its best sentences spell them."""
+    """The words that weigh most in the story, spelled as in its best sentences."""
     chosen: dict[int, str] = {}
     for word in sorted(range(len(weights)), key=weights.__getitem__, reverse=True):
         term, spelling = terms[word], spellings[word]

@@ -14,7 +14,7 @@ from streamclust.numbering import Numbering
 
 
 class _Judged:
-    """Verdicts by a hash of the story's messages. They hold until the window's terms are weighed again."""
+    """Cached verdicts, by a hash of each story's messages. They hold until terms are weighed again."""
 
     def __init__(self, weighing: tuple[int, int]) -> None:
         self.weighing, self.hashes, self.verdicts = weighing, Numbering(), Growing(np.int8)

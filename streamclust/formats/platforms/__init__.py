@@ -24,7 +24,10 @@ _ALL = (*_WITH_TEXT, bluesky.read, reddit.read, youtube.read, facebook.read, jso
 
 
 def read_post(record: JsonObject, page: Envelope) -> list[FieldValues] | None:
-    """An item for each of a platform's posts and deletes, none for a like or a notice, None for others."""
+    """The values of each post or deletion in a platform's record. None if no platform recognises it.
+
+    The list is empty for a record that is no post, such as a like.
+    """
     if "ts" in record or ("text" in record and MARKS.isdisjoint(record)):
         return None
     for read in _WITH_TEXT if "text" in record else _ALL:

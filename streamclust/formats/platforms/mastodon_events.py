@@ -36,7 +36,10 @@ class MastodonEvents:
         return [post | {"edited": True} for post in posts] if posts and event == "status.update" else posts
 
     def identified(self, values: FieldValues) -> FieldValues:
-        """Note a status, or give a delete the id and source of its status. Any other post just passes."""
+        """Remember a status's number, or give a deletion its status's id and source.
+
+        Other posts are unchanged.
+        """
         if not (number := values.get("local_id")):
             return values
         if "id" not in values:

@@ -9,7 +9,7 @@ _MOST_KEPT = 300  # characters of each, which is all of a Bluesky post
 
 
 class QuotablePosts:
-    """The latest posts that have `quotable_as`, the name to credit them to."""
+    """Remembers recent posts, to fill in later quotes of them. A reader marks those with `quotable_as`."""
 
     def __init__(self) -> None:
         # By id: its author, its text, and the id of what it quotes.
