@@ -21,6 +21,7 @@ commands = typer.Typer()
 Name = Annotated[str, typer.Argument(metavar="NAME", help="The subscription's name.")]
 
 _WARNINGS = {
+    "catching up": "It is still reading the topic, so some messages are not counted yet.",
     "no worker": "No worker is updating this page; `streamclust up` or `run` starts one.",
     "no broker": "Nothing can arrive: the worker cannot read from Kafka. Its log says why.",
 }
