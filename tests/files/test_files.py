@@ -5,9 +5,11 @@ import io
 import json
 import lzma
 import random
+import re
 import tarfile
 import zipfile
 from datetime import UTC, datetime
+from pathlib import Path
 
 import pyarrow.parquet
 import pytest
@@ -21,6 +23,8 @@ from streamclust.domain.message import Message, content_id
 from streamclust.errors import UserError
 from streamclust.files import documents, spool, workbooks
 from streamclust.files.message_file import MessageFile
+from streamclust.files.remarks import Remarks
+from streamclust.formats.messages import stamp_if_readable
 from tests.files.posts import CHAT, FULL, ISO, NOTED, POSTS, activity, tweet
 
 TEXTS = [
@@ -480,3 +484,12 @@ def test_the_archive_of_a_mastodon_account_gives_its_posts_and_nothing_private(r
         [NOTED],
         ["skipped 1 row: a direct message (line 1 of 'outbox.json')"],
     )
+
+
+def test_the_manuals_own_reader_works():
+    manual, names = (Path(__file__).parents[2] / "docs/code.md").read_text(encoding="utf-8"), {}
+    exec(next(code for code in re.findall(r"(?s)```python\n(.*?)```", manual) if "read_log" in code), names)
+    remarks, lines = Remarks(), b"2024-03-01 10:00 >> Ferry runs aground\nno text here\n"
+    [rows] = names["read_log"]([lines], stamp_if_readable, remarks)
+    assert rows == [Message("Ferry runs aground", ts=1709287200), None]
+    assert remarks.notes() == ["skipped 1 row: no text (line 2)"]

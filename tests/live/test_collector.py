@@ -191,7 +191,7 @@ def test_memory_is_what_its_saved_changes_make(steps):
 
 
 def test_the_manuals_own_kind_of_source_works(rig, site, monkeypatch):
-    manual, names = (Path(__file__).parents[2] / "docs/sources.md").read_text(encoding="utf-8"), {}
+    manual, names = (Path(__file__).parents[2] / "docs/code.md").read_text(encoding="utf-8"), {}
     exec(re.search(r"(?s)```python\n(.*?)```", manual)[1], names)
     monkeypatch.setattr(runner, "KINDS", [names["Tickets"], *runner.KINDS])
     tickets = ['{"id": 1, "text": "No water"}', '{"id": 2, "text": "No light"}']

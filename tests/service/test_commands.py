@@ -10,12 +10,16 @@ from pathlib import Path
 import msgspec
 import pytest
 from rich.console import Console
+from typer.testing import CliRunner
 
+from streamclust.cli import app
 from streamclust.cli.tables import stories_table
 from streamclust.config import Settings, load_settings
 from streamclust.domain.message import Message
 from streamclust.domain.story import FrontPage, Story
 from streamclust.errors import UserError
+from streamclust.store import reader, subscriptions
+from streamclust.store.connection import connected
 from tests.servers import RedisServer, free_port
 from tests.service.harness import Service, environment, fails, posts, succeeds
 
@@ -142,3 +146,13 @@ def test_a_headline_stays_text_in_the_terminal():
         console.print(stories_table(FrontPage(subscription="[b]", updated=0, matched=1, stories=[story])))
     assert shown.get().count("[red]a[/red]  ]0;title  :smile:") == 2
     assert "\x1b" not in shown.get()
+
+
+def test_headlines_says_when_the_topic_has_not_been_read_yet(redis_url):
+    with connected(Settings(redis=redis_url)) as client:
+        subscriptions.add(client, "acme")
+        reader.note_worker(client, is_stalled=False, is_leaving=False)
+    assert (
+        "still reading the topic"
+        in CliRunner().invoke(app, ["headlines", "acme", "--redis", redis_url]).stderr
+    )
