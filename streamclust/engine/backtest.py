@@ -35,16 +35,15 @@ def replayed(facts: Facts) -> Iterator[Batch]:
     kept = np.flatnonzero(~np.isin(rows["story"], [REMOVED, *muted]))
     for start in range(0, len(kept), _BATCH):
         places = kept[start : start + _BATCH]
-        messages, some = [window.messages[row] for row in places.tolist()], rows[places]
-        for at, (message, time, dating, tone) in enumerate(
-            zip(
-                messages, *(some[name].tolist() for name in ("time", "dating", "corrected_tone")), strict=True
-            )
-        ):
-            if dating == UNDATED:
-                messages[at] = message = replace(message, ts=None)
-            elif message.ts is None:
-                messages[at] = message = replace(message, near=time)
-            if tone != NO_TONE:
-                messages[at] = replace(message, tone=TONES[tone])
-        yield messages, some["time"]
+        columns = zip(
+            places.tolist(), rows[["time", "dating", "corrected_tone"]][places].tolist(), strict=True
+        )
+        yield [_as_it_came(window.messages[row], *own) for row, own in columns], rows["time"][places]
+
+
+def _as_it_came(message: Message, time: float, dating: int, corrected_tone: int) -> Message:
+    if dating == UNDATED:
+        message = replace(message, ts=None)
+    elif message.ts is None:
+        message = replace(message, near=time)
+    return message if corrected_tone == NO_TONE else replace(message, tone=TONES[corrected_tone])

@@ -14,7 +14,7 @@ from streamclust.domain.message import Message
 from streamclust.engine import Engine
 from streamclust.engine.backtest import backtest, replayed
 from streamclust.engine.facts.marks import ERASED, Erasure, Erasures, author_mark
-from tests.engine.streams import DAY, HOUR, Store, about, analyzer, noise, stream, timed, word
+from tests.engine.streams import DAY, HOUR, Store, about, analyzer, noise, revised, stream, timed, word
 
 START = 19_700 * DAY  # a midnight
 NOW = START + 3 * DAY
@@ -80,6 +80,20 @@ def test_a_surge_is_judged_against_its_time_of_day():
         return reasons(usual(outage(150, at, 12), daily=6000, swing=0.9))
 
     assert (surge(NOW), surge(NOW + 12 * HOUR)) == (["volume"], [])
+
+
+def test_a_slow_rise_of_unrelated_posts_alerts_only_where_no_past_day_had_one():
+    def rise(day):
+        return outage(40, START + day * DAY + 10 * HOUR, 400)
+
+    def days(*extras):
+        """The other days are as busy, but at another time."""
+        evenings = [outage(40, START + day * DAY + 20 * HOUR, 401) for day in range(3)]
+        return [int((one.ts - START) / DAY) for one in raised(usual(*evenings, *extras, daily=10))]
+
+    assert 3 in days(rise(3))
+    assert 3 not in days(rise(1), rise(3))
+    assert 3 in days(rise(1), rise(3), outage(start=NOW + 14 * HOUR))
 
 
 def test_negative_posts_alert_though_the_volume_does_not():
@@ -209,6 +223,12 @@ def test_posts_dated_to_the_day_are_silent_until_a_day_stands_out():
     assert [alert.ts for alert in raised([post for day in days for post in day])] == [START + 6 * DAY]
 
 
+def test_a_watched_post_in_the_quiet_hour_alerts_when_that_ends():
+    other = story(1, NOW + 1200, topic=1, author="rbc")
+    first, second = raised(usual(story(3, author="rbc"), other), sensitivity="off", watches=("author:rbc",))
+    assert (first.ts, second.ts, second.examples) == (NOW, NOW + HOUR, other)
+
+
 def test_a_watch_alerts_on_one_post_and_then_on_a_new_story_or_many():
     def died(topic, count, start, step=60):
         return [replace(post, text=f"{post.text} умер") for post in story(count, start, step, topic)]
@@ -217,8 +237,8 @@ def test_a_watch_alerts_on_one_post_and_then_on_a_new_story_or_many():
     found = raised(posts, sensitivity="off", watches=("умерли",))
     assert [(alert.watch, alert.posts, alert.follows) for alert in found] == [
         ("умерли", 1, None),
-        ("умерли", 5, None),
-        ("умерли", 35, 2),
+        ("умерли", 1, None),
+        ("умерли", 10, 2),
     ]
     assert found[0].ts == NOW
 
@@ -264,6 +284,30 @@ def test_batches_pages_restarts_and_a_replay_change_no_alert(seed):
     assert backtest(replayed(store.mirror.facts), AlertRules(**rules), analyzer(), Settings()) == expected
 
 
+@pytest.mark.parametrize("seed", range(2))
+def test_batches_and_restarts_change_no_alert_among_edits_deletions_and_expiry(seed):
+    """A restart takes deleted posts out of the index, so the steady engine does so at the same times."""
+    posts = revised([replace(post, id=n) for n, post in enumerate(eventful(seed)[0])], seed)
+    settings, rules = Settings(capacity=700, retention="5d"), AlertRules(watches=(word(60), "author:a7"))
+    rng, store = random.Random(seed), Store()
+    steady = Engine(analyzer(), settings, alerts=rules)
+    for start in range(0, len(posts), 400):
+        steady.add(part := posts[start : start + 400])
+        steady.close_up()
+        restarted = Engine(analyzer(), settings, dict(store.fields), alerts=rules)
+        while part:
+            restarted.add(part[: (count := rng.choice([1, 2, 7, 30]))])
+            part = part[count:]
+            if rng.random() < 0.3:
+                store.save(restarted)
+        store.save(restarted)
+    steady.changes()
+    assert restarted.alerts == steady.alerts
+    stats = steady.stats()
+    assert stats.removed and stats.edited and stats.live_messages < stats.matched
+    assert {alert.reason for alert in steady.alerts} >= {"volume", "watch"}
+
+
 def test_state_from_before_alerts_or_under_another_query_learns_its_level_from_the_kept_posts():
     posts = [post for post in usual(daily=600) if post.ts < NOW]
     old = Engine(analyzer(), Settings(), alerts=None)
@@ -292,6 +336,17 @@ def test_a_post_that_is_gone_leaves_past_alerts(how):
         engine.add([Message("", id="q", deleted=True)])
     assert [(alert.headline, alert.examples) for alert in engine.alerts] == [(ERASED, [])]
     assert b"Quennell" not in b"".join(store.save(engine).fields.values())
+
+
+@pytest.mark.parametrize("kept_id", ["copy", "q"])
+def test_a_deletion_spares_the_alert_on_a_post_that_is_kept(kept_id):
+    """It is a copy of the deleted post, or has taken its id."""
+    said = "Quennell saw the ferry sink"
+    gone = Message(said if kept_id == "copy" else "A bus is late", id="q", author="Kim", ts=NOW)
+    kept = Message(said, id=kept_id, author="Lee", ts=NOW + 2 * HOUR)
+    engine = engine_with(watches=("author:Lee",))
+    engine.add([gone, Message("", id="q", deleted=True, ts=NOW + 60), kept])
+    assert [(alert.headline, alert.examples) for alert in engine.alerts] == [(said, [kept])]
 
 
 def test_only_the_last_alerts_are_stored():

@@ -11,8 +11,8 @@ from streamclust.config import DAY, HOUR
 from streamclust.domain.alert import Alert, AlertRules, Reason
 from streamclust.engine.alerts import bursts, gate
 from streamclust.engine.alerts.bursts import NEGATIVE_TONE, Posts
-from streamclust.engine.alerts.gate import GROWN, LATE, MINUTE, NOTHING, SOURED, WORDS
-from streamclust.engine.alerts.log import AlertLog
+from streamclust.engine.alerts.gate import GROWN, LATE, MINUTE, NOTHING, SOURED, SURGE_DRAIN, WORDS
+from streamclust.engine.alerts.log import GROWTH, RECENT, SETTLING, AlertLog
 from streamclust.engine.alerts.usual import NEGATIVE, STORY, VOLUME
 from streamclust.engine.alerts.watches import Watch, Watches
 from streamclust.engine.clustering.clusterer import LONGEST_STEP, Clusterer
@@ -22,13 +22,11 @@ from streamclust.growing import Growing, Struct
 
 _FIELD = "alerting"
 SCALES = {"off": np.inf, "low": 2.0, "normal": 1.0, "high": 0.6}  # of the levels
-GROWTH = 7  # how many times an incident must grow to alert again
 _LONGEST_INCIDENT = 30 * DAY
-_SETTLING = 10 * MINUTE  # after an alert, in which its incident raises no other
 _SOUR_SHARE = 2 / 3  # of an incident's latest posts are negative once it has turned bad
-_ENDLESS = 1e18  # posts
-_RECENT = 1280  # rows that a closer look takes in, at the least
-_NEARLY = 0.75  # of its level, to which a gauge falls at most when its posts prove too few
+_ENDLESS = 1e18  # posts, as a pause that no count can end
+_LEADING_SHARE = 1 / 3  # of a surge's posts are in one story if they are related
+_NEARLY = 0.75  # of its level is the most that a gauge keeps when its posts prove too few
 
 
 class _Stored(msgspec.Struct):
@@ -43,7 +41,7 @@ class Detector:
         self, facts: Facts, clusterer: Clusterer, rules: AlertRules, stored: Mapping[str, bytes | None]
     ) -> None:
         self._facts, self._window, self._clusterer = facts, facts.window, clusterer
-        self._scale, self.log = SCALES[rules.sensitivity], AlertLog(facts, stored)
+        self._scale, self.log = SCALES[rules.sensitivity], AlertLog(facts, clusterer, stored)
         self._states, self._heats, self._calls = np.zeros(1, gate.STATE), Growing(gate.HEAT), 0
         self._state, self._is_changed = self._states[0], False
         if packed := stored.get(_FIELD):
@@ -52,17 +50,16 @@ class Detector:
             self._sieve = gate.sieve_of(self._state["incidents"])
         else:
             self.recount()
-        self._watches = Watches(self._window, rules.watches, kept.watches if packed else {})
+        self._watches = Watches(facts, clusterer, self.log, rules.watches, kept.watches if packed else {})
 
     def look(self, start: int) -> None:
-        """At the rows from `start` that have just been given stories, before upkeep moves any."""
+        """Look at the rows from `start`, which have just been given stories, before upkeep moves any."""
         stop, step = self._clusterer.count, self._facts.progress.followed_up
         matches = self._watches.matches(start, stop)
         while start < stop:
             at, found, owner, nows = self._scan(step, start, stop, self._scale)
-            while matches and matches[-1][0] <= at:
-                row, query = matches.pop()
-                self._judge_match(row, query, nows.item(row - start))
+            if self._watches.by_query:
+                self._watches.look(matches, start, at + 1, nows)
             if found != NOTHING:
                 self._judge(at, found, owner)
             start = at + 1
@@ -108,7 +105,7 @@ class Detector:
         drain, level = max(gauge["drain"], held), gauge["level"] * (1 if found == GROWN else self._scale)
         level -= 1  # the gate's clock is a post behind, so its excess may be a post ahead
 
-        recent = self._recent(at, _RECENT + 4 * int(level))
+        recent = self._recent(at, RECENT + 4 * int(level))
         owners = self._owners(recent, now)
         since = now - DAY if found in (STORY, SOURED) else max(now - DAY, gauge["since"] - LATE)
         chosen = (owners == owner) & (recent.times > since) & (recent.times <= now)
@@ -117,6 +114,10 @@ class Detector:
         elif found in (NEGATIVE, SOURED):
             chosen &= self._window.tones(recent.rows) == NEGATIVE_TONE
         burst, excess = bursts.burst_of(recent.where(chosen), now, drain)
+        if found in (VOLUME, NEGATIVE) and excess >= level and _is_slow_and_unrelated(burst, now):
+            # The gate keeps this drain for the rest of the hour, so it does not stop again at once.
+            gauge["drain"] = drain = max(drain, SURGE_DRAIN * self._busy_rate(found, now))
+            burst, excess = bursts.burst_of(burst, now, drain)
         if found == STORY and excess >= level:
             # A large incident has many stories. To be news, one must outnumber the posts of all that go on.
             known = (owners >= 0) | ((owners == -1) & ~chosen & (state["series"]["held"][VOLUME] > 0))
@@ -141,10 +142,22 @@ class Detector:
         if is_real:
             self._raise(at, found, owner, burst, recent.where(owners == -1), now)
 
+    def _busy_rate(self, series: int, now: float) -> float:
+        """The most posts a second that a past day had around this hour.
+
+        It is at most that of a typical day's busiest hour, so that yesterday's incident hides nothing.
+        """
+        days, hour = self._state["days"], int(now / HOUR)
+        past = days["posts"][(days["number"] > 0) & (days["number"] <= hour // 24), series]
+        if not len(past):
+            return 0
+        around = past[:, np.arange(hour - 1, hour + 2) % 24].mean(axis=1)
+        return float(min(around.max(), np.median(past.max(axis=1)))) / HOUR
+
     def _raise(self, at: int, found: int, owner: int, burst: Posts, unexplained: Posts, now: float) -> None:
         state = self._state
         reason: Reason = "story" if found == STORY else ("volume", "negative")[_series_of(found)]
-        alert = self._announce(at, reason, burst, now)
+        alert = self.log.announce(at, reason, burst, now)
         is_negative = 4 * np.count_nonzero(self._window.tones(burst.rows) == NEGATIVE_TONE) > alert.posts
         if owner >= 0:
             incident = state["incidents"][owner]
@@ -167,7 +180,7 @@ class Detector:
             self._hold_surge(alert, burst, unmarked, now)
 
     def _open_incident(self, alert: Alert, words: list[int], is_negative: bool, now: float) -> None:
-        """In the place of the one that ends first."""
+        """It takes the place of the incident that ends first."""
         incidents = self._state["incidents"]
         incidents[place := incidents["until"].argmin()] = 0
         incident = incidents[place]
@@ -181,47 +194,11 @@ class Detector:
         """Posts in people's own words are known only by their surge, so its rate is now expected."""
         rate = unmarked / min(max(now - burst.times.min(), MINUTE), HOUR)
         # A slow rise gets no time to settle, or it would hide an outage that began at its end.
-        is_sudden = min(unmarked, int(np.count_nonzero(burst.times > now - _SETTLING))) > alert.posts / 2
+        is_sudden = min(unmarked, int(np.count_nonzero(burst.times > now - SETTLING))) > alert.posts / 2
         for one in self._state["series"][:STORY]:
             one["held"], one["until"] = max(one["held"], GROWTH * rate), now + 2 * HOUR
-            one["alert"], one["pause"], one["paused_until"] = (
-                alert.number,
-                _ENDLESS * is_sudden,
-                now + _SETTLING,
-            )
-
-    def _judge_match(self, at: int, query: str, now: float) -> None:
-        rows, watch, story = (
-            self._window.rows.all,
-            self._watches.by_query[query],
-            self._clusterer.story_id(at),
-        )
-        time = rows["time"].item(at) if rows["time"].item(at) > 0 else now
-        if time < now - DAY:
-            return
-        watch.wait(rows["serial"].item(at))
-        is_news = watch.is_news(story, time)
-        if not (is_news or watch.has_grown(GROWTH, time - _SETTLING)):
-            return
-        recent = self._recent(at, _RECENT + rows["serial"].item(at) - watch.waiting[0])
-        waiting = np.isin(rows["serial"][recent.rows], watch.waiting) & ~(recent.times < time - DAY)
-        heard = bursts.worth_hearing(self._facts, recent.where(waiting), recent)
-        watch.note_story(story, time)
-        watch.waiting = rows["serial"][heard.rows].tolist()
-        is_news &= at in heard.rows
-        if is_news or watch.has_grown(GROWTH, time - _SETTLING):
-            alert = self._announce(at, "watch", heard, time, story if is_news else None)
-            alert.watch, alert.follows = query, None if is_news else watch.alert
-            watch.alert, watch.posts, watch.time, watch.waiting = alert.number, alert.posts, time, []
-
-    def _announce(self, at: int, reason: Reason, burst: Posts, now: float, story: int | None = None) -> Alert:
-        if story is None:
-            stories, counts = np.unique(burst.stories, return_counts=True)
-            story = int(stories[counts.argmax()])
-        size = bursts.size_of(
-            self._clusterer.slot(story), self._window.rows.all[: at + 1], self._clusterer.index.members
-        )
-        return self.log.announce(reason, burst, story, size, now)
+            one["pause"], one["paused_until"] = _ENDLESS * is_sudden, now + SETTLING
+            one["alert"] = alert.number
 
     def _recent(self, at: int, count: int) -> Posts:
         """The rows up to `at`."""
@@ -235,6 +212,13 @@ class Detector:
         return owners[posts.rows - first]
 
 
+def _is_slow_and_unrelated(burst: Posts, now: float) -> bool:
+    """Such a rise is mostly a stream whose busy hours move from day to day."""
+    if now - burst.times.min() <= HOUR:
+        return False
+    return bool(np.unique(burst.stories, return_counts=True)[1].max() < _LEADING_SHARE * len(burst.rows))
+
+
 def _series_of(found: int) -> int:
     return {GROWN: VOLUME, SOURED: NEGATIVE}.get(found, found)
 
@@ -242,4 +226,4 @@ def _series_of(found: int) -> int:
 def _await_growth(incident: Struct, posts: int, now: float) -> None:
     """It alerts again if its posts come at `GROWTH` times these in an hour, and as many on top."""
     incident["level"], incident["drain"] = GROWTH * posts, GROWTH * posts / HOUR
-    incident["pause"], incident["paused_until"] = _ENDLESS, now + _SETTLING
+    incident["pause"], incident["paused_until"] = _ENDLESS, now + SETTLING

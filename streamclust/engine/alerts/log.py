@@ -4,6 +4,7 @@ from collections.abc import Mapping
 
 import numpy as np
 from msgspec import msgpack
+from numpy.typing import NDArray
 
 from streamclust.domain.alert import (
     ALERT_FIELD,
@@ -14,21 +15,29 @@ from streamclust.domain.alert import (
     Reason,
     read_kept,
 )
+from streamclust.domain.message import Message
 from streamclust.domain.story import Event
-from streamclust.engine.alerts.bursts import Posts, examples
+from streamclust.engine.alerts.bursts import Posts, examples, size_of
+from streamclust.engine.clustering.clusterer import Clusterer
 from streamclust.engine.facts.facts import Facts
-from streamclust.engine.facts.marks import ERASED, UNMARKED, Retraction, marks_of
-from streamclust.engine.facts.rows import rows_of
+from streamclust.engine.facts.marks import ERASED, UNMARKED, Marks, Retraction, marks_of
+from streamclust.engine.facts.rows import REMOVED, rows_of
 from streamclust.engine.facts.stored import Fields
 from streamclust.engine.facts.story_log import MarkedEvent, Summary
+from streamclust.engine.view.candidates import headlines_from
 from streamclust.engine.view.summary import headline_of
+
+# The rules that spikes, surges and watch queries share.
+GROWTH = 7  # how many times an incident must grow to alert again
+SETTLING = 600  # seconds after an alert in which its incident raises no other
+RECENT = 1280  # rows that a closer look takes in, at the least
 
 
 class AlertLog:
     """It forgets all but the last `KEPT_ALERTS` only as it is stored, so that a backtest has them all."""
 
-    def __init__(self, facts: Facts, stored: Mapping[str, bytes | None]) -> None:
-        self._facts, self.last = facts, int(stored.get(LAST_ALERT_FIELD) or 0)
+    def __init__(self, facts: Facts, clusterer: Clusterer, stored: Mapping[str, bytes | None]) -> None:
+        self._facts, self._clusterer, self.last = facts, clusterer, int(stored.get(LAST_ALERT_FIELD) or 0)
         fields = (
             stored.get(ALERT_FIELD.format(number))
             for number in range(self.last - KEPT_ALERTS + 1, self.last + 1)
@@ -40,9 +49,17 @@ class AlertLog:
     def alerts(self) -> list[Alert]:
         return [one.alert for one in self._kept.values()]
 
-    def announce(self, reason: Reason, burst: Posts, story: int, size: int, now: float) -> Alert:
-        """Keep a new alert, and tell of it in a `spiked` event. `size` is its story's kept posts."""
+    def announce(self, at: int, reason: Reason, burst: Posts, now: float, story: int | None = None) -> Alert:
+        """Keep a new alert, raised at the row `at`, and tell of it in a `spiked` event.
+
+        By default its story is the one with most of its posts. Of equals that is the newest, since a
+        surge begins among the usual posts.
+        """
         window, log, times = self._facts.window, self._facts.log, burst.times[burst.times > 0]
+        if story is None:
+            stories, counts = np.unique(burst.stories, return_counts=True)
+            story = int(stories[-1 - counts[::-1].argmax()])
+        size = size_of(self._clusterer.slot(story), window.rows.all[: at + 1], self._clusterer.index.members)
         headline, marks = log[story].shown(Summary(*headline_of(window, burst.of_story(story))))
         self.last += 1
         alert = Alert(
@@ -69,26 +86,31 @@ class AlertLog:
         return alert
 
     def retract(self, retraction: Retraction) -> bool:
-        """Take out the posts that are gone, and the headlines that came from them. True if there were any."""
-        kept = list(self._kept.values())
-        changed = [kept[at] for at in retraction.among([(one.alert.headline, one.marks) for one in kept])]
-        for one in changed:
-            one.alert.headline, one.marks = ERASED, UNMARKED
-        if quoted := [(one, post) for one in kept for post in one.alert.examples]:
+        """Take out the posts that are gone, and the headlines that came from them. True if there were any.
+
+        What a kept post says stays, so deleting one copy of many, or a post whose id another has taken
+        since, leaves the alert whole.
+        """
+        kept, changed = list(self._kept.values()), []
+        for at in retraction.among([(one.alert.headline, one.marks) for one in kept]):
+            one = kept[at]
+            if not any(one.alert.headline in headlines_from(post.text) for post in self._posts(one.marks)):
+                one.alert.headline, one.marks = ERASED, UNMARKED
+                changed.append(one.alert)
+        if quoted := [(one.alert, post) for one in kept for post in one.alert.examples]:
             marks = marks_of(rows_of([post for _, post in quoted]))
-            for one, post in map(quoted.__getitem__, np.flatnonzero(retraction.erasures.cover(marks))):
-                one.alert.examples.remove(post)
-                changed.append(one)
-        self._touched.update(one.alert.number for one in changed)
+            for at in np.flatnonzero(retraction.erasures.cover(marks)).tolist():
+                alert, example = quoted[at]
+                if not any(post.text.startswith(example.text.rstrip("…")) for post in self._posts(marks[at])):
+                    alert.examples.remove(example)
+                    changed.append(alert)
+        self._touched.update(alert.number for alert in changed)
         return bool(changed)
 
     def changes(self) -> Fields:
+        """What must be stored since the last call."""
         if (until := self._facts.progress.expired_until or 0.0) > self._expired_until:
-            self._expired_until = until
-            for number, one in self._kept.items():
-                if one.alert.examples and (one.alert.ts or 0) <= until:  # no post outlives its retention
-                    one.alert.examples = []
-                    self._touched.add(number)
+            self._expire_examples(until)
         if not self._touched:
             return {}
         fields: Fields = {ALERT_FIELD.format(n): msgpack.encode(self._kept[n]) for n in self._touched}
@@ -97,3 +119,19 @@ class AlertLog:
             del self._kept[number]
         self._touched = set()
         return fields | {LAST_ALERT_FIELD: str(self.last).encode()}
+
+    def _posts(self, marks: Marks | NDArray[np.int64]) -> list[Message]:
+        """The kept posts with these marks."""
+        window, rows = self._facts.window, self._facts.window.rows.all
+        found = np.flatnonzero((rows["post"] == marks[0]) & (rows["story"] != REMOVED))
+        return [window.messages[row] for row in found[(marks_of(rows[found]) == marks).all(axis=1)].tolist()]
+
+    def _expire_examples(self, until: float) -> None:
+        """No example outlives its post. One with no time, or a time ahead, goes with the alert's first."""
+        self._expired_until = until
+        for alert in self.alerts:
+            if alert.examples and (alert.since or 0) <= until:
+                alert.examples = [
+                    post for post in alert.examples if until < (post.ts or 0) <= (alert.ts or 0)
+                ]
+                self._touched.add(alert.number)

@@ -1,11 +1,17 @@
-"""Watch queries: one matching post alerts, and those that follow it soon, or in its story, wait."""
+"""Watch queries. One matching post alerts, and those that follow it soon, or in its story, wait."""
 
 from collections.abc import Mapping, Sequence
 
 import msgspec
+import numpy as np
+from numpy.typing import NDArray
 
 from streamclust.config import DAY, HOUR
-from streamclust.engine.facts.window import Window
+from streamclust.engine.alerts import bursts
+from streamclust.engine.alerts.bursts import Posts
+from streamclust.engine.alerts.log import GROWTH, RECENT, SETTLING, AlertLog
+from streamclust.engine.clustering.clusterer import Clusterer
+from streamclust.engine.facts.facts import Facts
 
 _QUIET = HOUR  # after an alert
 _LEAST_GROWTH = 10  # posts that break the quiet
@@ -17,7 +23,8 @@ class Watch(msgspec.Struct):
     Attributes:
         alert: The number of its last alert, which had this many `posts` at this `time`.
         waiting: The serial numbers of the posts that have matched since.
-        stories: When each one was last looked at for this query.
+        stories: Those that it has alerted on or found to be junk, each with the time of that.
+        is_holding: A post of a new story waits for the quiet hour to end.
     """
 
     alert: int | None = None
@@ -25,14 +32,17 @@ class Watch(msgspec.Struct):
     time: float | None = None
     waiting: list[int] = []
     stories: dict[int, float] = {}
+    is_holding: bool = False
 
-    def is_news(self, story: int, time: float) -> bool:
-        is_quiet = self.time is not None and abs(time - self.time) < _QUIET
-        return not is_quiet and not (story in self.stories and abs(time - self.stories[story]) < DAY)
+    def is_quiet(self, time: float) -> bool:
+        return self.time is not None and abs(time - self.time) < _QUIET
 
-    def has_grown(self, growth: float, since: float) -> bool:
-        """Never while its last alert is later than `since`."""
-        return (self.time or since) <= since and len(self.waiting) >= max(growth * self.posts, _LEAST_GROWTH)
+    def is_new(self, story: int, time: float) -> bool:
+        return story not in self.stories or abs(time - self.stories[story]) >= DAY
+
+    def has_grown(self, time: float) -> bool:
+        has_settled = not self.time or self.time <= time - SETTLING
+        return has_settled and len(self.waiting) >= max(GROWTH * self.posts, _LEAST_GROWTH)
 
     def wait(self, serial: int) -> None:
         self.waiting.append(serial)
@@ -44,12 +54,20 @@ class Watch(msgspec.Struct):
 
 
 class Watches:
-    def __init__(self, window: Window, queries: Sequence[str], stored: Mapping[str, Watch]) -> None:
-        self._window, self.by_query = window, {query: stored.get(query) or Watch() for query in queries}
+    def __init__(
+        self,
+        facts: Facts,
+        clusterer: Clusterer,
+        log: AlertLog,
+        queries: Sequence[str],
+        stored: Mapping[str, Watch],
+    ) -> None:
+        self._facts, self._window, self._clusterer, self._log = facts, facts.window, clusterer, log
+        self.by_query = {query: stored.get(query) or Watch() for query in queries}
         if queries:
             from streamclust.text.matcher import Matcher  # its parser is slow to import
 
-            self._matcher = Matcher({query: query for query in queries}, window.analyzer.tokenizer)
+            self._matcher = Matcher({query: query for query in queries}, self._window.analyzer.tokenizer)
 
     def matches(self, start: int, stop: int) -> list[tuple[int, str]]:
         """Each of these rows with each query that it matches, the last first."""
@@ -59,3 +77,75 @@ class Watches:
         messages = [window.messages[row] for row in range(start, stop)]
         found = self._matcher.match(messages, window.tones(slice(start, stop)))
         return sorted([(start + at, query) for query, places in found.items() for at in places], reverse=True)
+
+    def look(self, matches: list[tuple[int, str]], start: int, stop: int, nows: NDArray[np.float64]) -> None:
+        """At these rows, whose `matches` it takes off the list. `nows` is the stream's time at each."""
+        passed = start
+        while matches and matches[-1][0] < stop:
+            at, query = matches.pop()
+            self._end_quiet_hours(passed, at)
+            self._judge_match(at, query, nows.item(at - start))
+            passed = at
+        self._end_quiet_hours(passed, stop)
+
+    def _judge_match(self, at: int, query: str, now: float) -> None:
+        rows, watch, story = self._window.rows.all, self.by_query[query], self._clusterer.story_id(at)
+        time = rows["time"].item(at) if rows["time"].item(at) > 0 else now
+        if time < now - DAY:
+            return
+        watch.wait(rows["serial"].item(at))
+        is_new, is_quiet = watch.is_new(story, time), watch.is_quiet(time)
+        watch.is_holding |= is_new and is_quiet
+        if not ((is_new and not is_quiet) or watch.has_grown(time)):
+            return
+        heard = self._heard(watch, at, time)
+        if is_new and not is_quiet and at in heard.rows:
+            self._announce(at, query, self._of_new_stories(watch, heard, time), time, story)
+        elif watch.has_grown(time):
+            self._announce(at, query, heard, time, follows=watch.alert)
+        elif at not in heard.rows:
+            watch.note_story(story, time)
+
+    def _end_quiet_hours(self, start: int, stop: int) -> None:
+        """Any post tells that an hour has passed, so a held match does not wait for another match."""
+        ends = []
+        for query, watch in self.by_query.items():
+            if watch.is_holding:
+                end = (watch.time or 0) + _QUIET
+                later = np.flatnonzero(self._window.rows.all["time"][start:stop] >= end)
+                ends += [(start + int(at), query, end) for at in later[:1]]
+        for at, query, end in sorted(ends):
+            watch = self.by_query[query]
+            watch.is_holding = False
+            if len((held := self._of_new_stories(watch, self._heard(watch, at, end), end)).rows):
+                self._announce(at, query, held, end)
+
+    def _heard(self, watch: Watch, at: int, time: float) -> Posts:
+        """Its waiting posts of the last day that are worth hearing. The others cease to wait."""
+        serials = self._window.rows.all["serial"]
+        reach = RECENT + serials.item(at) - min(watch.waiting, default=serials.item(at))
+        recent = bursts.posts_of(self._window, self._clusterer.index, max(at + 1 - reach, 0), at + 1)
+        is_waiting = np.isin(serials[recent.rows], watch.waiting) & ~(recent.times < time - DAY)
+        heard = bursts.worth_hearing(self._facts, recent.where(is_waiting), recent)
+        watch.waiting = serials[heard.rows].tolist()
+        return heard
+
+    def _of_new_stories(self, watch: Watch, posts: Posts, time: float) -> Posts:
+        return posts.where(
+            np.array([watch.is_new(story, time) for story in posts.stories.tolist()], np.bool_)
+        )
+
+    def _announce(
+        self,
+        at: int,
+        query: str,
+        posts: Posts,
+        time: float,
+        story: int | None = None,
+        follows: int | None = None,
+    ) -> None:
+        watch, alert = self.by_query[query], self._log.announce(at, "watch", posts, time, story)
+        alert.watch, alert.follows = query, follows
+        watch.note_story(alert.story, time)
+        watch.alert, watch.posts, watch.time = alert.number, alert.posts, time
+        watch.waiting, watch.is_holding = [], False
