@@ -107,9 +107,9 @@ def test_slack_tells_why_it_refuses_for_good(deliver, receiver):
     ]
 
 
-def test_a_plain_webhook_is_given_up_only_when_it_is_gone(deliver, receiver):
-    receiver.failures = [302, 404, 410]
-    assert [failure(deliver, receiver.url).permanent for _ in range(3)] == [False, False, True]
+def test_a_plain_webhook_is_given_up_when_it_blames_the_request(deliver, receiver):
+    receiver.failures = [302, 408, 503, 401, 404, 410]
+    assert [failure(deliver, receiver.url).permanent for _ in range(6)] == [False] * 3 + [True] * 3
     deliver(receiver.url)
     assert (receiver.taken, receiver.keys[-1]) == ([{"id": "7", "subject": "Subject", "text": MARKUP}], "7")
 

@@ -2,7 +2,7 @@
 
 import sys
 import uuid
-from collections.abc import Iterable
+from collections.abc import Iterator
 from typing import TYPE_CHECKING, Annotated
 
 import msgspec
@@ -13,6 +13,8 @@ from streamclust.cli import options, reading
 from streamclust.cli.subscriptions import Name
 from streamclust.config import load_settings
 from streamclust.domain.alert import AlertRules, Sensitivity
+from streamclust.domain.schedule import Language
+from streamclust.errors import UserError
 
 if TYPE_CHECKING:
     from streamclust.domain.notice import Notice
@@ -43,25 +45,26 @@ def alerts(
 ) -> None:
     """Show the alerts that a file's messages would have raised. Needs no server, and sends nothing."""
     from streamclust.domain.notice import notice_of
-    from streamclust.engine.backtest import backtest
+    from streamclust.engine.backtest import Batch, backtest
     from streamclust.offline.file_clustering import matching
     from streamclust.text.analyzer import Analyzer
     from streamclust.text.watch_queries import checked_watches
 
     settings, rules = load_settings(config), AlertRules(sensitivity or "normal", checked_watches(watch or ()))
-    analyzer, counts = Analyzer.of(settings), [0, 0]
+    analyzer, messages, dated = Analyzer.of(settings), 0, 0
     opened = reading.open_files(paths, settings, field, encoding, date_order, timezone)
 
-    def batches() -> Iterable:
+    def batches() -> Iterator[Batch]:
+        nonlocal messages, dated
         for batch in matching(reading.read_file(opened, "Replaying"), query, analyzer):
-            counts[0] += len(batch)
-            counts[1] += sum(message.ts is not None for message in batch)
+            messages += len(batch)
+            dated += sum(message.ts is not None for message in batch)
             yield batch, None
 
     found = backtest(batches(), rules, analyzer, settings)
     _print([notice_of(alert, paths[0].name if query == "*" else query) for alert in found], as_json)
-    print(f"Messages: {counts[0]:,}. Alerts: {len(found):,}.", file=sys.stderr)
-    if counts[0] and not counts[1]:
+    print(f"Messages: {messages:,}. Alerts: {len(found):,}.", file=sys.stderr)
+    if messages and not dated:
         print("Spikes and surges need times; name their column with --field ts=NAME.", file=sys.stderr)
 
 
@@ -79,13 +82,17 @@ def alert_rules(
     to_all: Annotated[
         bool | None, Option("--to-all/--to-none", help="Send to every destination, or to none.")
     ] = None,
+    language: Annotated[Language | None, Option(help="Of emails and chat messages. [default: en]")] = None,
+    timezone: Annotated[
+        str | None, Option(metavar="ZONE", help="Of the time in them, such as Europe/Moscow. [default: UTC]")
+    ] = None,
     as_json: options.Json = False,
     config: options.Config = None,
     redis: options.Redis = None,
 ) -> None:
     """Show or change what a subscription alerts on, and where to. What you do not name stays as it is."""
-    from streamclust.delivery import chosen, destinations
-    from streamclust.errors import UserError
+    from streamclust.delivery import listed, picked
+    from streamclust.formats.times import read_zone
     from streamclust.store import subscriptions
     from streamclust.store.connection import connected
     from streamclust.text.watch_queries import checked_watches
@@ -93,25 +100,33 @@ def alert_rules(
     settings = load_settings(config, redis=redis)
     if to and to_all is not None:
         raise UserError("give only one of --to, --to-all and --to-none")
-    wanted = tuple(one.name for one in chosen(settings, to or ()))
+    read_zone(timezone)
 
     def change(old: AlertRules) -> AlertRules:
         if unknown := set(unwatch or ()) - set(old.watches):
             raise UserError(f"{name!r} has no watch query {min(unknown)!r}")
         watches = [query for query in (*old.watches, *(watch or ())) if query not in (unwatch or ())]
         names = wanted or (old.destinations if to_all is None else None if to_all else ())
-        return AlertRules(sensitivity or old.sensitivity, checked_watches(watches), names)
+        return AlertRules(
+            sensitivity or old.sensitivity,
+            checked_watches(watches),
+            names,
+            language or old.language,
+            timezone or old.timezone,
+        )
 
     with connected(settings) as client:
+        known = listed(client, settings)
+        wanted = tuple(one.name for one in picked(known, to or ()))
         rules = subscriptions.change_alerts(client, name, change)
     if as_json:
         print(msgspec.json.encode(rules).decode())
         return
-    known = destinations(settings)
-    names = [one + " (not in these settings)" * (one not in known) for one in rules.destinations or ()]
+    names = [one + " (no longer in the settings)" * (one not in known) for one in rules.destinations or ()]
     print(f"Sensitivity: {rules.sensitivity}")
     print("Watch queries:", ", ".join(map(repr, rules.watches)) or "none")
     print("Sent to:", ", ".join(known if rules.destinations is None else names) or "nobody")
+    print(f"Written in: {rules.language}, with times in {rules.timezone}")
 
 
 @commands.command()
@@ -138,18 +153,23 @@ def list_destinations(
     redis: options.Redis = None,
 ) -> None:
     """List where the settings can send alerts and briefs, or try one."""
-    from streamclust.delivery import Letter, chosen, destinations, send
+    from streamclust.delivery import Letter, chosen, destinations, listed, send
     from streamclust.store.connection import connected
 
     settings = load_settings(config, redis=redis)
-    if test:
-        letter = Letter(uuid.uuid4().hex, "A test from streamclust", f"The destination {test} works.")
-        with connected(settings) as client:
+    with connected(settings) as client:
+        known = listed(client, settings)
+        if test in known and test not in destinations(settings):
+            raise UserError(f"only the worker's settings have the address of {test}; name them with --config")
+        if test:
+            letter = Letter(uuid.uuid4().hex, "A test from streamclust", f"The destination {test} works.")
             send(client, chosen(settings, [test])[0], letter)
-        print(f"Sent a test message to {test}.")
-    else:
-        lines = [f"{one.name}: {one.kind}" for one in destinations(settings).values()]
-        print("\n".join(lines) or "The settings have no destinations; docs/alerts.md says how to add one.")
+            print(f"Sent a test message to {test}.")
+            return
+    for one in known.values():
+        print(f"{one.name}: {one.kind}" + (f". Its last alert failed: {one.failure}" if one.failure else ""))
+    if not known:
+        print("The settings have no destinations; docs/alerts.md says how to add one.")
 
 
 def _print(notices: list["Notice"], as_json: bool) -> None:

@@ -9,7 +9,8 @@ from rich import box
 from rich.table import Column, Table
 from rich.text import Text
 
-from streamclust.domain.notice import Notice, quoted
+from streamclust.domain.alert_words import quoted
+from streamclust.domain.notice import Notice
 from streamclust.domain.story import FrontPage, ToneSplit
 
 if TYPE_CHECKING:

@@ -1,7 +1,7 @@
 """Sending a letter to a destination of the settings: an email address, a chat or a webhook."""
 
 from streamclust.delivery import through_apprise, webhooks
-from streamclust.delivery.addresses import Destination, chosen, destinations
+from streamclust.delivery.addresses import Destination, chosen, destinations, listed, picked
 from streamclust.delivery.letter import LONGEST_TRY, Attachment, Letter, Undelivered
 from streamclust.store import turns
 from streamclust.store.connection import Client
@@ -14,6 +14,8 @@ __all__ = [
     "Undelivered",
     "chosen",
     "destinations",
+    "listed",
+    "picked",
     "send",
 ]
 

@@ -1,16 +1,19 @@
 """The destinations of the settings. Their names may be shown, and their addresses are secrets."""
 
 import hashlib
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Literal, TypeVar
 
 import httpx
 
 from streamclust.config import Settings
 from streamclust.errors import UserError
+from streamclust.store.alerts import DestinationReport, reports
+from streamclust.store.connection import Client
 
+T = TypeVar("T")
 Kind = Literal["email", "telegram", "slack", "webhook"]
 
 _KINDS: dict[str, Kind] = {
@@ -50,7 +53,16 @@ def destinations(settings: Settings) -> dict[str, Destination]:
 
 
 def chosen(settings: Settings, names: Iterable[str]) -> list[Destination]:
-    known = destinations(settings)
+    return picked(destinations(settings), names)
+
+
+def listed(client: Client, settings: Settings) -> dict[str, DestinationReport]:
+    """Those of these settings and of the running workers, which may have been started with others."""
+    own = [DestinationReport(one.name, one.kind) for one in destinations(settings).values()]
+    return {one.name: one for one in own + reports(client)}
+
+
+def picked(known: Mapping[str, T], names: Iterable[str]) -> list[T]:
     try:
         return [known[name] for name in dict.fromkeys(names)]
     except KeyError as error:

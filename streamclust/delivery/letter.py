@@ -42,7 +42,7 @@ class Undelivered(UserError):
 
 
 def refuses_for_good(status: int) -> bool:
-    """Whether a chat's HTTP status blames the request, and not the moment."""
+    """Whether an HTTP status blames the request, and not the moment."""
     return 400 <= status < 500 and status not in (408, 425, 429)
 
 

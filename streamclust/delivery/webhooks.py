@@ -27,8 +27,7 @@ def post(destination: Destination, letter: Letter) -> None:
         raise Undelivered(type(error).__name__) from None
     raise Undelivered(
         f"HTTP {reply.status_code}" + (f" {words[0].decode()}" if words else ""),
-        # Somebody's own server also answers 401 or 404 while it is being deployed. Only 410 says "for good".
-        permanent=refuses_for_good(reply.status_code) if slack else reply.status_code == 410,
+        permanent=refuses_for_good(reply.status_code),
         retry_after=seconds_to_wait(reply.headers.get("Retry-After", "")),
     )
 

@@ -5,6 +5,7 @@ from typing import Literal
 import msgspec
 
 from streamclust.domain.message import Message
+from streamclust.domain.schedule import Language
 
 KEPT_ALERTS = 100
 ALERT_FIELD, LAST_ALERT_FIELD = "alert:{}", "alerts"  # among the facts: a `KeptAlert`, and the last number
@@ -19,11 +20,14 @@ class AlertRules(msgspec.Struct, frozen=True):
         sensitivity: To spikes and surges. Watch queries alert even if it is `off`.
         watches: Queries, of which one matching post is enough.
         destinations: Names from the settings. None is all of them, and an empty list is none.
+        language: Of emails and chat messages, which give the time in `timezone`.
     """
 
     sensitivity: Sensitivity = "normal"
     watches: tuple[str, ...] = ()
     destinations: tuple[str, ...] | None = None
+    language: Language = "en"
+    timezone: str = "UTC"
 
 
 DEFAULT_RULES = AlertRules()
@@ -37,7 +41,7 @@ class Alert(msgspec.Struct, kw_only=True):
         ts: The stream's time when it fired, and `since` that of the first of its `posts`.
         usual: For a surge, how many such posts are usual in that long at that time of day, if that is known.
         watch: The query that its posts match.
-        follows: The number of the last alert on the same incident, which has since grown or soured.
+        follows: The number of the last alert on the same incident, which has since grown or turned negative.
     """
 
     number: int = 0

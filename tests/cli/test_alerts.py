@@ -7,6 +7,7 @@ import pytest
 
 from streamclust.errors import UserError
 from streamclust.store import subscriptions
+from streamclust.store.alerts import Outbox
 from tests.cli.test_files import run
 from tests.engine.test_alerts import outage, raised, usual
 
@@ -39,11 +40,18 @@ def test_rules_change_only_where_they_are_named(redis_client, redis_url, receive
     monkeypatch.setenv("STREAMCLUST_REDIS", redis_url)
     monkeypatch.setenv("STREAMCLUST_DESTINATIONS", f"desk={receiver.url}")
     subscriptions.add(redis_client, "банк")
-    rules("--watch", "умер", "--watch", "author:rbc", "--to", "desk")
+    rules(
+        "--watch", "умер", "--watch", "author:rbc", "--to", "desk", "--language", "ru", "--timezone", "+03:00"
+    )
     subscriptions.add(redis_client, "банк", "другой")
     wanted = {"sensitivity": "high", "watches": ["author:rbc"], "destinations": ["desk"]}
+    wanted |= {"language": "ru", "timezone": "+03:00"}
     assert rules("--sensitivity", "high", "--unwatch", "умер") == wanted
-    for flags, reason in [(("--to", "press"), "no destination"), (("--watch", "(a"), "bracket|parenthes")]:
+    for *flags, reason in [
+        ("--to", "press", "no destination"),
+        ("--watch", "(a", "bracket|parenthes"),
+        ("--timezone", "Mars", "time zone"),
+    ]:
         with pytest.raises(UserError, match=reason):
             rules(*flags)
     assert rules() == wanted
@@ -54,3 +62,15 @@ def test_rules_change_only_where_they_are_named(redis_client, redis_url, receive
     assert run("destinations").stdout == "desk: webhook\n"
     run("destinations", "--test", "desk")
     assert [letter["text"] for letter in receiver.taken] == ["The destination desk works."]
+
+
+def test_commands_know_the_destinations_of_a_worker_with_other_settings(redis_client, redis_url, monkeypatch):
+    monkeypatch.setenv("STREAMCLUST_REDIS", redis_url)
+    subscriptions.add(redis_client, "банк")
+    outbox = Outbox(redis_client, "tag")
+    outbox.keep(["press"], "email")
+    outbox.note_failure("SMTP 535 bad password")
+    assert "Sent to: press\n" in run("alert-rules", "банк", "--to", "press").stdout
+    assert run("destinations").stdout == "press: email. Its last alert failed: SMTP 535 bad password\n"
+    with pytest.raises(UserError, match="--config"):
+        run("destinations", "--test", "press")

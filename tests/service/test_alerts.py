@@ -5,7 +5,7 @@ import msgspec
 import pytest
 
 from streamclust.config import Settings
-from streamclust.delivery import destinations
+from streamclust.delivery import destinations, listed
 from streamclust.domain.alert import AlertRules
 from streamclust.domain.story import Event
 from streamclust.errors import UserError
@@ -59,14 +59,45 @@ def one_round(courier):
         pass
 
 
-def test_only_a_live_spike_is_delivered(redis_client, commit, receiver):
-    commit(spike(1), catching_up=True)
+def test_only_a_live_spike_is_delivered(redis_client, commit, receiver, caplog):
+    caplog.set_level("INFO")
+    commit(spike(1, age=60), catching_up=True)
     commit(spike(2, age=86400), spike(3, type="published"), spike(4))
     for _ in range(2):
         one_round(courier_to(redis_client, receiver.url))
     [alert] = receiver.taken
     assert alert.keys() >= {"id", "type", "subscription", "story", "headline", "size", "ts", "at"}
     assert (alert["subscription"], alert["story"], alert["headline"]) == ("банк", 4, "Сбой в банке")
+    assert caplog.text.count("listed and not sent: 2.") == 1
+
+
+def test_a_crisis_is_told_though_the_worker_was_behind_or_down(redis_client, commit, receiver):
+    commit(spike(1), catching_up=True)
+    commit(spike(2, age=8 * 3600))
+    one_round(courier_to(redis_client, receiver.url))
+    assert [alert["story"] for alert in receiver.taken] == [1, 2]
+
+
+def test_alerts_keep_their_order_through_a_pause(redis_client, commit, receiver):
+    receiver.failures = [200, (429, {"Retry-After": "1"}, "")]
+    commit(*map(spike, range(8)))
+    with alerting(redis_client, Settings(webhooks=(receiver.url,))):
+        until(lambda: len(receiver.taken) == 8)
+    assert [alert["story"] for alert in receiver.taken] == list(range(8))
+
+
+def test_an_alert_that_is_given_up_is_reported(redis_client, commit, receiver, caplog, monkeypatch):
+    def failures():
+        one_round(courier)
+        return [one.failure for one in listed(redis_client, Settings()).values()]
+
+    monkeypatch.setattr("streamclust.store.alerts.MOST_WAITING", 1)
+    courier, receiver.failures = courier_to(redis_client, receiver.url), [401]
+    commit(spike(1), spike(2), spike(3))
+    assert failures() == ["HTTP 401"]
+    assert "Gave up on 2 alerts" in caplog.text and "Gave up on an alert: HTTP 401." in caplog.text
+    commit(spike(4))
+    assert failures() == [None]
 
 
 def test_slack_gets_text_that_stays_text(redis_client, commit, receiver):
@@ -133,7 +164,8 @@ def test_a_waiting_alert_is_dropped(reason, redis_client, commit, receiver, monk
         monkeypatch.setattr(alerts, "LIFETIME", 0)
     one_round(courier)
     assert not receiver.keys
-    assert not redis_client.keys("*:due" if reason == "too old" else "*{*")
+    assert not redis_client.keys("*:due")
+    assert reason == "too old" or not redis_client.keys("*:cursors")
 
 
 @pytest.mark.parametrize(
@@ -182,7 +214,7 @@ def test_a_watched_post_is_mailed_with_its_reason_and_link_unless_it_is_erased_f
     with bench.working():
         bench.settled(matched=0)
         subscriptions.change_alerts(
-            bench.client, "all", lambda _: AlertRules(watches=("author:Kim", "Quennell"))
+            bench.client, "all", lambda _: AlertRules(watches=("author:Kim", "Quennell"), timezone="+03:00")
         )
         bench.subscribe("later")  # so the worker has read the list again
         bench.settled("later", matched=0)
@@ -193,8 +225,13 @@ def test_a_watched_post_is_mailed_with_its_reason_and_link_unless_it_is_erased_f
         erasing.erase(bench.client, bench.settings, id="q")
     one_round(courier)
     erased, kept = sorted(mailbox.taken, key=lambda mail: mail["Subject"])
-    assert kept["Subject"] == "Watched post in all: Kim saw the ferry sink (1 message)"
-    for part in ("watch query “author:Kim”", "https://stories.example/#/all?story=1", "• Kim: Kim saw the"):
+    assert kept["Subject"] == "Watched post in all: Kim saw the ferry sink"
+    for part in (
+        "watch query “author:Kim”",
+        "https://stories.example/#/all?story=1",
+        "• Kim: Kim",
+        "UTC+03:00",
+    ):
         assert part in kept.get_content()
     assert "(erased)" in erased["Subject"] and "ferry" not in erased.get_content()
     assert [len(alert.examples) for alert in past_alerts.listed(bench.client, "all")] == [0, 1]

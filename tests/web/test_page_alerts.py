@@ -41,9 +41,9 @@ def test_wrong_rules_are_refused_and_change_nothing(alerted):
         {"watches": ["(a"]},
         {"watches": list(map(str, range(51)))},
     ]
-    for body in (*wrong, {"sensitivity": "extreme"}, {"url": "x"}):
+    for body in (*wrong, {"sensitivity": "extreme"}, {"timezone": "Mars"}, {"url": "x"}):
         assert alerted.http.put(rules, json=body).status_code == 422
-    assert alerted.get(rules) == {"sensitivity": "normal", "watches": [], "destinations": None}
+    assert alerted.get(rules) == msgspec.json.decode(msgspec.json.encode(AlertRules()))
     assert alerted.http.put(path("gone", "/alerts/rules"), json={}).status_code == 404
     assert alerted.http.get(path("gone", "/alerts")).status_code == 404
 

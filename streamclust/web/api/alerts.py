@@ -6,11 +6,12 @@ import msgspec
 from fastapi import APIRouter, Query, Request, Response
 from pydantic import BaseModel, Field
 
-from streamclust.config import Settings
-from streamclust.delivery import chosen
+from streamclust.delivery import listed, picked
 from streamclust.domain.alert import AlertRules, Sensitivity
 from streamclust.domain.notice import Notice, notice_of
+from streamclust.domain.schedule import Language
 from streamclust.export import Pace
+from streamclust.formats.times import read_zone
 from streamclust.store import past_alerts, subscriptions
 from streamclust.web.api.common import Source, json
 from streamclust.web.api.schema import answers
@@ -26,13 +27,16 @@ class RulesChange(BaseModel, extra="forbid"):
     sensitivity: Sensitivity = Field("normal", description="To spikes and surges.")
     watches: list[str] = Field([], description="Queries, of which one matching post alerts.")
     destinations: list[str] | None = Field(None, description="Names from the settings; null is all of them.")
+    language: Language = Field("en", description="Of emails and chat messages.")
+    timezone: str = Field("UTC", min_length=1, max_length=64, description="Of the time in them.")
 
-    def rules(self, settings: Settings) -> AlertRules:
+    def rules(self) -> AlertRules:
         from streamclust.text.watch_queries import checked_watches  # its parser is slow to import
 
-        names = tuple(one.name for one in chosen(settings, self.destinations or ()))
+        read_zone(self.timezone)
+        names = None if self.destinations is None else tuple(dict.fromkeys(self.destinations))
         return AlertRules(
-            self.sensitivity, checked_watches(self.watches), None if self.destinations is None else names
+            self.sensitivity, checked_watches(self.watches), names, self.language, self.timezone
         )
 
 
@@ -60,7 +64,8 @@ def get_alert_rules(backend: Source, name: str) -> Response:
 @router.put("/subscriptions/{name}/alerts/rules", **answers(AlertRules))
 def set_alert_rules(backend: Source, name: str, change: RulesChange) -> Response:
     """Replace the rules. They hold for the posts that come from now on."""
-    rules = change.rules(backend.settings)
+    rules = change.rules()
+    picked(listed(backend.client, backend.settings), rules.destinations or ())
     return json(subscriptions.change_alerts(backend.client, name, lambda _: rules))
 
 
@@ -69,7 +74,7 @@ async def backtest_alerts(
     backend: Source, request: Request, name: str, change: RulesChange, limit: Limit = 100
 ) -> Response:
     """What these rules would have raised on the kept posts. Nothing is saved or sent."""
-    rules = change.rules(backend.settings)
+    rules = change.rules()
 
     def run(_: object, snapshot: Snapshot, pace: Pace) -> AlertPage:
         from streamclust.engine.backtest import backtest, replayed
