@@ -47,8 +47,6 @@ async def export(
 
 
 def _write(views: OpenViews, name: str, write: Write[T], abandoned: threading.Event) -> tuple[BinaryIO, T]:
-    from streamclust.text.analyzer import Analyzer
-
     def pause() -> None:
         views.idle.wait(_LONGEST_PAUSE)
         if abandoned.is_set():
@@ -61,7 +59,7 @@ def _write(views: OpenViews, name: str, write: Write[T], abandoned: threading.Ev
             pause()
 
     pause()
-    snapshot, file = views.copy(name, Analyzer.of(views.settings)), TemporaryFile()  # noqa: SIM115
+    snapshot, file = views.copy(name), TemporaryFile()  # noqa: SIM115
     try:
         pause()
         return file, write(file, snapshot, pace)

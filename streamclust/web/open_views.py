@@ -6,7 +6,6 @@ import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
-from functools import cached_property
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from streamclust.config import Settings
@@ -15,6 +14,7 @@ from streamclust.store.connection import FAILURES, Client
 from streamclust.web.snapshot import Snapshot
 
 if TYPE_CHECKING:
+    from streamclust.engine.facts.facts import Facts
     from streamclust.store.mirror import Mirror
     from streamclust.text.analyzer import Analyzer
 
@@ -55,6 +55,7 @@ class OpenViews:
     def __init__(self, client: Callable[[], Client], settings: Settings) -> None:
         self._client, self.settings = client, settings
         self._thread, self._open = ThreadPoolExecutor(1, "views"), dict[str, _OpenView]()
+        self._models: tuple[str, Analyzer] | None = None  # their version, and the analyzer that has them
         self._questions = 0
         self._following: asyncio.Task[None] | None = None
         self.idle = threading.Event()  # no question is waiting
@@ -74,24 +75,33 @@ class OpenViews:
             if not self._questions:
                 self.idle.set()
 
-    def copy(self, name: str, analyzer: "Analyzer") -> Snapshot:
-        """A snapshot for the calling thread, which owns this analyzer. Later commits leave it alone."""
+    def copy(self, name: str) -> Snapshot:
+        """A snapshot for the calling thread, with an analyzer of its own. Later commits leave it alone."""
         from streamclust.engine import StoryView
+        from streamclust.text.analyzer import Analyzer
 
-        facts = self._thread.submit(lambda: self._fresh(name).mirror.facts.copy(analyzer)).result()
-        return Snapshot(name, StoryView(facts))
+        def copied() -> "Facts":
+            facts = self._fresh(name).mirror.facts
+            return facts.copy(Analyzer(facts.window.analyzer.models, facts.window.analyzer.tone.model))
 
-    @cached_property
+        return Snapshot(name, StoryView(self._thread.submit(copied).result()))
+
     def _analyzer(self) -> "Analyzer":
-        from streamclust.text.analyzer import Analyzer  # a server that nobody asks never loads the compiler
+        """It has the workers' models. When those change, every view is closed, and so opens afresh."""
+        from streamclust.store import models  # a server that nobody asks never loads the compiler
 
-        return Analyzer.of(self.settings)
+        version = models.version(self._client())
+        if not self._models or self._models[0] != version:
+            self._open.clear()
+            self._models = version, models.analyzer(self._client(), self.settings)
+        return self._models[1]
 
     def _fresh(self, name: str) -> _OpenView:
         from streamclust.store.mirror import Mirror
 
+        analyzer = self._analyzer()
         if not (view := self._open.pop(name, None)):
-            view = _OpenView(name, Mirror(self._client(), name, self._analyzer, self.settings))
+            view = _OpenView(name, Mirror(self._client(), name, analyzer, self.settings))
         self._open[name], view.asked = view, time.monotonic()  # last, as the one asked most lately
         self._refresh(name)
         return view

@@ -3,11 +3,17 @@
 import asyncio
 import itertools
 import threading
+from dataclasses import replace
+
+import numpy as np
 
 from streamclust.config import Settings
+from streamclust.store.models import WorkerModels
+from streamclust.text.tone_model import ToneModel
 from streamclust.web import exporting
 from streamclust.web.open_views import OpenViews
 from streamclust.web.snapshot import Listing, Snapshot, Wanted
+from tests.service.bench import Bench
 from tests.web.site import MUSEUM
 
 EVERYTHING = (Wanted(), Listing())
@@ -72,3 +78,16 @@ def test_abandoned_exports_stop_and_those_still_queued_never_begin(site, shared)
     assert asyncio.run(scene()) == [None] * 12
     assert all(ended.acquire(timeout=30) for _ in begun)
     assert len(begun) < 12
+
+
+def test_views_follow_a_change_of_the_workers_tone_model(redis_client, redis_settings, tmp_path):
+    gloomy, bench = tmp_path / "gloomy.tone", Bench(redis_client, redis_settings)
+    replace(ToneModel.load(), leanings=np.array([[0, 99]] * 2, np.float32)).save(gloomy)
+    bench.subscribe()
+    bench.send([{"text": MUSEUM}])
+    with bench.working():
+        bench.counts(1)
+    views = OpenViews(lambda: redis_client, redis_settings)
+    assert views.copy("all").view.selected().totals().tone.negative == 0
+    WorkerModels(Settings(tone_model=str(gloomy))).publish(redis_client)
+    assert views.copy("all").view.selected().totals().tone.negative == 1
