@@ -188,7 +188,7 @@ def export(
     """Save a subscription's stories or messages. With no file named, print its stories as CSV."""
     from streamclust.config import load_settings
     from streamclust.domain.story import Selection
-    from streamclust.export import message_rows, page_of, quotes_of, write_messages, write_stories
+    from streamclust.export import message_rows, page_of, quotes_of, saved_page, write_messages, write_stories
     from streamclust.formats.times import read_period
     from streamclust.store import models
     from streamclust.store.connection import connected
@@ -206,7 +206,7 @@ def export(
             raise UserError(f"{name} has no story {story}; it may have expired")
         if output:
             posts = view.selected(selection.for_a_list())
-            page = page_of(posts, name, posts.stories(top) if story is None else posts.these([story]))
+            page = saved_page(posts, name, posts.stories(top) if story is None else posts.these([story]))
             for path in output:
                 write_stories(files[path], formats[path], page, quotes_of(posts))
         posts = view.selected(selection)

@@ -2,7 +2,6 @@
 
 import time
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from datetime import UTC, tzinfo
 from itertools import islice, repeat
 from typing import TYPE_CHECKING, Any, BinaryIO
 
@@ -13,6 +12,7 @@ from streamclust.domain.message import TONES
 from streamclust.domain.story import Copies, FrontPage, Order, Story
 from streamclust.export import report, sheets
 from streamclust.export.rows import MessageRow, message_table, story_table
+from streamclust.export.words import ReportWords
 from streamclust.formats.exported import CATEGORY_COLUMN, GUESS_COLUMN
 
 if TYPE_CHECKING:
@@ -24,9 +24,11 @@ if TYPE_CHECKING:
 __all__ = [
     "MEDIA_TYPES",
     "MessageRow",
+    "ReportWords",
     "message_rows",
     "page_of",
     "quotes_of",
+    "saved_page",
     "write_messages",
     "write_stories",
 ]
@@ -48,18 +50,18 @@ def write_stories(
     format: str,
     page: FrontPage,
     copies: Callable[[int], Sequence[Copies]] | None = None,
-    zone: tzinfo = UTC,
+    words: ReportWords | None = None,
 ) -> None:
     """With `copies`, which gives a story's distinct messages, the HTML report quotes some of them.
 
-    `zone` is for that report's times.
+    `words` has that report's language and time zone, which are otherwise English and UTC.
     """
     if format == "json":
         out.write(msgspec.json.encode(page) + b"\n")
     elif format == "jsonl":
         write_lines(out, page.stories)
     elif format == "html":
-        out.writelines(part.encode() for part in report.of_stories(page, copies, zone))
+        out.writelines(part.encode() for part in report.of_stories(page, copies, words or ReportWords()))
     else:
         _SHEETS[format](out, story_table(page), page.incomplete)
 
@@ -70,7 +72,7 @@ def write_messages(
     page: FrontPage,
     rows: Iterable[MessageRow],
     pace: Pace = iter,
-    zone: tzinfo = UTC,
+    words: ReportWords | None = None,
 ) -> None:
     """`pace` is put around each pass over the rows, for whoever wants to pause or stop it."""
     rows = pace(rows)
@@ -82,7 +84,7 @@ def write_messages(
     elif format == "jsonl":
         write_lines(out, map(_record, rows))
     elif format == "html":
-        out.writelines(part.encode() for part in report.of_messages(page, rows, zone))
+        out.writelines(part.encode() for part in report.of_messages(page, rows, words or ReportWords()))
     else:
         table = message_table(rows)
         _SHEETS[format](out, table._replace(rows=pace(table.rows)), page.incomplete)
@@ -105,6 +107,13 @@ def page_of(posts: "SelectedStories", name: str, stories: list[Story], order: Or
         scope=posts.selection,
         totals=posts.totals(order),
     )
+
+
+def saved_page(
+    posts: "SelectedStories", name: str, stories: Iterable[Story], order: Order = "best"
+) -> FrontPage:
+    """The same for a file, in which a story's dates and first message are those of its selected posts."""
+    return page_of(posts, name, list(map(posts.with_selected_ends, stories)), order)
 
 
 def quotes_of(posts: "SelectedStories") -> Callable[[int], list[Copies]]:

@@ -3,13 +3,17 @@
 import heapq
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from datetime import datetime, tzinfo
 from html import escape
 from itertools import starmap
 
-from streamclust.domain.message import SECONDS_END, Message
-from streamclust.domain.story import EVERY_POST, Copies, FrontPage, Selection, Story, Totals
+from msgspec.structs import asdict
+
+from streamclust.domain.message import Message
+from streamclust.domain.quoting import cut_short
+from streamclust.domain.story import EVERY_POST, Copies, FrontPage, Incomplete, Selection, Story, Totals
 from streamclust.export.rows import MessageRow
+from streamclust.export.words import ReportWords
+from streamclust.text.cleaning import plain_text
 
 QUOTES = 5  # for each story
 _QUOTE_LENGTH = 600
@@ -39,23 +43,27 @@ blockquote { margin: .6rem 0; padding-left: .8rem; border-left: 3px solid var(--
 
 
 def of_stories(
-    page: FrontPage, copies: Callable[[int], Sequence[Copies]] | None, zone: tzinfo
+    page: FrontPage, copies: Callable[[int], Sequence[Copies]] | None, say: ReportWords
 ) -> Iterator[str]:
     listed, whole = len(page.stories), page.totals and page.totals.stories
     stories = (
-        f"{listed:,} of {whole:,} stories" if whole and whole > listed else _count(listed, "story", "stories")
+        say("some_stories", n=listed, whole=whole) if whole and whole > listed else say("stories", n=listed)
     )
-    yield _top(page, f"{stories} from {_messages(page)}", zone)
+    yield _top(page, say("summary", stories=stories, messages=_messages(page, say)), say)
     for story in page.stories:
         distinct = copies(story.id) if copies else [Copies(story.first_message, 1)]
-        yield _story(story, heapq.nlargest(QUOTES, distinct, key=lambda quote: quote.count), zone)
+        yield _story(story, heapq.nlargest(QUOTES, distinct, key=lambda quote: quote.count), say)
 
 
-def of_messages(page: FrontPage, rows: Iterable[MessageRow], zone: tzinfo) -> Iterator[str]:
-    yield _top(page, _messages(page), zone)
+def of_messages(page: FrontPage, rows: Iterable[MessageRow], say: ReportWords) -> Iterator[str]:
+    yield _top(page, _messages(page, say), say)
     for row in rows:
-        place = "" if row.story is None else ": ".join(filter(None, (f"story {row.story}", row.headline)))
-        post = _message(row.message, row.message.text, zone, row.tone, row.category, place)
+        place = row.story is not None and ": ".join(
+            filter(None, (say("story", id=str(row.story)), row.headline))
+        )
+        post = _message(
+            row.message, row.message.text, say, row.tone and say(row.tone), row.category, place or ""
+        )
         yield f"<article>{post}</article>\n"
 
 
@@ -76,57 +84,73 @@ def web_link(url: str | None) -> str | None:
     return url if url and _WEB_LINK.fullmatch(url) else None
 
 
-def _top(page: FrontPage, summary: str, zone: tzinfo) -> str:
-    made, totals = f"made {_time(page.updated, zone)}", page.totals
-    lines = [_facts(summary, made, f"all times are {zone}"), _facts(*_scope(page.scope or EVERY_POST, zone))]
-    if totals:
-        left_out = f"{totals.hidden:,} more in muted stories, spam and chatter are left out"
-        lines.append(_facts(*_numbers(totals), left_out if totals.hidden else ""))
-    lines.append(_facts(str(page.incomplete or "")))
+def _top(page: FrontPage, summary: str, say: ReportWords) -> str:
+    lines = [
+        _facts(summary, say("made", time=say.time(page.updated)), say("zone", zone=str(say.zone))),
+        _facts(*_scope(page.scope or EVERY_POST, say)),
+    ]
+    if totals := page.totals:
+        lines.append(_facts(*_numbers(totals, say), _unless_zero(say, "left_out", totals.hidden)))
+    if page.incomplete:
+        lines.append(_facts(_missing(page.incomplete, say)))
+    if any(story.size < story.whole_size for story in page.stories):
+        lines.append(_facts(say("whole_headlines")))
     title = f"<h1>{escape(page.subscription)}</h1>"
-    return f"{head(page.subscription, _STYLE)}\n<header>{title}{''.join(lines)}</header>\n"
+    return f"{head(page.subscription, _STYLE, say.language)}\n<header>{title}{''.join(lines)}</header>\n"
 
 
-def _messages(page: FrontPage) -> str:
-    return _count(page.totals.messages if page.totals else page.matched, "message")
+def _messages(page: FrontPage, say: ReportWords) -> str:
+    return say("messages", n=page.totals.messages if page.totals else page.matched)
 
 
-def _scope(selection: Selection, zone: tzinfo) -> list[str | None]:
-    ends = {"from": selection.since, "until": selection.until}
-    period = " ".join(f"{word} {_time(end, zone)}" for word, end in ends.items() if end is not None)
+def _scope(selection: Selection, say: ReportWords) -> list[str | None]:
+    ends = {"since": selection.since, "until": selection.until}
+    period = " ".join(say(key, time=say.time(round(end))) for key, end in ends.items() if end is not None)
     return [
-        f"Messages {period}" if period else "Messages of all time",
-        selection.query and f"that match “{selection.query}”",
-        selection.category and f"in the category “{selection.category}”",
-        selection.tone and f"only {selection.tone} ones",
-        "only muted stories, spam and chatter" if selection.hidden else None,
-        None if selection.story is None else f"only story {selection.story}",
+        say("period", ends=period) if period else say("all_time"),
+        selection.query and say("query", query=selection.query),
+        selection.category and say("category", category=selection.category),
+        selection.tone and say("only_tone", tone=say(selection.tone)),
+        say("only_hidden") if selection.hidden else None,
+        None if selection.story is None else say("only_story", id=str(selection.story)),
     ]
 
 
-def _numbers(counted: Story | Totals) -> list[str]:
-    expired = f"{counted.expired:,} no longer kept" if counted.expired else ""
-    return [str(counted.tone), f"reach {counted.reach:,}" if counted.reach else "", expired]
+def _missing(incomplete: Incomplete, say: ReportWords) -> str:
+    reasons = (
+        _unless_zero(say, "missing_expired", incomplete.expired),
+        _unless_zero(say, "missing_too_old", incomplete.too_old),
+        say("missing_earlier_query") if incomplete.earlier_query else "",
+    )
+    listed = "; ".join(filter(None, reasons)) or say("missing")
+    return say("incomplete", time=say.time(incomplete.until), reasons=listed)
 
 
-def _story(story: Story, quotes: list[Copies], zone: tzinfo) -> str:
-    times = (_time(seen, zone) for seen in (story.first_seen, story.last_seen))
-    seen = " to ".join(dict.fromkeys(filter(None, times)))
-    if story.whole_size != story.size:
-        seen = f"the whole story has {_count(story.whole_size, 'message')}{seen and ', '}{seen}"
-    authors = _count(story.authors, "author") if story.authors else ""
-    texts = _count(story.texts, "distinct text") if story.texts else ""
-    examples = "".join(_quote(quote, zone) for quote in quotes)
-    examples = examples and f"<details><summary>Examples</summary>{examples}</details>"
-    languages = " + ".join(story.languages).upper()
-    affair = f"Part of: {story.macro_headline}" if story.macro_headline not in ("", story.headline) else ""
+def _numbers(counted: Story | Totals, say: ReportWords) -> list[str]:
+    tones = (say("tone_count", n=n, tone=say(tone)) for tone, n in asdict(counted.tone).items() if n)
+    return [
+        ", ".join(tones),
+        _unless_zero(say, "reach", counted.reach),
+        _unless_zero(say, "expired", counted.expired),
+    ]
+
+
+def _story(story: Story, quotes: list[Copies], say: ReportWords) -> str:
+    first, last = say.time(story.first_seen), say.time(story.last_seen)
+    seen = say("seen", first=first, last=last) if first and last and first != last else first or last
+    is_part = story.size < story.whole_size
+    whole = say("whole_size", messages=say("messages", n=story.whole_size)) if is_part else ""
+    counts = _unless_zero(say, "texts", story.texts), _unless_zero(say, "authors", story.authors)
+    examples = "".join(_quote(quote, say) for quote in quotes)
+    examples = examples and f"<details><summary>{say('examples')}</summary>{examples}</details>"
+    is_related = story.macro_headline not in ("", story.headline)
     return (
-        f"<article><aside>{_count(story.size, 'message')}{_sparkline(story.activity)}</aside>"
+        f"<article><aside>{say('messages', n=story.size)}{_sparkline(story.activity, say('chart'))}</aside>"
         f'<h2 dir="auto">{escape(story.headline)}</h2>'
         f"{''.join(starmap(_other_headline, story.other_headlines.items()))}"
-        f"{_facts(*_numbers(story), texts, authors)}"
-        f"{_facts(seen, languages, ', '.join(story.keywords))}"
-        f"{_facts(affair)}"
+        f"{_facts(*_numbers(story, say), *counts, whole)}"
+        f"{_facts(seen, ' + '.join(story.languages).upper(), ', '.join(story.keywords))}"
+        f"{_facts(say('part_of', headline=story.macro_headline)) if is_related else ''}"
         f"{examples}</article>\n"
     )
 
@@ -136,43 +160,36 @@ def _other_headline(code: str, headline: str) -> str:
     return f'<p>{label} <bdi lang="{escape(code)}">{escape(headline)}</bdi></p>'
 
 
-def _quote(quote: Copies, zone: tzinfo) -> str:
-    text = quote.message.text
-    if len(text) > _QUOTE_LENGTH:
-        text = text[:_QUOTE_LENGTH].rsplit(" ", 1)[0] + " …"
-    times = f"{quote.count:,} times" if quote.count > 1 else ""
-    return f"<blockquote>{_message(quote.message, text, zone, quote.tone, times)}</blockquote>"
+def _quote(quote: Copies, say: ReportWords) -> str:
+    text = cut_short(plain_text(quote.message.text), _QUOTE_LENGTH)
+    copies = say("copies", n=quote.count) if quote.count > 1 else ""
+    post = _message(quote.message, text, say, quote.tone and say(quote.tone), copies)
+    return f"<blockquote>{post}</blockquote>"
 
 
-def _message(message: Message, text: str, zone: tzinfo, *remarks: str | None) -> str:
-    facts = _facts(_time(message.ts, zone), message.author, message.source, *remarks, link=message.url)
+def _message(message: Message, text: str, say: ReportWords, *remarks: str | None) -> str:
+    link = web_link(message.url)
+    original = f'<a href="{escape(link)}" rel="noreferrer">{say("original")}</a>' if link else ""
+    facts = _facts(say.time(message.ts), message.author, message.source, *remarks, markup=original)
     return f'<p class="text" dir="auto">{escape(text)}</p>{facts}'
 
 
-def _facts(*facts: str | None, link: str | None = None) -> str:
-    parts = [escape(fact) for fact in facts if fact]
-    if link := web_link(link):
-        parts.append(f'<a href="{escape(link)}" rel="noreferrer">original</a>')
-    return f'<p class="facts">{" · ".join(parts)}</p>' if parts else ""
+def _facts(*facts: str | None, markup: str = "") -> str:
+    """A line of the facts that are not empty. They are escaped, and `markup`, which ends it, is not."""
+    line = " · ".join(filter(None, [*(escape(fact or "") for fact in facts), markup]))
+    return line and f'<p class="facts">{line}</p>'
 
 
-def _sparkline(activity: list[int]) -> str:
+def _unless_zero(say: ReportWords, key: str, n: int | None) -> str:
+    return say(key, n=n) if n else ""
+
+
+def _sparkline(activity: list[int], label: str) -> str:
     if not any(activity):
         return ""
     peak = max(activity)
     bars = "".join(f"M{x} 20h.8v-{0.5 + 19.5 * n / peak:.1f}h-.8z" for x, n in enumerate(activity))
     return (
         f'<svg viewBox="0 0 {len(activity)} 20" preserveAspectRatio="none" role="img" '
-        f'aria-label="Messages over time"><path d="{bars}"/></svg>'
+        f'aria-label="{label}"><path d="{bars}"/></svg>'
     )
-
-
-def _time(ts: float | None, zone: tzinfo) -> str:
-    """An end of a range may lie beyond the calendar."""
-    return (
-        "" if ts is None else datetime.fromtimestamp(min(max(ts, 0), SECONDS_END), zone).isoformat(" ")[:16]
-    )
-
-
-def _count(number: int, one: str, many: str = "") -> str:
-    return f"1 {one}" if number == 1 else f"{number:,} {many or one + 's'}"

@@ -4,7 +4,7 @@ import msgspec
 
 from streamclust.domain.category import Categories
 from streamclust.domain.message import TONES
-from streamclust.domain.story import Copies, Event, Incomplete, Story
+from streamclust.domain.story import Copies, Event, FrontPage, Incomplete, Story
 
 
 class Span(msgspec.Struct):
@@ -72,6 +72,21 @@ class Detail(msgspec.Struct):
     lineage: list[Event]
     undoable: list[int]
     strays: int
+
+
+class Panel(msgspec.Struct):
+    """An open story, with its selected messages over time."""
+
+    detail: Detail
+    timeline: Volume
+
+
+class Overview(msgspec.Struct):
+    """A list, its chart and an open story, counted from one commit. Without that story, `panel` is null."""
+
+    page: FrontPage
+    volume: Volume
+    panel: Panel | None
 
 
 class MessagePage(msgspec.Struct):

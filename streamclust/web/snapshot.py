@@ -1,15 +1,26 @@
 """The questions that the API asks of a subscription's kept messages."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from typing import TYPE_CHECKING, NamedTuple
 
 from msgspec.structs import replace
 
 from streamclust.domain.story import EVERY_POST, Copies, FrontPage, Order, PostOrder, Selection, Story, Totals
 from streamclust.errors import UserError
-from streamclust.export import MessageRow, message_rows, page_of, quotes_of
+from streamclust.export import MessageRow, Pace, message_rows, page_of, quotes_of, saved_page
 from streamclust.formats.times import read_period
-from streamclust.web.shapes import Detail, MessagePage, NameCount, Series, Span, ToneSeries, Volume
+from streamclust.web.shapes import (
+    Detail,
+    MessagePage,
+    NameCount,
+    Overview,
+    Panel,
+    Series,
+    Span,
+    ToneSeries,
+    Volume,
+)
 
 if TYPE_CHECKING:
     from streamclust.engine import SelectedStories, StoryView
@@ -54,6 +65,8 @@ class Bars(NamedTuple):
 
 
 class Paging(NamedTuple):
+    """A part of a story's messages."""
+
     fold: bool
     order: PostOrder
     offset: int
@@ -76,7 +89,8 @@ class Snapshot:
         return Span(*(self.view.span or counted), counted_since=counted[0])
 
     def stories(self, wanted: Wanted, listing: Listing) -> FrontPage:
-        return self.quotes(wanted, listing)[0]
+        posts = self._listed(wanted)
+        return page_of(posts, self._name, list(_part(posts, listing)), listing.order)
 
     def totals(self, wanted: Wanted, order: Order) -> Totals:
         return self._listed(wanted).totals(order)
@@ -111,17 +125,34 @@ class Snapshot:
         strays = view.strays(story.id, story.first_seen)
         return Detail(story, sources, authors, view.lineage(story.id), view.undoable(story.id), strays)
 
+    def overview(
+        self,
+        wanted: Wanted,
+        listing: Listing,
+        charted: tuple[int, ...],
+        bars: Bars,
+        opened: int | None,
+        timeline: Bars,
+    ) -> Overview:
+        listed, panel = wanted._replace(selection=wanted.selection.for_a_list()), None
+        if opened is not None:
+            with suppress(UnknownStory):  # the list is still of use when the open story has gone
+                own = wanted._replace(selection=replace(wanted.selection, hidden=None))
+                panel = Panel(self.detail(opened, own), self.volume(own, (opened,), timeline))
+        return Overview(self.stories(listed, listing), self.volume(listed, charted, bars), panel)
+
     def messages(self, id: int, wanted: Wanted, paging: Paging) -> MessagePage:
         story, posts = self._story(id, wanted)
         listed = posts.post_list(story.id, paging.order, fold=paging.fold, copies_of=paging.copies_of)
         entries = listed.entries(paging.limit, paging.offset, posts.selection.query)
         return MessagePage(len(listed), entries, story.expired)
 
-    def quotes(self, wanted: Wanted, listing: Listing) -> tuple[FrontPage, Callable[[int], list[Copies]]]:
-        """The listed stories, and what gives the most copied of each one's selected messages."""
-        posts, (order, offset, top, ids) = self._listed(wanted), listing
-        stories = posts.these(ids, order) if ids else posts.stories(top, order, offset)
-        return page_of(posts, self._name, stories, order), quotes_of(posts)
+    def quotes(
+        self, wanted: Wanted, listing: Listing, pace: Pace = iter
+    ) -> tuple[FrontPage, Callable[[int], list[Copies]]]:
+        """The listed stories for a file, and a function that gives each one's most copied selected texts."""
+        posts = self._listed(wanted)
+        return saved_page(posts, self._name, pace(_part(posts, listing)), listing.order), quotes_of(posts)
 
     def rows(self, wanted: Wanted) -> tuple[FrontPage, Iterator[MessageRow]]:
         posts = self.selected(wanted)
@@ -152,3 +183,8 @@ class Snapshot:
         if story := posts.story(id):
             return story, posts
         raise UnknownStory(self._name, id)
+
+
+def _part(posts: "SelectedStories", listing: Listing) -> Iterable[Story]:
+    order, offset, top, ids = listing
+    return posts.these(ids, order) if ids else posts.each_story(top, order, offset)

@@ -1,6 +1,7 @@
 import csv
 import io
 import json
+import re
 import zipfile
 from html.parser import HTMLParser
 
@@ -10,7 +11,8 @@ from python_calamine import CalamineWorkbook
 
 from streamclust.domain.message import Message
 from streamclust.domain.story import Copies, FrontPage, Story
-from streamclust.export import MEDIA_TYPES, MessageRow, sheets, write_messages, write_stories
+from streamclust.export import MEDIA_TYPES, MessageRow, ReportWords, sheets, write_messages, write_stories
+from streamclust.export.words import PHRASES
 from streamclust.files.message_file import read_messages
 
 MESSAGE = Message(
@@ -135,6 +137,14 @@ def test_a_report_shows_markup_as_text_and_links_only_to_the_web(url):
         assert links == ([url] if url.startswith("https") else [])
 
 
+def test_a_reports_examples_show_no_markdown():
+    post = Message("**Ferry** [aground](https://a.example/1) &amp; listing")
+    assert (
+        "Ferry aground & listing"
+        in Tags(written(write_stories, "html", page_of("a"), lambda _: [Copies(post, 1)])).text
+    )
+
+
 def test_tables_and_reports_have_a_headline_in_each_language():
     page = page_of("Ferry aground")
     page.stories[0].languages = ["en", "ru"]
@@ -142,3 +152,11 @@ def test_tables_and_reports_have_a_headline_in_each_language():
     (row,) = (dict(zip(*sheet, strict=True)) for sheet in cells(written(write_stories, "xlsx", page)))
     assert (row["languages"], row["headline_ru"]) == ("en, ru", "<b>Паром</b> на мели")
     assert '<bdi lang="ru">&lt;b&gt;Паром' in written(write_stories, "html", page).decode()
+
+
+@pytest.mark.parametrize("language", ["en", "ru"])
+def test_every_phrase_of_a_report_shows_all_its_values(language):
+    for key, (english, _) in PHRASES.items():
+        names = set(re.findall(r"\{(\w+)[,}]", english))
+        said = ReportWords(language)(key, **dict.fromkeys(names, 22))
+        assert "{" not in said and said.count("22") == len(names), key

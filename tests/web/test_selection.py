@@ -145,6 +145,12 @@ def test_every_part_of_a_view_describes_the_selected_posts(edited, seed):
     assert (sum(volume.others), volume.uncharted) == (len(chosen) - sum(story.size for story in some), 0)
 
     for story in some:
+        ids, bars = tuple(story.id for story in some), Bars(48, MIDNIGHT, MIDNIGHT + 2 * DAY)
+        overview = snapshot.overview(wanted, ALL_STORIES, ids, bars, story.id, bars)
+        assert (overview.page.stories, overview.volume) == (page.stories, volume)
+        assert (
+            sum(overview.panel.timeline.stories[0].counts) == overview.panel.detail.story.size == story.size
+        )
         own = [(post.message.id, post.tone) for post in by_story[story.id]]
         assert replace(snapshot.detail(story.id, wanted).story, score=0) == replace(story, score=0)
         entries = snapshot.messages(story.id, wanted, Paging(False, "oldest", 0, 1000, None)).messages
@@ -164,7 +170,14 @@ def test_every_part_of_a_view_describes_the_selected_posts(edited, seed):
     assert [
         [int(row[name]) for name in ("id", "size", "negative")] for row in table(write_stories, page)
     ] == [[story.id, story.size, story.tone.negative] for story in page.stories]
-    report = written(write_stories, "html", *snapshot.quotes(wanted, ALL_STORIES))
+    saved, quotes = snapshot.quotes(wanted, ALL_STORIES)
+    assert [story.id for story in saved.stories] == [story.id for story in page.stories]
+    for story in saved.stories:
+        own = [post.message for post in by_story[story.id]]
+        assert story.first_message in own
+        assert (story.first_seen, story.last_seen) == (story.first_message.ts, own[-1].ts)
+    report = written(write_stories, "html", saved, quotes)
+    assert ("of whole stories" in report) == any(story.size < story.whole_size for story in page.stories)
     assert f"from {len(chosen)} message" in report and wanted.selection.query in report
     quoted = set(re.findall(r'<p class="text" dir="auto">(.*?)</p>', report))
     assert quoted <= {post.message.text for post in chosen} and bool(quoted) == bool(chosen)
@@ -189,6 +202,12 @@ def test_the_pages_of_a_list_make_up_the_whole_list(edited, order):
         whole[5],
         whole[2],
     ]
+
+
+def test_an_overview_keeps_its_list_when_the_open_story_is_gone(edited):
+    overview = edited[0].overview(Wanted(), Listing(), (), Bars(10), 10**9, Bars(10))
+    assert (len(overview.page.stories), overview.panel) == (50, None)
+    assert sum(overview.volume.others) == overview.page.totals.messages
 
 
 def test_the_list_of_now_is_the_published_front_page():
@@ -263,6 +282,9 @@ def test_expired_posts_keep_their_tone_and_reach_in_every_number(aged, seed):
         for story, series in zip(page.stories, volume.stories, strict=True):
             assert {tone: sum(bars) for tone, bars in asdict(series.tones).items()} == asdict(story.tone)
             assert story.size == story.tone.total == sum(story.activity) and not story.tone.unknown
+        for story in snapshot.quotes(wanted, ALL_STORIES)[0].stories if since else ():
+            if story.size < story.whole_size:
+                assert float(period.since) <= story.first_seen <= story.last_seen <= float(period.until)
         sums += page.totals.messages
     assert sums == snapshot.selected(Wanted(period, Selection(tone=tone))).totals().messages
 

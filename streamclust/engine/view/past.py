@@ -17,9 +17,10 @@ from streamclust.numbering import Numbering
 
 
 class Past:
-    """Of every story, whichever of them the selection takes.
+    """Counts the expired messages of a selection's range and tone in all stories, hidden ones included.
 
-    Without a range it counts all that ever expired. A range has only what the archive places in it.
+    Without a range, that is every message that ever expired. With one, it is those that the archive has
+    for that time.
     """
 
     def __init__(self, facts: Facts, selection: Selection = EVERY_POST) -> None:
@@ -34,7 +35,7 @@ class Past:
 
     @cached_property
     def pieces(self) -> Structs:
-        """With the ids that their stories have now."""
+        """The archive's counts in the range. Those of a merged story are under its survivor's id."""
         if not self._is_reached:
             return np.zeros(0, PIECE)
         pieces = self._facts.archive.pieces(self._selection.since, self._selection.until)

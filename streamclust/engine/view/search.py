@@ -20,10 +20,10 @@ _searches = WeakKeyDictionary[Window, dict[str, "_Search"]]()
 
 
 def matching(window: Window, query: str) -> NDArray[np.bool_]:
-    """For each row of the window. Asking again costs only the messages that are new, or have a new tone."""
+    """Whether each row of the window matches. Asked again, it tests only the rows that have changed."""
     searches = _searches.setdefault(window, {})
     search = searches.pop(query) if query in searches else _Search(matcher(query, window))
-    searches[query] = search  # last, as the one asked most lately
+    searches[query] = search  # the least lately used comes first, and is dropped first
     if len(searches) > MOST_REMEMBERED:
         del searches[next(iter(searches))]
     return search.matching(window)

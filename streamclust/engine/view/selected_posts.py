@@ -24,7 +24,8 @@ if TYPE_CHECKING:
 class SelectedPosts:
     """A post is selected if it matches, and if the selection takes its story.
 
-    Stories are known by entry: a living story's is its slot, and the ended ones follow.
+    Arrays about stories are indexed by entry: first come the slots of the stories that have kept messages,
+    and then the stories that have ended.
     """
 
     def __init__(self, view: "StoryView", selection: Selection) -> None:
@@ -32,7 +33,7 @@ class SelectedPosts:
         self._kept, self.past = view.kept, Past(view.facts, selection)
 
     def positions(self) -> NDArray[np.int64]:
-        """Of the kept ones: in the order that they came, or for one story by time."""
+        """The selected posts that are kept, in the order that they came. Those of one story go by time."""
         if self.selection.story is None:
             return np.flatnonzero(self._matching & self._takes[self._kept.slots])
         return self._positions_in(self.selection.story)
@@ -47,7 +48,7 @@ class SelectedPosts:
         return PostList(self.view, positions, order, fold=fold and copies_of is None)
 
     def totals(self, order: Order = "best") -> Totals:
-        """The order tells which list the stories are counted of."""
+        """The number of stories depends on `order`, since "recent" lists none that has ended."""
         kept, expired = (
             self._kept_tallies[self._takes].sum(axis=0),
             self._expired_tallies[self._takes].sum(axis=0),
@@ -103,7 +104,7 @@ class SelectedPosts:
 
     @cached_property
     def _matching(self) -> NDArray[np.bool_]:
-        """By position."""
+        """For each kept post, whether it passes the range, the tone, the query and the category."""
         selection, matching = self.selection, self._kept.within(self.selection.since, self.selection.until)
         if selection.tone:
             matching &= self.view.tones == TONES.index(selection.tone)
@@ -117,7 +118,7 @@ class SelectedPosts:
 
     @cached_property
     def _takes(self) -> NDArray[np.bool_]:
-        """By entry."""
+        """For each entry, whether the selection takes that story."""
         if self.selection.story is not None:
             return self._ids == self.view.survivor(self.selection.story)
         if self.selection.hidden is None:
@@ -128,7 +129,7 @@ class SelectedPosts:
 
     @property
     def _takes_the_rest(self) -> bool:
-        """Those expired messages whose stories history does not have."""
+        """Whether it takes the expired messages whose stories history has not kept."""
         return self.selection.story is None and not self.selection.hidden
 
     @cached_property
@@ -153,6 +154,6 @@ class SelectedPosts:
         return self._tallies[:, MESSAGES].sum(axis=1)
 
     def _listed(self, order: Order) -> NDArray[np.int64]:
-        """The entries that have matching posts. What is happening now has no ended story."""
+        """The entries that have matching posts. The order "recent" leaves out the stories that have ended."""
         entries = np.flatnonzero((self._sizes > 0) & (self._ids >= 0))
         return entries[entries < len(self._kept.ids)] if order == "recent" else entries

@@ -1,12 +1,13 @@
 """A selection's stories, in order, each with the numbers of its selected posts."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from itertools import islice
 
 import numpy as np
+from msgspec.structs import replace
 from numpy.typing import NDArray
 
-from streamclust.domain.message import TONES
+from streamclust.domain.message import TONES, Message
 from streamclust.domain.story import Order, Story
 from streamclust.engine.facts.cells import ALL
 from streamclust.engine.facts.tallies import MESSAGES, REACH, tally
@@ -16,21 +17,26 @@ from streamclust.engine.view.story_counts import count_stories
 from streamclust.numbering import firsts_of
 
 _MOST_PASSED_OVER = 500  # stories looked at in vain before the front page is left short
+_AT_ONCE = 200  # stories that are described together
 
 
 class SelectedStories(SelectedPosts):
     def stories(self, n: int, order: Order = "best", offset: int = 0) -> list[Story]:
         """A part of the whole list."""
+        return list(self.each_story(n, order, offset))
+
+    def each_story(self, n: int, order: Order = "best", offset: int = 0) -> Iterator[Story]:
+        """The same, described only as they are taken, so that a long export can pause or stop."""
         entries, scores = self._ranked(order)
-        chosen = (
-            np.arange(len(entries))
-            if order in ("best", "recent")
-            else np.argsort(-self._measure(order)[entries], kind="stable")
-        )
+        if order in ("best", "recent"):
+            chosen = np.arange(len(entries))
+        else:
+            chosen = np.argsort(-self._measure(order)[entries], kind="stable")
         chosen = chosen[self._takes[entries[chosen]]][offset : offset + n]
-        return self._described(
-            dict(zip(entries[chosen].tolist(), scores[chosen].tolist(), strict=True)), self._looks_back(order)
-        )
+        for start in range(0, len(chosen), _AT_ONCE):
+            some = chosen[start : start + _AT_ONCE]
+            scored = dict(zip(entries[some].tolist(), scores[some].tolist(), strict=True))
+            yield from self._described(scored, self._looks_back(order))
 
     def these(self, ids: Sequence[int], order: Order = "best") -> list[Story]:
         """These stories in this order, with their scores in that list. Those that are gone are left out."""
@@ -40,10 +46,11 @@ class SelectedStories(SelectedPosts):
         return self._described({entry: known.get(entry, 0.0) for entry in wanted}, self._looks_back(order))
 
     def top(self, n: int, order: Order, hurried: bool) -> list[Story]:
-        """The first of the list without its hidden stories. It judges only those that it looks at."""
+        """The best `n` stories that are not hidden. Only those near the top are checked for junk."""
         scores, living, descriptions = self._scores(order), len(self._kept.ids), self.view.descriptions
         entries, count = np.flatnonzero(scores > 0), 2 * n + _MOST_PASSED_OVER
-        if len(entries) > count:  # one that has less is behind that many, even if they are marked down
+        if len(entries) > count:
+            # Drop those that would stay behind `count` others even if all of these were marked down.
             entries = entries[
                 scores[entries] >= ranking.SECOND_STORY * np.partition(scores[entries], -count)[-count]
             ]
@@ -64,6 +71,22 @@ class SelectedStories(SelectedPosts):
         score = float(self._kept.voices[members[self._matching[members]]].sum())
         return self._described({entry: score}, note.expired > 0)[0]
 
+    def with_selected_ends(self, story: Story) -> Story:
+        """The story with the dates and the first message of its selected posts, in place of those of all."""
+        if story.size == story.whole_size:
+            return story
+        positions, pieces = self._positions_in(story.id), self.past.pieces
+        # Strays are passed over here too, unless nothing else is selected.
+        if len(belonging := positions[~(self._kept.times[positions] < (story.first_seen or -np.inf))]):
+            positions = belonging
+        times = self._kept.times[positions]
+        if story.expired:
+            times = np.append(times, pieces["time"][pieces["story"] == story.id])
+        times = times[~np.isnan(times)]
+        first_seen, last_seen = (float(times.min()), float(times.max())) if len(times) else (None, None)
+        first = self._kept.message(positions.item(0)) if len(positions) else Message("", ts=first_seen)
+        return replace(story, first_seen=first_seen, last_seen=last_seen, first_message=first)
+
     def _entry(self, story_id: int) -> int | None:
         if (slot := self._kept.slot(story_id)) is not None:
             return slot
@@ -74,7 +97,7 @@ class SelectedStories(SelectedPosts):
         return self._best_first(self._listed(order), self._scores(order))
 
     def _scores(self, order: Order) -> NDArray[np.floating]:
-        """By entry. Those of what is happening now end with the living stories."""
+        """A score for each entry. The order "recent" has none for the stories that have ended."""
         kept, past = self._kept, self.past
         if self.selection.query:
             return self._sizes.astype(np.float64)
@@ -94,7 +117,7 @@ class SelectedStories(SelectedPosts):
     def _best_first(
         self, entries: NDArray[np.int64], scores: NDArray[np.floating]
     ) -> tuple[NDArray[np.int64], NDArray[np.float64]]:
-        """All but the best story of each macro-cluster are marked down, or one affair would fill the page."""
+        """Scores are lowered for all but a macro-cluster's best story, or one affair would fill the page."""
         ids = self._kept.ids if len(scores) == len(self._kept.ids) else self._ids
         entries = entries[np.lexsort((ids[entries], -scores[entries]))]
         leaders, is_living = entries.copy(), entries < len(self._kept.ids)
@@ -111,11 +134,11 @@ class SelectedStories(SelectedPosts):
         return self._sizes if order == "size" else self._tallies[:, MESSAGES, TONES.index("negative")]
 
     def _looks_back(self, order: Order) -> bool:
-        """The live page is drawn often, so it leaves the archive be."""
+        """Whether sparklines include expired messages. The live page is drawn too often to read history."""
         return order != "recent" or self.selection.has_range
 
     def _described(self, scores: dict[int, float], looks_back: bool) -> list[Story]:
-        """Unless it `looks_back`, their charts go back no further than the messages do."""
+        """The stories of these entries. Unless it `looks_back`, their sparklines have only kept messages."""
         living = len(self._kept.ids)
         kept = {entry: score for entry, score in scores.items() if entry < living}
         stories = dict(zip(kept, self._living(kept, looks_back), strict=True))

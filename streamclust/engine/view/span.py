@@ -15,7 +15,7 @@ _MOST_ISOLATED = 20
 
 
 def span(times: NDArray[np.float64], datings: NDArray[np.int8]) -> tuple[float, float] | None:
-    """The times are in the order that their messages came."""
+    """The first time and "now". `times` must be in the order that their messages came."""
     if (is_untimed := np.isnan(times)).any():
         times, datings = times[~is_untimed], datings[~is_untimed]
     if not len(times):
@@ -34,7 +34,7 @@ def _now(times: NDArray[np.float64], datings: NDArray[np.int8]) -> float:
     latest = np.flatnonzero(times >= np.partition(times, count := -min(_LOOKED_AT, len(times)))[count])
     latest = latest[np.argsort(-times[latest], kind="stable")[:_LOOKED_AT]]
     gaps = -np.diff(times[latest])
-    own = datings[latest[:-1]]  # of those that would be strays, for each gap
+    own = datings[latest[:-1]]  # for each gap, the message just ahead of it
     may_stray = ((own == LIVE).cumsum() == 0) & ((own != UNDATED).cumsum() <= _MOST_OVERTAKEN)
     for ahead in (np.flatnonzero((gaps > HOUR / 12) & may_stray) + 1).tolist()[::-1]:
         strays, rest = latest[:ahead], latest[ahead:]
@@ -48,7 +48,10 @@ def _now(times: NDArray[np.float64], datings: NDArray[np.int8]) -> float:
 
 
 def _has_gone_on(strays: NDArray[np.int64], rest: NDArray[np.int64]) -> bool:
-    """After the strays, from where it was. A backfill starts further back. `rest` is latest first."""
+    """Whether the stream went on from its earlier time after the strays came. `rest` is latest first.
+
+    A backfill does not count, since it starts further back.
+    """
     is_after = rest > median(strays.tolist())
     gone_on = len(rest) if is_after.all() else int(is_after.argmin())
     return bool(strays.min() > 0 and gone_on >= min(2 * len(strays) + 2, _MOST_OVERTAKEN))

@@ -1,7 +1,6 @@
 """Stories and messages as files."""
 
 from collections.abc import Iterator
-from datetime import tzinfo
 from typing import Annotated, Any, BinaryIO, Literal
 from urllib.parse import quote
 
@@ -9,8 +8,9 @@ from fastapi import APIRouter, Depends, Query, Request, Response
 from fastapi.responses import StreamingResponse
 
 from streamclust.domain.names import file_name
+from streamclust.domain.schedule import Language
 from streamclust.domain.story import FrontPage
-from streamclust.export import MEDIA_TYPES, Pace, write_messages, write_stories
+from streamclust.export import MEDIA_TYPES, Pace, ReportWords, write_messages, write_stories
 from streamclust.formats.times import read_zone
 from streamclust.web import exporting
 from streamclust.web.api.common import (
@@ -34,13 +34,14 @@ _A_FILE: dict[str, Any] = {
 }
 
 
-async def _zone(
+async def _words(
+    language: Annotated[Language, Query(description="Of the HTML report.")] = "en",
     timezone: Annotated[str | None, Query(max_length=64, description="Of the HTML report's times.")] = None,
-) -> tzinfo:
-    return read_zone(timezone)
+) -> ReportWords:
+    return ReportWords(language, read_zone(timezone))
 
 
-Zone = Annotated[tzinfo, Depends(_zone)]
+Worded = Annotated[ReportWords, Depends(_words)]
 
 router = APIRouter(prefix="/subscriptions/{name}", tags=["exports"])
 
@@ -52,7 +53,7 @@ async def export(
     name: str,
     selection: Selected,
     listing: Listed,
-    zone: Zone,
+    words: Worded,
     what: Literal["stories", "messages"] = "stories",
     format: Format = "csv",
     story: Annotated[
@@ -66,10 +67,10 @@ async def export(
     def write(out: BinaryIO, snapshot: Snapshot, pace: Pace) -> FrontPage:
         if what == "messages":
             page, rows = snapshot.rows(selection)
-            write_messages(out, format, page, rows, pace, zone)
+            write_messages(out, format, page, rows, pace, words)
         else:
-            page, copies = snapshot.quotes(selection, listing._replace(ids=story, top=top))
-            write_stories(out, format, page, copies, zone)
+            page, copies = snapshot.quotes(selection, listing._replace(ids=story, top=top), pace)
+            write_stories(out, format, page, copies, words)
         return page
 
     return await _file(request, backend, name, f"{name}-{what}", format, write)
@@ -82,14 +83,14 @@ async def export_story(
     name: str,
     id: StoryId,
     selection: Selected,
-    zone: Zone,
+    words: Worded,
     format: Format = "csv",
 ) -> Response:
     """The selected messages of one story."""
 
     def write(out: BinaryIO, snapshot: Snapshot, pace: Pace) -> FrontPage:
         page, rows = snapshot.story_rows(id, selection)
-        write_messages(out, format, page, rows, pace, zone)
+        write_messages(out, format, page, rows, pace, words)
         return page
 
     return await _file(request, backend, name, f"{name}-story-{id}", format, write)

@@ -2,13 +2,13 @@
 
 from typing import Annotated
 
-from fastapi import APIRouter, Query, Response
+from fastapi import APIRouter, Depends, Query, Response
 
 from streamclust.domain.message import SECONDS_END
 from streamclust.domain.story import FrontPage, PostOrder, Totals
 from streamclust.web.api.common import LARGEST_ID, Listed, Ordered, Selected, Source, StoryId, StoryIds, json
 from streamclust.web.api.schema import answers
-from streamclust.web.shapes import Detail, MessagePage, Span, Volume
+from streamclust.web.shapes import Detail, MessagePage, Overview, Span, Volume
 from streamclust.web.snapshot import Bars, Paging, Snapshot
 
 _ChartEnd = Annotated[
@@ -17,6 +17,24 @@ _ChartEnd = Annotated[
         gt=-SECONDS_END, lt=SECONDS_END, description="Unix seconds, where the chart's end is not the range's."
     ),
 ]
+
+_Steps = Annotated[int, Query(ge=1, le=1000)]
+_Charted = Annotated[
+    StoryIds, Query(max_length=50, description="A story to count apart. Give it once for each.")
+]
+
+
+async def _bars(steps: _Steps = 48, start: _ChartEnd = None, end: _ChartEnd = None) -> Bars:
+    return Bars(steps, start, end)
+
+
+async def _timeline(
+    open_steps: _Steps = 48, open_start: _ChartEnd = None, open_end: _ChartEnd = None
+) -> Bars:
+    return Bars(open_steps, open_start, open_end)
+
+
+_Bars = Annotated[Bars, Depends(_bars)]
 
 router = APIRouter(prefix="/subscriptions/{name}", tags=["stories"])
 
@@ -72,15 +90,24 @@ async def span(backend: Source, name: str) -> Response:
 
 @router.get("/volume", **answers(Volume))
 async def volume(
+    backend: Source, name: str, selection: Selected, bars: _Bars, story: _Charted = ()
+) -> Response:
+    """The selected messages over time, by story and by tone."""
+    return json(await backend.views.ask(name, Snapshot.volume, selection, story, bars))
+
+
+@router.get("/overview", **answers(Overview))
+async def overview(
     backend: Source,
     name: str,
     selection: Selected,
-    story: Annotated[
-        StoryIds, Query(max_length=50, description="A story to count apart. Give it once for each.")
-    ] = (),
-    steps: Annotated[int, Query(ge=1, le=1000)] = 48,
-    start: _ChartEnd = None,
-    end: _ChartEnd = None,
+    listing: Listed,
+    bars: _Bars,
+    timeline: Annotated[Bars, Depends(_timeline)],
+    story: _Charted = (),
+    open: Annotated[int | None, Query(ge=0, le=LARGEST_ID, description="The story for `panel`.")] = None,
 ) -> Response:
-    """The selected messages over time, by story and by tone."""
-    return json(await backend.views.ask(name, Snapshot.volume, selection, story, Bars(steps, start, end)))
+    """What /stories, /volume and /stories/{id} give, in one answer, so that no commit comes between them."""
+    return json(
+        await backend.views.ask(name, Snapshot.overview, selection, listing, story, bars, open, timeline)
+    )

@@ -10,7 +10,7 @@ import { toast } from "./notices.js";
 import { shownStories } from "./story-list.js";
 import { shownPanel } from "./story-view.js";
 import { orderOf } from "./toolbar.js";
-import { words } from "./words.js";
+import { LANGUAGE, words } from "./words.js";
 
 const say = words({
   title: ["Export", "Экспорт"],
@@ -50,7 +50,7 @@ function askExport(name, choices) {
   );
   const save = async ({ rows, format }, signal) => {
     const { path = "/export", parameters } = choices[rows];
-    if (!(await download(at(name, path, { ...parameters, format, timezone }), signal)))
+    if (!(await download(at(name, path, { ...parameters, format, timezone, language: LANGUAGE }), signal)))
       toast(say("incomplete"));
   };
   ask(dialog, {}, save, { isAbortable: true });
