@@ -42,6 +42,10 @@ from streamclust.web.server import Probes
 from streamclust.web.snapshot import UnknownStory
 
 PAGE = Path(__file__).with_name("page")
+_ROUTES = (
+    *(stories, subscriptions, sources, messages, rejected, edits, erasures, events, downloads),
+    *(briefs, destinations, alerts, session, categories),
+)
 
 
 def create_app(settings: Settings, probes: Probes | None = None) -> FastAPI:
@@ -53,13 +57,8 @@ def create_app(settings: Settings, probes: Probes | None = None) -> FastAPI:
         dependencies=[Depends(unescape_parameters)],
     )
     app.state.backend = Backend(settings)
-    for routes in (stories, subscriptions, sources, messages, rejected, edits, erasures, events, downloads):
+    for routes in _ROUTES:
         app.include_router(routes.router, prefix="/api")
-    app.include_router(briefs.router, prefix="/api")
-    app.include_router(destinations.router, prefix="/api")
-    app.include_router(alerts.router, prefix="/api")
-    app.include_router(session.router, prefix="/api")
-    app.include_router(categories.router, prefix="/api")
     if probes:
         app.include_router(probe_routes(probes, app.state.backend))
 

@@ -2,7 +2,6 @@
 
 import socket
 import subprocess
-import sys
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
@@ -12,6 +11,7 @@ from multiprocessing import Pipe
 from streamclust.config import Settings
 from streamclust.errors import UserError
 from streamclust.store.connection import FAILURES, Client
+from streamclust.system.children import python_command
 
 Probes = Callable[[str], tuple[int, bytes]]
 """Answers "metrics", "healthz" or "readyz" with an HTTP status and a body."""
@@ -86,7 +86,7 @@ class _Child(threading.Thread):
         with theirs:
             descriptors = (self._listener.fileno(), theirs.fileno())
             self._process = subprocess.Popen(
-                [sys.executable, "-P", "-m", "streamclust.web.child", *map(str, descriptors)],
+                python_command("streamclust.web.child", *descriptors),
                 pass_fds=descriptors,
                 stdin=subprocess.PIPE,  # closes when this process ends, however it does, and ends the child
                 process_group=0,  # Ctrl-C is for this process to handle

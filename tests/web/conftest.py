@@ -1,12 +1,23 @@
 import shutil
+from contextlib import suppress
 
+import httpx
 import pytest
 
+from streamclust.store import subscriptions
+from streamclust.store.subscriptions import UnknownSubscription
 from tests.servers import Relay
 from tests.web.categorised import STREAM, filled
 from tests.web.install import running_install
-from tests.web.site import HOUR, MUSEUM, NOON, alone, running_site
+from tests.web.site import HOUR, MUSEUM, NOON, TOKEN, alone, running_site
 from tests.web.unattended import Unattended
+
+_USUAL_BROWSER = {
+    "viewport": {"width": 1440, "height": 900},
+    "timezone_id": "UTC",
+    "locale": "en-GB",
+    "reduced_motion": "reduce",  # a click waits for its target to stop moving
+}
 
 
 @pytest.fixture(scope="session")
@@ -31,7 +42,10 @@ def install(_install):
 @pytest.fixture
 def watch(site):
     """A subscription with three stories, for a test that changes it."""
-    return site.watch().fill()
+    watch = site.watch().fill()
+    yield watch
+    with suppress(UnknownSubscription):  # or the worker would follow it until the last test
+        subscriptions.remove(site.redis.client, watch.name)
 
 
 @pytest.fixture(scope="session")
@@ -65,19 +79,36 @@ def relay(redis_server):
 
 
 @pytest.fixture(scope="session")
-def _workerless(relay):
+def workerless(relay):
+    """The address of a server that has no worker, and reaches the shared Redis through `relay`."""
     with alone(f"redis://{relay.address}") as url:
         yield url
 
 
+@pytest.fixture(scope="session")
+def locked(site):
+    """The address of a second server for the site, which asks for `TOKEN`."""
+    with alone(site.redis.url, token=TOKEN) as url:
+        httpx.get(f"{url}/healthz", timeout=60)
+        yield url
+
+
 @pytest.fixture
-def unattended(shared, redis_url, _workerless):
-    """The same three stories, on a server that has no worker and reaches Redis through `relay`."""
-    return Unattended(shared, redis_url, _workerless)
+def line(site):
+    """A way to the site's server that can be cut."""
+    with Relay(int(site.url.rpartition(":")[2])) as relay:
+        yield relay
+
+
+@pytest.fixture
+def unattended(shared, redis_url, workerless):
+    """The same three stories, on the `workerless` server."""
+    return Unattended(shared, redis_url, workerless)
 
 
 @pytest.fixture(scope="module")
 def browser():
+    """One for each module, since no other test can call `asyncio.run` while Playwright is running."""
     playwright = pytest.importorskip("playwright.sync_api")
     if not (chromium := shutil.which("chromium") or shutil.which("google-chrome")):
         pytest.skip("needs chromium")
@@ -92,9 +123,7 @@ def visit(browser):
     pages, faults = [], []
 
     def visit(url, **options):
-        page = browser.new_page(
-            **{"viewport": {"width": 1440, "height": 900}, "timezone_id": "UTC", "locale": "en-GB"} | options
-        )
+        page = browser.new_page(**_USUAL_BROWSER | options)
         own = "/".join(url.split("/")[:3])
         page.on("pageerror", faults.append)
         page.on("console", lambda line: "Content Security Policy" in line.text and faults.append(line.text))

@@ -17,6 +17,7 @@ from streamclust.web.server import serving
 from tests.memory_topic import MemoryTopic
 from tests.servers import RedisServer, free_port, until
 
+TOKEN = "correct horse батарейка and a staple"  # so long that no test's wrong guesses lock it out
 HOUR = 3600
 NOON = datetime(2015, 7, 31, 12, tzinfo=UTC).timestamp()  # in the past, as a replayed stream is
 

@@ -9,7 +9,7 @@ from streamclust.client import Client, Unavailable
 from streamclust.errors import UserError
 from streamclust.store import reader
 from tests.servers import free_port
-from tests.web.site import MUSEUM, alone
+from tests.web.site import MUSEUM, TOKEN
 
 
 def test_it_reads_headlines(site, shared):
@@ -34,25 +34,24 @@ def test_the_manuals_example_runs(site, capsys):
     assert " published " in printed[3]
 
 
-def test_it_explains_a_missing_token_and_a_missing_server(site, shared):
-    with alone(site.redis.url, token="secret") as url:
-        assert Client(url, token="secret").headlines(shared.name).matched == 26
-        with pytest.raises(UserError, match="token"):
-            next(Client(url).follow(shared.name))
+def test_it_explains_a_missing_token_and_a_missing_server(locked, shared):
+    assert Client(locked, token=TOKEN).headlines(shared.name).matched == 26
+    with pytest.raises(UserError, match="token"):
+        next(Client(locked).follow(shared.name))
     with pytest.raises(Unavailable, match="cannot reach"):
-        Client(url).headlines(shared.name)
+        Client(f"127.0.0.1:{free_port()}").headlines(shared.name)
 
 
-def test_events_resume_after_a_drop_with_none_lost_or_doubled(site, watch):
-    listen, before = f"127.0.0.1:{free_port()}", reader.events(site.redis.client, watch.name)
-    with Client(listen) as client, ThreadPoolExecutor(1) as pool:
-        with alone(site.redis.url, listen=listen):
-            entries = client.follow(watch.name, after="0")
-            assert [one.event for one in islice(entries, len(before))] == [one.event for one in before]
+def test_events_resume_after_a_drop_with_none_lost_or_doubled(site, watch, line):
+    before = reader.events(site.redis.client, watch.name)
+    with Client(line.address) as client, ThreadPoolExecutor(1) as pool:
+        entries = client.follow(watch.name, after="0")
+        assert [one.event for one in islice(entries, len(before))] == [one.event for one in before]
+        line.cut()
         missed = pool.submit(next, entries)
         watch.post(MUSEUM, 4).settle()
-        with alone(site.redis.url, listen=listen):
-            assert missed.result(60).id == reader.events(site.redis.client, watch.name)[len(before)].id
+        line.open = True
+        assert missed.result(60).id == reader.events(site.redis.client, watch.name)[len(before)].id
 
 
 def test_a_browsers_last_event_id_wins_over_the_address(site, shared):

@@ -2,17 +2,9 @@ import httpx
 import pytest
 
 from streamclust.store import subscriptions
-from tests.web.site import alone
+from tests.web.site import TOKEN
 
-TOKEN = "correct horse батарейка"
 BEARER = {b"authorization": f"Bearer {TOKEN}".encode()}
-
-
-@pytest.fixture(scope="module")
-def locked(site):
-    with alone(site.redis.url, token=TOKEN) as url:
-        httpx.get(f"{url}/healthz", timeout=60)
-        yield url
 
 
 @pytest.mark.parametrize(

@@ -1,15 +1,15 @@
 """The page, in headless Chromium."""
 
-import json
 import re
 import threading
 from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 
-from streamclust.store import keys, subscriptions
-from tests.servers import RedisServer, free_port
+from streamclust.store import subscriptions
+from tests.servers import RedisServer
 from tests.web.browsing import address, expect, expect_sizes, press
 from tests.web.site import DIVIDEND, MUSEUM, NOON, OUTAGE, ROBBERY, alone
+from tests.web.unattended import Unattended
 
 
 def test_ranges_search_and_the_chart(visit, shared):
@@ -41,7 +41,7 @@ def test_ranges_search_and_the_chart(visit, shared):
 
 
 def test_counts_follow_the_stream_but_rows_stay_under_the_pointer(visit, watch):
-    page = visit(address(watch))
+    page = visit(address(watch), reduced_motion="no-preference")
     expect_sizes(page, 12, 8, 6)
     expect(page.locator("#volume .plot")).to_be_visible()
     row = page.locator(".row", has_text="dividend")
@@ -58,17 +58,28 @@ def test_counts_follow_the_stream_but_rows_stay_under_the_pointer(visit, watch):
     expect(page.locator(".row").first.locator(".mark")).to_have_text(["↑ Rising", "New"])
 
 
-def test_a_macro_clusters_stories_stand_together(visit, shared, redis_url, redis_client):
-    front = shared.get("headlines")
-    for story, macro in zip(front["stories"], (1, 2, 1), strict=True):
-        story["macro"] = macro
-    front["stories"].append(front["stories"][2] | {"id": 999, "size": 1})
-    subscriptions.add(redis_client, shared.name, "*")
-    redis_client.set(keys.of(shared.name).headlines, json.dumps(front))
-    with alone(redis_url) as url:
-        page = visit(url)
-        expect_sizes(page, 12, 6, 8, 1)
-        expect(page.locator(".related .size")).to_have_text("6")
+def test_a_list_whose_rows_have_mostly_left_the_ranking_is_not_held(visit, watch):
+    page = visit(address(watch, "?range=1h"))
+    page.locator(".row", has_text="Lisbon").hover()
+    watch.post(MUSEUM, 5, NOON + 7200)
+    expect_sizes(page, 5)
+
+
+def test_a_macro_clusters_stories_stand_together(visit, shared):
+    def with_macros(route):
+        overview = route.fetch().json()
+        stories = overview["page"]["stories"]
+        for story, macro in zip(stories, (1, 2, 1), strict=True):
+            story["macro"] = macro
+        stories.append(stories[2] | {"id": 999, "size": 1})
+        route.fulfill(json=overview)
+
+    page = visit(address(shared))
+    page.route("**/overview?*", with_macros)
+    press(page, "All")
+    expect_sizes(page, 12, 6, 8, 1)
+    expect(page.locator(".related .size")).to_have_text("6")
+    page.unroute_all(behavior="ignoreErrors")
 
 
 def test_a_story_by_keyboard_alone(visit, watch):
@@ -106,10 +117,14 @@ def test_a_split_links_to_the_other_part(visit, shared):
     whole, part = shared.story(OUTAGE)["id"], shared.story(DIVIDEND)["id"]
     split = {"type": "split", "story": whole, "other": part, "headline": DIVIDEND, "size": 8, "ts": NOON}
     page = visit(address(shared))
-    page.route(
-        re.compile(r"/stories/\d+$"),
-        lambda route: route.fulfill(json=route.fetch().json() | {"lineage": [split]}),
-    )
+
+    def with_split(route):
+        answer = route.fetch().json()
+        detail = (answer["panel"] or {}).get("detail", {}) if "panel" in answer else answer
+        detail["lineage"] = [split]
+        route.fulfill(json=answer)
+
+    page.route(re.compile(r"/stories/\d+$|/overview\?"), with_split)
     page.locator(".row").first.click()
     expect(page.locator("#story-lineage")).to_contain_text("8 messages split off")
     page.locator("#story-lineage a", has_text=DIVIDEND).click()
@@ -191,30 +206,45 @@ def test_from_sign_in_through_the_first_subscription_to_its_removal(visit, redis
         assert not subscriptions.listed(redis_client)
 
 
-def test_it_says_when_it_is_disconnected_and_comes_back_by_itself(visit, site, watch):
-    listen = f"127.0.0.1:{free_port()}"
-    with alone(site.redis.url, listen=listen) as url:
-        page = visit(address(watch, url=url))
-        expect_sizes(page, 12, 8, 6)
+def test_it_says_when_it_is_disconnected_and_comes_back_by_itself(visit, watch, line):
+    page = visit(address(watch, url=f"http://{line.address}"))
+    expect_sizes(page, 12, 8, 6)
+    line.cut()
     expect(page.locator("#state")).to_have_text("Disconnected")
     expect(page.locator("#outage")).to_contain_text("The server does not answer")
     expect_sizes(page, 12, 8, 6)
 
     watch.post(OUTAGE, 1)
-    with alone(site.redis.url, listen=listen):
-        expect_sizes(page, 13, 8, 6)
-        expect(page.locator("#outage")).to_be_hidden()
+    line.open = True
+    expect_sizes(page, 13, 8, 6)
+    expect(page.locator("#outage")).to_be_hidden()
 
 
-def test_it_says_when_redis_is_away(visit, tmp_path):
+def test_while_redis_is_down_no_story_stands_under_another_subscriptions_name(visit, shared, tmp_path):
     with RedisServer(tmp_path) as redis, alone(redis.url) as url:
+        first, second = (Unattended(shared, redis.url, url) for _ in range(2))
+        redis.client.save()
+        page = visit(address(first, f"?story={first.outage}", url))
+        expect_sizes(page, 12, 8, 6)
+        expect(page.locator("#mute")).to_be_enabled()
         redis.kill()
         expect(visit(url).locator("#outage")).to_contain_text("Redis is not available")
+        expect(page.locator("#outage")).to_contain_text("Redis is not available")
+
+        page.locator("#subscriptions").get_by_text(second.name, exact=True).click()
+        expect(page.locator("#name")).to_have_text(second.name)
+        expect_sizes(page)
+        for part in ("#story", "#volume", "#totals span"):
+            expect(page.locator(part)).to_be_hidden()
+        page.keyboard.press("m")
+        redis.start()
+        expect_sizes(page, 12, 8, 6)
+        assert first.waiting() == second.waiting() == []
 
 
 def test_the_api_reference_needs_nothing_from_outside(visit, site):
     page = visit(f"{site.url}/api/docs")
-    expect(page.locator("article", has_text="/volume")).to_contain_text("list of integer")
+    expect(page.locator("article", has_text="{name}/volume")).to_contain_text("list of integer")
     expect(page.locator("#FrontPage")).to_contain_text("list of Story")
 
 

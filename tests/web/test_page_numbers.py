@@ -9,7 +9,7 @@ from urllib.parse import urlencode
 
 import pytest
 
-from tests.web.browsing import address, expect, expect_sizes, press
+from tests.web.browsing import RUSSIAN, address, expect, expect_sizes, press
 from tests.web.site import DIVIDEND, HOUR, MUSEUM, NOON, OUTAGE
 
 TONES = ("negative", "neutral", "positive")
@@ -89,6 +89,49 @@ def test_every_part_of_the_page_counts_the_selected_messages(visit, mixed, choic
     expect(page.locator(".figures b").first).to_have_text(str(sizes[listed[0]]))
     expect_bars(page.locator("#story"), sizes[listed[0]])
     assert len(saved(page, "story", "csv", "Export the story").splitlines()) == 1 + sizes[listed[0]]
+
+
+WATCH_NUMBERS = """() => {
+    const numbers = (selector, read) => [...document.querySelectorAll(selector)].map(read).map(parseFloat);
+    const texts = selector => numbers(selector, one => one.textContent);
+    window.seen = new Set();
+    new MutationObserver(() => setTimeout(() => seen.add(JSON.stringify([
+        ...texts("#totals > span:first-child, #stories .size, #story .figures p:first-child"),
+        ...numbers(".plot", one => one.ariaLabel),
+    ])))).observe(document.body, {childList: true, subtree: true});
+}"""
+
+
+def test_all_parts_show_one_count_while_commits_come_between_the_pages_requests(visit, site):
+    watch = site.watch().post(OUTAGE, 3).settle()
+    page = visit(address(watch, f"?story={watch.story(OUTAGE)['id']}"))
+    for part in ("#volume", "#story"):
+        expect_bars(page.locator(part), 3)
+    page.evaluate(WATCH_NUMBERS)
+
+    def after_a_commit(route):
+        watch.post(OUTAGE, 1).settle()
+        route.continue_()
+
+    page.route(re.compile(r"/api/subscriptions/.*/(?!edits|span|categories)"), after_a_commit, times=5)
+    page.wait_for_function("() => seen.size > 1")
+    page.unroute_all(behavior="wait")
+    expect_sizes(page, watch.sent)
+    for counts in map(json.loads, page.evaluate("[...seen]")):
+        assert len(counts) == 5 and len(set(counts)) == 1, counts
+
+
+def test_a_report_is_in_the_readers_language_and_time_zone(visit, shared):
+    page = visit(address(shared, "?q=machine"), timezone_id="Europe/Moscow", **RUSSIAN)
+    expect_sizes(page, 3)
+    press(page, "Экспорт")
+    page.get_by_label("Формат").select_option("html")
+    with page.expect_download() as download:
+        press(page, "Скачать")
+    report = download.value.path().read_text()
+    for part in ('lang="ru"', "1 сюжет · 3 сообщения", "по запросу «machine»", "во всём сюжете 12 сообщений"):
+        assert part in report
+    assert "2015-07-31 14:58 – 2015-07-31 15:00" in report
 
 
 def test_a_dragged_range_holds_what_its_bars_held(visit, mixed):
@@ -178,19 +221,3 @@ def test_a_link_to_a_night_shows_that_night_in_any_time_zone(visit, shared):
 def test_the_header_says_how_many_have_expired(visit, aged):
     page = visit(address(aged, "?range=all"))
     expect(page.locator("#totals")).to_contain_text("66 messages (26 no longer kept) in 4 stories")
-
-
-def test_in_an_outage_no_story_stands_under_another_subscriptions_name(visit, shared, aged):
-    page = visit(address(shared, f"?story={shared.story(OUTAGE)['id']}"))
-    expect_sizes(page, 12, 8, 6)
-    page.route(
-        "**/api/**", lambda route: route.fulfill(status=503, json={"detail": "", "code": "redis_away"})
-    )
-    expect(page.locator("#outage")).to_contain_text("Redis is not available")
-    page.locator("#subscriptions").get_by_text(aged.name, exact=True).click()
-    expect(page.locator("#name")).to_have_text(aged.name)
-    expect_sizes(page)
-    for part in ("#story", "#volume", "#totals span"):
-        expect(page.locator(part)).to_be_hidden()
-    page.unroute_all()
-    expect(page.locator("#stories .size").first).to_have_text("40")

@@ -141,13 +141,12 @@ def test_an_erasure_removes_what_its_preview_said(install, which):
     }
 
 
-def test_rejected_records_are_listed_with_their_reasons(redis_url, redis_client):
+def test_rejected_records_are_listed_with_their_reasons(redis_client, workerless):
     values = [("not_json", b"{oops\xff"), ("private", b"between us"), ("not_json", b"{again")]
     keep(
         redis_client, [DeadLetter(why, "t", 0, at, 1, 9, value) for at, (why, value) in enumerate(values)], 60
     )
-    with alone(redis_url) as url:
-        whole = httpx.get(f"{url}/api/rejected").json()
-        part = httpx.get(f"{url}/api/rejected", params={"reason": "not_json", "limit": 1}).json()
+    whole = httpx.get(f"{workerless}/api/rejected", timeout=60).json()
+    part = httpx.get(f"{workerless}/api/rejected", params={"reason": "not_json", "limit": 1}).json()
     assert [one["value"] for one in whole["records"]] == ["{again", "", "{oops\ufffd"]
     assert (part["reasons"], part["total"], len(part["records"])) == ({"not_json": 2, "private": 1}, 2, 1)

@@ -31,8 +31,11 @@ const exactId = (key, value, context) =>
 export const get = async (address, patience) =>
   JSON.parse(await (await request(address, {}, patience)).text(), exactId);
 
-export const send = (method, address, body) =>
-  request(address, { method, headers: { "content-type": "application/json" }, body: JSON.stringify(body) });
+export const send = (method, address, body, { headers, patience } = {}) =>
+  request(address, { method, headers: { "content-type": "application/json", ...headers }, body: JSON.stringify(body) }, patience);
+
+/** The header that lets a change through only while its target still has this version. */
+export const ifVersion = (version) => ({ "if-match": `"${version}"` });
 
 /** Fetches before it saves, so that a refusal is shown and not saved as the file. True if the file is whole. */
 export async function download(address, signal = AbortSignal.timeout(10 * PATIENCE_MS), method = "GET") {

@@ -9,9 +9,11 @@ import { pager } from "./pager.js";
 import { correct, go, link, route } from "./route.js";
 import { isFiltered, isTimed, selectionOf } from "./selection.js";
 import { shownStories, showStories } from "./story-list.js";
+import { panelParameters, refreshStory } from "./story-view.js";
 import { showSummary } from "./summary.js";
+import { chosenSubscription, showMatched } from "./subscriptions.js";
 import { orderOf, showCategories, showToolbar } from "./toolbar.js";
-import { clearVolume, refreshVolume } from "./volume.js";
+import { clearVolume, planVolume, showVolume } from "./volume.js";
 import { words } from "./words.js";
 
 const say = words({
@@ -35,6 +37,8 @@ const say = words({
     "Nothing has matched the query yet. Stories will appear here by themselves.",
     "По запросу пока ничего не найдено. Сюжеты появятся здесь сами.",
   ],
+  reading: ["Reading the earlier messages", "Читаем более ранние сообщения"],
+  readingText: ["Stories will appear here as they are found.", "Сюжеты появятся здесь, как только найдутся."],
   notFound: ["Nothing found", "Ничего не найдено"],
   notFoundText: [
     "No message of this time matches. Try fewer words or filters, or a longer range.",
@@ -67,67 +71,62 @@ const isFrontPage = (view) => isLive(view) && !offsetOf(view);
 
 export const shownBoard = () => shown;
 
-/** Takes a front page that the server pushed. */
-export function showFrontPage(page) {
-  const view = route();
-  if (page.subscription === view.name && isFrontPage(view) && isListed(view)) list(view, page);
-}
-
 export function clearBoard() {
   [shown, span] = [{}, null];
   showStories([], true);
   showEmpty($("#no-stories"), null);
   showIncomplete(null);
   showTotals(route(), {}, null);
-  showToolbar(route());
   showCategories(route(), []);
   clearVolume();
   $("#list-title").textContent = "";
 }
 
+/** True if it has drawn the open story too. */
 export async function refreshBoard(view, load) {
   const ask = (path, parameters) => load(at(view.name, path, parameters));
   showToolbar(view, span, shown.totals);
   if (!isListed(view)) showAsOutdated();
 
-  // The front page is ready-made, so it need not wait for the server to load the messages.
-  if (isFrontPage(view)) list(view, await ask("/headlines"));
+  // The front page is ready-made, so the first rows need not wait for the server to load the messages.
+  if (!shown.view && isFrontPage(view)) list(view, await ask("/headlines"));
   const [latestSpan, { categories }] = await Promise.all([ask("/span"), ask("/categories")]);
   span = latestSpan;
   showCategories(view, categories);
-  const selection = selectionOf(view, span);
-  const totals = isFrontPage(view)
-    ? await ask("/totals", { ...selection, order: "recent" })
-    : await listSelected(view, selection, ask);
-  if (offsetOf(view) && offsetOf(view) >= totals?.stories) return correct({ offset: null });
-  showTotals(view, selection, totals);
-  showToolbar(view, span, totals);
-  if (span && totals) await refreshVolume(view, span, selection, ask);
-  else clearVolume();
+  try {
+    return await showOverview(view, ask);
+  } catch (error) {
+    if (error.isOutage || error.status === undefined) throw error;
+    list(view, { stories: [], problem: error.message }); // such as a mistake in the search
+    showTotals(view, {}, null);
+    clearVolume();
+  }
+}
+
+/**
+ * The list, header, chart and panel are drawn from one answer, so they agree however fast messages come.
+ * The chart is asked for the stories that lead so far. If that answer changes them, it is asked for once more.
+ */
+async function showOverview(view, ask, mayRepeat = true) {
+  const [selection, isNew, plan] = [selectionOf(view, span), !isListed(view), span && planVolume(view, span)];
+  const listing = { order: orderOf(view), offset: offsetOf(view), top: PAGE };
+  const parameters = { ...selection, ...listing, ...plan?.parameters, ...panelParameters(selection) };
+  const { page, volume, panel } = await ask("/overview", parameters);
+  if (listing.offset && listing.offset >= page.totals.stories) return correct({ offset: null });
+  list(view, page);
+  showTotals(view, selection, page.totals);
+  showMatched(page);
+  if (!plan) clearVolume();
+  else if (!isNew) showVolume(view, selection, plan, volume);
+  if (panel) await refreshStory({ ...panel, selection, id: parameters.open });
+  const isOutdated = plan && (isNew || plan.key !== planVolume(view, span).key);
+  return isOutdated && mayRepeat ? showOverview(view, ask, false) : Boolean(panel);
 }
 
 /** Each part stays faded until it has the numbers of the new selection. */
 function showAsOutdated() {
   for (const part of ["#totals", "#volume", "#stories"]) $(part).ariaBusy = "true";
   $("#export").disabled = true;
-}
-
-/** Gives the totals, or null if the search has a mistake. */
-async function listSelected(view, selection, ask) {
-  try {
-    const page = await ask("/stories", {
-      ...selection,
-      order: orderOf(view),
-      offset: offsetOf(view),
-      top: PAGE,
-    });
-    list(view, page);
-    return page.totals;
-  } catch (error) {
-    if (error.isOutage || error.status === undefined) throw error;
-    list(view, { stories: [], problem: error.message });
-    return null;
-  }
 }
 
 function list(view, page) {
@@ -148,6 +147,7 @@ function list(view, page) {
 function showTotals(view, selection, totals) {
   Object.assign(shown, { selection, totals });
   showSummary(selection, totals);
+  showToolbar(view, span, totals);
   $("#totals").ariaBusy = null;
   pages.show(offsetOf(view), totals?.stories);
   $("#export").disabled = !totals;
@@ -173,7 +173,7 @@ function whyEmpty(view, { problem, matched }) {
     text: say(`${key}Text`, { messages: count(matched, "message") }),
   });
   if (problem) return { icon: "warning", title: say("badSearch"), text: problem };
-  if (!matched) return state("inbox", "waiting");
+  if (!matched) return state("inbox", chosenSubscription()?.state === "catching up" ? "reading" : "waiting");
   if (isFiltered(view)) return state("search", "notFound");
   if (view.hidden) return state("mute", "noneHidden");
   return state("inbox", isTimed(view) ? "noneThen" : "none");

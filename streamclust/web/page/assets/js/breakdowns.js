@@ -5,8 +5,6 @@ import { el } from "./dom.js";
 import { LANGUAGE, words } from "./words.js";
 
 export const OTHER = "other";
-export const COLOURS = 6;
-export const timezone = Intl.DateTimeFormat().resolvedOptions().timeZone;
 
 const say = words({ other: ["Other", "Прочее"] });
 
@@ -19,7 +17,8 @@ export const dot = (colour) => el("i.dot", { "data-colour": colour });
 
 /** A bar for each of the `days`, which are dates in the reader's zone. */
 export function drawDays(element, days, series) {
-  if ((element.hidden = !days.length)) return;
+  element.hidden = !days.length;
+  if (element.hidden) return;
   const [start, end] = [days[0], days.at(-1)].map((day) => new Date(`${day}T00:00`));
   drawChart(element, { since: start / 1000, until: end.setDate(end.getDate() + 1) / 1000 }, series);
 }

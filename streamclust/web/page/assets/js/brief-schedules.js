@@ -4,8 +4,8 @@ import { send } from "./api.js";
 import { ask } from "./dialogs.js";
 import { el, fill, icon, redraw } from "./dom.js";
 import { explain } from "./errors.js";
-import { joined, language, moment } from "./format.js";
-import { field, formDialog, select } from "./forms.js";
+import { joined, language, moment, timezone } from "./format.js";
+import { field, formDialog, select, zoneOptions } from "./forms.js";
 import { toast } from "./notices.js";
 import { refreshPage } from "./screens.js";
 import { words } from "./words.js";
@@ -32,7 +32,7 @@ const say = words({
   unsent: ["{name}: nothing sent yet", "{name}: пока не отправлялась"],
   failed: [
     "{name}: not delivered. The next try, {time}, will cover its posts too.",
-    "{name}: не доставлена. Следующая попытка — {time}; пропущенные посты войдут в неё.",
+    "{name}: не доставлена. Следующая попытка — {time}; пропущенные сообщения войдут в неё.",
   ],
   daily: ["Every day", "Каждый день"],
   mon: ["On Mondays", "По понедельникам"],
@@ -50,16 +50,14 @@ explain({
 const SCHEDULES = "api/brief/schedules";
 const DAYS = ["daily", "mon", "tue", "wed", "thu", "fri", "sat", "sun"];
 
-export const ZONE = new Intl.DateTimeFormat().resolvedOptions().timeZone;
-
-const [covers, zones, places] = [el("p"), el("select", { name: "timezone" }), el("div.choices")];
+const [covers, places] = [el("p"), el("div.choices")];
 const dialog = formDialog("schedule-dialog", {
   title: say("add"),
   fields: [
     covers,
     field(say("day"), select({ name: "day" }, DAYS.map((day) => [day, say(day)]))),
     field(say("at"), el("input", { type: "time", name: "at", required: "" })),
-    field(say("zone"), zones),
+    field(say("zone"), select({ name: "timezone" }, zoneOptions())),
     el("fieldset", el("legend", say("to")), places),
   ],
   submit: say("submit"),
@@ -107,9 +105,8 @@ function askSchedule(asked, destinations) {
   const box = ({ name }) => el("input", { type: "checkbox", value: name, checked: destinations.length > 1 ? null : "" });
   const boxes = destinations.map(box);
   fill(covers, say("covers", { names: asked.name.join(", "), language: language(asked.language) }));
-  fill(zones, [...new Set([ZONE, "UTC", ...Intl.supportedValuesOf("timeZone")])].map((zone) => el("option", zone)));
   fill(places, boxes.map((one) => el("label", one, one.value)));
-  ask(dialog, { at: "08:00", timezone: ZONE }, async ({ day, at, timezone }) => {
+  ask(dialog, { at: "08:00", timezone }, async ({ day, at, timezone }) => {
     await send("POST", SCHEDULES, {
       names: asked.name,
       language: asked.language,

@@ -1,6 +1,6 @@
 // The form in which a subscription's categories are written, or accepted from a proposal.
 
-import { at, get, request } from "./api.js";
+import { at, get, ifVersion, send } from "./api.js";
 import { ask } from "./dialogs.js";
 import { $, el, fill, icon } from "./dom.js";
 import { explain } from "./errors.js";
@@ -105,10 +105,9 @@ export async function askCategories(name, proposing = false) {
   seen.categories.length ? seen.categories.forEach((one) => addRow(one)) : addRow();
   proposal.onclick = () => propose(name);
   ask(dialog, {}, async () => {
-    const headers = { "content-type": "application/json", "if-match": `"${seen.version}"` };
     fill(remark);
     try {
-      await request(at(name, "/categories"), { method: "PUT", headers, body: JSON.stringify({ categories: typed() }) });
+      await send("PUT", at(name, "/categories"), { categories: typed() }, { headers: ifVersion(seen.version) });
     } catch (error) {
       if (error.code === "categories_changed") seen = takeIn(seen, await get(at(name, "/categories")));
       if (error.values?.category) error.message = say("inCategory", { name: error.values.category, reason: error.message });

@@ -15,6 +15,7 @@ const pointers = new WeakMap(); // a plot -> the event whose bar it shows the fi
 
 const sum = (numbers) => numbers.reduce((a, b) => a + b, 0);
 const percent = (share) => `${share * 100}%`;
+const height = (n) => (n < 10_000 ? number(n) : compact(n)); // "2,5 тыс." would not fit beside the chart
 
 /** Accounts for the messages that a list counts and its chart has no bar for. */
 export const unchartedText = (n) => (n > 0 ? say("uncharted", { n }) : "");
@@ -37,10 +38,10 @@ export function drawChart(element, { since, until }, series, onRange) {
       "div.plot",
       { role: "img", tabindex: -1, "aria-label": label },
       [0, 0.5, 1].map((share) =>
-        el("div.level", { style: { bottom: percent(share) } }, el("span", compact(top * share))),
+        el("div.level", { style: { bottom: percent(share) } }, el("span", height(top * share))),
       ),
       bars(series, totals.length, top),
-      ticks(since, until, element.clientWidth),
+      ticks(since, until, totals.length, element.clientWidth),
     );
     followPointer(plot, series, (step) => since + ((until - since) * step) / totals.length, onRange);
     return plot;
@@ -68,7 +69,7 @@ export function sparkline(counts) {
   );
 }
 
-/** A round number whose half is whole too. */
+/** The top of a chart: the least round number that holds `value`, and whose half is a whole number. */
 function roundUp(value) {
   const power = 10 ** Math.floor(Math.log10(Math.max(value, 1)));
   return [1, 1.2, 1.6, 2, 3, 4, 5, 6, 8, 10]
@@ -87,9 +88,11 @@ function bars(series, steps, top) {
   return svg("svg", { viewBox: `0 0 ${steps} ${top}`, preserveAspectRatio: "none" }, paths);
 }
 
-function ticks(since, until, width) {
+function ticks(since, until, barCount, width) {
   const grid = inSteps({ since, until }, Math.max(3, width / 72));
   const step = (grid.until - grid.since) / grid.steps;
+  // A day's name stands under the middle of its bar, or it could be taken for that of the bar before.
+  const shift = Math.round((until - since) / barCount / 3600) === 24 ? 0.5 / barCount : 0;
   const label = (time) => {
     if (step > 45 * 86400) return `${day(time)} ${year(time)}`;
     if (step < 60) return `${clock(time)}:${`${time % 60}`.padStart(2, "0")}`;
@@ -98,7 +101,7 @@ function ticks(since, until, width) {
   return Array.from({ length: grid.steps }, (_, index) => grid.since + index * step)
     .map((time) => [time, (time - since) / (until - since)])
     .filter(([, share]) => share >= 0 && share < 0.97)
-    .map(([time, share]) => el("span.tick", { style: { left: percent(share) } }, label(time)));
+    .map(([time, share]) => el("span.tick", { style: { left: percent(share + shift) } }, label(time)));
 }
 
 function followPointer(plot, series, timeAt, onRange) {

@@ -56,9 +56,6 @@ export function svg(tag, attributes, ...children) {
   return fill(element, ...children);
 }
 
-/** Adds icons, each the path of a line drawing in a square of 24. */
-export const addIcons = (paths) => Object.assign(ICONS, paths);
-
 export const icon = (name) =>
   svg("svg", { class: "icon", viewBox: "0 0 24 24", "aria-hidden": true }, svg("path", { d: ICONS[name] }));
 

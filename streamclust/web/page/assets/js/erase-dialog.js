@@ -1,6 +1,6 @@
 // Erasing a post or an author. The button works only once the reader has been shown what will go.
 
-import { request } from "./api.js";
+import { send } from "./api.js";
 import { ask } from "./dialogs.js";
 import { $, el, fill } from "./dom.js";
 import { explain } from "./errors.js";
@@ -45,15 +45,12 @@ const dialog = formDialog("erase-dialog", {
   title: say("title"),
   fields: [choice, preview, el("small", say("warning"))],
   submit: say("erase"),
+  isDangerous: true,
 });
 const confirm = $(".primary", dialog);
-confirm.classList.add("danger");
 let turn = 0;
 
-async function post(address, erasure) {
-  const options = { method: "POST", headers: { "content-type": "application/json" }, body: JSON.stringify(erasure) };
-  return (await request(address, options, PATIENCE_MS)).json();
-}
+const post = async (address, erasure) => (await send("POST", address, erasure, { patience: PATIENCE_MS })).json();
 
 /** For a post in the story panel. An id that the browser has rounded would name another post. */
 export function eraseButton({ id, source, author }) {

@@ -3,7 +3,7 @@
 import { request, withQuery } from "./api.js";
 import { el, fill } from "./dom.js";
 import { explain } from "./errors.js";
-import { field, select } from "./forms.js";
+import { field, select, zoneOptions } from "./forms.js";
 import { postList } from "./post-list.js";
 import { reasonName } from "./reasons.js";
 import { refreshPage } from "./screens.js";
@@ -135,16 +135,18 @@ export function fileCard(file, onAdded) {
   }
 
   options.onchange = () => send(true);
-  if (file.size <= MOST_BYTES) send(true);
-  else details.hidden = add.hidden = Boolean(fill(result, el("output", say("large"))));
+  if (file.size <= MOST_BYTES) {
+    send(true);
+  } else {
+    fill(result, el("output", say("large")));
+    details.hidden = add.hidden = true;
+  }
   return card;
 }
 
 function optionsForm() {
   const column = (name, label) => field(label, el("input", { name, placeholder: say("automatic") }));
   const automatic = ["", say("automatic")];
-  const here = Intl.DateTimeFormat().resolvedOptions().timeZone;
-  const same = (values) => [...new Set(values)].map((value) => [value, value]);
   const orders = [automatic, ["dmy", say("dayFirst")], ["mdy", say("monthFirst")]];
   return el(
     "form.options",
@@ -153,8 +155,8 @@ function optionsForm() {
     column("ts", say("timeColumn")),
     column("author", say("authorColumn")),
     field(say("dateOrder"), select({ name: "date_order" }, orders)),
-    field(say("zone"), select({ name: "timezone" }, same(["UTC", here, ...Intl.supportedValuesOf("timeZone")]))),
-    field(say("chosenEncoding"), select({ name: "encoding" }, [automatic, ...same(ENCODINGS)])),
+    field(say("zone"), select({ name: "timezone" }, zoneOptions())),
+    field(say("chosenEncoding"), select({ name: "encoding" }, [automatic, ...ENCODINGS.map((name) => [name, name])])),
   );
 }
 

@@ -1,6 +1,7 @@
 // The parts of forms.
 
 import { el } from "./dom.js";
+import { timezone } from "./format.js";
 import { words } from "./words.js";
 
 const say = words({ cancel: ["Cancel", "Отмена"] });
@@ -15,8 +16,12 @@ export const select = (attributes, options) =>
     options.map(([value, label]) => el("option", { value }, label)),
   );
 
+/** The options of a menu of time zones, with UTC and the reader's own first. */
+export const zoneOptions = () =>
+  [...new Set(["UTC", timezone, ...Intl.supportedValuesOf("timeZone")])].map((zone) => [zone, zone]);
+
 /** Adds a dialog to the page, for `ask` to open. `aside` is a button that stands apart, such as Remove. */
-export function formDialog(id, { title, fields, submit, aside }) {
+export function formDialog(id, { title, fields, submit, aside, isDangerous = false }) {
   const cancel = el("button", { type: "button", onclick: () => dialog.close() }, say("cancel"));
   const dialog = el(
     "dialog",
@@ -26,7 +31,7 @@ export function formDialog(id, { title, fields, submit, aside }) {
       el("h2", { id: `${id}-title` }, title),
       fields,
       el("output", { role: "alert" }),
-      el("footer", aside, cancel, el("button.primary", submit)),
+      el("footer", aside, cancel, el(isDangerous ? "button.primary.danger" : "button.primary", submit)),
     ),
   );
   return document.body.appendChild(dialog);

@@ -10,7 +10,7 @@ import "./labels.js";
 import { showEmpty, showOutage } from "./notices.js";
 import { follow } from "./pushes.js";
 import { link, route } from "./route.js";
-import { chosenScreen } from "./screens.js";
+import { chosenScreen, screens } from "./screens.js";
 import "./screens/index.js";
 import "./sign-out.js";
 import { showStories } from "./story-list.js";
@@ -26,33 +26,54 @@ const say = words({
   ],
 });
 const REFRESH_MS = 3000;
+const SOONEST_MS = 750; // between two refreshes, while the server pushes changes
 let opened = {}; // the screen, its subscription's name, its `refresh`, and whether that has succeeded
 let address = null; // without the open story, which stands beside any screen
 let timer;
 let turn = 0;
 let lostAt = null;
+let endedAt = null; // when the last refresh ended, or null while one is under way
+let hasChanged = false; // since the last refresh began
 
 /** `asked` is false for the timer's refreshes, and true for those that the reader caused. */
 async function refresh(asked = true) {
   const mine = ++turn;
+  // A refresh that a later one has overtaken never goes on, so it cannot draw an older answer.
   const latest = (promise) => promise.finally(() => mine === turn || new Promise(() => {}));
   clearTimeout(timer);
+  [endedAt, hasChanged] = [null, false];
   if (asked) opened.isCurrent = false;
   try {
     await latest(loadSubscriptions());
     if (link({ story: null }) !== address) return; // it has just changed, and `navigate` is about to run
     const { screen, isCurrent } = opened;
-    follow(document.hidden ? undefined : chosenSubscription()?.name);
+    follow(document.hidden ? undefined : chosenSubscription()?.name, noteChange);
     const isDue = (screen.shared || chosenSubscription()) && (screen.live || !isCurrent);
-    await latest(Promise.all([isDue && opened.refresh(route(), (at) => latest(get(at))), refreshStory()]));
+    const hasDrawnStory = isDue && (await latest(opened.refresh(route(), (at) => latest(get(at)))));
+    if (!hasDrawnStory) await latest(refreshStory());
     opened.isCurrent = true;
     report(null);
   } catch (error) {
     if (!(error instanceof ApiError)) throw error;
     report(error);
   } finally {
-    if (mine === turn && !document.hidden) timer = setTimeout(refresh, REFRESH_MS, false);
+    if (mine === turn) {
+      endedAt = performance.now();
+      planRefresh();
+    }
   }
+}
+
+function planRefresh() {
+  if (endedAt === null || document.hidden) return;
+  clearTimeout(timer);
+  timer = setTimeout(refresh, endedAt + (hasChanged ? SOONEST_MS : REFRESH_MS) - performance.now(), false);
+}
+
+/** Only the stories follow every change. The other screens count whole days, and cost the server more. */
+function noteChange() {
+  hasChanged = opened.screen === screens[0];
+  planRefresh();
 }
 
 function report(error) {
@@ -76,6 +97,7 @@ function navigate() {
   const before = address;
   address = link({ story: null });
   if (address !== before) refresh();
+  else noteChange(); // a story was opened, and its row may be older than its panel
 }
 
 function open(screen, name) {

@@ -8,6 +8,7 @@ import { sendEdit } from "./edit-queue.js";
 import { number } from "./format.js";
 import { formDialog } from "./forms.js";
 import { shownStories } from "./story-list.js";
+import { whyHidden } from "./story-row.js";
 import { chosenSubscription } from "./subscriptions.js";
 import { words } from "./words.js";
 
@@ -27,9 +28,6 @@ const say = words({
     "A merge of one of these stories is waiting already. Cancel that one first, or wait until it is applied.",
     "Объединение одного из этих сюжетов уже ждёт своей очереди. Сначала отмените его или дождитесь.",
   ],
-  muted: ["Muted", "Скрыт"],
-  spam: ["Spam", "Спам"],
-  chatter: ["Chatter", "Болтовня"],
   into_muted: [
     "The other story is muted, so these messages will be hidden with it.",
     "Другой сюжет скрыт, поэтому эти сообщения будут скрыты вместе с ним.",
@@ -106,7 +104,7 @@ const choice = (story, choose) =>
   el(
     "label",
     el("input", { type: "radio", name: "into", onchange: () => choose(story) }),
-    el("span", el("bdi", story.headline), story.hidden && [" ", el("small", `· ${say(story.hidden)}`)]),
+    el("span", el("bdi", story.headline), story.hidden && [" ", el("small", `· ${whyHidden(story)}`)]),
     el("small", number(story.whole_size)),
   );
 

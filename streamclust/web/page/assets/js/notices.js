@@ -3,6 +3,7 @@
 import { $, el, fill, icon, redraw } from "./dom.js";
 
 const TOAST_MS = 7000;
+const ACTION_MS = 30_000; // so that a reader can see what an edit did before deciding to undo it
 let toastTimer;
 
 const button = (selector, action) => action && el(selector, { onclick: action.run }, action.label);
@@ -11,7 +12,7 @@ const button = (selector, action) => action && el(selector, { onclick: action.ru
 export function toast(text, action) {
   fill($("#toast"), text, button("button", action)).hidden = false;
   clearTimeout(toastTimer);
-  toastTimer = setTimeout(() => ($("#toast").hidden = true), TOAST_MS);
+  toastTimer = setTimeout(() => ($("#toast").hidden = true), action ? ACTION_MS : TOAST_MS);
 }
 
 export function showOutage(text) {

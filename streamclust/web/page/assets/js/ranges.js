@@ -16,6 +16,7 @@ const STEPS = [
   12 * HOUR,
   DAY,
   2 * DAY,
+  3 * DAY,
   7 * DAY,
 ];
 const [EVENING, MORNING] = [18, 9];

@@ -25,10 +25,12 @@ export function showStories(stories = latest, now = false) {
   const wanted = route().order
     ? stories.map((story) => ({ story, related: false }))
     : byMacroCluster(stories);
-  const settled = !rows.size || (!isBeingRead() && performance.now() - arrangedAt > CALM_MS);
+  const byId = new Map(stories.map((story) => [story.id, story]));
+  // While a backlog is read, most rows may leave the ranking at once, and a list of faded rows is of no use.
+  const isStale = [...rows.keys()].filter((id) => !byId.has(id)).length > rows.size / 2 && !route().story;
+  const settled = !rows.size || isStale || (!isBeingRead() && performance.now() - arrangedAt > CALM_MS);
   if (now || (settled && differs(wanted))) arrange(wanted);
 
-  const byId = new Map(stories.map((story) => [story.id, story]));
   for (const [id, row] of rows) {
     row.story = byId.get(id) ?? row.story;
     row.item.classList.toggle("gone", !byId.has(id));

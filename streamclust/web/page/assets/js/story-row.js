@@ -3,7 +3,7 @@
 import { sparkline } from "./chart.js";
 import { colourOf } from "./colours.js";
 import { $, el, redraw } from "./dom.js";
-import { clock, count, day, joined, language, number, reachText } from "./format.js";
+import { count, joined, language, moment, number, reachText } from "./format.js";
 import { link, route } from "./route.js";
 import { toneBar } from "./tone.js";
 import { words } from "./words.js";
@@ -18,6 +18,8 @@ const say = words({
   part: ["{n} of {whole}", "{n} из {whole}"],
 });
 
+export const whyHidden = (story) => say(story.hidden);
+
 export const marks = (story) => [
   ["rising", "new", "pinned"].map((mark) => story[mark] && el(`span.mark.${mark}`, say(mark))),
   story.languages.length > 1 &&
@@ -26,7 +28,7 @@ export const marks = (story) => [
       { title: story.languages.map(language).join(", ") },
       story.languages.join(" + ").toUpperCase(),
     ),
-  story.hidden && el("span.mark", say(story.hidden)),
+  story.hidden && el("span.mark", whyHidden(story)),
 ];
 
 /** Whether the selection leaves some of the story's messages out. */
@@ -39,9 +41,7 @@ export function drawRow(item, story, headline) {
   const row = $("a", item);
   const { size, authors, last_seen: last } = story;
   // The latest message of a part may not be among those selected.
-  const lead = isPart(story)
-    ? say("part", { n: size, whole: story.whole_size })
-    : last != null && `${day(last)}, ${clock(last)}`;
+  const lead = isPart(story) ? say("part", { n: size, whole: story.whole_size }) : moment(last);
   redraw(row, [headline, { ...story, score: null }], () => [
     el("i.dot"),
     el("span.headline", { dir: "auto" }, headline),

@@ -29,21 +29,29 @@ let turn = 0;
 export const shownPanel = () => opened;
 export const openStory = () => opened?.story;
 
-export async function refreshStory() {
-  const [view, mine] = [route(), ++turn];
+/** The parameters with which the API's overview counts the open story too. */
+export function panelParameters(selection) {
+  if (!opened?.story) return {};
+  const { start, end, steps } = barsOf(opened.story, selection);
+  return { open: opened.id, open_start: start, open_end: end, open_steps: steps };
+}
+
+/** Draws the story that the address names. It asks the server, unless the overview has `counted` that story. */
+export async function refreshStory(counted) {
+  const view = route();
   const { name, story: id } = view;
+  if (counted && `${counted.id}` !== id) return; // the reader has opened another one meanwhile
+  const mine = ++turn;
   if (!id) return close();
   if (opened?.name !== name || opened?.id !== id) open(name, id);
   try {
-    const selection = { ...selectionOf(view, isTimed(view) && (await get(at(name, "/span")))), hidden: null };
-    const detail = await get(at(name, `/stories/${encodeURIComponent(id)}`, selection));
+    const { detail, timeline, selection } = counted ?? (await loadStory(view));
     if (mine !== turn) return;
     if (`${detail.story.id}` !== id) return correct({ story: detail.story.id }); // it was merged
-    const [volume] = await Promise.all([
-      get(at(name, "/volume", { ...selection, ...timeline(detail.story, selection), story: id })),
-      showMessages(view, selection),
-    ]);
-    if (mine === turn) draw(detail, volume, selection);
+    const listing = showMessages(view, selection);
+    if (!opened.story) await listing; // or the messages of the story before would stand under this one
+    if (mine === turn) draw(detail, timeline, selection);
+    await listing;
   } catch (error) {
     if (!(error instanceof ApiError)) throw error;
     if (mine !== turn || (error.isOutage && opened.story)) return;
@@ -51,8 +59,16 @@ export async function refreshStory() {
   }
 }
 
+async function loadStory(view) {
+  const ask = (path, parameters) => get(at(view.name, path, parameters));
+  const selection = { ...selectionOf(view, isTimed(view) && (await ask("/span"))), hidden: null };
+  const detail = await ask(`/stories/${encodeURIComponent(view.story)}`, selection);
+  const timeline = await ask("/volume", { ...selection, ...barsOf(detail.story, selection), story: view.story });
+  return { detail, timeline, selection };
+}
+
 /** The bars over the part of a story's life that is selected. */
-function timeline(story, selection) {
+function barsOf(story, selection) {
   const since = Math.max(story.first_seen, selection.since ?? -Infinity);
   const until = Math.max(since + LEAST_SECONDS, Math.min(story.last_seen, selection.until ?? Infinity));
   const bars = inSteps({ since, until }, barsThatFit(panel));

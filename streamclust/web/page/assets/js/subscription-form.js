@@ -1,6 +1,6 @@
 // The forms that add, change and remove a subscription. Each acts only on the version that the reader has seen.
 
-import { at, get, request, withQuery } from "./api.js";
+import { at, get, ifVersion, send, withQuery } from "./api.js";
 import { ask } from "./dialogs.js";
 import { $, el, fill } from "./dom.js";
 import { ApiError, explain } from "./errors.js";
@@ -106,8 +106,7 @@ const dialog = formDialog("subscription-dialog", {
   submit: say("save"),
   aside: toRemoval,
 });
-const removal = formDialog("remove-dialog", { fields: el("p", say("warning")), submit: say("remove") });
-$(".primary", removal).classList.add("danger");
+const removal = formDialog("remove-dialog", { fields: el("p", say("warning")), submit: say("remove"), isDangerous: true });
 let [timer, turn] = [null, 0];
 
 /** A pasted name may bring odd spaces, or letters in two parts. */
@@ -126,10 +125,9 @@ export function askSubscription(subscription, onSaved, onRemove) {
   ask(dialog, old ? { name: old.name, query: old.query } : {}, async ({ query, since }) => {
     const name = old?.name ?? typedName();
     if (!/[\p{L}\p{N}_]/u.test(name)) throw new ApiError(422, { code: "name_wordless" }); // no URL can hold ".."
-    const body = JSON.stringify({ query: query.trim() || null, since });
-    const json = { "content-type": "application/json" };
-    if (old) await changeSeen(old, { method: "PUT", headers: json, body });
-    else await request(at(name), { method: "PUT", headers: { ...json, "if-none-match": "*" }, body });
+    const body = { query: query.trim() || null, since };
+    if (old) await changeSeen(old, "PUT", body);
+    else await send("PUT", at(name), body, { headers: { "if-none-match": "*" } });
     await onSaved(name);
   });
   queryInput.required = Boolean(old);
@@ -141,7 +139,7 @@ export function askSubscription(subscription, onSaved, onRemove) {
 export function askRemoval(old, onRemoved) {
   fill($("h2", removal), say("removal", old));
   ask(removal, {}, async () => {
-    await changeSeen(old, { method: "DELETE" }).catch((error) => {
+    await changeSeen(old, "DELETE").catch((error) => {
       if (error.status !== 404) throw error; // a colleague was quicker
     });
     await onRemoved(old.name);
@@ -149,9 +147,9 @@ export function askRemoval(old, onRemoved) {
 }
 
 /** Once the reader has been told of a colleague's change, the next try may replace it. */
-async function changeSeen(old, { headers, ...options }) {
+async function changeSeen(old, method, body) {
   try {
-    await request(at(old.name), { ...options, headers: { ...headers, "if-match": `"${old.version}"` } });
+    await send(method, at(old.name), body, { headers: ifVersion(old.version) });
   } catch (error) {
     if (error.code === "subscription_changed") old.version = error.values.version;
     throw error;

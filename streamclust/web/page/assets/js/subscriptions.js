@@ -64,7 +64,7 @@ export async function loadSubscriptions() {
 
 const showSubscriptions = () => dispatchEvent(new Event("subscriptions"));
 
-/** Takes the count from a pushed front page, which is newer than the list's. */
+/** Takes the count from a list of stories, so that the sidebar agrees with the header. */
 export function showMatched({ subscription, matched }) {
   const chosen = chosenSubscription();
   if (chosen?.name !== subscription) return;

@@ -26,21 +26,21 @@ export function clearVolume() {
   section.hidden = true;
 }
 
-export async function refreshVolume(view, span, selection, ask) {
-  const byTone = view.chart === "tone";
+/** What to chart beside the list as it stands: the `range`, the `leaders`, and the API's `parameters` for them. */
+export function planVolume(view, span) {
   const best = shownStories().toSorted((a, b) => (view.order ? 0 : b.score - a.score));
-  const leaders = colourLeaders(byTone ? [] : best);
+  const first = best.slice(0, COLOURS);
   const isRecent = rangeName(view) === "now" && !isFiltered(view) && !view.hidden;
-  const range = isRecent ? recentRange(span, best.slice(0, COLOURS.length)) : rangeOf(view, span);
+  const range = isRecent ? recentRange(span, first) : rangeOf(view, span);
   const { since: start, until: end, steps } = inSteps(range, barsThatFit($("#board")));
-  const volume = await ask("/volume", {
-    ...selection,
-    start,
-    end,
-    steps,
-    story: leaders.map(({ id }) => id),
-  });
+  const leaders = view.chart === "tone" ? [] : first;
+  const parameters = { start, end, steps, story: leaders.map(({ id }) => id) };
+  return { range, leaders, parameters, key: JSON.stringify(parameters) };
+}
 
+export function showVolume(view, selection, { range, leaders, parameters: { start, end, steps } }, volume) {
+  const byTone = view.chart === "tone";
+  colourLeaders(leaders);
   const stories = leaders.map(({ id, headline }, row) => ({
     id,
     label: headline,

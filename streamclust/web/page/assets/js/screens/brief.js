@@ -1,10 +1,11 @@
 // The brief of the chosen subscription, to read here or to save, with its schedules.
 
 import { at, download, withQuery } from "../api.js";
-import { schedulePanel, ZONE } from "../brief-schedules.js";
+import { schedulePanel } from "../brief-schedules.js";
 import { drawChart } from "../chart.js";
 import { el, fill, icon, outsideLink, redraw } from "../dom.js";
 import { explain } from "../errors.js";
+import { timezone } from "../format.js";
 import { select } from "../forms.js";
 import { toast } from "../notices.js";
 import { rangePicker } from "../range-picker.js";
@@ -26,7 +27,7 @@ explain({
   brief_names: ["A brief can cover {most} subscriptions at most.", "В сводке может быть не больше {most} подписок."],
   brief_taken: [
     "Somebody has just taken this brief. Save again to get the posts after it.",
-    "Эту сводку только что забрали. Сохраните ещё раз, чтобы получить посты после неё.",
+    "Эту сводку только что забрали. Сохраните ещё раз, чтобы получить сообщения после неё.",
   ],
 });
 const FORMATS = { html: "HTML", md: "Markdown", xlsx: "Excel" };
@@ -62,7 +63,7 @@ addScreen({
       if (isLast) for (const button of picker.element.children) button.ariaPressed = button === last;
       language.value = ["en", "ru"].includes(view.language) ? view.language : LANGUAGE;
       redraw(rivals, [others, chosen], () => rivalChoices(others, chosen));
-      asked = { name: [name, ...chosen], ...(isLast ? { since: "last" } : range), language: language.value, timezone: ZONE };
+      asked = { name: [name, ...chosen], ...(isLast ? { since: "last" } : range), language: language.value, timezone };
       await schedules.refresh(asked, load);
       try {
         show(sheet, await load(withQuery("api/brief", { ...asked, format: "outline" })));

@@ -1,11 +1,12 @@
 // A subscription's categories: their shares, tone, trends and change.
 
 import { at } from "../api.js";
-import { COLOURS, OTHER, categoryName, dot, drawDays, share, timezone } from "../breakdowns.js";
+import { OTHER, categoryName, dot, drawDays, share } from "../breakdowns.js";
 import { askCategories } from "../category-form.js";
 import { sparkline } from "../chart.js";
+import { COLOURS } from "../colours.js";
 import { el, fill, redraw } from "../dom.js";
-import { count, joined, number, percent, period } from "../format.js";
+import { count, joined, number, percent, period, timezone } from "../format.js";
 import { toast } from "../notices.js";
 import { rangePicker } from "../range-picker.js";
 import { link } from "../route.js";
@@ -57,7 +58,7 @@ const say = words({
   ],
   all: [
     "All messages count here, also those of muted stories, spam and chatter. Categories are assigned automatically, and can be wrong.",
-    "Здесь учтены все сообщения, включая скрытые сюжеты, спам и разговоры. Категории определяются автоматически, возможны ошибки.",
+    "Здесь учтены все сообщения, включая скрытые сюжеты, спам и болтовню. Категории определяются автоматически, возможны ошибки.",
   ],
 });
 const signed = new Intl.NumberFormat(LANGUAGE, { signDisplay: "exceptZero", minimumFractionDigits: 1, maximumFractionDigits: 1 });
@@ -80,7 +81,8 @@ function open(root, name) {
   return async (view, load) => {
     const range = picker.show(view, await load(at(name, "/span")));
     const found = await load(at(name, "/breakdown", { ...range, timezone }));
-    start.hidden = !(counted.hidden = !found.categories.length);
+    counted.hidden = !found.categories.length;
+    start.hidden = !counted.hidden;
     if (counted.hidden) return;
     // The largest have the colours, in the order of their definitions, so that a colour stays when ranks shift.
     const ranked = found.categories.toSorted((a, b) => (a.name === OTHER) - (b.name === OTHER) || b.count - a.count);

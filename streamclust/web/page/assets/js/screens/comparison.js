@@ -1,10 +1,11 @@
 // Several subscriptions side by side: share of voice, tone and categories, by day.
 
 import { at, withQuery } from "../api.js";
-import { COLOURS, OTHER, categoryName, dot, drawDays, sideBySide, share, timezone } from "../breakdowns.js";
+import { OTHER, categoryName, dot, drawDays, sideBySide, share } from "../breakdowns.js";
+import { COLOURS } from "../colours.js";
 import { el, fill, redraw } from "../dom.js";
 import { explain } from "../errors.js";
-import { day, joined, number, percent, period } from "../format.js";
+import { day, joined, number, percent, period, timezone } from "../format.js";
 import { select } from "../forms.js";
 import { moreLine } from "../long-list.js";
 import { rangePicker } from "../range-picker.js";

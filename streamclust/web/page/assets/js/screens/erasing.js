@@ -35,7 +35,7 @@ function open(root) {
       field(say("source"), input("source"), say("sourceHint")),
     ),
   );
-  return () => {};
+  return async () => {};
 }
 
 function form(title, ...fields) {

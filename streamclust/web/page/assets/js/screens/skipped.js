@@ -63,7 +63,8 @@ function open(root) {
     nothing.hidden = skipping.length > 0;
     const page = await load(withQuery("api/rejected", { reason, limit: Math.min(records.limit, MOST_RECORDS) }));
     records.show(page.records, page.total);
-    filters.hidden = !(noRecords.hidden = Object.keys(page.reasons).length > 0);
+    noRecords.hidden = Object.keys(page.reasons).length > 0;
+    filters.hidden = !noRecords.hidden;
     redraw(filters, [page.reasons, reason], () => filterButtons(page.reasons, reason));
   };
 }

@@ -98,8 +98,8 @@ const removal = formDialog("source-dialog", {
   title: say("removal"),
   fields: [el("p", el("code")), el("p", say("removalHint"))],
   submit: say("remove"),
+  isDangerous: true,
 });
-$(".primary", removal).classList.add("danger");
 const files = el("ol.entries"); // it outlives the screen, so that no upload ends unseen
 let hasUploaded = false;
 
