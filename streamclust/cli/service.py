@@ -49,7 +49,8 @@ def work(
         listen=listen,
         routed_topic=routed_topic,
     )
-    from streamclust.service import launch, logs
+    from streamclust.service import launch
+    from streamclust.system import logs
     from streamclust.web.server import serving
 
     logs.configure(settings)

@@ -37,7 +37,7 @@ def up(
     config: options.Config = None,
 ) -> None:
     """Run everything on this machine, and keep its data. It needs neither Kafka nor a Redis of yours."""
-    from streamclust.service import logs
+    from streamclust.system import logs
 
     for number in stop_signals():
         signal.signal(number, lambda *_: sys.exit(0))  # until there is a batch to finish

@@ -28,7 +28,7 @@ def collect(settings: Settings) -> None:
     """Read the sources into the topic until a signal comes."""
     from streamclust.feeding import open_writer
     from streamclust.live.collector import Collector
-    from streamclust.service import logs
+    from streamclust.system import logs
 
     logs.configure(settings)
     with connect(settings) as client, closing(open_writer(settings)) as writer:

@@ -1,1 +1,1 @@
-"""What the program needs of its machine: files, threads, child processes and optional libraries."""
+"""What the program needs of its machine: files, logs, threads, child processes and optional libraries."""

@@ -12,7 +12,7 @@ from streamclust.config import Settings, load_settings
 from streamclust.domain.topic import PlainRecord, TopicUnavailable
 from streamclust.errors import UserError
 from streamclust.kafka.registry import Registry
-from streamclust.service.logs import JsonLines
+from streamclust.system.logs import JsonLines
 from tests.kafka.stand_ins import SchemaRegistry
 from tests.service.harness import Service, posts, value
 

@@ -17,10 +17,10 @@ from streamclust.engine import Engine
 from streamclust.service import worker as loop
 from streamclust.service.behind_routers import RoutedClusteringJob
 from streamclust.service.clustering import ClusteringJob
-from streamclust.service.logs import JsonLines
 from streamclust.service.routing import RoutingJob
 from streamclust.store import dead_letters, edits, keys, reader, subscriptions
 from streamclust.store.connection import connect
+from streamclust.system.logs import JsonLines
 from streamclust.text.analyzer import Analyzer
 from tests.engine.streams import volume
 from tests.memory_topic import MemoryTopic
