@@ -192,7 +192,8 @@ class Detector:
 
     def _hold_surge(self, alert: Alert, burst: Posts, unmarked: float, now: float) -> None:
         """Posts in people's own words are known only by their surge, so its rate is now expected."""
-        rate = unmarked / min(max(now - burst.times.min(), MINUTE), HOUR)
+        # Its posts count as two hours' worth at most, or a very slow rise would alert again at once.
+        rate = unmarked / min(max(now - burst.times.min(), MINUTE), 2 * HOUR)
         # A slow rise gets no time to settle, or it would hide an outage that began at its end.
         is_sudden = min(unmarked, int(np.count_nonzero(burst.times > now - SETTLING))) > alert.posts / 2
         for one in self._state["series"][:STORY]:
