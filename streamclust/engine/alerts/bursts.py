@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from streamclust.compiled import inner
 from streamclust.domain.message import TONES, Message
+from streamclust.domain.quoting import cut_short
 from streamclust.engine.clustering.index import Index
 from streamclust.engine.facts.facts import Facts
 from streamclust.engine.facts.marks import UNMARKED
@@ -28,10 +29,10 @@ _OFFERS = """
     акция спецпредложение скидка промокод распродажа бонус кешбэк
 """
 _SELLING_WORDS = WeakKeyDictionary[Vocabulary, list[Numbering]]()  # the keys of offers, and of wares
-_SAMPLE = 256  # posts that stand for many
+_SAMPLE = 256  # posts that are read of a larger burst
 _SMALLEST_CHATTER = 4  # posts. A lone remark may be the first word of a crisis
-_COMMON_SHARE = 0.2
-_FEW_EARLIER, _EARLIER_SHARE = 20, 0.05  # posts, and a share that is well under a story's drain
+_COMMON_SHARE = 0.2  # of a burst's posts must have a word for it to mark them
+_FEW_EARLIER, _EARLIER_SHARE = 20, 0.05  # so many earlier posts, plus this share, may have its words too
 
 
 class Posts(NamedTuple):
@@ -97,7 +98,7 @@ def worth_hearing(facts: Facts, posts: Posts, recent: Posts) -> Posts:
 
 
 def voices(facts: Facts, posts: Posts, recent: Posts) -> Posts:
-    """Those that count in a spike or a surge. An undated row of a file has only its neighbours' time."""
+    """The posts that count in a spike or a surge: no junk, no flood, and no undated row of a file."""
     posts = _without_flood(facts.window, worth_hearing(facts, posts, recent), recent)
     messages = facts.window.messages
     return posts.where(np.array([messages[row].ts is not None for row in posts.rows.tolist()], np.bool_))
@@ -143,11 +144,7 @@ def examples(window: Window, burst: NDArray[np.int64]) -> list[Message]:
     latest = burst[::-1][:_SAMPLE]
     firsts = np.unique(window.rows.all["original"][latest], return_index=True)[1]
     posts = [window.messages[row] for row in np.sort(latest[np.sort(firsts)[:_EXAMPLES]]).tolist()]
-    return [replace(post, text=_cut(post.text), extra=None, label=None) for post in posts]
-
-
-def _cut(text: str) -> str:
-    return text if len(text) <= _LONGEST_EXAMPLE else text[: _LONGEST_EXAMPLE - 1].rstrip() + "…"
+    return [replace(one, text=cut_short(one.text, _LONGEST_EXAMPLE), extra=None, label=None) for one in posts]
 
 
 def _sells(window: Window, rows: NDArray[np.int64]) -> NDArray[np.bool_]:
@@ -167,7 +164,7 @@ def _sample(rows: NDArray[np.int64]) -> NDArray[np.int64]:
 
 
 def _terms(window: Window, rows: NDArray[np.int64]) -> tuple[NDArray[np.int32], NDArray[np.int64]]:
-    """Those of all these rows, each with its post's place among them."""
+    """The terms of these rows, and for each term its post's place among the rows."""
     starts = window.rows.all["start"][rows]
     lengths = window.rows.all["stop"][rows] - starts
     posts = np.repeat(np.arange(len(rows)), lengths)

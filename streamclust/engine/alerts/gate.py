@@ -28,7 +28,7 @@ SURGE_DRAIN = 2  # times the usual rate
 STORY_DRAIN, LEAST_STORY_DRAIN = 0.1, 0.4  # a share of the usual rate, and posts an hour
 USUAL_HOURS = 0.1  # a level also holds the usual posts of this long, or a busy stream would alert on a ripple
 OVER_PEAK = 1.5  # and is this many times the highest excess that is usual at that time of day
-STRAGGLERS = 2  # posts without its words that each post of an incident accounts for
+STRAGGLERS = 2  # each post of a known incident excuses this many others, which may be on it in other words
 LOOKBACK = 512  # rows before the last upkeep, among which a story's excess is counted
 LATE = HOUR  # a post that is later than this only adds to what is usual
 WORDS = 8  # that mark an incident's posts
@@ -38,15 +38,15 @@ _DIN_FADES, _LUMP_FADES = 2 * HOUR, 15 * MINUTE
 _SMALLEST_PEAK = 4  # of a story's excess; a lower one says nothing of what is usual
 _FEW_POSTS, _FEW_VOTES = 50, 8
 
-GROWN, SOURED, NOTHING = range(3, 6)  # what a pass finds, beside a series that has reached its level
+GROWN, SOURED, NOTHING = range(3, 6)  # what a pass may find, numbered after the three series
 
 # Drains are in posts a second. The excess has been above zero `since` then.
 # After an alert, or a look that found mostly junk, the level is higher by `pause` until `paused_until`.
 _GAUGE = [(name, "<f8") for name in ("excess", "level", "drain", "since", "pause", "paused_until")]
-# A surge that has alerted goes on `until` its posts calm down, and meanwhile drains by the rate `held`.
-# No alert lowers its `lump`, so that the peaks of a source that delivers in batches can be learnt.
+# A surge that has alerted goes on `until` its posts calm down, and meanwhile drains at the rate `held`.
+# `lump` is a second excess that alerts do not reset. It learns how large a source's usual batches are.
 SERIES = np.dtype([*_GAUGE, *((name, "<f8") for name in ("held", "until", "lump")), ("alert", "<i8")])
-# An incident that has alerted is known by its words. `sourness` is by how many its negative posts lead.
+# An incident that has alerted is known by its words. `sourness` is its negative posts less its others.
 INCIDENT = np.dtype(
     [
         *_GAUGE,
@@ -57,10 +57,12 @@ INCIDENT = np.dtype(
 )
 # A story that has been looked at, and the excess at which to look again.
 SEEN = np.dtype([("story", "<i8"), ("level", "<f8"), ("until", "<f8")])
+# `now` is the stream's time, and `latest` the last post's. When `now` leaps ahead, the old time is kept in
+# `leapt_from`, and `votes` counts the posts that agree with the leap less those that do not.
 CLOCK = np.dtype(
     [
         *((name, "<f8") for name in ("now", "latest", "began", "leapt_from")),
-        ("din", "<f8"),  # the recent posts of what has alerted, which a story must outnumber to be news
+        ("din", "<f8"),  # recent posts of known incidents; a story must outnumber them to alert
         *((name, "<i8") for name in ("hour", "posts", "votes", "takes_undated")),
         ("last_hours", "<i8", 2),  # of a dated and of an undated post
         ("hours", "<f8", 2),  # in how many hours each of the two kinds has come lately
@@ -77,7 +79,7 @@ STATE = np.dtype(
         ("days", DAY_COUNTS, DAYS),
     ]
 )
-# A story's excess. Upkeep moves posts between stories, so each `call` counts it afresh.
+# A story's excess. Upkeep moves posts between stories, so each `call` of `scan` counts it afresh.
 HEAT = np.dtype([("excess", "f8"), ("last", "f8"), ("call", "i8")])
 # The window's entries, the keys of its terms, and the `sieve_of` the incidents.
 Words = tuple[Structs, NDArray[np.int64], NDArray[np.bool_]]
@@ -193,7 +195,7 @@ def _note_dating(clock: Struct, row: Struct, hour: int) -> None:
 
 @inner
 def _is_late(clock: Struct, time: float) -> bool:
-    """Where more posts lie behind the clock's last leap than ahead of it, those ahead were wrong."""
+    """It also undoes the clock's last leap if most posts since then are dated before it."""
     if clock.leapt_from - LATE < time <= clock.now - LATE:
         clock.votes -= 1
         if clock.votes < 0:
@@ -263,7 +265,7 @@ def _add_to_story(heat: Struct, time: float, drain: float, call: int) -> None:
 
 @inner
 def _add_to_incident(incident: Struct, series: Structs, negative: bool, now: float, scale: float) -> int:
-    """It stays open for as long as its posts come faster than a story's excess drains."""
+    """Returns GROWN, SOURED or NOTHING. Each post keeps the incident open for a little longer."""
     left = max(incident.excess - max(now - incident.last, 0) * incident.drain, 0)
     incident.excess, incident.last, incident.since = left + 1, now, incident.since if left else now
     incident.until = min(incident.until + 1 / series[STORY].drain, now + 2 * DAY, incident.deadline)
@@ -278,7 +280,7 @@ def _add_to_incident(incident: Struct, series: Structs, negative: bool, now: flo
 
 @inner
 def _incident_of(incidents: Structs, row: Struct, words: Words, now: float) -> int:
-    """The open one with most of its words in this post, or -1."""
+    """The open incident with most of its words in this post, or -1."""
     (entries, keys, sieve), is_open = words, False
     for at in range(len(incidents)):
         is_open |= incidents[at].until > now

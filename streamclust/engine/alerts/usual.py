@@ -8,7 +8,7 @@ from streamclust.growing import Struct, Structs
 VOLUME, NEGATIVE, STORY = range(3)  # the series: all posts, the negative ones, and those of any one story
 DAYS = 8  # today and a week. Days with no post are left out, since they are mostly a source that was down
 _LEAST_RATE = 0.2  # posts an hour that any stream may have
-UNKNOWN_HOUR = 2  # times the busiest hour so far stands in for a time of day that has no past yet
+UNKNOWN_HOUR = 2  # a time of day with no past is expected to be this many times the busiest hour so far
 
 # `number` counts days from 1, so 0 is none. `peaks` is the highest that each series' excess was.
 DAY_COUNTS = np.dtype([("number", "<i8"), ("posts", "<f4", (2, 24)), ("peaks", "<f4", (3, 24))])
@@ -21,7 +21,7 @@ _MEAN, _HIGHEST, _WHOLE_DAY = range(3)
 
 @inner
 def day_of(days: Structs, hour: int) -> int:
-    """The place of this hour's day, which takes that of the oldest. -1 if it is older than all."""
+    """The place of this hour's day. A new day replaces the oldest, and one older than all gets -1."""
     number, oldest = hour // 24 + 1, 0
     for at in range(len(days)):
         if days[at].number == number:
@@ -61,7 +61,7 @@ def find_usual(usual: Struct, days: Structs, hour: int, first_hour: int) -> None
 
 @inner
 def _median(days: Structs, series: int, how: int, hour: int, first_hour: int, room: Structs) -> float:
-    """Of this hour with its neighbours. Where no past day has it, a guess, as a negative number."""
+    """The median over past days of this hour and its neighbours. With no past day it is a guess, negated."""
     at, count, busiest = hour % 24, 0, 0.0
     for day in days:
         hours = day.peaks[series] if how == _HIGHEST else day.posts[series]
