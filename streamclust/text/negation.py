@@ -5,7 +5,7 @@ A word that means something else in another main language is left out, as are "h
 
 import re
 
-from streamclust.text.tokens import fold
+from streamclust.text.folding import fold
 
 _CONTRACTED = "ai are ca could did does do had has have is must need should was were wo would"
 _NOT = (

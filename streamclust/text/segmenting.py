@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from streamclust.text.folding import is_invisible
+from streamclust.text.negation import NEGATIONS
 from streamclust.text.scan import PART_BREAK
 
 _SOUTHEAST_ASIAN = "\u0e01-\u0eff\u1000-\u109f\u1780-\u17ff"  # Thai and Lao, Burmese, Khmer
@@ -46,6 +47,8 @@ def segment(text: str, *, japanese: bool = False) -> str:
 
 def _words(run: str, japanese: bool) -> list[str]:
     # Both libraries load large dictionaries, and most streams need neither.
+    if run in NEGATIONS:  # every process analyses these as it starts
+        return [run]
     if not run.isprintable():
         run = "".join(character for character in run if not is_invisible(character))
     if not japanese and _is_han(run):
