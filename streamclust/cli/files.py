@@ -1,7 +1,6 @@
 """Commands on files: cluster, feed and export."""
 
 import sys
-import time
 from contextlib import closing
 from pathlib import Path
 from typing import Annotated, Literal
@@ -172,7 +171,7 @@ def export(
     format: Format = None,
     top: Annotated[int, Option("--top", min=1, metavar="N", help="Stories, at most.")] = TOP_SAVED,
     since: Annotated[
-        str | None, Option(metavar="WHEN", help="A date in UTC, or a time ago such as 6h.")
+        str | None, Option(metavar="WHEN", help="A date, or a time such as 6h before the newest message.")
     ] = None,
     until: Annotated[str | None, Option(metavar="WHEN", help="The same, for the end.")] = None,
     story: Annotated[int | None, Option(metavar="ID", help="Only this story.")] = None,
@@ -182,6 +181,7 @@ def export(
     category: Annotated[
         str | None, Option(metavar="NAME", help="Only the messages of this category.")
     ] = None,
+    timezone: reading.Timezone = None,
     redis: options.Redis = None,
     config: options.Config = None,
 ) -> None:
@@ -189,19 +189,20 @@ def export(
     from streamclust.config import load_settings
     from streamclust.domain.story import Selection
     from streamclust.export import message_rows, page_of, quotes_of, saved_page, write_messages, write_stories
-    from streamclust.formats.times import read_period
+    from streamclust.formats.times import read_period, read_zone
     from streamclust.store import models
     from streamclust.store.connection import connected
     from streamclust.store.mirror import Mirror
 
     settings = load_settings(config, redis=redis)
-    start, end = read_period(since, until, time.time())
-    selection = Selection(start, end, query.strip(), story=story, category=category)
+    zone = read_zone(timezone)
     output, messages = output or ([] if messages else [STDOUT]), messages or []
     formats = {path: format_of(path, format) for path in output + messages}
     with outputs(output + messages) as files:
         with connected(settings) as client:
             view = Mirror(client, name, models.analyzer(client, settings), settings).view()
+        start, end = read_period(since, until, (view.counted_span or (0, 0))[1], zone)
+        selection = Selection(start, end, query.strip(), story=story, category=category)
         if story is not None and not view.story(story):
             raise UserError(f"{name} has no story {story}; it may have expired")
         if output:

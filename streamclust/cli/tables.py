@@ -1,6 +1,5 @@
 """Tables for the terminal. Users' text is shown as text: never as markup or as an escape sequence."""
 
-import re
 import time
 from collections.abc import Iterable
 from typing import TYPE_CHECKING
@@ -11,17 +10,15 @@ from rich.text import Text
 
 from streamclust.domain.alert_words import quoted
 from streamclust.domain.notice import Notice
+from streamclust.domain.one_line import one_line
 from streamclust.domain.story import FrontPage, ToneSplit
 
 if TYPE_CHECKING:
     from streamclust.store.reader import Status
 
-# Control characters, line separators, and the marks that reverse the direction of what follows.
-_UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]+")
-
 
 def plain(text: str, style: str = "") -> Text:
-    return Text(_UNPRINTABLE.sub(" ", text), style=style)
+    return Text(one_line(text), style=style)
 
 
 def table(*columns: str | Column, title: Text | None = None) -> Table:

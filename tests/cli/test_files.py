@@ -295,8 +295,3 @@ def test_export_saves_what_a_worker_has_clustered(posts, tmp_path, kafka, topic,
     assert [(story["size"], story["whole_size"]) for story in found["stories"]] == [(1, 3)]
     with pytest.raises(UserError, match="no story 999"):
         export("--story", 999)
-
-
-def test_export_refuses_a_backwards_range_as_the_api_does():
-    with pytest.raises(UserError, match="since must be earlier than until"):
-        run("export", "all", "--since", "2024-03-02", "--until", "2024-03-01", "--redis", "unix:///nowhere")

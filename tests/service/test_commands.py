@@ -144,7 +144,7 @@ def test_a_headline_stays_text_in_the_terminal():
     console = Console(width=200, color_system=None)
     with console.capture() as shown:
         console.print(stories_table(FrontPage(subscription="[b]", updated=0, matched=1, stories=[story])))
-    assert shown.get().count("[red]a[/red]  ]0;title  :smile:") == 2
+    assert shown.get().count("[red]a[/red] ]0;title :smile:") == 2
     assert "\x1b" not in shown.get()
 
 
