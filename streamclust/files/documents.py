@@ -28,9 +28,7 @@ def document_records(blocks: Iterable[bytes], remarks: Remarks) -> Iterator[Any]
 
 
 def rows_in(value: Any) -> list[Any]:
-    """The posts in an object that is no known envelope: a dumped frame, posts by key, or any list of
-    posts.
-    """
+    """The posts in an object that is no known envelope: a dumped frame, posts by key, or a list of posts."""
     if type(value) is not dict:
         return []
     names, rows = value.get("columns"), value.get("data")

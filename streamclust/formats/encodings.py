@@ -12,9 +12,7 @@ _WHOLE_LETTERS = re.compile(rb"(?:..)*(?=[\0-\x7f])", re.DOTALL)
 
 
 def guess_encoding(head: bytes) -> str:
-    """Valid UTF-8 is taken as such, since the detector mistakes short posts with emoji for other
-    encodings.
-    """
+    """Valid UTF-8 is taken as such, since the detector mistakes short posts with emoji for other things."""
     with suppress(UnicodeDecodeError):
         codecs.getincrementaldecoder("utf-8")().decode(head, final=len(head) < JUDGED)
         return "utf_8"

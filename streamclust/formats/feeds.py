@@ -170,9 +170,7 @@ def _text(detail: Any) -> str:
 
 
 def _time(entry: Any) -> Any:
-    """The entry's time. feedparser's is only the fallback, as it takes an unknown zone such as MSK for
-    UTC.
-    """
+    """The entry's time. feedparser's is the fallback, as it takes an unknown zone such as MSK for UTC."""
     keys = entry.keys()  # feedparser answers a missing key with a related one
     key = next(
         (key for key in ("published", "created", "updated") if key in keys and _string(entry, key)), None

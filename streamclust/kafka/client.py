@@ -113,9 +113,7 @@ def translated() -> Iterator[None]:
 
 
 class Refusal:
-    """A failure that is remembered for a while, so that the pause before a retry does not look like
-    recovery.
-    """
+    """A failure that is remembered for a while, so that the pause before a retry is no sign of recovery."""
 
     def __init__(self, reason: str = "") -> None:
         self._reason, self._until = reason, time.monotonic() + _REMEMBERED

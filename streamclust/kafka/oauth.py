@@ -29,9 +29,7 @@ class NoToken(errors.KafkaConnectionError):
 
 
 class TokenProvider(AbstractTokenProvider):
-    """Renews a token at half its life, so that a connection that logs in again never gets one about to
-    end.
-    """
+    """Renews a token at half its life, so a connection that logs in again never gets one about to end."""
 
     def __init__(self, settings: Settings) -> None:
         self._settings = settings

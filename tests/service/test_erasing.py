@@ -35,7 +35,7 @@ def fill(bench):
     outbox.add(
         "all", "0-0", "1-0", [Waiting(id="1", subscription="all", story=1, headline=TEXT, size=4, ts=0, at=0)]
     )
-    outbox.keep()
+    outbox.keep(["press"], "email")
     return story, outbox
 
 

@@ -24,7 +24,9 @@ class StreamTopic:
         self._lowest = math.inf  # the lowest offset that the worker has asked for since the last trim
 
     def share(self) -> Share:
-        """It also trims. The worker calls this twice a second, so a trim never runs during one of its
+        """The one partition. It also trims the stream.
+
+        The worker calls this twice a second from its own thread, so a trim never runs during one of its
         reads.
         """
         self._trim()
