@@ -113,8 +113,9 @@ class Coverage(msgspec.Struct, kw_only=True):
     Attributes:
         begins: The time of its first post, if that leaves a part of the two periods uncovered.
         lost_until: Up to this time some posts were not counted, or were counted under another query.
-        silence: From its last post to the making of the brief, if that is unusually long.
+        silence: From its last post until now, or in a file to the period's end, if that is unusually long.
         pause: A stretch with no posts that fills much of the period before, as when its source was down.
+        undated: Its posts that have no time, and so are in no period.
         is_behind: Its worker was absent or catching up, so the newest posts may be missing.
         top: Its largest story of the period.
     """
@@ -126,6 +127,7 @@ class Coverage(msgspec.Struct, kw_only=True):
     lost_until: float | None
     silence: Period | None
     pause: Period | None
+    undated: int = 0
     is_behind: bool = False
     top: BriefStory | None
 

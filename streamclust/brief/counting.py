@@ -14,7 +14,7 @@ from streamclust.domain.category import OTHER, Breakdown, Categories, CategoryCo
 from streamclust.domain.message import TONES
 from streamclust.domain.story import Selection
 from streamclust.engine import StoryView
-from streamclust.engine.categories.breakdown import break_down
+from streamclust.engine.categories.breakdown import break_down, count_undated
 
 _STEPS = 24  # bars of the chart
 _BUSY = 30  # posts in a period. With fewer, a long pause may be chance
@@ -61,6 +61,7 @@ def count_coverage(view: StoryView, name: str, period: Period, now: float | None
         lost_until=missing.until if missing and is_lost else None,
         silence=Period(span[1], now) if span and now and is_silent else None,
         pause=None if is_late or earlier.expired or earlier.posts < _BUSY else _pause(view, period),
+        undated=count_undated(view),
         top=largest_story(view, period),
     )
 

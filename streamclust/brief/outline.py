@@ -107,6 +107,8 @@ def _gaps(coverage: Coverage, brief: Brief, say: Words) -> Iterator[str]:
     name = coverage.name
     if silence := coverage.silence:
         yield say("note_silent", name=name, time=say.time(silence.since), ago=say.duration(silence.length))
+    if coverage.undated:
+        yield say("note_undated", name=name, n=coverage.undated)
     if coverage.is_behind:
         yield say("note_behind", name=name)
     if (begins := coverage.begins) is not None:

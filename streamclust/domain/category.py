@@ -94,6 +94,7 @@ class Voice(msgspec.Struct, kw_only=True):
         share: Its share of voice: its part of the sum of all the counts, from 0 to 1.
         starts_on: The day of its oldest count, if the period begins on an earlier one. Its share is then too
             low, unless nobody wrote of it before.
+        left_out: Its messages that have no time, if the period has a start or an end. No count has them.
         categories_of: The subscription whose categories it was counted under, if it has none of its own.
     """
 
@@ -104,6 +105,7 @@ class Voice(msgspec.Struct, kw_only=True):
     daily_share: list[float]
     breakdown: Breakdown
     starts_on: str | None = None
+    left_out: int = 0
     categories_of: str | None = None
 
 

@@ -23,6 +23,8 @@ def comparison_notes(found: Comparison) -> Iterator[str]:
         yield from (f"{voice.name}: {note}" for note in gap_notes(voice.breakdown))
         if voice.starts_on:
             yield f"{voice.name} has no messages before {voice.starts_on}."
+        if voice.left_out:
+            yield f"{voice.name}: {voice.left_out:,} messages have no date, and are not counted."
         if voice.categories_of:
             yield f"{voice.name} has no categories, and is counted under those of {voice.categories_of}."
 

@@ -36,7 +36,8 @@ def brief_of_files(
         )
     defined = propose(view) if isinstance(categories, str) else categories
     brief = count_brief(view, name, asked, defined, now=None)
-    brief.competitors = [count_coverage(view, name, brief.period, now=None) for name, view in views]
+    # A competitor's file may end before the period does, which is then noted as a silence.
+    brief.competitors = [count_coverage(view, name, brief.period, now=brief.until) for name, view in views]
     return brief
 
 

@@ -5,7 +5,7 @@ from datetime import datetime, tzinfo
 from operator import attrgetter
 
 from streamclust.domain.category import MOST_COMPARED, Categories, Comparison
-from streamclust.engine.categories.breakdown import break_down
+from streamclust.engine.categories.breakdown import break_down, count_undated
 from streamclust.engine.categories.comparison import side_by_side
 from streamclust.engine.categories.proposal import propose
 from streamclust.errors import UserError
@@ -42,6 +42,7 @@ def compare(
         {name: ask(name, break_down, own[name] or lent, *ends, zone, span) for name in names}
     )
     for voice in found.subscriptions:
+        voice.left_out = 0 if ends == (None, None) else ask(voice.name, count_undated)
         voice.categories_of = None if own[voice.name] else lender
         if found.days and voice.name in spans:
             start = datetime.fromtimestamp(spans[voice.name][0], zone).date().isoformat()

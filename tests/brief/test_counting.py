@@ -126,7 +126,7 @@ def test_expired_posts_still_count_but_make_no_story_look_grown():
 def test_a_silent_stream_is_called_so():
     at_its_end = worded(eventful().brief(until=None, now=END + 3 * DAY))
     assert at_its_end.notes == [
-        "Otterbank has had no post since 12 Mar 2024, 09:00, 3 days before this brief was made."
+        "Otterbank has had no post since 12 Mar 2024, 09:00, which is a gap of 3 days."
     ]
 
     brief = eventful().brief(until=END + 3 * DAY, now=END + 3 * DAY)

@@ -46,6 +46,15 @@ def test_each_file_or_query_is_a_name(ours, tmp_path):
     ]
 
 
+def test_a_competitor_whose_posts_are_undated_or_older_is_pointed_out(ours, tmp_path):
+    undated = saved(Stream().post(FERRY, 7, 0, ts=None), tmp_path / "undated.jsonl")
+    older = saved(Stream().post(FERRY, 7, 100), tmp_path / "older.jsonl")
+    assert "undated: 7 messages have no date" in run("share", ours, undated, "--since", "24h").stdout
+    brief = run("brief", ours, undated, older, "--timezone", "UTC").stdout
+    assert "7 posts of undated have no date, and are not counted." in brief
+    assert "older has had no post since 8 Mar 2024, 05:00, which is a gap of 4 days." in brief
+
+
 def test_it_agrees_with_cluster_and_with_the_brief(ours, categories):
     [whole] = shared(ours, "--categories", categories)["subscriptions"]
     clustered = run("cluster", ours, "--categories", categories, "--timezone", "UTC", "--json").stdout

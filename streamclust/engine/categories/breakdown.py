@@ -79,6 +79,11 @@ def break_down(
     return found
 
 
+def count_undated(view: "StoryView") -> int:
+    """The messages that have no time. A period with a start or an end leaves them out."""
+    return int(np.count_nonzero(np.isnan(view.times)))
+
+
 def count(posts: Posts, categories: Categories, days: Days, span: Span | None) -> Breakdown:
     """Count just these posts. `break_down` adds the expired ones."""
     inside, width = days.holds(posts.times), len(categories) + 1
