@@ -5,8 +5,9 @@ from collections.abc import Iterator
 import msgspec
 
 from streamclust.brief.content import FEWEST_POSTS, Brief, BriefStory, Counts, Coverage, Post, StoryList
-from streamclust.brief.words import Words, one_line
+from streamclust.brief.words import Words
 from streamclust.domain.category import OTHER
+from streamclust.domain.one_line import one_line
 from streamclust.export.report import web_link
 
 _FEWEST_FOR_PERCENT = 10  # posts in the period before; "300% more" than 2 says nothing

@@ -40,7 +40,7 @@ def add(
 ) -> ScheduleStatus:
     """Its first brief goes out at its next time, and covers a whole day or week."""
     schedule = msgspec.structs.replace(schedule, names=distinct(schedule.names))
-    if not delivery.chosen(settings, destinations):
+    if not delivery.picked(delivery.listed(client, settings), destinations):
         raise UserError("name at least one destination of the settings", code="schedule_nowhere")
     for name in schedule.names:
         reader.status(client, name)

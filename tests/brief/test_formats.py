@@ -17,7 +17,7 @@ from streamclust.brief import words as words_package
 from streamclust.brief.content import Post
 from streamclust.brief.formats import write_brief
 from streamclust.brief.letter import as_letter
-from streamclust.brief.words import one_line
+from streamclust.domain.one_line import one_line
 from tests.brief.streams import DIVIDEND, OUTAGE, Stream, eventful, worded, words
 
 

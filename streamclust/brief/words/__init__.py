@@ -1,6 +1,5 @@
 """A reader's language and time zone. ICU knows the plurals and numbers, and Babel the dates."""
 
-import re
 import tomllib
 from datetime import datetime, timedelta, tzinfo
 from pathlib import Path
@@ -9,16 +8,10 @@ from babel.dates import format_date, format_skeleton, format_timedelta
 from icu4py.messageformat import MessageFormat
 
 from streamclust.brief.content import Period
+from streamclust.domain.one_line import one_line
 from streamclust.domain.schedule import Language
 
-# Control characters could steer a terminal, and direction marks could reverse our own words.
-# No-break spaces stay, since they hold a number to its unit.
-_UNSEEN = re.compile(r"(?:[^\S\xa0\u202f]|[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ufffe\uffff])+")
 _DATES = {"en": "en_GB", "ru": "ru"}  # with the day first, and 24 hours
-
-
-def one_line(text: str) -> str:
-    return _UNSEEN.sub(" ", text).strip()
 
 
 class Words:
