@@ -16,8 +16,9 @@ INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check -c c
 demo: $(VENV)/.demo
 	@exec $(BIN)/streamclust demo
 
-# The engine is compiled first, or every job would compile it at once.
+# The source and the engine are compiled first, or each process that the tests start would do it again.
 test: $(VENV)/.dev
+	@$(BIN)/python -m compileall -q streamclust
 	@$(BIN)/streamclust cluster streamclust/service/demo/sample.jsonl --query Barsukbank >/dev/null
 	$(BIN)/pytest -ra -n $(JOBS) --dist loadfile
 

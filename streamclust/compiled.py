@@ -10,7 +10,9 @@ from typing import Any, TypeVar, cast
 import numba
 from llvmlite import ir
 from numba.core import cgutils, event, types
+from numba.core.caching import FunctionCache
 from numba.core.registry import CPUDispatcher
+from numba.core.runtime import rtsys
 from numba.extending import intrinsic
 
 from streamclust.errors import UserError
@@ -18,7 +20,7 @@ from streamclust.errors import UserError
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 # Numba renews its cache when a function's own file changes, but not when a function that it calls does.
-# A checksum of all compiled sources in the function's name makes an upgrade miss the old cache.
+# So each function's name gets a checksum of the files whose compiled functions call each other.
 _FILES = sorted(
     file for part in ("*.py", "engine/*/*.py", "text/*.py") for file in Path(__file__).parent.glob(part)
 )
@@ -32,11 +34,23 @@ def compiled(function: Function, **options: Any) -> Function:
     """Compile on first use and keep the result on disk. Other threads run meanwhile, Kafka's among them."""
     function.__qualname__ += f"_{_CHECKSUM:08x}"
     try:
-        return cast(Function, numba.jit(cache=True, **_OPTIONS, **options)(function))
+        disk = _DiskCache(function)
     except RuntimeError:
         raise UserError(
             "there is nowhere to keep compiled code; set NUMBA_CACHE_DIR to a writable folder"
         ) from None
+    dispatcher: Any = CPUDispatcher(function, targetoptions=_OPTIONS | options)
+    dispatcher._cache = disk
+    return cast(Function, dispatcher)
+
+
+class _DiskCache(FunctionCache):
+    """Numba's own cache first imports all that compiling needs, which adds 0.2 s to every command."""
+
+    def load_overload(self, sig: Any, target_context: Any) -> Any:
+        rtsys.initialize(target_context)
+        with self._guard_against_spurious_io_errors():
+            return self._load_overload(sig, target_context)
 
 
 def inner(function: Function) -> Function:

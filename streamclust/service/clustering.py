@@ -14,9 +14,11 @@ from msgspec.structs import replace
 from streamclust.config import Settings
 from streamclust.domain.message import Message
 from streamclust.domain.topic import Share, Topic
+from streamclust.engine import Engine
 from streamclust.engine.facts.rows import in_pieces
 from streamclust.engine.view import candidates
 from streamclust.errors import UserError
+from streamclust.service import demo
 from streamclust.service.clustered_subscription import ClusteredSubscription
 from streamclust.service.job import Flush, Job
 from streamclust.service.time_merge import Arrival
@@ -43,6 +45,15 @@ class ClusteringJob(Job[ClusteredSubscription]):
         self._sending: Future[list[commits.Outcome]] | None = None
         self._is_hurried = False  # the last flush ran out of time before every subscription had its turn
         self._noted = -reader.HEARTBEAT  # when it last told Redis that a worker is running
+
+    def warm_up(self) -> None:
+        """Cluster the demo's sample, which passes through nearly all of the compiled code."""
+        engine = Engine(self.analyzer, Settings())
+        engine.add(demo.sample())
+        engine.publish()
+
+    def note_warming_up(self) -> None:
+        reader.note_worker(self.client, is_stalled=False, is_leaving=False)
 
     def partitions(self, name: str, share: Share) -> Collection[int]:
         return range(share.total if 0 in share.partitions else 0)

@@ -71,6 +71,12 @@ class Job(ABC, Generic[Held]):
         After a failure it is called again, before any read.
         """
 
+    def warm_up(self) -> None:
+        """Load or compile the code that the work needs."""
+
+    def note_warming_up(self) -> None:
+        """Tell readers that a worker is on its way."""
+
     def decode(self, batch: RecordBatch) -> tuple[list[Arrival], NDArray[np.float64]]:
         return self.picker.decode(batch)
 

@@ -3,8 +3,9 @@
 import ctypes
 import logging
 import math
+import threading
 import time
-from contextlib import nullcontext
+from contextlib import nullcontext, suppress
 from typing import Any
 
 import numpy as np
@@ -53,6 +54,7 @@ class Worker:
 
     def run(self) -> None:
         """Work until `stop`, then flush what has been read. A server that fails is tried again for ever."""
+        self._warm_up()
         backoff = 0.1
         while not self._stopping:
             self._turned = time.time()
@@ -101,6 +103,16 @@ class Worker:
         if idle > STALLED_AFTER:
             return 503, f"no progress for {idle:.0f} s\n".encode()
         return (503, b"not ready; see the log\n") if name == "readyz" and self._trouble else (200, b"ok\n")
+
+    def _warm_up(self) -> None:
+        """A first run compiles here, before it takes any work that another worker could be doing."""
+        warming = threading.Thread(target=self._job.warm_up, name="warm-up", daemon=True)
+        warming.start()
+        while not self._stopping and warming.is_alive():
+            self._progress = self._turned = time.time()
+            with suppress(*FAILURES):  # the loop will report it
+                self._job.note_warming_up()
+            warming.join(FOLLOW_EVERY)
 
     def _read(self) -> None:
         held, self._records = self._held.by_name, 0

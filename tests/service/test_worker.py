@@ -3,6 +3,7 @@
 import json
 import logging
 import random
+import threading
 import time
 from collections import Counter
 from functools import partial
@@ -364,7 +365,7 @@ def test_a_text_is_analysed_once_however_many_subscriptions_take_it(bench, monke
         bench.subscribe(f"too{number}")
     analysed, analyse = Counter(), Analyzer.__call__
     monkeypatch.setattr(
-        Analyzer, "__call__", lambda self, texts: analysed.update(texts) or analyse(self, texts)
+        Analyzer, "__call__", lambda self, texts, **how: analysed.update(texts) or analyse(self, texts, **how)
     )
     bench.send(posts(600))
     with bench.working():
@@ -443,3 +444,21 @@ def test_logs_are_json_without_secrets():
     line = JsonLines(settings).format(record)
     assert "\n" not in line
     assert json.loads(line).items() >= {"message": "*** *** ***\nnext", "target": "***"}.items()
+
+
+def test_a_worker_that_compiles_takes_no_work_and_is_not_shown_as_missing(bench):
+    compiled = threading.Event()
+
+    class Compiling(ClusteringJob):
+        def warm_up(self):
+            compiled.wait(60)
+
+    bench.subscribe("new")
+    bench.send(posts(10))
+    with bench.working(job=Compiling):
+        until(lambda: bench.status("new").state == "catching up")
+        assert bench.status("new").worker is None
+    with bench.working(job=Compiling):  # the first one stopped without waiting for the compiler
+        assert bench.status("new").matched == 0
+        compiled.set()
+        bench.counts(10, "new")

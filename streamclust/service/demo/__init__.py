@@ -27,6 +27,10 @@ _AT_ONCE = 10  # messages
 _PAUSE = 0.3  # seconds
 
 
+def sample() -> list[Message]:
+    return msgspec.json.Decoder(Message).decode_lines(SAMPLE.read_bytes())
+
+
 @contextmanager
 def showing(settings: Settings, worker: "Worker") -> Iterator["Demo"]:
     """Subscribe, and run the worker meanwhile."""
@@ -53,7 +57,7 @@ class Demo:
 
     def replay(self) -> Iterator[FrontPage]:
         """Send the sample as the day that has just ended, and yield the front page as it grows."""
-        messages = msgspec.json.Decoder(Message).decode_lines(SAMPLE.read_bytes())
+        messages = sample()
         shift = time.time() - (messages[-1].ts or 0)
         for start in range(0, len(messages), _AT_ONCE):
             for message in (batch := messages[start : start + _AT_ONCE]):
