@@ -60,7 +60,7 @@ def test_from_a_file_through_kafka_to_headlines(kafka, redis_url, tmp_path):
         assert all("time" in json.loads(line) for line in worker.log().splitlines())
         for name in ("acme", "late"):
             succeeds(settings, "unsubscribe", name)
-        assert service.client.keys() == [b"streamclust:working"]
+        assert set(service.client.keys()) == {b"streamclust:working", b"streamclust:models"}
 
 
 @pytest.mark.parametrize(
