@@ -63,10 +63,28 @@ def test_rules_are_tried_and_saved_on_the_page(visit, alerted):
     expect(page.locator(".trial .text")).to_have_text(MARKUP)
     assert subscriptions.find(alerted.client, NAME).alerts == AlertRules()
 
+    subscriptions.change_alerts(alerted.client, NAME, lambda _: AlertRules(language="ru"))  # a colleague's
     press(page, "Save")
-    until(lambda: subscriptions.find(alerted.client, NAME).alerts == AlertRules("off", ("branch",)))
+    saved = AlertRules("off", ("branch",), language="ru")
+    until(lambda: subscriptions.find(alerted.client, NAME).alerts == saved)
     page.locator(".past h3 a").click()
-    expect(page.locator("#story")).to_be_visible()
+    expect(page.locator("#story-body")).to_be_visible()
+    expect(page.locator("#totals")).to_contain_text("messages in")
+
+
+def test_the_language_of_letters_is_saved_and_a_failed_delivery_is_shown(visit, alerted):
+    page = visit(f"{alerted.url}/#/{path(NAME).partition('/')[2]}")
+    desk = {"name": "desk", "kind": "email", "failure": "SMTP 535 bad password"}
+    page.route("**/api/destinations", lambda route: route.fulfill(json=[desk]))
+    page.get_by_role("link", name="Alerts").click()
+    expect(page.locator(".rules")).to_contain_text("The last alert was not delivered: SMTP 535 bad password")
+    page.get_by_label("Language of letters").select_option("ru")
+    page.get_by_label("Time zone of letters").select_option("Europe/Moscow")
+    press(page, "Save")
+    expect(page.locator("#toast")).to_have_text("The rules are saved")
+    assert subscriptions.find(alerted.client, NAME).alerts == AlertRules(
+        language="ru", timezone="Europe/Moscow"
+    )
 
 
 def test_it_fits_a_phone_in_russian_and_tells_of_a_lost_destination(visit, alerted):

@@ -16,9 +16,14 @@ export const select = (attributes, options) =>
     options.map(([value, label]) => el("option", { value }, label)),
   );
 
-/** The options of a menu of time zones, with UTC and the reader's own first. */
-export const zoneOptions = () =>
-  [...new Set(["UTC", timezone, ...Intl.supportedValuesOf("timeZone")])].map((zone) => [zone, zone]);
+export const LANGUAGE_OPTIONS = [
+  ["en", "English"],
+  ["ru", "Русский"],
+];
+
+/** The options of a menu of time zones. The browser may not list a `saved` one, so that is added. */
+export const zoneOptions = (...saved) =>
+  [...new Set(["UTC", timezone, ...saved, ...Intl.supportedValuesOf("timeZone")])].map((zone) => [zone, zone]);
 
 /** Adds a dialog to the page, for `ask` to open. `aside` is a button that stands apart, such as Remove. */
 export function formDialog(id, { title, fields, submit, aside, isDangerous = false }) {

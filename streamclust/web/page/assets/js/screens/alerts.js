@@ -1,15 +1,16 @@
 // A subscription's alert rules, what they would have raised, and its past alerts.
 
-import { at, send } from "../api.js";
+import { at, get, send } from "../api.js";
 import { el, fill } from "../dom.js";
 import { explain } from "../errors.js";
 import { joined, moment } from "../format.js";
-import { field, select } from "../forms.js";
+import { field, LANGUAGE_OPTIONS, select, zoneOptions } from "../forms.js";
 import { longList } from "../long-list.js";
 import { toast } from "../notices.js";
 import { postCard } from "../post.js";
 import { link } from "../route.js";
-import { addScreen } from "../screens.js";
+import { addScreen, refreshPage } from "../screens.js";
+import { WHOLE } from "../selection.js";
 import { words } from "../words.js";
 
 const say = words({
@@ -35,6 +36,9 @@ const say = words({
     "Alerts are only listed here. To have them sent, ask whoever runs the server to add a destination.",
     "Оповещения видны только здесь. Чтобы они приходили, попросите администратора добавить получателя.",
   ],
+  language: ["Language of letters", "Язык писем"],
+  zone: ["Time zone of letters", "Часовой пояс в письмах"],
+  undelivered: ["The last alert was not delivered: {failure}", "Последнее оповещение не доставлено: {failure}"],
   email: ["email", "почта"],
   telegram: ["Telegram", "Telegram"],
   slack: ["Slack", "Slack"],
@@ -91,24 +95,32 @@ function open(root, name) {
   const [rules, trial] = [el("form.card.panel.rules"), el("section.card.panel.trial", { hidden: "", role: "status" })];
   const [past, none] = [longList((alert) => entry(alert, true)), el("p", { hidden: "" }, say("none"))];
   fill(root, rules, trial, el("section.card.panel.past", el("h2", say("past")), none, past.element));
+  const address = at(name, "/alerts/rules");
   let shown, isTouched;
   rules.oninput = () => (isTouched = true);
   return async (_, load) => {
-    const [saved, { alerts, total }] = await Promise.all([
-      load(at(name, "/alerts/rules")),
+    const [saved, destinations, { alerts, total }] = await Promise.all([
+      load(address),
+      load("api/destinations"),
       load(at(name, "/alerts", { limit: past.limit })),
     ]);
     // A colleague's change is shown, unless that would wipe out what the reader is typing.
-    if (!isTouched && shown !== JSON.stringify(saved)) {
-      fillForm(rules, saved, await load("api/destinations"), {
+    if (!isTouched && shown !== JSON.stringify([saved, destinations])) {
+      const focused = [...rules.elements].indexOf(document.activeElement);
+      fillForm(rules, saved, destinations, {
         async save(chosen) {
-          shown = JSON.stringify(await (await send("PUT", at(name, "/alerts/rules"), chosen)).json());
-          isTouched = false;
+          // Only what the reader has changed is saved, so that a colleague's change to another field stays.
+          const isChanged = ([key, value]) => JSON.stringify(value) !== JSON.stringify(saved[key]);
+          const changes = Object.fromEntries(Object.entries(chosen).filter(isChanged));
+          await send("PUT", address, { ...(await get(address)), ...changes });
+          [shown, isTouched] = [null, false];
           toast(say("saved"));
+          refreshPage();
         },
         test: (chosen) => backtest(trial, name, chosen),
       });
-      shown = JSON.stringify(saved);
+      rules.elements[focused]?.focus({ preventScroll: true });
+      shown = JSON.stringify([saved, destinations]);
     }
     past.show(alerts, total);
     none.hidden = total > 0;
@@ -118,17 +130,25 @@ function open(root, name) {
 function fillForm(form, saved, destinations, { save, test }) {
   const sensitivity = select({}, SENSITIVITIES.map((one) => [one, say(one)]));
   const watches = el("textarea", { rows: 3, spellcheck: "false" }, saved.watches.join("\n"));
+  const language = select({}, LANGUAGE_OPTIONS);
+  const timezone = select({}, zoneOptions(saved.timezone));
   const [choice, problem] = [destinationChoice(saved.destinations, destinations), el("output", { role: "alert" })];
   const attempt = async (action, button, event) => {
     event.preventDefault();
     if (button.ariaDisabled) return;
     [problem.textContent, button.ariaDisabled] = ["", "true"];
-    const chosen = { sensitivity: sensitivity.value, watches: watches.value.split("\n"), destinations: choice.value() };
+    const chosen = {
+      sensitivity: sensitivity.value,
+      watches: watches.value.split("\n").filter((line) => line.trim()),
+      destinations: choice.value(),
+      language: language.value,
+      timezone: timezone.value,
+    };
     await action(chosen).catch((error) => (problem.textContent = error.message));
     button.ariaDisabled = null;
   };
   const [saving, testing] = [el("button.primary", say("save")), el("button", { type: "button" }, say("test"))];
-  sensitivity.value = saved.sensitivity;
+  [sensitivity.value, language.value, timezone.value] = [saved.sensitivity, saved.language, saved.timezone];
   form.onsubmit = (event) => attempt(save, saving, event);
   testing.onclick = (event) => attempt(test, testing, event);
   fill(
@@ -139,6 +159,7 @@ function fillForm(form, saved, destinations, { save, test }) {
       field(say("sensitivity"), sensitivity, say("sensitivityHint")),
       field(say("watches"), watches, say("watchesHint")),
       choice.element,
+      destinations.length && [field(say("language"), language), field(say("zone"), timezone)],
     ),
     problem,
     el("p.buttons", saving, testing),
@@ -153,7 +174,10 @@ function destinationChoice(chosen, destinations) {
   const [all, boxes] = [box(!chosen), listed.map(({ name }) => box(chosen?.includes(name) ?? true))];
   all.onchange = () => boxes.forEach((one) => (one.checked = all.checked));
   for (const one of boxes) one.onchange = () => (all.checked = false);
-  const labels = listed.map(({ name, kind }, index) => el("label", boxes[index], el("span", name, " ", el("small", say(kind)))));
+  const labels = listed.map(({ name, kind, failure }, index) => [
+    el("label", boxes[index], el("span", name, " ", el("small", say(kind)))),
+    failure && el("small.undelivered", say("undelivered", { failure })),
+  ]);
   return {
     element: el(
       "fieldset",
@@ -179,7 +203,7 @@ async function backtest(panel, name, { sensitivity, watches }) {
   }
 }
 
-/** A backtest finds its stories anew, so only an alert that `isReal` has one to link to. */
+/** A backtest numbers its stories afresh, so only an alert that `isReal` can link to its story. */
 function entry(alert, isReal) {
   const { number, follows, examples } = alert;
   const headline = alert.headline === "(erased)" ? say("erased") : alert.headline;
@@ -187,17 +211,23 @@ function entry(alert, isReal) {
   return el(
     "div.alert",
     el("p", el("span.mark", { "data-reason": alert.reason }, say(alert.reason)), el("small", facts)),
-    el("h3", { dir: "auto" }, isReal ? el("a", { href: link({ story: alert.story }) }, headline) : headline),
+    el("h3", { dir: "auto" }, isReal ? el("a", { href: link({ ...WHOLE, story: alert.story, ...postsOf(alert) }) }, headline) : headline),
     el("p", why(alert)),
     examples.length > 0 &&
       el("details", el("summary", say("examples", { n: examples.length })), examples.map((post) => postCard(post))),
   );
 }
 
+/** A surge lies in many stories, so its link also selects its time and tone, as the link in a letter does. */
+function postsOf({ reason, since, ts }) {
+  if (!["volume", "negative"].includes(reason) || !since) return {};
+  return { screen: null, since: Math.floor(since), until: Math.ceil(ts) + 3600, tone: reason === "negative" ? reason : null };
+}
+
 function why({ reason, posts: n, since, ts, usual, watch }) {
   let posts = say(reason === "negative" ? "negativePosts" : "posts", { n });
-  if (n > 1 && since && ts) {
-    const minutes = Math.ceil((ts - since) / 60) || 1;
+  if (n > 1 && since && ts > since) {
+    const minutes = Math.ceil((ts - since) / 60);
     posts = minutes < 120 ? say("minutes", { posts, n: minutes }) : say("hours", { posts, n: Math.round(minutes / 60) });
   }
   if (reason === "watch") return say("matched", { posts, watch });

@@ -6,7 +6,7 @@ import { drawChart } from "../chart.js";
 import { el, fill, icon, outsideLink, redraw } from "../dom.js";
 import { explain } from "../errors.js";
 import { timezone } from "../format.js";
-import { select } from "../forms.js";
+import { LANGUAGE_OPTIONS, select } from "../forms.js";
 import { toast } from "../notices.js";
 import { rangePicker } from "../range-picker.js";
 import { go, link } from "../route.js";
@@ -41,10 +41,7 @@ addScreen({
     let asked;
     const picker = rangePicker(["24h", "7d", "custom"]);
     const last = el("button", { onclick: () => go({ range: "last", since: null, until: null }) }, say("last"));
-    const language = select({ "aria-label": say("language"), onchange: () => go({ language: language.value }) }, [
-      ["en", "English"],
-      ["ru", "Русский"],
-    ]);
+    const language = select({ "aria-label": say("language"), onchange: () => go({ language: language.value }) }, LANGUAGE_OPTIONS);
     const saves = Object.entries(FORMATS).map(([format, label]) =>
       el("button", { "aria-label": say("save", { format: label }), onclick: () => save(asked, format) }, icon("download"), label),
     );
