@@ -1,11 +1,23 @@
 """The screens of categories and of the comparison, in a browser."""
 
+import io
+import re
 from collections import Counter
+
+from python_calamine import CalamineWorkbook
 
 from streamclust.domain.category import Category
 from streamclust.store import categories
 from tests.web.browsing import PHONE, RUSSIAN, address, expect, expect_to_fit, press
 from tests.web.categorised import STREAM, filled
+
+
+def saved_cells(page):
+    with page.expect_download() as download:
+        press(page, "Save as Excel")
+    book = CalamineWorkbook.from_filelike(io.BytesIO(download.value.path().read_bytes()))
+    sheets = (book.get_sheet_by_name(name, load_merged_cells=False) for name in book.sheet_names)
+    return [row for sheet in sheets for row in sheet.to_python()]
 
 
 def test_a_row_leads_to_just_its_messages(visit, airline):
@@ -16,9 +28,9 @@ def test_a_row_leads_to_just_its_messages(visit, airline):
     expect(row.locator(".category-share")).to_have_text(f"{week['Bags'] / week.total():.1%}")
     expect(row.locator(".category-change")).to_contain_text("pt")
     expect(page.locator(".categories a").last).to_contain_text("Other")
-    with page.expect_response(lambda answer: "/stories?" in answer.url) as listed:
-        row.click()
-    assert listed.value.json()["totals"]["messages"] == week["Bags"]
+    assert any("Bags" in cells and week["Bags"] in cells for cells in saved_cells(page))
+    row.click()
+    expect(page.locator("#totals")).to_contain_text(re.compile(f"^{week['Bags']} messages in"))
 
 
 def test_a_proposal_is_edited_and_a_colleagues_change_is_taken_in(visit, site):
@@ -52,6 +64,7 @@ def test_subscriptions_are_compared(visit, airline, rival):
     expect(voices.locator("tbody td:nth-child(3)")).to_have_text(["80.0%", "20.0%"])
     expect(page.locator("body")).to_contain_text("Heron & Co has no messages before 23 Nov")
     expect(page.locator("body")).to_contain_text("is counted under those of Otter Air")
+    assert rival.name in str(saved_cells(page))
     press(page, "Show more")
     expect(page.get_by_role("region", name="By day").locator("tbody tr")).to_have_count(16)
 

@@ -1,12 +1,14 @@
 // What the screens of categories and of the comparison share.
 
+import { download, withQuery } from "./api.js";
 import { drawChart } from "./chart.js";
-import { el } from "./dom.js";
+import { el, icon } from "./dom.js";
+import { toast } from "./notices.js";
 import { LANGUAGE, words } from "./words.js";
 
 export const OTHER = "other";
 
-const say = words({ other: ["Other", "Прочее"] });
+const say = words({ other: ["Other", "Прочее"], save: ["Save as Excel", "Сохранить как Excel"] });
 
 export const categoryName = (name) => (name === OTHER ? say("other") : name);
 
@@ -14,6 +16,17 @@ export const categoryName = (name) => (name === OTHER ? say("other") : name);
 export const share = new Intl.NumberFormat(LANGUAGE, { style: "percent", minimumFractionDigits: 1 }).format;
 
 export const dot = (colour) => el("i.dot", { "data-colour": colour });
+
+/** The button that saves what a screen shows. `offer(path, parameters)` tells it which request that came from. */
+export function workbookButton() {
+  const element = el("button", { "aria-label": say("save"), disabled: "" }, icon("download"), "Excel");
+  function offer(path, parameters) {
+    const address = withQuery(path, { ...parameters, format: "xlsx" });
+    element.onclick = () => download(address).catch((error) => toast(error.message));
+    element.disabled = false;
+  }
+  return { element, offer };
+}
 
 /** A bar for each of the `days`, which are dates in the reader's zone. */
 export function drawDays(element, days, series) {

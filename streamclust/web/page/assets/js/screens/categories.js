@@ -1,7 +1,7 @@
 // A subscription's categories: their shares, tone, trends and change.
 
 import { at } from "../api.js";
-import { OTHER, categoryName, dot, drawDays, share } from "../breakdowns.js";
+import { OTHER, categoryName, dot, drawDays, share, workbookButton } from "../breakdowns.js";
 import { askCategories } from "../category-form.js";
 import { sparkline } from "../chart.js";
 import { COLOURS } from "../colours.js";
@@ -69,10 +69,11 @@ function open(root, name) {
   const [summary, chart, list, remarks] = [el("small"), el("div.chart"), el("div.categories"), el("div.footnotes")];
   const offer = el("p.button-row", el("button.primary", editing(true), say("propose")), el("button", editing(false), say("write")));
   const start = el("section.card.panel", { hidden: "" }, el("h2", say("none")), el("p", say("why")), offer);
+  const workbook = workbookButton();
   const counted = el(
     "div.screen",
     { hidden: "" },
-    el("div.bar", picker.element, el("button", editing(false), say("edit"))),
+    el("div.bar", picker.element, el("div.actions", el("button", editing(false), say("edit")), workbook.element)),
     el("section.card.panel", el("div.bar", el("h2", say("byDay")), summary), chart),
     el("section.card.panel", el("h2", say("title")), list, remarks),
   );
@@ -81,6 +82,7 @@ function open(root, name) {
   return async (view, load) => {
     const range = picker.show(view, await load(at(name, "/span")));
     const found = await load(at(name, "/breakdown", { ...range, timezone }));
+    workbook.offer(at(name, "/breakdown"), { ...range, timezone });
     counted.hidden = !found.categories.length;
     start.hidden = !counted.hidden;
     if (counted.hidden) return;
@@ -90,7 +92,7 @@ function open(root, name) {
     const colourOf = (one) => (coloured.includes(one) ? coloured.indexOf(one) : null);
     fill(summary, joined(count(found.total, "message"), period(found.since, found.until)));
     drawDays(chart, found.days, seriesOf(found, coloured));
-    // The stories have other ranges to choose from, so the link names this one's very ends.
+    // The link gives the range's two times, since the screen of stories offers other ranges by name.
     const stories = (one) => link({ ...range, category: one.name }, { name });
     redraw(list, found, () => [heads(), ranked.map((one) => row(one, colourOf(one), stories(one)))]);
     redraw(remarks, found, () => remarksOn(found).map((text) => text && el("p", text)));

@@ -1,7 +1,7 @@
 // Several subscriptions side by side: share of voice, tone and categories, by day.
 
 import { at, withQuery } from "../api.js";
-import { OTHER, categoryName, dot, drawDays, sideBySide, share } from "../breakdowns.js";
+import { OTHER, categoryName, dot, drawDays, sideBySide, share, workbookButton } from "../breakdowns.js";
 import { COLOURS } from "../colours.js";
 import { el, fill, redraw } from "../dom.js";
 import { explain } from "../errors.js";
@@ -65,6 +65,7 @@ function open(root, name) {
   const picker = rangePicker(["24h", "7d", "all", "custom"], "7d");
   const [choices, summary, chart] = [el("p.button-row"), el("small"), el("div.chart")];
   const [voices, categories, table] = [el("div.screen"), el("section.card.panel"), el("div")];
+  const workbook = workbookButton();
   let daysShown = DAYS_AT_ONCE;
   const more = moreLine(() => {
     daysShown += 4 * DAYS_AT_ONCE;
@@ -73,7 +74,7 @@ function open(root, name) {
   const days = el("section.card.panel", el("h2", say("byDay")), el("div", table, more.element));
   const voice = el("section.card.panel", el("div.bar", el("h2", say("voice")), summary), chart, voices);
   const results = el("div.screen", { hidden: "" }, voice, categories, days);
-  fill(root, el("div.bar", picker.element, choices), results);
+  fill(root, el("div.bar", picker.element, el("div.actions", choices, workbook.element)), results);
 
   return async (view, load) => {
     const known = allSubscriptions().map((one) => one.name).filter((one) => one !== name);
@@ -82,7 +83,9 @@ function open(root, name) {
     redraw(choices, [known, others], () => chooser(known, others));
     const spans = await Promise.all(names.map((one) => load(at(one, "/span"))));
     const range = picker.show(view, joinedSpan(spans.filter(Boolean)));
-    const found = await load(withQuery("api/share", { name: names, ...range, timezone }));
+    const asked = { name: names, ...range, timezone };
+    const found = await load(withQuery("api/share", asked));
+    workbook.offer("api/share", asked);
     const all = found.subscriptions;
     results.hidden = false;
     fill(summary, period(found.since, found.until));
