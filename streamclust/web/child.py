@@ -7,6 +7,7 @@ import sys
 import threading
 from multiprocessing.connection import Connection
 
+from streamclust.system import logs
 from streamclust.system.children import exit_with_parent
 
 PROBE_SECONDS = 3.0
@@ -34,7 +35,9 @@ class ParentProbes:
 def main(listener: int, parent: int) -> None:
     exit_with_parent()
     pipe = Connection(parent)
-    settings = pipe.recv()
+    settings, logs_json = pipe.recv()
+    if logs_json:
+        logs.configure(settings)
 
     import uvicorn
 
@@ -47,6 +50,7 @@ def main(listener: int, parent: int) -> None:
     gc.set_threshold(50_000)
     config = uvicorn.Config(
         app,
+        log_config=None,  # its errors go where all others do
         log_level="error",
         access_log=False,
         server_header=False,

@@ -1,5 +1,6 @@
 """Serves HTTP from a child process, so that readers never take the worker's time."""
 
+import logging
 import socket
 import subprocess
 import threading
@@ -12,6 +13,7 @@ from streamclust.config import Settings
 from streamclust.errors import UserError
 from streamclust.store.connection import FAILURES, Client
 from streamclust.system.children import python_command
+from streamclust.system.logs import JsonLines
 
 Probes = Callable[[str], tuple[int, bytes]]
 """Answers "metrics", "healthz" or "readyz" with an HTTP status and a body."""
@@ -71,6 +73,11 @@ def _url(listener: socket.socket) -> str:
     return f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
 
 
+def _logs_json() -> bool:
+    """The child shares this process's standard error, so it must log in the same form."""
+    return any(isinstance(handler.formatter, JsonLines) for handler in logging.root.handlers)
+
+
 class _Child(threading.Thread):
     """Keeps `web.child` running on the listener, and answers its probes."""
 
@@ -95,7 +102,7 @@ class _Child(threading.Thread):
     def run(self) -> None:
         while True:
             with self._process, self._pipe, suppress(EOFError, OSError):
-                self._pipe.send(self._settings)
+                self._pipe.send((self._settings, _logs_json()))
                 while True:
                     number, probe = self._pipe.recv()
                     self._pipe.send((number, *self._answer(probe)))
