@@ -14,7 +14,7 @@ from streamclust.web.sessions import Sessions
 from streamclust.web.shared_answers import SharedAnswers
 from streamclust.web.uploads import Uploads
 
-SHARE_SECONDS = 0.1  # for which readers share one read of a front page
+SHARE_SECONDS = 0.1  # One read of a front page serves all readers for this long.
 
 
 class Backend:

@@ -16,9 +16,9 @@ T = TypeVar("T")
 Item = TypeVar("Item")
 Write = Callable[[BinaryIO, Snapshot, Pace], T]
 
-AT_ONCE = 2  # each has a copy of its subscription's arrays
+AT_ONCE = 2  # exports, since each holds a copy of its subscription's arrays
 _ROWS = 20  # between two pauses
-_LONGEST_PAUSE = 0.2  # seconds, so that an export also ends while questions never do
+_LONGEST_PAUSE = 0.2  # seconds, so that an export finishes even if questions never stop
 _LOOK_SECONDS = 0.05
 
 _writers = ThreadPoolExecutor(AT_ONCE, "exports")

@@ -43,7 +43,7 @@ class Guards:
                 message["headers"] = [*message["headers"], *_POLICIES]
             await send(message)
 
-        if (b"x-forwarded-proto", b"https") in scope.get("headers", ()):  # a false one harms only its sender
+        if (b"x-forwarded-proto", b"https") in scope.get("headers", ()):  # a forger would harm only itself
             scope["scheme"] = "https"
         refusal = await self._refusal(Request(scope)) if scope["type"] == "http" else None
         await (refusal or self._app)(scope, receive, send_with_policies)
@@ -82,9 +82,9 @@ class Guards:
         return _unauthorized()
 
     def _check_token(self, request: Request, given: bytes, token: str) -> Response | None:
-        """Whoever must wait is not told whether the token was right, or waiting would slow no guessing.
+        """An address that must wait gets the same answer for any token. Otherwise it could go on guessing.
 
-        A token too long to guess needs no such care, so its users get in even from a stranger's address.
+        A token that is too long to guess is always let in, so that a guesser cannot lock its users out.
         """
         peer = request.client.host if request.client else ""
         hops = hops_of(peer, request.headers.getlist("x-forwarded-for"))
@@ -111,7 +111,7 @@ def bearer_token(request: Request) -> bytes | None:
 
 
 async def has_signed_out(request: Request, backend: Backend) -> bool:
-    """Since this request was let in. An answer that goes on for long has to ask."""
+    """Whether the session has ended since this request was let in. An event stream keeps asking."""
     if not backend.sessions or bearer_token(request) is not None:
         return False
     return not await backend.sessions.is_open(request)

@@ -1,8 +1,9 @@
 """Counts wrong tokens by where they come from, and says who must wait.
 
 Behind a proxy everybody has one address, and only `X-Forwarded-For` tells them apart. But anybody can write
-that header. So each hop of a request has an allowance within that of the next nearer one: a stranger behind
-a proxy uses up only their own, and one who invents addresses gets no more than that of the last true hop.
+that header. So a wrong token counts against the connection's address, which has a large allowance, and
+against each forwarded address, which has a smaller one. A guesser behind a proxy then locks out nobody else,
+and one who invents addresses is still stopped by the allowance of the last address that is real.
 """
 
 import time

@@ -21,8 +21,8 @@ if TYPE_CHECKING:
 T = TypeVar("T")
 
 FOLLOW_SECONDS = 1.0  # between looks at Redis, so that a question never finds much to catch up with
-OPEN_SECONDS = 600  # after its last question
-MOST_ANSWERS = 32  # remembered for each, until it changes
+OPEN_SECONDS = 600  # that a view stays open after its last question
+MOST_ANSWERS = 32  # that a view remembers until its next commit
 
 
 class _OpenView:
@@ -102,7 +102,7 @@ class OpenViews:
         analyzer = self._analyzer()
         if not (view := self._open.pop(name, None)):
             view = _OpenView(name, Mirror(self._client(), name, analyzer, self.settings))
-        self._open[name], view.asked = view, time.monotonic()  # last, as the one asked most lately
+        self._open[name], view.asked = view, time.monotonic()  # the first is the next to be dropped
         self._refresh(name)
         return view
 
@@ -124,7 +124,7 @@ class OpenViews:
             del self._open[next(iter(self._open))]
 
     async def _follow(self) -> None:
-        """One at a time, so that a question waits for no more than one."""
+        """Refresh the views one by one, so that a question never waits for more than one refresh."""
         while True:
             await asyncio.sleep(FOLLOW_SECONDS)
             for name in list(self._open):

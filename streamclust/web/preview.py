@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 
 MOST_RECORDS = 10_000
 MOST_BYTES = 4 << 20
-SHARE_SECONDS = 5.0  # for which one read of the topic serves, as somebody types
+SHARE_SECONDS = 5.0  # One read of the topic serves this long, while somebody types a query.
 EXAMPLES = 5
 
 
@@ -39,7 +39,7 @@ class _Post(NamedTuple):
 
 
 class Previews:
-    """Its imports are slow, and wait for the first preview."""
+    """It imports the readers and the matcher only at the first preview, since they are slow to load."""
 
     def __init__(self, client: Callable[[], Client], settings: Settings) -> None:
         self._client, self._settings = client, settings
@@ -64,10 +64,10 @@ class Previews:
         if self._settings.data:
             from streamclust.store.stream.topic import latest_records as of_stream
 
-            return _standing(of_stream(self._client(), MOST_RECORDS, MOST_BYTES), self._settings)
+            return _current_posts(of_stream(self._client(), MOST_RECORDS, MOST_BYTES), self._settings)
         from streamclust.kafka.latest import latest_records as of_kafka
 
-        return _standing(of_kafka(self._settings, MOST_RECORDS, MOST_BYTES), self._settings)
+        return _current_posts(of_kafka(self._settings, MOST_RECORDS, MOST_BYTES), self._settings)
 
     def _match(self, query: str, posts: list[_Post]) -> Preview:
         import numpy as np
@@ -91,8 +91,8 @@ class Previews:
         return Preview(query, len(messages), len(found), found[: -EXAMPLES - 1 : -1])
 
 
-def _standing(records: Sequence[Record], settings: Settings) -> list[_Post]:
-    """Their posts in the order that they came: each once, as last edited, and none that was deleted."""
+def _current_posts(records: Sequence[Record], settings: Settings) -> list[_Post]:
+    """The records' posts in the order that they came, without repeats or deleted ones, as last edited."""
     from streamclust.formats.records import Decoder
 
     decode, deleted = Decoder(settings.fields).decode, set[tuple[str, str | None]]()

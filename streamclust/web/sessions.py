@@ -14,7 +14,7 @@ from streamclust.web.shared_answers import SharedAnswers
 
 _PREFIX = "streamclust-"
 _MOST_COOKIES = 20
-_SHARE_SECONDS = 0.5  # so long may another server take to learn of a sign-out
+_SHARE_SECONDS = 0.5  # Another server may take this long to learn of a sign-out.
 
 
 class Sessions:
@@ -46,7 +46,10 @@ class Sessions:
             self._is_open.forget(found)
 
     def _digests(self, request: Request) -> str:
-        """Of any server's cookies. Our own name comes from the token, so asking by it would test guesses."""
+        """The digests of the cookies of any streamclust server.
+
+        Our own cookie's name is made from the token. Reading only that one could confirm a guessed token.
+        """
         cookies = [cookie for name, cookie in request.cookies.items() if name.startswith(_PREFIX)]
         return " ".join(map(self._digest, cookies[-_MOST_COOKIES:]))
 

@@ -41,7 +41,7 @@ class Period(NamedTuple):
 
 
 class Wanted(NamedTuple):
-    """A selection whose range is still to be read."""
+    """A selection as a request gives it. Its range can be read only once the newest message is known."""
 
     period: Period = Period()
     selection: Selection = EVERY_POST
@@ -161,7 +161,7 @@ class Snapshot:
     def story_rows(self, id: int, wanted: Wanted) -> tuple[FrontPage, Iterator[MessageRow]]:
         story, posts = self._story(id, wanted)
         page, whole = page_of(posts, self._name, [story]), self.story(id)
-        # Only the story's own time can have lost any of its messages.
+        # A story can lack messages only if some were lost during its own lifetime.
         since = None if whole.expired else whole.first_seen
         if incomplete := page.incomplete and self.view.incomplete(since, whole.last_seen):
             incomplete.expired = story.expired if posts.selection.counts_expired else whole.expired

@@ -1,4 +1,4 @@
-"""From a request's body to the topic. It is read by the readers of files, and whole before any is written."""
+"""From a request's body to the topic. The whole body is read as a file before any post is written."""
 
 import asyncio
 import re
@@ -81,7 +81,7 @@ class _Watched:
 
 
 class _Body(NamedTuple):
-    """Unless `is_file`, it holds new posts, and so is never the same input twice."""
+    """A file that is sent twice counts once. Without `is_file`, each request holds new posts."""
 
     content: BinaryIO
     name: str
@@ -121,7 +121,8 @@ class Uploads:
         from streamclust.files.message_file import open_file
 
         body.content.seek(0)
-        # Only a file at a path gets the same ids each time. It has no other, so no kill can leave it behind.
+        # Only a file that is opened by a path gets the same ids each time. /dev/fd gives a path to a
+        # file that has no name, and so cannot be left behind when the server is killed.
         source = f"/dev/fd/{body.content.fileno()}" if body.is_file else body.content
         with _naming_parameters():
             file = open_file(
@@ -181,5 +182,5 @@ def _naming_parameters() -> Iterator[None]:
 
 
 def _with_parameters(advice: str) -> str:
-    """The readers' advice names the flags of `feed`."""
+    """The readers' advice names flags of `feed`. This names the request's parameters in their place."""
     return _FLAG.sub(lambda flag: f"?{flag[1].replace('-', '_')}{'=' if flag[2] else ''}", advice)

@@ -13,7 +13,7 @@ router = APIRouter(prefix="/session", tags=["access"])
 @router.post("", status_code=204)
 async def sign_in(backend: Source, request: Request, response: Response) -> None:
     """Trade the token for a cookie, which is how the page signs in."""
-    if backend.sessions and bearer_token(request) is not None:  # a cookie must not outlive itself in another
+    if backend.sessions and bearer_token(request) is not None:  # a cookie cannot buy a newer cookie
         await backend.sessions.start(request, response)
 
 

@@ -143,7 +143,7 @@ addEventListener("subscriptions", () => {
   look();
 });
 addEventListener("edits", () => {
-  // What this tab has seen through must not come back from a list that was read before.
+  // An edit that this tab has just finished must not come back from a list that was loaded before that.
   const [before, now] = [owned, (owned = new Set(ownEdits().map(({ id }) => id)))];
   listed = listed.filter(({ id }) => !before.has(id) || now.has(id));
   turn++;

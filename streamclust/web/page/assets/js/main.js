@@ -33,11 +33,12 @@ let timer;
 let turn = 0;
 let lostAt = null;
 let endedAt = null; // when the last refresh ended, or null while one is under way
+let pause = SOONEST_MS; // a slow server is asked less often
 let hasChanged = false; // since the last refresh began
 
 /** `asked` is false for the timer's refreshes, and true for those that the reader caused. */
 async function refresh(asked = true) {
-  const mine = ++turn;
+  const [mine, began] = [++turn, performance.now()];
   // A refresh that a later one has overtaken never goes on, so it cannot draw an older answer.
   const latest = (promise) => promise.finally(() => mine === turn || new Promise(() => {}));
   clearTimeout(timer);
@@ -59,6 +60,7 @@ async function refresh(asked = true) {
   } finally {
     if (mine === turn) {
       endedAt = performance.now();
+      pause = Math.min(REFRESH_MS, Math.max(SOONEST_MS, 4 * (endedAt - began)));
       planRefresh();
     }
   }
@@ -67,7 +69,7 @@ async function refresh(asked = true) {
 function planRefresh() {
   if (endedAt === null || document.hidden) return;
   clearTimeout(timer);
-  timer = setTimeout(refresh, endedAt + (hasChanged ? SOONEST_MS : REFRESH_MS) - performance.now(), false);
+  timer = setTimeout(refresh, endedAt + (hasChanged ? pause : REFRESH_MS) - performance.now(), false);
 }
 
 /** Only the stories follow every change. The other screens count whole days, and cost the server more. */

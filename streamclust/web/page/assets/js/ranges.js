@@ -24,7 +24,7 @@ const [EVENING, MORNING] = [18, 9];
 const lasting = (seconds) => (span) => ({ since: span.last - seconds, until: span.last });
 const whole = (span) => ({ since: span.counted_since, until: span.last });
 
-/** The latest night that has reached midnight. */
+/** The night that ends on the day of the newest message, by the reader's clock. */
 function overnight(span) {
   const on = (days, hour) => {
     const time = new Date(span.last * 1000);

@@ -40,7 +40,7 @@ export const newRow = (id) => el("li", { "data-id": id }, el("a.row"));
 export function drawRow(item, story, headline) {
   const row = $("a", item);
   const { size, authors, last_seen: last } = story;
-  // The latest message of a part may not be among those selected.
+  // If only a part is selected, the story's latest message may lie outside it, so its time is not shown.
   const lead = isPart(story) ? say("part", { n: size, whole: story.whole_size }) : moment(last);
   redraw(row, [headline, { ...story, score: null }], () => [
     el("i.dot"),

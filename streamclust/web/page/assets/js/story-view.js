@@ -21,7 +21,7 @@ const say = words({
   notSpam: ["Not spam", "Не спам"],
   unvouch: ["Leave it to the spam filter", "Оставить решение спам-фильтру"],
 });
-const LEAST_SECONDS = 1800; // of a timeline, or one burst would be one bar as wide as the panel
+const LEAST_SECONDS = 1800; // that a timeline spans, or a burst would be one bar as wide as the panel
 const panel = $("#story");
 let opened = null; // {name, id, opener}, and once it has loaded, the `story` and its `selection`
 let turn = 0;

@@ -124,7 +124,7 @@ export function askSubscription(subscription, onSaved, onRemove) {
   };
   ask(dialog, old ? { name: old.name, query: old.query } : {}, async ({ query, since }) => {
     const name = old?.name ?? typedName();
-    if (!/[\p{L}\p{N}_]/u.test(name)) throw new ApiError(422, { code: "name_wordless" }); // no URL can hold ".."
+    if (!/[\p{L}\p{N}_]/u.test(name)) throw new ApiError(422, { code: "name_wordless" }); // a name such as ".." cannot be sent in a URL
     const body = { query: query.trim() || null, since };
     if (old) await changeSeen(old, "PUT", body);
     else await send("PUT", at(name), body, { headers: { "if-none-match": "*" } });
