@@ -72,7 +72,11 @@ class _Membership(ConsumerRebalanceListener):
 
     def keep_up(self, closing: threading.Event) -> None:
         """Poll until a rebalance is over. The client discards a join that ends between two polls."""
+        coordinator = self.consumer._coordinator
         for _ in range(12):
+            # If a poll ends during a join that new partitions have caused, the client would never finish it.
+            if coordinator.rejoining:
+                coordinator.request_rejoin()
             self.consumer.poll(400)
             if self.settled or closing.is_set():
                 break

@@ -6,9 +6,11 @@ import time
 import pytest
 from kafka import KafkaAdminClient, KafkaConsumer, KafkaProducer, TopicPartition
 from kafka.admin import ConfigResource
+from kafka.coordinator.consumer import ConsumerCoordinator
 from kafka.record.default_records import DefaultRecordBatch
 
 from streamclust.config import Settings
+from streamclust.kafka.consumer import KafkaTopic
 from streamclust.kafka.producer import Producer
 from tests.kafka.brokers import cluster
 from tests.servers import make_topic, until
@@ -147,6 +149,22 @@ def test_partitions_are_added_under_load(apache_kafka, serve, admin):
             for partition in (1, 2):
                 service.send(posts(100, -100 * partition), partition)
         service.counts_exactly(service.sent + 200)
+
+
+def test_a_rebalance_that_outlasts_a_poll_is_finished(apache_kafka, admin, monkeypatch):
+    assign = ConsumerCoordinator._perform_assignment
+
+    def assign_slowly(*arguments):
+        assignment = assign(*arguments)
+        time.sleep(0.5)
+        return assignment
+
+    name = make_topic(apache_kafka)
+    with KafkaTopic(Settings(kafka=apache_kafka), name, name) as topic:
+        until(lambda: topic.share().settled)
+        monkeypatch.setattr(ConsumerCoordinator, "_perform_assignment", assign_slowly)
+        admin.create_partitions({name: 3})
+        until(lambda: (share := topic.share()).settled and share.partitions == {0, 1, 2}, 30)
 
 
 def test_a_router_sends_smaller_records_to_a_topic_that_refuses_large_ones(apache_kafka, serve):

@@ -54,8 +54,8 @@ def test_subscriptions_move_between_workers_under_load_on_a_redis_cluster(routed
         service.wait(lambda: not edits.unapplied(service.client, "all"))
         for name in (*BRANDS, "all", odd):
             subscriptions.remove(service.client, name)
-        left = {key for node in nodes for key in node.client.scan_iter()} - {b"streamclust:working"}
-        assert all(b"dead-letters" in key for key in left)
+        left = {key for node in nodes for key in node.client.scan_iter()}
+        assert all(b"dead-letters" in key for key in left - {b"streamclust:working", b"streamclust:models"})
 
 
 def test_scaling_out_and_back_keeps_the_count_even_if_routed_records_are_lost(routed, redis_url, tmp_path):

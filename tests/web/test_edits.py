@@ -52,6 +52,8 @@ def test_cancel_wins_against_a_worker_that_has_taken_the_edit(unattended, monkey
     copy.put("mute", "mute", copy.outage)
 
     def cancel_first(client, requests):
+        if not any(keys.of(copy.name).edits in request for request in requests):  # another site's worker
+            return send(client, requests)
         assert copy.http.delete("edits/merge").json()["state"] == "cancelled"
         outcomes.append(send(client, requests))
         return outcomes[-1]
