@@ -5,8 +5,9 @@ from numpy.typing import NDArray
 
 from streamclust.compiled import compiled, inner
 from streamclust.engine.facts.window import Window
-from streamclust.engine.view.meanings import PLAIN, meaning_of, meanings_for
-from streamclust.engine.view.versions import RESTATED, SAME, SILENT, TERM, hear
+from streamclust.engine.view.hearing import RESTATED, SAME, SILENT, TERM, hear
+from streamclust.engine.view.meanings import PLAIN, meanings_for
+from streamclust.engine.view.term_table import TermTable, look_up
 from streamclust.growing import Structs
 
 _LATEST, _EARLIER = 16, 24  # messages that are heard; the earlier ones are spread over the story
@@ -22,7 +23,7 @@ def correctors(
     if len(members) == 1:
         return []
     arrays = (window.rows.all, window.entries.all, window.terms.all, window.vocabulary.keys)
-    return _correctors(*arrays, *meanings_for(window.analyzer), members, terms, kinds).tolist()
+    return _correctors(*arrays, meanings_for(window.analyzer), members, terms, kinds).tolist()
 
 
 @compiled
@@ -31,8 +32,7 @@ def _correctors(
     entries: Structs,
     terms: Structs,
     keys: NDArray[np.int64],
-    meaning_keys: NDArray[np.int64],
-    meanings: NDArray[np.int16],
+    meanings: TermTable,
     members: NDArray[np.int64],
     words: NDArray[np.int32],
     kinds: NDArray[np.int8],
@@ -48,7 +48,7 @@ def _correctors(
         said[at].meaning = PLAIN
         if word >= 0:
             said[at].key, said[at].rarity = keys[word], terms[word].rarity
-            said[at].meaning = meaning_of(keys[word], meaning_keys, meanings)
+            said[at].meaning = look_up(keys[word], meanings)
     # A line for each term's claim, and the last for the negation.
     versions = np.full((len(words) + 1, len(witnesses)), SILENT, np.int64)
     likeness = np.zeros(len(witnesses))
@@ -57,7 +57,7 @@ def _correctors(
         for at in range(len(heard)):
             term = entries[rows[row].start + at].term
             heard[at].key, heard[at].rarity, heard[at].twin = keys[term], terms[term].rarity, -1
-            heard[at].meaning = meaning_of(keys[term], meaning_keys, meanings)
+            heard[at].meaning = look_up(keys[term], meanings)
         likeness[number] = hear(said, kinds, heard, versions[:, number])
     found = np.zeros(len(witnesses), np.int64)
     for claim in range(len(words), -1, -1):

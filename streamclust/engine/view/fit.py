@@ -5,8 +5,9 @@ from numpy.typing import NDArray
 
 from streamclust.compiled import compiled, inner
 from streamclust.engine.facts.window import UNIT, Window
-from streamclust.engine.view.meanings import meaning_of, meanings_for
+from streamclust.engine.view.meanings import meanings_for
 from streamclust.engine.view.term_profile import SAMPLE, SAY, TELLING, WEIGHT, TermProfile
+from streamclust.engine.view.term_table import TermTable, look_up
 from streamclust.growing import Struct, Structs
 
 _BREVITY = 0.55  # added to a sentence's length, so that a bare name does not win
@@ -32,7 +33,7 @@ def reports(window: Window, story: TermProfile) -> list[int]:
         window.terms.all,
         window.shapes.all,
         window.vocabulary.keys,
-        *meanings_for(window.analyzer),
+        meanings_for(window.analyzer),
     )
     return story.texts[
         _misfits(*arrays, story.lines, story.uses, story.texts).argsort(kind="stable")
@@ -78,8 +79,7 @@ def _misfits(
     terms: Structs,
     shapes: Structs,
     keys: NDArray[np.int64],
-    meaning_keys: NDArray[np.int64],
-    meanings: NDArray[np.int16],
+    meanings: TermTable,
     lines: NDArray[np.int32],
     uses: NDArray[np.float64],
     texts: NDArray[np.int64],
@@ -95,7 +95,7 @@ def _misfits(
             line = lines[entries[at].term]
             weight = _weight(terms[entries[at].term], uses[line])
             product, square = product + weight * supports[line], square + weight**2
-            counts += meaning_of(keys[entries[at].term], meaning_keys, meanings) > 1
+            counts += look_up(keys[entries[at].term], meanings) > 1
         shape = shapes[text]
         form = (1 if shape.links else _UNLINKED) * (_REPLY if shape.reply else 1)
         form *= 1 if 0 < counts < 3 or len(texts) < SAMPLE else _NO_FIGURE

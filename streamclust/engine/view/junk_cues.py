@@ -2,10 +2,7 @@
 
 from weakref import WeakKeyDictionary
 
-import numpy as np
-from numpy.typing import NDArray
-
-from streamclust.compiled import inner
+from streamclust.engine.view.term_table import TermTable, term_table
 from streamclust.text.analyzer import Analyzer
 from streamclust.text.vocabulary import Vocabulary
 
@@ -63,29 +60,15 @@ CUES = {
     """,
 }
 
-_SLOTS = 4096
-_KNOWN = WeakKeyDictionary[Vocabulary, NDArray[np.int64]]()
+_KNOWN = WeakKeyDictionary[Vocabulary, TermTable]()
 
 
-def cues_for(analyzer: Analyzer) -> NDArray[np.int64]:
-    """A hash table for `family_of`, whose lines are a term's key and its family."""
+def cues_for(analyzer: Analyzer) -> TermTable:
+    """For each term of `CUES`, the number of its family."""
     if (cues := _KNOWN.get(analyzer.vocabulary)) is None:
-        cues = _KNOWN[analyzer.vocabulary] = np.full((_SLOTS, 2), -1, np.int64)
-        for family, words in enumerate(CUES.values()):
-            for key in analyzer.words(words.split())[1]["key"].tolist():
-                cues[_slot(key, cues)] = key, family
+        cues = _KNOWN[analyzer.vocabulary] = term_table(
+            (key, family)
+            for family, words in enumerate(CUES.values())
+            for key in analyzer.words(words.split())[1]["key"].tolist()
+        )
     return cues
-
-
-@inner
-def family_of(key: int, cues: NDArray[np.int64]) -> int:
-    """Its number among `CUES`, or -1."""
-    return int(cues[_slot(key, cues), 1])
-
-
-@inner
-def _slot(key: int, cues: NDArray[np.int64]) -> int:
-    slot = (key >> 20) % _SLOTS
-    while cues[slot, 1] >= 0 and cues[slot, 0] != key:
-        slot = (slot + 1) % _SLOTS
-    return slot

@@ -8,7 +8,8 @@ from numpy.typing import NDArray
 from streamclust.compiled import compiled, inner
 from streamclust.config import DAY, HOUR
 from streamclust.engine.facts.window import Window
-from streamclust.engine.view.junk_cues import CUES, cues_for, family_of
+from streamclust.engine.view.junk_cues import CUES, cues_for
+from streamclust.engine.view.term_table import TermTable, look_up
 from streamclust.growing import Struct, Structs
 from streamclust.text import writing as marks
 from streamclust.text.writing import WRITING, openings, read_writing
@@ -61,7 +62,7 @@ def _signals(
     entries: Structs,
     terms: Structs,
     keys: NDArray[np.int64],
-    cues: NDArray[np.int64],
+    cues: TermTable,
 ) -> NDArray[np.float32]:
     signals, writings = np.zeros(len(posts), _SIGNALS), np.zeros(len(posts), WRITING)
     lines = signals.view(np.float32).reshape(len(posts), _COUNT)  # the same by number, with the cues first
@@ -69,7 +70,7 @@ def _signals(
         has_brand = False
         for at in range(rows[row].start, rows[row].stop):
             has_brand |= terms[entries[at].term].floor > 0  # a rare word that fills the stream
-            family = family_of(keys[entries[at].term], cues)
+            family = look_up(keys[entries[at].term], cues)
             if family >= 0:
                 lines[post, family] += 0.75 - 0.6 * lines[post, family]  # each further word adds less
         read_writing(writings[post], codes[post])

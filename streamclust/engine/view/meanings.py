@@ -1,19 +1,18 @@
 """The terms that negate, count or name a toll, in a table that compiled code can read."""
 
 from itertools import compress
-from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
 import numpy as np
-from numpy.typing import NDArray
 
-from streamclust.compiled import inner
+from streamclust.engine.view.term_table import ABSENT, TermTable, term_table
 from streamclust.text.analyzer import Analyzer
 from streamclust.text.function_words import FOREIGN
 from streamclust.text.negation import DENIALS, NEGATIONS
 from streamclust.text.vocabulary import Vocabulary
 
-PLAIN, TRUE, FROM, TOLL, DEATH, INJURY, NOT, DENIAL = range(-1, -9, -1)  # that of a count is its value
+# The meanings of terms. That of a count is its own value, and any term that is not in the table is PLAIN.
+PLAIN, TRUE, FROM, TOLL, DEATH, INJURY, NOT, DENIAL = range(ABSENT, ABSENT - 8, -1)
 
 _LARGEST_COUNT = 1899  # above it come the years
 _NUMERALS = (  # each from 2
@@ -31,25 +30,18 @@ _WORDS = {
     INJURY: "injured injuries hurt wounded пострадал пострадали пострадавших ранены раненых "
     "heridos feridos feriti blessés verletzte",
 }
-_ROOM = 1 << 14
+
+_KNOWN = WeakKeyDictionary[Vocabulary, TermTable]()
 
 
-class Meanings(NamedTuple):
-    """An open hash table of terms' keys."""
-
-    keys: NDArray[np.int64]
-    values: NDArray[np.int16]
-
-
-_KNOWN = WeakKeyDictionary[Vocabulary, Meanings]()
-
-
-def meanings_for(analyzer: Analyzer) -> Meanings:
+def meanings_for(analyzer: Analyzer) -> TermTable:
     """They follow from its models alone."""
-    return _KNOWN.get(analyzer.vocabulary) or _KNOWN.setdefault(analyzer.vocabulary, _tabled(analyzer))
+    if analyzer.vocabulary not in _KNOWN:
+        _KNOWN[analyzer.vocabulary] = _tabled(analyzer)
+    return _KNOWN[analyzer.vocabulary]
 
 
-def _tabled(analyzer: Analyzer) -> Meanings:
+def _tabled(analyzer: Analyzer) -> TermTable:
     words = {str(count): count for count in range(_LARGEST_COUNT + 1)}
     words |= {word: count for line in _NUMERALS for count, word in enumerate(line.split(), 2)}
     words |= {word: DENIAL if word in DENIALS else NOT for word in sorted(NEGATIONS)}
@@ -59,19 +51,8 @@ def _tabled(analyzer: Analyzer) -> Meanings:
     terms = zip(
         found["key"][starts[is_one_term]].tolist(), compress(words.values(), is_one_term), strict=True
     )
-    keys, values = [0] * _ROOM, [PLAIN] * _ROOM
-    for term, meaning in terms:
-        for key in (term, term ^ FOREIGN) if meaning == NOT else (term,):
-            slot = key % _ROOM
-            while keys[slot] not in (0, key):
-                slot = (slot + 1) % _ROOM
-            keys[slot], values[slot] = key, meaning
-    return Meanings(np.array(keys, np.int64), np.array(values, np.int16))
-
-
-@inner
-def meaning_of(key: int, keys: NDArray[np.int64], values: NDArray[np.int16]) -> int:
-    slot = key % _ROOM
-    while keys[slot] and keys[slot] != key:
-        slot = (slot + 1) % _ROOM
-    return values[slot]
+    return term_table(
+        (key, meaning)
+        for term, meaning in terms
+        for key in ((term, term ^ FOREIGN) if meaning == NOT else (term,))
+    )
