@@ -24,7 +24,7 @@ from streamclust.text.vocabulary import WORD, Vocabulary
 
 _bundled, _vocabulary = cache(ClassModel.load), lru_cache(maxsize=2)(Vocabulary)
 _bundled_tone = cache(ToneModel.load)
-# Or "we'll" and "don't" would be rare, unknown words.
+# Contractions are cut off, or "we'll" and "don't" would be rare, unknown words.
 _CONTRACTION = re.compile(r"'(?:ll|ve?|re?|d|m)$")
 
 
@@ -75,14 +75,14 @@ class Analyzer:
                 comments[at] = body(own_words(texts[at]))
         if with_tone:
             shapes["tone"] = self.tone(tokens, known, shapes["not_latin"])
-        if with_tone and comments:  # they have the tone, though the quoted post has the subject
+        if with_tone and comments:  # a quoting post's tone comes from its comment
             said = self.tokenizer(list(comments.values()))
             own = extract(said, known := self.look_up(said.lexicon))[2]
             shapes["tone"][list(comments)] = self.tone(said, known, own["not_latin"])
         return Features(offsets, words, shapes, sources, tokens)
 
     def prepare(self, texts: Iterable[str]) -> None:
-        """Analyse texts at once that several engines are about to ask for, a few at a time."""
+        """Analyse texts in one batch, and cache them for the several engines that will ask for a few each."""
         if new := [text for text in dict.fromkeys(texts) if not self._prepared.get(text)]:
             offsets, words, shapes, *_ = self(new)
             all_words, ends = words.tobytes(), (offsets * WORD.itemsize).tolist()

@@ -121,6 +121,6 @@ class ClassModel:
 
 
 def _from_format_1(model: ClassModel) -> ClassModel:
-    """Its stems kept their accents. Of those that are now one, the most frequent stays."""
+    """Format 1 kept accents in stems. Where stems now become one, the most frequent is kept."""
     keys, by_use = hash_strings(stem(fold(model.words))), np.argsort(model.weights, kind="stable")
     return replace(model, keys=keys, terms=keys).only(by_use[np.unique(keys[by_use], return_index=True)[1]])

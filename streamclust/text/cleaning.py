@@ -1,11 +1,11 @@
-"""From a post to what it says, without markup or a platform's furniture. Words are only ever taken away."""
+"""A post's plain text, without markup or a channel's footer. Words are only ever removed, never changed."""
 
 import re
 
 from streamclust.domain.entities import unescape
 from streamclust.domain.quoting import subject
 
-MOST_CHARACTERS = 1500  # of a text are read: a long post says what it is about in its first lines
+MOST_CHARACTERS = 1500  # only this many are read, since a long post states its subject at the start
 
 MARKDOWN_LINK = re.compile(
     r"\[([^\[\]]{0,300}(?:\[[^\[\]]{0,300}\][^\[\]]{0,300})?)\]"

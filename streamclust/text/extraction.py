@@ -82,7 +82,8 @@ def _extract(
                 if kind == CASHTAG and word.rarity < _TICKER_RARITY:
                     _set_apart(word, _TICKER, UNKNOWN_RARITY)
                     languages[count - first] = 0
-                bits = 1 << (word.key >> 20 & 63) | 1 << (word.key >> 30 & 63)  # spare most words the search
+                # A Bloom filter spares most searches.
+                bits = 1 << (word.key >> 20 & 63) | 1 << (word.key >> 30 & 63)
                 repeated = seen & bits == bits and _holds(words, first, count, word.key)
                 seen |= bits
                 if kind != PART:

@@ -23,7 +23,7 @@ _TWINS = (
     "aаα bЬ cс dԁ eеҽ fք gց hһհ iіιӏ jјϳ nոռ oоοσօ pрρ qԛզգ sѕ uυս vνѵ wԝѡա xх yуγү пπ фφ"
 )
 _NEAR_TWINS = "bь kкκ mм nпη rг tтτ uи xхχ eеε"  # people use these too, but a reader can tell them apart
-_ALPHABETS = ("[А-яІі]", "[A-Za-z]", "[Α-ω]")  # that a word can be restored to; the first wins a tie
+_ALPHABETS = ("[А-яІі]", "[A-Za-z]", "[Α-ω]")  # the alphabets to restore a word to; the first wins a tie
 _SCRIPTS = ("\u0400-\u052f", "A-Za-z", "\u0370-\u03ff")
 _is_mixed = re.compile(
     "|".join(rf"[{script}][^\W\d_{script}]|[^\W\d_{script}][{script}]" for script in _SCRIPTS)
@@ -110,7 +110,7 @@ def _plain_letter(letter: str) -> str:
 
 
 def _in_one_alphabet(word: str) -> str:
-    """Undo the least visible swaps that explain the mix. A true mix, such as "Visaкарта", stays."""
+    """Restore a word whose letters were swapped for look-alikes. A true mix, such as "Visaкарта", stays."""
     readings = []
     for swaps in _SWAPS:
         likeness = Counter(swaps.get(letter, (letter, None))[1] for letter in word if letter.isalpha())

@@ -53,7 +53,8 @@ def foreign_languages(languages: NDArray[np.int64], count: int, rarity: float) -
     It has `count` stems, with these `languages` and this sum of rarities.
     """
     odds = rarity - count * _UNLISTED - _CLEAR
-    ones = twos = fours = eights = many = 0  # the binary digits of all languages' counts at once
+    # Count for all languages at once. Each variable holds one binary digit of every language's count.
+    ones = twos = fours = eights = many = 0
     for at in range(count):
         carry = languages[at]
         ones, carry = ones ^ carry, ones & carry

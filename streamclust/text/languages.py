@@ -39,6 +39,6 @@ def _is_spelled_as_russian(words: str) -> bool:
 
 
 def script_of(text: str) -> str:
-    """That of most of its first letters, such as "LATIN"."""
+    """The script of most of the text's first letters, such as "LATIN"."""
     letters = list(filter(str.isalpha, _NO_WORDS.sub("", text[:_ENOUGH])))
     return unicodedata.name(sorted(letters)[len(letters) // 2], "").partition(" ")[0] if letters else ""

@@ -1,7 +1,7 @@
 """Many queries against a batch of messages, at a cost that hardly depends on how many they are.
 
-Each query becomes a chain of steps: "was this term found? then go here, else there". A message runs only
-the queries that one of its own words wakes.
+Each query becomes a chain of steps: "was this term found? then go here, else there". A term wakes the queries
+that could match because of it, and a message runs only the queries that its terms wake.
 """
 
 import re
@@ -127,7 +127,10 @@ class QueryCompiler:
         )
 
     def _wakers(self, step: int) -> set[int]:
-        """Follow the way of a message with no terms. To end elsewhere, one needs a term on that way."""
+        """The terms that wake a query: those that it tests on a message that has none of its terms.
+
+        To get another result than such a message, a message must have one of them.
+        """
         terms = set()
         while step >= 0:
             term, _, step = self._steps[step]

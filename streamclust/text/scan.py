@@ -109,7 +109,7 @@ def _letters_at(codes: NDArray[np.uint32], at: int, types: NDArray[np.uint8]) ->
 
 @inner
 def _is_plain(lowest: int, highest: int) -> bool:
-    """Of a word's code points: all ASCII or all Russian, where a capital is 32 before its small letter."""
+    """Whether a word is all ASCII or all Russian. In both, a capital is 32 below its small letter."""
     return highest < 128 or (lowest >= _FIRST_RUSSIAN and highest < _FIRST_RUSSIAN + 64)
 
 

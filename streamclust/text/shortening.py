@@ -9,7 +9,7 @@ FURTHEST_TURN = 2 * LONGEST_SENTENCE
 _SHORTEST_START = 55  # less would hardly say what happened
 
 _CLAUSE_END = re.compile(r"[.,;:]? [—–-] |[.,;:] | (?=\()|[，；：]")
-# What follows one of these may take back what came before.
+# After one of these words, a sentence may take back what it has said.
 _TURNS = NEGATIONS | {"but", "however", "if", "unless", "но", "однако", "если"}
 _PAIRS = (("«", "»"), ("(", ")"), ("“", "”"))
 
@@ -37,7 +37,7 @@ def _turns(text: str) -> bool:
 
 
 def _whole_words(text: str, most: int) -> str:
-    """With no preposition left hanging. A script without spaces is cut anywhere."""
+    """Cut at a word, and leave no preposition at the end. A script without spaces is cut anywhere."""
     if len(text) <= most or not text[most].isalnum():
         return text[:most]
     words = text[:most].split(" ")[:-1] or [text[:most]]

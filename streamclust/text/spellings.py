@@ -1,8 +1,8 @@
 """The ways that a query's word may stand in a message: inflected, or in the other alphabet.
 
-Stems would serve badly here. Snowball cuts "Ростов" to "рост" and "Магнит" to "магн", and keeps "рынок"
-apart from "рынка". Clustering shrugs that off, but a subscription would be wrong all day. So a query's few
-words are spelled out in full, and a message's many words are only looked up.
+Stems are too rough for queries. Snowball cuts "Ростов" to "рост" and "Магнит" to "магн", and keeps "рынок"
+apart from "рынка". Clustering can bear such mistakes, but a subscription would match wrongly all day. So all
+forms of a query's few words are listed, and a message's words are only looked up in that list.
 """
 
 import re
@@ -61,7 +61,7 @@ def spellings(word: str) -> Spellings:
 
 
 def is_distinctive(sound: str) -> bool:
-    """Whether it may be a name, as VK is. Other short words meet by chance, as "on" and "он" do."""
+    """Whether a sound is distinctive enough to match across alphabets. VK is, but "on" and "он" are not."""
     return len(sound) > 2 or (len(sound) == 2 and not set(sound) & set("aeiou"))
 
 

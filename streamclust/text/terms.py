@@ -1,4 +1,4 @@
-"""What queries look for in a message, and which of those things each word of the lexicon is."""
+"""The terms that queries look for, and an index from each word to the terms that it matches."""
 
 from collections import defaultdict
 from typing import NamedTuple

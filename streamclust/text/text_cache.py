@@ -1,4 +1,4 @@
-"""What has lately been worked out from texts, for the next subscription that has the same ones."""
+"""A cache of results by text, so that the next subscription with the same texts need not repeat the work."""
 
 from typing import Generic, TypeVar
 
@@ -6,7 +6,10 @@ T = TypeVar("T")
 
 
 class TextCache(Generic[T]):
-    """It has two generations of texts, each of this many characters."""
+    """It holds a new and an old generation, each of `characters`.
+
+    When the new one is full, the old is dropped.
+    """
 
     def __init__(self, characters: int = 1_000_000) -> None:
         self._most = characters
@@ -20,7 +23,7 @@ class TextCache(Generic[T]):
         return self._new.get(text) or ((found := self._old.get(text)) and self.put(text, found))
 
     def put(self, text: str, value: T) -> T:
-        self._characters += len(text) + 50  # what is kept for a short one is not short
+        self._characters += len(text) + 50  # even a short text's result takes some memory
         if self._characters > self._most:
             self._new, self._old, self._characters = {}, self._new, 0
         self._new[text] = value

@@ -11,12 +11,14 @@ _TO_LATIN = str.maketrans(
     dict(zip("абвгдезийклмнопрстуфхыэ", "abvgdeziiklmnoprstufhie", strict=True))
     | {"ж": "zh", "ц": "ts", "ч": "ch", "ш": "sh", "щ": "shch", "ю": "iu", "я": "ia", "ъ": "", "ь": ""}
 )
-# Where romanisations and brands disagree, in the order applied. Capitals shield a result from later rules.
+# Spellings on which romanisations disagree, replaced in this order. A capital protects a result from later
+# rules.
 _SAME_SOUNDS = {
     "'s\n": "\n", "'": "", "shch": "W", "sch": "W", "ch": "C", "ce": "se", "ci": "si", "c": "k", "q": "k",
     "x": "ks", "w": "v", "ph": "f", "kh": "h", "dzh": "j", "ye": "e", "y": "i",
 }  # fmt: skip
-# A query must not match by mistake. One word of many in a story may, so names are compared more loosely.
+# Looser rules, for clustering only. One wrong match among a story's many words does little harm, but in a
+# query it would.
 _NEAR_SOUNDS = {
     "zh": "j", "tC": "C", "W": "sh", "tz": "s", "ts": "s", "z": "s", "th": "t", "gh": "g", "ou": "u",
     "oo": "u", "j": "i", "e": "i", "ia": "a", "iu": "u",
@@ -53,7 +55,7 @@ def sound_keys(forms: Sequence[str]) -> NDArray[np.int64]:
 
 @compiled
 def _hash_roots(letters: NDArray[np.uint8], count: int, endings: NDArray[np.bool_]) -> NDArray[np.int64]:
-    """Of each line without doubled letters, or its ending."""
+    """Hash each line, leaving out doubled letters and its ending."""
     keys = np.zeros(count, np.int64)
     word = value = length = last = 0
     is_plain = True

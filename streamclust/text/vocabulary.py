@@ -48,7 +48,7 @@ class Vocabulary:
     def look_up(self, keys: NDArray[np.int64], forms: Sequence[str]) -> tuple[Structs, NDArray[np.float32]]:
         """Words for the keys of stems, given a folded form of each, and those stems' own rarities.
 
-        An unknown word is known by its sound.
+        A word that no model has is looked up by its sound, which finds a name in the other alphabet.
         """
         words, found = np.zeros(len(keys), WORD), self._keys.find(keys)
         rarities, unknown = np.full(len(keys), UNKNOWN_RARITY, np.float32), np.flatnonzero(found < 0)

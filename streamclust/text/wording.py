@@ -68,7 +68,7 @@ def is_name(
 ) -> bool:
     """Whether it names what a sentence is about. A source does not: "AFP: …", "… - CNN", "via BBC"."""
     codes, starts, stops, kinds = spelled
-    # Without `and` and `or`: their branches would be toss-ups for the processor, and cost more than the work.
+    # `&` and `|` stand for `and` and `or` here, because unpredictable branches would cost more than the work.
     is_capital, before = type_at(codes, starts[token], types) == CAPITAL, max(token - 1, first)
     is_tag = (kinds[token] == HASHTAG) & (kinds[before] == WORD) & (previous.word.rarity < _GLUE)
     may_be = ((kinds[token] == WORD) | is_tag) & (word.rarity >= EVERYDAY_RARITY) & (previous.stem != VIA)

@@ -37,7 +37,8 @@ _PUNCTUATION = {
     QUOTE: '"«“„',
     BRACKET: "()",
 }
-# Only those that few nouns share. A headline or a complaint has a verb, and a search query has none.
+# Verb endings that few nouns share. They help to find junk: a headline or a complaint has a verb, and text
+# written for search engines has none.
 _VERB_ENDINGS = """
     ил ыл ял ел сла сли шла шли ила или ило яла яли ала али ало вал чал зал дал щал жал мал сал тся лся ась
     ись ось ает яет еет ует юет жет дет ают яют уют ят дут гут нут тит чит сит вит лит нит рит шит пит щит жит

@@ -17,33 +17,33 @@ from streamclust.text.classes import DIMENSIONS
 WEIGHTS = {
     "bias": -8.85,
     "youth": -1.7,  # of the stream
-    # What they say.
+    # Their words.
     "words": 12.0,  # the root of the cosine of the two sums
-    "meaning": 0.6,  # the cosine of their classes' centres, which sees past wording
-    "ownership": 9.5,  # how much of the stream's use of the shared words, at that time, is in the larger
+    "meaning": 0.6,  # the cosine of their classes' centres, which also matches other wordings
+    "ownership": 9.5,  # the larger story's share of all uses of the shared words at that time
     "conflict": -3.9,  # how much of the smaller is in words that only other stories use
     "peak": -0.7,  # how much of the likeness rests on a single word
-    "lone_word": -4.0,  # the same, while the stream is too young to know which word is its own name
-    "template": -14.0,  # they are one form, filled in with other names
+    "lone_word": -4.0,  # the same, while the stream is too young to tell which word is the brand
+    "template": -14.0,  # they are one template, filled in with different names
     # Across alphabets, the same event shares fewer terms, and each says more.
     "foreign": -1.4,
     "foreign_words": 5.5,
     "foreign_meaning": 6.2,
     # Their sizes.
-    "bulk": 3.4,  # of the larger: the next text is more often about a big story
-    "lone_text": 1.1,  # it has only one, and so no words but that one's
-    "share": -5.6,  # of the stream that it holds
+    "bulk": 3.4,  # the size of the larger, since a new text is more often about a big story
+    "lone_text": 1.1,  # the larger has a single text, and so few words to match
+    "share": -5.6,  # the larger story's share of the stream
     "both_large": -2.0,  # the bulk of the smaller
     "cohesion": 3.2,  # the length of the smaller one's mean vector: 1 if all its texts are alike
     "looseness": -45.0,  # a loose story matches anything a little, which is how giant clusters grow
     # Their times, where both have any.
     "gap": -1.0,  # between their mean times
-    "surprise": -5.1,  # that gap, beside how long they have been running
+    "surprise": -5.1,  # that gap, relative to how long the stories have been running
     "surprising_words": -6.9,  # the same words much later are mostly a recurring subject
-    "age": -6.3,  # takes back the pull of bulk from a story that has dragged on
+    "age": -6.3,  # cancels the gain from "bulk" for a story that has run for long
     "timed_meaning": 2.1,  # with time to tell events apart, their meaning can be trusted more
-    # Margins of upkeep, beside the 0 above which a new text joins a story.
-    "cue": -1.8,  # a text this near another story has the two compared
+    # The scores at which upkeep acts. A new text joins a story at a score above 0.
+    "cue": -1.8,  # a text this near another story makes upkeep compare the two stories
     "merge": -0.5,
     "late": 0.9,  # a text that is still alone joins a story
     "move": 0.0,

@@ -24,7 +24,8 @@ from streamclust.engine.clustering.overlap import overlap
 from streamclust.engine.facts.window import UNIT, entries_of
 from streamclust.growing import Structs
 
-# A term's vote is the square of its weight, so all of a text's terms together have UNIT squared.
+# To find candidate stories quickly, each term of a text votes for the stories of the latest texts that had
+# it. A vote is the square of the term's weight, so all of a text's votes add up to UNIT squared.
 LIGHTEST_VOTER = UNIT // 7
 FEWEST_VOTES = UNIT**2 // 10
 
@@ -112,7 +113,8 @@ def _vote(index: Index, scratch: Scratch, message: int) -> int:
     count = 0
     for at, entry in enumerate(entries_of(index.vectors, message)):
         postings = index.postings[np.uint32(entry.term)]
-        # All are written and only some counted: a loop whose length varies costs more than that.
+        # Always write all RECENT votes, and count only the real ones. That is faster than a loop whose length
+        # varies.
         for i in range(RECENT):
             vote = scratch.votes[np.uint32(count + i)]  # unsigned, so Numba checks for no wrapping
             vote.message, vote.voter, vote.weight = postings.messages[i], at + 1, entry.weight

@@ -13,12 +13,12 @@ from streamclust.growing import Growing, Structs, aligned_zeros
 from streamclust.text.extraction import MOST_TERMS
 
 LONGEST_STEP = 256  # messages between two upkeeps
-_LARGE_SHARE = 0.04  # of all texts: a story so large changes the weights of its own words
-_CHANGES_EACH = len(upkeep.DELAYS) + 3  # that a step's message can cause; it bounds the new stories too
+_LARGE_SHARE = 0.04  # a story with this share of all texts changes the weights of its own words
+_CHANGES_EACH = len(upkeep.DELAYS) + 3  # the most changes, and new stories, that one message causes
 
 
 class Clusterer:
-    """The stories of a window's first `count` messages. `rebuild` comes first."""
+    """The stories of a window's first `count` messages. Call `rebuild` before anything else."""
 
     def __init__(self, window: Window, granularity: float) -> None:
         self.window, self.count, self._granularity = window, 0, granularity
@@ -78,7 +78,10 @@ class Clusterer:
         return self._take_changes()
 
     def split_largest(self) -> Structs:
-        """After a weighing. A word that was new and heavy may have held several stories together."""
+        """Try to split the largest stories, after terms have been weighed again.
+
+        A word that was new, and so heavy, may have held several stories together.
+        """
         least = _LARGE_SHARE * self.window.texts
         found = [self._take_changes()]
         for slot in np.flatnonzero((self.stories["texts"] >= least) & (self.stories["locked"] == 0)).tolist():

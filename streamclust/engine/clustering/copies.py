@@ -18,7 +18,7 @@ _LEAST_KEPT = 0.6  # of its original's terms, in a copy that is cut short
 
 
 class CopyFinder:
-    """Offers a text the latest original with the same wording, or else the same opening."""
+    """Links each copy to the latest original with its wording or, if it is cut short, its opening."""
 
     def __init__(self) -> None:
         self._hashes = Numbering()
@@ -60,7 +60,7 @@ def _begins(vectors: Vectors, later: int, earlier: int) -> bool:
     count, whole = copy.stop - copy.start, original.stop - original.start
     same = _LEAST_KEPT * whole <= count <= whole + 1
     last = vectors.entries[copy.stop - 1]
-    # A name or a number that differs is no half word, but another claim.
+    # If the last word is a name or a number, it must match. Otherwise the texts make different claims.
     is_claim = last.named or (
         vectors.terms[last.term].group == 0 and vectors.terms[last.term].rarity < UNKNOWN_RARITY
     )

@@ -26,11 +26,11 @@ STORY = np.dtype(
     [
         ("id", "i8"),
         ("expired", "i8"),  # messages no longer kept
-        ("square", "i8"),  # of the length of its sum
+        ("square", "i8"),  # the squared length of its sum
         ("ticks", "i8"),  # the sum of its texts' times
         ("square_ticks", "i8"),
         ("size", "i4"),  # messages kept, copies included
-        ("texts", "i4"),  # those that are no copies; only these are in its sums
+        ("texts", "i4"),  # messages that are not copies; only these are in its sums
         ("timed", "i4"),  # those of them that have a time
         ("not_latin", "i4"),  # and those in another alphabet
         ("newest", "i4"),
@@ -90,7 +90,7 @@ def expect_terms(index: Index, message: int) -> None:
 
 @inner
 def expect_meanings(index: Index, message: int) -> None:
-    """And what its outline will."""
+    """Start to load what `outline` will need for a text."""
     for entry in entries_of(index.vectors, message):
         prefetch(index.vectors.centres[np.uint32(index.vectors.terms[np.uint32(entry.term)].group)], 0)
 
@@ -130,7 +130,7 @@ def outline(index: Index, message: int, alone: Struct) -> None:
 
 @inner
 def combine(story: Struct, other: Struct, sign: int) -> None:
-    """Add or take away all that is a plain sum, which `square` is not."""
+    """Add one story's sums to another's, or subtract them. `square` is no plain sum, and is left alone."""
     story.texts += sign * other.texts
     story.timed += sign * other.timed
     story.not_latin += sign * other.not_latin

@@ -22,7 +22,7 @@ class Overlap(NamedTuple):
 
 @inner
 def overlap(index: Index, message: int, story: int) -> Overlap:
-    """The text itself is left out of the story, if it is there."""
+    """Compare a text's terms with a story's. If the text is in the story, it is left out of it."""
     entries, home = entries_of(index.vectors, message), index.members[message].story
     meanwhile = _meanwhile(index, message, story)
     product = squares = ownership = conflict = np.float32(0)
@@ -34,7 +34,7 @@ def overlap(index: Index, message: int, story: int) -> Overlap:
         )
         share = weight * weight * np.float32(1 / UNIT**2)
         there = np.float32(held_by(index, story, entry.term) - (home == story) * entry.weight)
-        # Each sum gains 0 from a term that is not its concern, which costs less than a branch.
+        # Every term is added to every sum, as 0 where it does not apply. That is faster than a branch.
         is_new, texts = there == 0, min(there / (weight + np.float32(1)), everywhere)
         product += weight * there
         squares += (weight * there) * (weight * there)
@@ -50,7 +50,7 @@ def overlap(index: Index, message: int, story: int) -> Overlap:
 
 @inner
 def product_with(index: Index, message: int, story: int) -> int:
-    """Only that of `overlap`."""
+    """Only the `product` of `overlap`, which is quicker."""
     is_home, product = index.members[message].story == story, 0
     for entry in entries_of(index.vectors, message):
         product += entry.weight * (held_by(index, story, entry.term) - is_home * entry.weight)
@@ -59,7 +59,10 @@ def product_with(index: Index, message: int, story: int) -> int:
 
 @inner
 def _meanwhile(index: Index, message: int, story: int) -> np.float32:
-    """The share of the stream's time that the two take up. A word's other uses compete only in that time."""
+    """The share of the stream's duration that the text and the story span.
+
+    Only that share of a word's other uses counts against the story's ownership of it.
+    """
     time, sums = index.vectors.rows[message].time, index.stories[story]
     if not (time > 0 and sums.timed):
         return np.float32(1)

@@ -44,7 +44,8 @@ def _next(cells: Structs, at: np.uint64) -> np.uint64:
 @inner
 def _find(cells: Structs, key: int) -> np.uint64:
     at = _home(cells, key)
-    # One test, which seldom passes. Two would each be a toss-up for the processor.
+    # This is "not free and not this key" as one test. The processor predicts it well, and would not predict
+    # two.
     while min(np.uint64(cells[at].weight), np.uint64(cells[at].key ^ key)):
         at = _next(cells, at)
     return at

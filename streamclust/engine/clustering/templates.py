@@ -13,7 +13,7 @@ _FEWEST_WORDS = 2  # in a template, beside its names and numbers
 
 @inner
 def is_other_event(index: Index, message: int, story: int) -> bool:
-    """For a text with a name that the story lacks: whether it stands where the story has one of its own."""
+    """Whether a text is one of the story's own posts with a name changed, and so is about another event."""
     vectors, other = index.vectors, index.stories[story].newest
     words = sketch = 0
     for entry in entries_of(vectors, message):
@@ -22,7 +22,7 @@ def is_other_event(index: Index, message: int, story: int) -> bool:
     for _ in range(_LOOKED_AT):
         if other == NOBODY:
             break
-        at_most = 0  # of those words are in the other text. Most comparisons need go no further
+        at_most = 0  # an upper bound on the words in common, which ends most comparisons
         for entry in entries_of(vectors, other):
             at_most += sketch >> (entry.term & 63) & 1
         if (

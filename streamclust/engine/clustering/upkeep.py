@@ -1,4 +1,4 @@
-"""Second thoughts: moving texts to better stories, merging stories and splitting them."""
+"""Upkeep: correcting earlier assignments, by moving texts, merging stories and splitting them."""
 
 import numpy as np
 
@@ -12,7 +12,7 @@ from streamclust.engine.facts.window import UNIT
 
 # A text is looked at again this many messages after it came, when its story has taken shape.
 DELAYS = (0, 500)
-LARGE = 64  # texts, from which only every eighth is looked at again
+LARGE = 64  # in a story with this many texts, only every eighth is looked at again
 SAMPLE = 16  # newest texts that stand for a large story in a comparison
 SPLIT_SAMPLE = 64  # newest texts in which a second story is looked for
 SMALLEST_SPLIT = 5  # texts
@@ -33,7 +33,7 @@ def upkeep(index: Index, scratch: Scratch, start: int, stop: int) -> None:
 
 @inner
 def _is_worth_a_look(index: Index, message: int, delay: int) -> bool:
-    """A text that is still alone was offered to all later ones, and a large story has many to speak up."""
+    """Skip most texts of a large story, and a lone text, since all later ones could have joined it."""
     story = index.members[message].story
     if story == NOBODY:
         return False
@@ -65,11 +65,11 @@ def _reconsider(index: Index, scratch: Scratch, message: int) -> None:
         if score > max(margins.move, margins.late):
             _merge_smaller(index, scratch, own, other)
         return
-    # Large neighbours are cued by many texts; a few of those are enough.
+    # Many texts would ask for two large stories to be compared, so only a few of them may.
     is_cue = score > margins.cue and message % (1 + min(story.texts, index.stories[other].texts) // 8) == 0
     if is_cue and _between(index, scratch, own, other) > margins.merge:
         _merge_smaller(index, scratch, own, other)
-    # A text that is most of its story, through its copies, is what the story's id stands for: it stays.
+    # A text that, with its copies, is most of its story does not move, since the story's id stands for it.
     elif (
         score > margins.move
         and not story.locked
@@ -112,7 +112,7 @@ def _merge_smaller(index: Index, scratch: Scratch, a: int, b: int) -> None:
 
 @inner
 def _has_grown(index: Index, story: int, start: int) -> bool:
-    """Whether the latest texts took the story past a power of 1.2, which keeps trials cheap on average."""
+    """Whether the story's size has just passed a power of 1.2. Trying a split only then keeps it cheap."""
     now = before = index.stories[story].texts
     message = index.stories[story].newest
     while message >= start:
@@ -149,7 +149,7 @@ def try_split(index: Index, scratch: Scratch, story: int, by_cosine: bool) -> No
 
 @inner
 def _untypical(index: Index, story: int) -> int:
-    """The least central of the few newest texts: far from the centre, yet seldom a lone stray."""
+    """The least typical of the few newest texts. Among so few, it is seldom a complete outlier."""
     message = worst = index.stories[story].newest
     least = np.inf
     for _ in range(SMALLEST_SPLIT - 1):
@@ -164,7 +164,8 @@ def _untypical(index: Index, story: int) -> int:
 def deal(index: Index, scratch: Scratch, a: int, b: int, count: int, by_cosine: bool) -> bool:
     """Let each of two stories' newest texts go to the one whose other texts it is nearer to. True if any did.
 
-    That is on average, which favours a tight story, or `by_cosine`, which suits parts of unlike sizes.
+    Nearness is the mean product with the story's texts, which favours a tight story. With `by_cosine` it is
+    the cosine, which suits stories of very different sizes.
     """
     stories, alone, has_moved = index.stories, scratch.parts[0], False
     next_a, next_b, newer_a, newer_b = stories[a].newest, stories[b].newest, NOBODY, NOBODY

@@ -10,7 +10,8 @@ from streamclust.growing import Structs
 # `count` messages with one tone: of a story in one hour, or of `ALL` in five minutes. `time` is their mean.
 CELL = np.dtype([("story", "<i8"), ("time", "<u4"), ("count", "<i4"), ("tone", "i1"), ("reach", "<i8")])
 ALL = 0
-# The same where no message is counted twice, so that `ALL` stands for those of no story that history has.
+# A piece is like a cell, but no message is in two pieces. So here `ALL` stands only for the messages of no
+# story in history.
 PIECE = np.dtype([("story", "i8"), ("reach", "f8"), ("time", "u4"), ("count", "i4"), ("tone", "i1")])
 
 _STEP = 300
@@ -29,13 +30,14 @@ def summed(cells: Structs) -> Structs:
 
 
 def pieces_of(cells: Structs) -> Structs:
-    """Deal each story's hour out over the finer cells of `ALL`, as near its mean time as there is room.
+    """Spread each story's hourly counts over the five-minute cells of `ALL`, near its mean time.
 
-    The stories of any range then add up to no more than its whole, and to the same in a list as in a chart.
+    In any range, the stories then add up to no more than the total, and a list agrees with a chart.
     """
     cells = cells[np.lexsort((cells["time"], _groups(cells)))]
     whole, parts = cells[cells["story"] == ALL], cells[cells["story"] != ALL]
-    # The messages stand in one line, by group and time. Each cell has a stretch, and every end is a cut.
+    # Think of the messages as one line, ordered by hour, tone and time. Each cell covers a stretch of it, and
+    # the line is cut into pieces at every stretch's ends.
     whole_ends = whole["count"].cumsum()
     starts, ends = _stretches(whole, parts) if len(whole) else (whole_ends, whole_ends)
     cuts = np.unique(np.concatenate([[0], whole_ends, starts, ends]))

@@ -17,12 +17,12 @@ _encode, _decode = msgpack.Encoder().encode, msgpack.Decoder().decode
 def pack(message: Message) -> bytes:
     """The stored form. It lists the fields by position, so `Message` may gain new ones only at its end."""
     packed = _encode(astuple(message))
-    # A copy, since both libraries leave what they return in a buffer of the size that it might have had.
+    # Copy the result, because both libraries return it in a buffer that is larger than it needs.
     return bytes(memoryview(packed if len(packed) < _WORTH_COMPRESSING else zstandard.compress(packed, 4)))
 
 
 def unpack(packed: bytes) -> Message:
-    """Nothing unpacks to a blank message, which stands in for a removed one."""
+    """The reverse of `pack`. Empty bytes give a blank message, which stands in for a removed one."""
     if packed.startswith(zstandard.FRAME_HEADER):
         packed = zstandard.decompress(packed)
     return Message(*_decode(packed)) if packed else Message("")

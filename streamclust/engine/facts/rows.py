@@ -26,15 +26,16 @@ ROW = np.dtype(
         ("stop", "i4"),
         ("original", "i4"),  # the earliest row with nearly this text; itself if it is no copy
         ("dating", "i1"),
-        ("given_tone", "i1"),  # the one that it came with, and an analyst's: an index of TONES, or NO_TONE
+        ("given_tone", "i1"),  # as it came, and as an analyst set it: an index of TONES, or NO_TONE
         ("corrected_tone", "i1"),
     ],
     align=True,
 )
 REMOVED = -2  # the `story` of a row whose message is gone. It stays until the window is closed up
 UNLINKED = -1  # the `original` of a row that has not been compared with the earlier ones yet
-# Its `dating`: the time is its record's; is its own or its neighbour's; is its own, and its record bears that
-# out; is its record's, because its own lies ahead of that.
+# A row's `dating` says where its time came from. UNDATED: from its record. DATED: from itself, or its
+# neighbour in a file. LIVE: from itself, and its record was written soon after. AHEAD: from its record,
+# because its own time is later than that.
 UNDATED, DATED, LIVE, AHEAD = range(4)
 NO_TONE = -1
 MIX = -7046029254386353131  # an odd number with which hashes are combined
@@ -45,7 +46,7 @@ _MOST_REACH = 1e10  # more than there are people, so that a wild value cannot ov
 
 
 def rows_of(messages: Sequence[Message]) -> Structs:
-    """With the columns that follow from a message alone."""
+    """A row for each message, with the columns filled in that depend only on the message."""
     rows = np.zeros(len(messages), ROW)
     rows["post"] = hash_ids([message.id for message in messages])
     for field, names in (
@@ -75,7 +76,7 @@ def tones_of(
 
 
 def tones_of_messages(messages: Sequence[Message], analyzer: Analyzer) -> NDArray[np.int8]:
-    """The same for messages that are in no window."""
+    """The tone that counts, for messages that are not in a window."""
     rows, tones = rows_of(messages), np.zeros(len(messages), np.int8)
     for piece in in_pieces(rows["length"]):
         tones[piece] = tones_of(rows[piece], analyzer.words([message.text for message in messages[piece]])[2])

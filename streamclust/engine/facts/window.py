@@ -23,7 +23,8 @@ from streamclust.text.vocabulary import EVERYDAY_RARITY
 # which is why an engine restored from storage carries on exactly as the original would have.
 UNIT = 1000
 UBIQUITOUS = 0.1  # the share of texts at which a term loses half its weight
-# This many such words in one text are no brand's name, but an event that fills the stream. They keep a floor.
+# A word that fills the stream is usually the brand's name, and gets little weight. But this many such words
+# in one text mean that one event fills the stream, and they then keep a minimum weight, their `floor`.
 CHORUS = 4
 
 ENTRY = np.dtype([("term", "i4"), ("weight", "i2"), ("named", "?")], align=True)
@@ -49,8 +50,8 @@ class Window:
         self.rows, self.shapes = Growing(ROW), Growing(SHAPE)
         self.entries, self.terms = Growing(ENTRY), Growing(TERM)
         self.vocabulary = Numbering()
-        self.weighed = self.texts = 0  # the messages that terms were last weighed by, and the distinct ones
-        self.duration = 0.0  # seconds that those took, without their earliest and latest few
+        self.weighed = self.texts = 0  # how many messages, and distinct texts, the last `weigh` counted
+        self.duration = 0.0  # the seconds that those span, without the first and last tenth
 
     def __len__(self) -> int:
         return len(self.rows)
@@ -147,7 +148,10 @@ def _count_texts(vectors: Vectors, count: int) -> int:
 
 @inner
 def _weigh_term(term: Struct, texts: int) -> None:
-    """Rare in the language and rare in this stream, where every message has the subscription's own words."""
+    """A term weighs much if it is rare both in the language and in this stream.
+
+    The second matters because every message of a subscription has the words of its query.
+    """
     in_language = UNIT * _softened(min(term.rarity, 13) / 13)
     in_stream = _softened(np.log((texts + 25) / (term.texts + 8)) / np.log((texts + 25) / 8))
     # A brand is rare in any language, and in a mixed stream each of its spellings is far from everywhere.

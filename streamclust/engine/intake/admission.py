@@ -1,4 +1,4 @@
-"""The engine's door. It lets new messages in, and counts those that it turns away."""
+"""Admitting new messages, and counting those that are refused as duplicates, erased or too old."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -16,7 +16,7 @@ from streamclust.numbering import firsts_of
 
 
 class Offer(NamedTuple):
-    """Some messages at the door. If `again`, they are read a second time, and repeats are not counted."""
+    """Messages that are offered to the engine. If `again`, they are read a second time, for a new query."""
 
     messages: list[Message]
     rows: Structs
@@ -28,7 +28,7 @@ class Offer(NamedTuple):
     def of(cls, messages: Sequence[Message], arrived: NDArray[np.float64] | None, again: bool) -> "Offer":
         rows, deleted = rows_of(messages), np.array([message.deleted for message in messages], np.bool_)
         placed, keys = times.place(messages, rows, arrived), keys_of(messages, rows["post"])
-        # An id may be deleted, used again and deleted again.
+        # A deletion's key includes its time, because an id may be deleted, used again and deleted again.
         for at in np.flatnonzero(deleted).tolist():
             keys[at] ^= int(np.nan_to_num(rows["time"][at]) * 1000) * messages[at].is_deletion
         return cls(placed, rows, keys, deleted, again)
@@ -53,7 +53,10 @@ class Admission:
     def admit(
         self, offer: Offer, too_old: NDArray[np.bool_] | bool, most: int
     ) -> tuple[NDArray[np.int64], int]:
-        """Judge ordinary messages until `most` are taken. Return those, and how many it judged."""
+        """Go through ordinary messages until `most` are taken.
+
+        Return their positions, and how many were seen.
+        """
         rows, keys, progress = offer.rows, offer.keys, self._facts.progress
         fates, posts = self.fates(rows, keys), rows["post"].copy()
         late = (rows["time"] <= (progress.reread_from if offer.again else -np.inf)) | too_old
@@ -74,11 +77,15 @@ class Admission:
         return taken, count
 
     def _count_too_old(self, offer: Offer, refused: NDArray[np.int64]) -> None:
-        """Those that are read again count as expired, as far back as history goes."""
+        """Count messages as too old.
+
+        On a second reading, those that history covers count as expired instead.
+        """
         facts, progress = self._facts, self._facts.progress
         rows, keys = offer.rows[refused], offer.keys[refused]
         if offer.again:
-            # Unless all are being counted again, there is no telling whether the oldest already are.
+            # Unless all are being counted again, the oldest may be in the counts already, so they are left
+            # out.
             firsts = firsts_of(keys)
             firsts = firsts[progress.is_recounting | (rows["time"][firsts] > progress.reread_from)]
             is_counted = rows["time"][firsts] >= facts.history_start(self._history)

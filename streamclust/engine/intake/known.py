@@ -16,7 +16,7 @@ UNKNOWN, TAKEN, REPLACED, GONE = range(4)
 
 
 def keys_of(messages: Iterable[Message], posts: NDArray[np.int64]) -> NDArray[np.int64]:
-    """A version is an id with a text. An edit or a deletion is another, even with a text that was seen."""
+    """A key for each message, from its id and text. An edit or a deletion has another key than its post."""
     texts = [
         f"{one.edited:d}{one.deleted:d} {one.source} {one.text}" if one.edited or one.deleted else one.text
         for one in messages
@@ -34,17 +34,17 @@ def kept_keys(window: Window, rows: NDArray[np.int64]) -> NDArray[np.int64]:
 
 
 def grave_keys(rows: Structs) -> NDArray[np.int64]:
-    """For posts as a whole, whatever their versions."""
+    """Keys that mark a post as removed, whatever its text. They come from its id and source."""
     return (rows["post"] * MIX + rows["source"]) >> 2
 
 
 def bare_keys(posts: NDArray[np.int64]) -> NDArray[np.int64]:
-    """For ids that are known without their texts."""
+    """Keys for ids whose texts are unknown, as after an upgrade from format 1."""
     return posts >> 2
 
 
 class Known:
-    """Remembers the `most` latest entries, and a quarter more before it forgets."""
+    """What became of the `most` latest versions. It grows a quarter beyond that, then drops the oldest."""
 
     def __init__(self, most: int, entries: NDArray[np.int64]) -> None:
         self._most = most

@@ -1,4 +1,8 @@
-"""Which messages go, and which come too late. A few wrong times decide neither."""
+"""Which messages expire, and which arrive too late to be kept.
+
+The stream's time is one that many messages, its witnesses, have reached. So a few wrong times cannot make
+others expire.
+"""
 
 from collections.abc import Callable
 
@@ -9,8 +13,9 @@ from streamclust.engine.facts.rows import UNDATED
 from streamclust.growing import Structs
 
 WITNESSES = 200  # messages that must have reached a time before it counts as the stream's
-FEWEST_WITNESSES = 10  # in a small stream, if they are also the latest to arrive
-SLACK = 1.25  # messages go in bulk, since that costs a rebuild: at this many times `retention`, back to it
+FEWEST_WITNESSES = 10  # are enough in a small stream, if they are also the last to have arrived
+# Expiry costs a rebuild, so it waits until the oldest message is this many times `retention` old.
+SLACK = 1.25
 _NEARLY_FULL = 0.95
 CHARACTERS = 2000  # for each message of capacity, so that long texts are bounded too
 _LEAST_CHARACTERS = 100_000_000
@@ -34,14 +39,14 @@ class Retention:
         self._count, self._characters, self._oldest, self._newest = self._with(rows)
 
     def is_at_stake(self, coming: Structs, expired_until: float | None) -> bool:
-        """Whether anything could expire or be too old while these are taken. Only this check is quick."""
+        """A quick check of whether taking these could make any message expire, or be too old."""
         count, characters, oldest, newest = self._with(coming)
         fullness, earliest = self._fullness(count, characters), np.fmin.reduce(coming["time"], initial=np.inf)
         is_crowded_out = earliest < _floor(fullness, self._oldest, expired_until)
         return fullness >= 1 or is_crowded_out or newest - oldest > SLACK * self.seconds
 
     def too_old(self, rows: Structs, coming: Structs, expired_until: float | None) -> NDArray[np.bool_]:
-        """Those that would be the first to go."""
+        """Which of the `coming` messages are older than all that can be kept."""
         times, fullness = rows["time"].copy(), self._fullness(len(rows) + 1, int(rows["length"].sum()))
         floor = _floor(fullness, float(np.fmin.reduce(times, initial=np.inf)), expired_until)
         now = _by_witnesses(rows, times, coming, lambda witnesses: _latest(witnesses, WITNESSES))
@@ -58,12 +63,13 @@ class Retention:
         )
 
     def _beyond_capacity(self, rows: Structs, order: NDArray[np.number]) -> NDArray[np.bool_]:
-        """Once the window is full, the third that comes first in this order."""
+        """The rows to drop if the window is full: the third of them that comes first in this order."""
         leaving = np.zeros(len(rows), np.bool_)
         if self._fullness(len(rows), self._characters) >= 1:
             newest_first = order.argsort(kind="stable")[::-1]
             fitting = rows["length"][newest_first].cumsum().searchsorted(self._most_characters * 2 // 3) + 1
-            # If a backfill has filled it, only that goes, and nothing that is newer.
+            # If a backfill of old messages has filled the window, only old ones go, even if that frees less
+            # room.
             newer = np.count_nonzero(order > np.median(order[-FEWEST_WITNESSES:]))
             staying = max(min(self._capacity * 2 // 3, fitting), min(newer, int(len(rows) * _NEARLY_FULL)))
             leaving[newest_first[staying:]] = True
@@ -82,7 +88,7 @@ class Retention:
 
 
 class Rotation(Retention):
-    """For a file, which ends by itself: nothing is too old, and the first to come are the first to go."""
+    """The retention of a file. Nothing is too old, and when the window is full the first to come go first."""
 
     def __init__(self, capacity: int) -> None:
         super().__init__(np.inf, capacity, history=0)
@@ -107,11 +113,15 @@ def _by_witnesses(
     judged: Structs,
     reached: Callable[[NDArray[np.float64]], float],
 ) -> NDArray[np.float64]:
-    """The stream's time for each of the `judged`. Dated ones ignore record times: it may be a replay."""
+    """The stream's time, as it applies to each of the `judged`.
+
+    A dated message is judged only by other dated ones. Undated ones have their records' times, which in a
+    replay are far later.
+    """
     by_all, by_dated = reached(times[times > 0]), reached(times[rows["dating"] != UNDATED])
     return np.where(judged["dating"] == UNDATED, by_all, by_dated)
 
 
 def _latest(times: NDArray[np.float64], count: int) -> float:
-    """The time that this many have reached."""
+    """The latest time that at least `count` of these have reached."""
     return float(np.partition(times, -count)[-count]) if len(times) >= count else -np.inf

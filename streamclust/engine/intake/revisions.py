@@ -1,4 +1,4 @@
-"""The messages that change others: edits, deletions, and posts that one of those has overtaken."""
+"""Messages that change others: edits and deletions, and posts that arrive after their own deletion."""
 
 from collections import defaultdict, deque
 from collections.abc import Sequence
@@ -18,10 +18,11 @@ from streamclust.engine.intake.known import GONE, REPLACED, TAKEN, UNKNOWN, Know
 from streamclust.growing import Structs
 from streamclust.numbering import Numbering, firsts_of
 
-MOST_WAITING = 256  # deletions that wait for their posts, which another partition may be about to bring
+MOST_WAITING = 256  # deletions that may wait for their posts, which another partition may still bring
 WAITING = np.dtype([("mark", "<i8"), ("time", "<f8")])
 _NAMESAKES = 8  # the latest messages with one id that a new one is compared with
-_CROWD = 3  # other messages of the very same time, which is then a day's and not a post's
+# If more messages than this have exactly the same time, it is only a date, and identifies no post.
+_CROWD = 3
 
 
 class Verdict(NamedTuple):
@@ -35,7 +36,8 @@ class Revisions:
     """
     Attributes:
         waiting: The marks and times of deletions that found no post.
-        unanswered: Their marks again, until the engine has looked for what an expired post may have left.
+        unanswered: The marks of such deletions, until the engine has removed what may be quoted from an
+            expired post.
     """
 
     def __init__(self, facts: Facts, known: Known, admission: Admission, waiting: Structs) -> None:
@@ -59,7 +61,7 @@ class Revisions:
         )
 
     def note_passed(self, offer: Offer) -> None:
-        """Of messages that changed nothing. The deletions among them wait, unless they are repeats."""
+        """Note messages that changed no kept one. New deletions among them now wait for their posts."""
         if offer.deleted.any():
             new = offer.deleted & (self._admission.fates(offer.rows, offer.keys) == UNKNOWN)
             rows = offer.rows[[at for at in np.flatnonzero(new).tolist() if offer.messages[at].is_deletion]]
@@ -99,7 +101,10 @@ class Revisions:
         return found
 
     def judge(self, offer: Offer, at: int) -> Verdict | None:
-        """None if it turns out to change nothing. An edit is completed in the offer from what it replaces."""
+        """What this message does to a kept one, or None.
+
+        An edit's missing fields are filled in, in the offer.
+        """
         message, row, key = offer.messages[at], offer.rows[at : at + 1], offer.keys[at : at + 1]
         if self._admission.fates(row, key)[0] != UNKNOWN:
             return None
@@ -136,21 +141,21 @@ class Revisions:
         return Verdict(False)
 
     def _is_overtaken(self, message: Message, row: Structs) -> bool:
-        """By its deletion."""
+        """Whether this post's deletion has come before it."""
         for mark in marks_at(row, 0)[:2]:
             if mark in self.waiting and versions.may_be_deleted(row["time"][0], self.waiting.pop(mark)):
                 return True
         return message.edited and self._known.fates(grave_keys(row))[0] == GONE
 
     def _is_timed(self, message: Message, row: Structs) -> bool:
-        """Whether its time tells it from other posts, at least beside its author or source."""
+        """Whether its time is precise enough to identify the post, together with its author or source."""
         if message.ts is None or row["dating"][0] == UNDATED:
             return False
         is_signed = bool(message.author or message.source or message.edited)
         return is_signed or int(np.count_nonzero(self._window.rows.all["time"] == row["time"][0])) <= _CROWD
 
     def _complete(self, offer: Offer, at: int, kept_row: int) -> None:
-        """An edit may bring nothing but its id and its text."""
+        """Fill in an edit from the message that it replaces, since it may have only an id and a text."""
         edit, row, old = offer.messages[at], offer.rows[at : at + 1], self._window.rows.all[kept_row]
         if row["dating"][0] == UNDATED or edit.ts is None:  # in a file, it has its neighbour's place
             edit, row["time"], row["dating"] = replace(edit, ts=None), old["time"], old["dating"]

@@ -1,4 +1,4 @@
-"""Whether two messages with one id are versions of one post. Channels and spreadsheets reuse numbers."""
+"""Whether two messages with one id are versions of one post, since channels and spreadsheets reuse ids."""
 
 import re
 from collections.abc import Collection, Sequence
@@ -38,13 +38,13 @@ def _share_words(a: Message, b: Message) -> bool:
 
 
 def completed(edit: Message, kept: Message) -> Message:
-    """With what the earlier version had, wherever the edit says nothing."""
+    """The edit, with each field that it lacks taken from the earlier version."""
     lacking = (field for field in Message.__struct_fields__ if getattr(edit, field) is None)
     return replace(edit, **{field: getattr(kept, field) for field in lacking})
 
 
 def is_anothers(message: Message, kept: Message) -> bool:
-    """Whether it is plainly not about the kept message, whatever it is marked as."""
+    """Whether it has another author and other words, and so is another post, however it is marked."""
     differ = bool(message.author and kept.author and message.author != kept.author)
     return differ and not _share_words(message, kept)
 
@@ -57,18 +57,21 @@ def may_concern(message: Message, namesakes: Collection[Message]) -> bool:
 
 
 def may_be_deleted(written: float, deleted: float) -> bool:
-    """A post that was written well after a deletion only has the same number."""
+    """Whether a deletion can mean this post. One written well after it only reuses the id."""
     return not written > deleted + HOUR
 
 
 def deletable(
     deletion: Message, time: float, posts: Sequence[_Post], written: Sequence[float]
 ) -> list[_Post]:
-    """Those of the posts before a deletion that it may mean. A neighbour's time only helps to choose."""
+    """The earlier posts that a deletion may mean.
+
+    If its time is only its neighbour's in a file, that time can narrow the choice but not rule all out.
+    """
     older = [post for post, at in zip(posts, written, strict=True) if may_be_deleted(at, time)]
     return older if older or deletion.ts is not None else list(posts)
 
 
 def unlikeness(deletion: Message, kept: Message) -> tuple[bool, bool]:
-    """Of several posts with its id, a deletion means the one that it is most like, or else the latest."""
+    """A sort key. Among posts with its id, a deletion means the one most like it, or else the latest."""
     return kept.text != deletion.text, kept.source != deletion.source

@@ -1,7 +1,7 @@
-"""A second look at each story that was put in a macro-cluster: a wrong grouping is worse than none.
+"""Checking that each story really belongs to its macro-cluster, since a wrong grouping is worse than none.
 
-A name or a tag that a story shares with an affair is also used for other things. So the story must have come
-when the affair was being talked about, mean something like it, and have words enough to tell.
+A shared name or hashtag is not enough, because those are used for other things too. The story must also be
+close to the others in time and in meaning, and have enough words to judge by.
 """
 
 import numpy as np
@@ -14,7 +14,7 @@ from streamclust.text.classes import DIMENSIONS
 
 WEIGHTS = {
     "bias": -1.67,
-    "concurrence": 1.45,  # the root of the share of the affair's texts that came `AROUND` it
+    "concurrence": 1.45,  # the root of the share of the macro-cluster's texts within `AROUND` of it
     "meaning": 1.7,  # the cosine of its classes' centres with those of the rest
     "words": 0.38,  # the logarithm of its texts' lengths
     "hashtags": -3.6,  # their share of the words
@@ -38,7 +38,7 @@ def belong(
     def means(values: NDArray[np.floating]) -> NDArray[np.floating]:
         return np.bincount(stories, values, count)[asked] / sizes[asked]
 
-    # Each macro-cluster gets a stretch of its own on one line of time.
+    # The macro-clusters' times are laid end to end on one axis, so that one sorted search serves them all.
     since = times - times.min(initial=np.inf)
     stretch = since.max(initial=0) + 2 * AROUND + 1
     line, middles = np.sort(macros * stretch + since), leaders[asked] * stretch + means(since)

@@ -7,13 +7,15 @@ from streamclust.compiled import compiled, inner
 from streamclust.engine.facts.window import Window
 from streamclust.growing import Struct, Structs
 
-_STORIES = 2  # others that must have a sentence. One could be another part of the same event
+# A sentence must be in this many other stories. One would not do, as it could be part of the same event.
+_STORIES = 2
 _REACH = 12_000  # entries searched on each side of the post: some hundreds of messages
-_MOST_MISSES = 12  # uses of its rarest word in other sentences, on each side
+# The search in each direction gives up after this many other sentences with the same rarest word.
+_MOST_MISSES = 12
 
 
 def is_boilerplate(window: Window, row: int, terms: NDArray[np.int32]) -> bool:
-    """For a sentence of this row."""
+    """Whether the sentence with these terms, from this row, also stands in other stories nearby."""
     return _is_repeated(window.rows.all, window.entries.all, window.terms.all, row, terms)
 
 
@@ -45,7 +47,10 @@ def _is_repeated(rows: Structs, entries: Structs, terms: Structs, row: int, word
 
 @inner
 def _has_all(row: Struct, entries: Structs, words: NDArray[np.int32], near: int) -> bool:
-    """Nearly all close together: a word that the text has used before is not listed again."""
+    """Whether the row has all these words, and most of them close together.
+
+    Not all need be close, because a row lists a word only at its first use.
+    """
     missing = far = 0
     for word in words:
         place = -1

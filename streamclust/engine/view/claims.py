@@ -1,4 +1,9 @@
-"""Whether a story still says what a sentence claims. Some of its messages are heard in order, copies too."""
+"""Finding out whether a story's later messages have corrected a sentence, such as a death toll.
+
+A sample of the messages, copies included, is compared with the sentence in order of time. Each gives its own
+version of the sentence's numbers, names and negation. If another version has prevailed, its messages are the
+correctors.
+"""
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,9 +15,10 @@ from streamclust.engine.view.meanings import PLAIN, meanings_for
 from streamclust.engine.view.term_table import TermTable, look_up
 from streamclust.growing import Structs
 
-_LATEST, _EARLIER = 16, 24  # messages that are heard; the earlier ones are spread over the story
-_OPENING = 10  # terms of a message that are heard, beyond as many as the sentence has
-_TINY = 3  # messages. In a larger story, a single one corrects only a sentence that it restates
+_LATEST, _EARLIER = 16, 24  # messages that are compared; the earlier ones are an even sample
+_OPENING = 10  # a message is read for this many terms more than the sentence has
+# In a story with more messages than this, one message corrects a sentence only if it repeats most of it.
+_TINY = 3
 _CORRECTORS = 3
 
 
@@ -74,11 +80,15 @@ def _correctors(
 
 @inner
 def _is_firm(versions: NDArray[np.int64], holder: int, count: int, likeness: NDArray[np.float64]) -> bool:
-    """Whether there is enough behind the version that holds. `count` is the sentence's, or else negative."""
+    """Whether enough messages support the version that has prevailed.
+
+    `count` is the number that the sentence gives, and is negative if the claim is not a number.
+    """
     support, against, closest, was_said, is_downward = 0, 0, 0.0, False, False
     for at, version in enumerate(versions):
         was_said |= version == SAME
-        # Since the sentence was last borne out. A toll may rise with each report.
+        # Count the higher numbers since the sentence was last confirmed. A toll may rise with each report, so
+        # they need not agree.
         against = 0 if version == SAME else against + (0 <= count < version)
         if version == holder:
             support, closest, is_downward = support + 1, max(closest, likeness[at]), was_said
@@ -90,10 +100,12 @@ def _is_firm(versions: NDArray[np.int64], holder: int, count: int, likeness: NDA
 
 @inner
 def _prevailing(versions: NDArray[np.int64], count: int) -> int:
-    """The first version holds until others lead it by a few messages. Then the commonest of those does.
+    """The version that prevails.
 
-    Reposts of a report go on after its correction. So it takes more to bring a version back or to lower a
-    count, and repeats of a count do not make up for a larger one.
+    The first holds until others lead by a few messages, and then their commonest.
+
+    Reposts of a report continue after its correction. So more messages are needed to bring back an earlier
+    version or to lower a count, and repeats of a count do not outweigh a higher one.
     """
     holder = former = SILENT
     support = lead = since = 0
@@ -115,7 +127,7 @@ def _prevailing(versions: NDArray[np.int64], count: int) -> int:
 
 @inner
 def _commonest(versions: NDArray[np.int64], but: int) -> tuple[int, int]:
-    """And its count. Of equals, the latest."""
+    """The commonest version other than `but`, and its count. A tie goes to the latest."""
     best = most = 0
     for version in versions:
         count = 0

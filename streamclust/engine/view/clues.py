@@ -1,8 +1,8 @@
-"""The clues that tie stories to one affair: words, links, places and sources.
+"""The clues that tie stories into one macro-cluster: words, links, places and sources.
 
-An affair shows itself as a burst: for a while, many different stories use the same clues. What the stream
-uses all the time, such as the subscription's own name, counts for next to nothing, and that is what keeps
-a brand's stories from running together.
+A large event shows as a burst: for a while, many different stories use the same clues. A clue that the stream
+uses all the time, such as the subscription's own name, counts for almost nothing. That keeps all of a brand's
+stories from becoming one macro-cluster.
 """
 
 from typing import NamedTuple
@@ -15,7 +15,7 @@ from streamclust.engine.facts.window import UBIQUITOUS, Vectors, Window
 from streamclust.engine.view.membership import by_owner
 from streamclust.numbering import Numbering
 
-WORD_RARITIES = (9.1, 10.4)  # at which a word is worth 0 and 1
+WORD_RARITIES = (9.1, 10.4)  # the rarities at which a word's worth is 0 and 1
 CONTEXT_WORTH = 0.7
 # The share of all stories at which a clue loses half its worth, even if it came in a burst.
 COMMONPLACE = 0.12
@@ -73,7 +73,7 @@ def _gather(
 def _burstiness(
     texts: Groups, owners: NDArray[np.int64], count: int, floors: NDArray[np.float32]
 ) -> NDArray[np.float32]:
-    """From 0 for a clue that stories take up at an even pace, to 1 for one that they take up all at once."""
+    """For each clue, from 0 if stories start to use it at an even pace, to 1 if they all do at once."""
     clues = len(floors)
     is_first, users = np.zeros(len(texts.clues), np.bool_), np.zeros(clues, np.float32)
     latest = np.full(clues, -1, np.int32)
@@ -82,7 +82,8 @@ def _burstiness(
             is_first[at] = latest[texts.clues[at]] != owners[text]
             latest[texts.clues[at]] = owners[text]
             users[texts.clues[at]] += is_first[at]
-    # Each wait for the next story is set against the wait that chance would give, which averages 1 - 1/e.
+    # Compare each gap between two stories that use a clue with the gap that chance would give. Capped at 1,
+    # that ratio averages 1 - 1/e for an even pace.
     waits, uptakes = np.zeros(clues, np.float32), texts.clues[is_first]
     latest[:] = -1
     for now, clue in enumerate(uptakes):
@@ -90,7 +91,7 @@ def _burstiness(
             waits[clue] += min(1.0, (now - latest[clue]) * users[clue] / len(uptakes))
         latest[clue] = now
     for clue in range(clues):
-        evenness = (waits[clue] / (1 - 1 / np.e) + 4) / (users[clue] + 3)  # four even waits are assumed
+        evenness = (waits[clue] / (1 - 1 / np.e) + 4) / (users[clue] + 3)  # smoothed with four even gaps
         waits[clue] = max(floors[clue], 1 - evenness / 0.95) * (users[clue] > 1)
         waits[clue] /= 1 + (users[clue] / (COMMONPLACE * (count + 20))) ** 4
     return waits
@@ -98,7 +99,7 @@ def _burstiness(
 
 @compiled
 def _weigh(texts: Groups, worth: NDArray[np.float32]) -> None:
-    """A text with few clues gets a short vector, and so has little say."""
+    """Scale each text's vector. One with few clues stays short, and so counts for little."""
     for text in range(len(texts.offsets) - 1):
         square = 0.3
         for at in range(texts.offsets[text], texts.offsets[text + 1]):

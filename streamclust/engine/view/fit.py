@@ -1,4 +1,4 @@
-"""How well texts and sentences tell what their story has in common."""
+"""Scoring how well a text or a sentence covers what its story's texts have in common."""
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,9 +11,10 @@ from streamclust.engine.view.term_table import TermTable, look_up
 from streamclust.growing import Struct, Structs
 
 _BREVITY = 0.55  # added to a sentence's length, so that a bare name does not win
-_EVENNESS = 0.75  # the power of a term's weight. Under 1, many shared words count for more than one hashtag
-_NO_FIGURE = 0.8  # in a large story, a figure tells a report from a reaction
-_UNLINKED, _REPLY, _TAGS = 0.85, 0.8, 0.7  # a report has a link, answers nobody and is not all hashtags
+# A term's weight is raised to this power. Being under 1, it lets many shared words outweigh one hashtag.
+_EVENNESS = 0.75
+_NO_FIGURE = 0.8  # in a large story, a text with no number is more likely a reaction than a report
+_UNLINKED, _REPLY, _TAGS = 0.85, 0.8, 0.7  # a news report has a link, is no reply, and has few hashtags
 
 
 def fit_sentences(
@@ -47,7 +48,7 @@ def _weight(term: Struct, use: NDArray[np.float64]) -> float:
 
 @inner
 def _support(use: NDArray[np.float64]) -> float:
-    """A term's weight in the story, less most of what the sentence's own text gave it."""
+    """A term's weight in the story, less most of one text's part, so that no text supports itself."""
     return (use[WEIGHT] * (1 - 0.9 / max(use[SAY], 1.0))) ** _EVENNESS
 
 

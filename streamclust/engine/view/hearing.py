@@ -1,4 +1,4 @@
-"""What one message says of a sentence's claims: that it is so or not so, and each number and name."""
+"""Comparing one message with a sentence: does it agree on each number, each name and the negation?"""
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,9 +9,11 @@ from streamclust.engine.view.meanings import DEATH, DENIAL, FROM, INJURY, NOT, P
 from streamclust.growing import Structs
 from streamclust.text.vocabulary import UNKNOWN_RARITY
 
-# A version is one of these, a count, or else the key of the term that stands in the claim's place.
+# A message's version of a claim is SILENT, SAME or OPPOSITE, or else the number or the key of the term that
+# it has in the claim's place.
 SILENT, SAME, OPPOSITE = -1, -2, -3
-# The terms of the sentence, `said`, and of the message, `heard`. `twin` is where the other has it, or -1.
+# A term of the sentence (`said`) or of the message (`heard`). `twin` is the position of the same term in the
+# other, or -1.
 TERM = np.dtype([("key", "i8"), ("rarity", "f4"), ("meaning", "i2"), ("twin", "i2")])
 
 _ON_THE_SUBJECT, RESTATED = 0.45, 0.8  # shares of the sentence that a message must have
@@ -21,7 +23,10 @@ _SCOPE = 3  # terms that a word may govern, as in "no plans to close" and "9 peo
 
 @inner
 def hear(said: Structs, kinds: NDArray[np.int8], heard: Structs, versions: NDArray[np.int64]) -> float:
-    """Fill in a version for each term, and last for the negation. Return the share of `said` that it has."""
+    """Fill in the message's version of each term, and last of the negation.
+
+    Return the share of the sentence that the message repeats.
+    """
     whole, shared, early = 0.0, 0.0, 0
     for place in range(len(said)):
         term = said[place]
@@ -39,7 +44,7 @@ def hear(said: Structs, kinds: NDArray[np.int8], heard: Structs, versions: NDArr
             versions[place] = _count(said, heard, place)
         elif kinds[place] != WORD and said[place].twin >= 0:
             versions[place] = SAME
-        # Only in the same sentence is another name a correction.
+        # Another name is a correction only if the rest of the sentence is the same.
         elif kinds[place] != WORD and early >= 0.75 * (len(said) - 1):
             versions[place] = _substitute(said, kinds, heard, place)
             shared += _substance(said, place) * (versions[place] != SILENT)
@@ -58,7 +63,10 @@ def _is_casualty(meaning: int) -> bool:
 
 @inner
 def _polarity(said: Structs, heard: Structs) -> int:
-    """A negation counts only where it governs a word that both have: "no injuries" denies no accident."""
+    """Whether both negate the same thing. Only a negation of a shared word counts.
+
+    So "no injuries" does not deny an accident.
+    """
     is_negated, negations = _negates_a_twin(heard), 0
     if is_negated != _negates_a_twin(said):
         return OPPOSITE
@@ -128,7 +136,10 @@ def _counted(terms: Structs, at: int) -> int:
 
 @inner
 def _substitute(said: Structs, kinds: NDArray[np.int8], heard: Structs, place: int) -> int:
-    """The new term that stands between the same neighbours. The next may have changed with it: a surname."""
+    """The key of the new term that stands between the same neighbours, or SILENT.
+
+    The following term may have changed too, as a surname does with a first name.
+    """
     after = 1 + (place + 1 < len(said) and said[place + 1].twin < 0 and kinds[place + 1] != WORD)
     for at in range(len(heard)):
         if heard[at].twin < 0 and _substance(heard, at) + (heard[at].meaning >= 0) > 0:

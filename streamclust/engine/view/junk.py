@@ -30,7 +30,7 @@ _AT_ONCE = 2000  # stories, which bounds the memory that their texts take
 
 @cache
 def _weights() -> NDArray[np.float32]:
-    """A line for each signal and a last one for the bias, with a column for each class."""
+    """A row for each signal and a last one for the bias, with a column for each class."""
     lines = msgspec.json.decode(WEIGHTS_FILE.read_bytes())
     return np.array([lines[name] for name in (*NAMES, "bias")], np.float32)
 

@@ -1,4 +1,7 @@
-"""Families of words that hint at what a post is for. None decides alone: a headline may name a loan."""
+"""Families of words that hint at a post's purpose.
+
+None decides alone, since real news may name a loan too.
+"""
 
 from weakref import WeakKeyDictionary
 

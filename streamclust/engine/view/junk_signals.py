@@ -24,7 +24,7 @@ NAMES = (
     *("tag_first", "tag_last", "link", "reply"),
     *("lower_first", "no_capitals", "capitals", "digits", "verb", "verbless"),
     *("unpunctuated", "commas", "stop", "colon", "question", "exclamation", "quote", "bracket"),
-    # These say more together than their parts do apart.
+    # These are products of other signals, which mean more together than apart.
     *("bare_query", "bare_question", "short_link", "lower_link", "verbless_link", "repeating_link"),
     *("verbless_offer", "lower_brand", "complaint", "canned", "cut_at_start", "cut_at_end"),
     *OF_STORY,
@@ -36,7 +36,7 @@ _COUNT = len(NAMES)
 def signals_of(
     window: Window, stories: Iterable[NDArray[np.int64]]
 ) -> tuple[NDArray[np.float32], NDArray[np.int64]]:
-    """A line for each post in an even sample of each story's rows, and where each story's lines end."""
+    """The signals of an even sample of each story's posts, a row each, and where each story's rows end."""
     posts, stops = list[int](), list[int]()
     for rows in stories:
         posts += (rows if len(rows) <= SAMPLE else rows[(_SPREAD * len(rows)).astype(np.int64)]).tolist()
@@ -65,7 +65,8 @@ def _signals(
     cues: TermTable,
 ) -> NDArray[np.float32]:
     signals, writings = np.zeros(len(posts), _SIGNALS), np.zeros(len(posts), WRITING)
-    lines = signals.view(np.float32).reshape(len(posts), _COUNT)  # the same by number, with the cues first
+    # The same memory by index; the cues come first.
+    lines = signals.view(np.float32).reshape(len(posts), _COUNT)
     for post, row in enumerate(posts):
         has_brand = False
         for at in range(rows[row].start, rows[row].stop):
@@ -123,7 +124,7 @@ def _of_post(signal: Struct, shape: Struct, writing: Struct, has_brand: bool) ->
 def _of_story(
     signals: Structs, posts: NDArray[np.int64], writings: Structs, rows: Structs, entries: Structs
 ) -> None:
-    """Every share is of the posts that repeat, or differ from, an earlier one. So a lone post has none."""
+    """Fill in the signals of the story as a whole. They compare posts, so for a lone post all are 0."""
     copies = own_copies = addressees = same_opening = timed = 0
     for post in range(len(posts)):
         row, addressee = rows[posts[post]], writings[post].addressee
@@ -142,7 +143,8 @@ def _of_story(
         )
         addressees += addressee != 0 and not answered
         timed += not np.isnan(row.time)
-    # News comes in a burst, while adverts and courtesies trickle: this is how long the middle half took.
+    # News comes in a burst, while adverts and canned replies trickle in. `duration` is how long the middle
+    # half of the posts took.
     size, duration, burst = 1 - 1 / np.sqrt(len(posts)), 0.0, 0.0
     if timed == len(posts):
         duration = _time_at(timed * 3 // 4, posts, rows) - _time_at(timed // 4, posts, rows)
@@ -159,7 +161,7 @@ def _of_story(
 
 @inner
 def _time_at(rank: int, posts: NDArray[np.int64], rows: Structs) -> float:
-    """The time that would stand at this place if the posts were sorted, which would take an array."""
+    """The time of this rank among the posts. It does not sort, because `inner` code cannot allocate."""
     found = -np.inf
     for post in posts:
         earlier = 0

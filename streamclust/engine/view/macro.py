@@ -1,4 +1,4 @@
-"""Macro-clusters: the stories of one larger affair, grouped by the clues that they share and by time."""
+"""Macro-clusters: the stories of one larger event, grouped by the clues that they share and by time."""
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,10 +10,12 @@ from streamclust.engine.view.belonging import belong
 from streamclust.engine.view.clues import Groups, clues_of
 from streamclust.engine.view.membership import by_owner
 
-# The similarity needed, and the fewest texts that take part. Clear links come first, so that weak ones
-# join whole groups. Lone texts, which are most of the work, take only those.
+# For each round: the similarity needed, and the fewest texts that a group needs to take part. Strong links
+# are made first, so that weak ones join whole groups. Lone texts, which are most of the work, take part only
+# in the first round.
 ROUNDS = ((0.045, 1), (0.029, 2))
-# A large group has shown that it is an affair of its own, so it needs up to this many times more.
+# A large group is likely to be an event of its own, so it needs up to this many times more similarity to join
+# another.
 LARGE_GROUP = 5.0
 # A small leader shares a word or two with others by chance, so its similarity counts half at this size.
 SMALL_LEADER = 60  # texts
@@ -119,7 +121,7 @@ def _strongest(
     groups: Groups, group: int, size: int, units: NDArray[np.float32], strong: NDArray[np.uint32]
 ) -> int:
     """Scale a group's weights into `units`, list in `strong` those that matter, and count them."""
-    square, count = 0.15 + (0.2 * size) ** 2, 0  # a group with weak clues, or little in common, stays short
+    square, count = 0.15 + (0.2 * size) ** 2, 0  # a group with weak or scattered clues gets a short vector
     least = max(0.015, 0.1 / np.sqrt(size))  # only in a large group do many faint clues add up
     for at in range(groups.offsets[group], groups.offsets[group + 1]):
         square += groups.weights[at] ** 2

@@ -15,7 +15,7 @@ from streamclust.text.vocabulary import Vocabulary
 PLAIN, TRUE, FROM, TOLL, DEATH, INJURY, NOT, DENIAL = range(ABSENT, ABSENT - 8, -1)
 
 _LARGEST_COUNT = 1899  # above it come the years
-_NUMERALS = (  # each from 2
+_NUMERALS = (  # each line counts up from 2
     "two three four five six seven eight nine ten eleven twelve",
     "два три четыре пять шесть семь восемь девять десять одиннадцать двенадцать",
     "двое трое четверо пятеро шестеро семеро",
@@ -35,7 +35,7 @@ _KNOWN = WeakKeyDictionary[Vocabulary, TermTable]()
 
 
 def meanings_for(analyzer: Analyzer) -> TermTable:
-    """They follow from its models alone."""
+    """The table for this analyzer. It depends only on the class models, so it is cached by them."""
     if analyzer.vocabulary not in _KNOWN:
         _KNOWN[analyzer.vocabulary] = _tabled(analyzer)
     return _KNOWN[analyzer.vocabulary]

@@ -1,4 +1,4 @@
-"""Which messages each story has. Messages are known by position, and stories by slot."""
+"""Which messages each story has. A position is a message's index in these arrays, and a slot a story's."""
 
 from functools import cached_property
 
@@ -36,7 +36,7 @@ class Membership:
         return self._facts.window.messages[self.places[position]]
 
     def slot(self, story_id: int) -> int | None:
-        """A merged story's id leads to its survivor's."""
+        """A story's slot, or None if it has no messages. A merged story's id gives its survivor's slot."""
         if not 0 <= story_id < 2**63:
             return None
         if (slot := self.stories.find(np.array([story_id]))[0]) < 0:
@@ -60,12 +60,15 @@ class Membership:
 
     @cached_property
     def texts(self) -> tuple[NDArray[np.int32], NDArray[np.int32]]:
-        """The number of each message's text, and the first message with each."""
+        """For each message, the number of its text, which copies share; and each text's first message."""
         return renumber(self.rows["original"].copy(), len(self._facts.window))
 
     @cached_property
     def speakers(self) -> NDArray[np.int32]:
-        """For each message, a number that only its author has, and only in its story. -1 if it names none."""
+        """For each message, a number for the pair of its author and its story.
+
+        It is -1 if it has no author.
+        """
         authors, numbers = self.rows["author"].copy(), np.full(len(self.rows), -1, np.int32)
         signed = slice(None) if authors.all() else np.flatnonzero(authors)
         keys = authors[signed] + self.slots[signed]

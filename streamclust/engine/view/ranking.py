@@ -1,4 +1,8 @@
-"""Which stories matter most: by how many voices they have, and how lately."""
+"""Ranking stories: the more people have spoken of a story, and the more recently, the higher it ranks.
+
+Each message adds a voice to its story. A new text is one whole voice, and the constants below say what other
+messages are worth.
+"""
 
 from typing import NamedTuple
 
@@ -8,16 +12,16 @@ from numpy.typing import NDArray
 from streamclust.compiled import compiled
 from streamclust.config import HOUR
 
-COPY_VOICE = 0.4  # what a repost is worth beside a text of one's own
-REPEAT_VOICE = 0.1  # and an author's further message in the same story
-EXPIRED_VOICE = 0.7  # and one that is only counted, which may have been either
-SECOND_STORY = 0.5  # and a story whose macro-cluster has a better one on the page
-SMALL_STORY = 12  # voices, at which a story counts half: two fresh posts are not yet news
+COPY_VOICE = 0.4  # a repost
+REPEAT_VOICE = 0.1  # an author's further message in the same story
+EXPIRED_VOICE = 0.7  # an expired message, which may have been a new text or a repost
+SECOND_STORY = 0.5  # the factor for a story whose macro-cluster has a better one on the page
+SMALL_STORY = 12  # a story with this many voices counts half, since two posts are not yet news
 _HISTORY_STEPS = 12
 
 
 class Timeline(NamedTuple):
-    """Each message's story and age. `step` is what "just now" means: an hour, less for a short history."""
+    """Each message's story and age. `step` is what counts as recent: an hour, or less in a short stream."""
 
     slots: NDArray[np.int32]
     ages: NDArray[np.float64]
@@ -38,7 +42,7 @@ class Timeline(NamedTuple):
 
 @compiled
 def voices(speakers: NDArray[np.int32], texts: NDArray[np.int32]) -> NDArray[np.float64]:
-    """What each message adds to its story's breadth. `texts` are those that are no copies."""
+    """Each message's voice. `texts` are the positions of the messages that are not copies."""
     voice, has_spoken = np.full(len(speakers), COPY_VOICE), np.zeros(len(speakers), np.int32)
     for at in texts:
         voice[at] = 1
@@ -50,7 +54,11 @@ def voices(speakers: NDArray[np.int32], texts: NDArray[np.int32]) -> NDArray[np.
 
 
 def buzz(voices: NDArray[np.float64], timeline: Timeline) -> NDArray[np.floating]:
-    """Each story's voices, faded by a power of age, so that a quiet page keeps yesterday's big story."""
+    """Each story's score: the sum of its voices, with older ones counting less.
+
+    A voice fades as its age to the power of -1.5. That is slower than exponential decay, so on a quiet day
+    yesterday's big story stays on the page.
+    """
     fading = 1 / (1 + timeline.ages / (4 * timeline.step))
     breadth = np.bincount(timeline.slots, voices)
     return np.bincount(timeline.slots, voices * fading * np.sqrt(fading)) * breadth / (breadth + SMALL_STORY)

@@ -1,4 +1,4 @@
-"""Messages that came before their story began, and joined it for no more than a name that they share."""
+"""Strays: early messages that are not really about their story, and joined it only for a shared name."""
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,15 +16,16 @@ from streamclust.engine.view.term_profile import (
 from streamclust.growing import Struct, Structs
 from streamclust.text.languages import script_of
 
-_FEWEST_TEXTS = 4  # for a story to have a centre and a pace
+_FEWEST_TEXTS = 4  # a smaller story has no usual content or pace to compare with
 _MOST = 50
 _APART = 4  # times the story's usual gap between messages
-_MOMENT = 600  # seconds. No message that is followed so soon stands apart
-_LIKE, _LIKE_BUT_FOR_A_NAME = 0.65, 0.4  # of its usual likeness to the centre
+_MOMENT = 600  # seconds; a message that is followed this soon is never a stray
+# Shares of the usual likeness to the story that a message needs: as a whole, and without its strongest word.
+_LIKE, _LIKE_BUT_FOR_A_NAME = 0.65, 0.4
 
 
 def find_strays(window: Window, story: TermProfile) -> list[int]:
-    """The serial numbers of those before the first message that belongs."""
+    """The serial numbers of the story's strays."""
     if len(story.texts) < _FEWEST_TEXTS:
         return []
     rows, strays = window.rows.all, list[int]()
@@ -39,7 +40,7 @@ def find_strays(window: Window, story: TermProfile) -> list[int]:
 
 
 def first_to_belong(window: Window, members: NDArray[np.int64]) -> int:
-    """Its row."""
+    """The row of the story's first message that is not a stray."""
     if len(members) < _FEWEST_TEXTS:
         return int(oldest_first(window, members)[0])
     story = profile_terms(window, members)
@@ -55,7 +56,7 @@ def _unlike(
     texts: NDArray[np.int64],
     members: NDArray[np.int64],
 ) -> NDArray[np.int64]:
-    """The first members, for as long as each is both apart in time and unlike the rest."""
+    """The earliest members, as long as each is both far ahead in time and unlike the rest."""
     usual = usual_rest = 0.0
     middle = texts[len(texts) // 4 : len(texts) - len(texts) // 4]
     for text in middle:
@@ -78,7 +79,7 @@ def _unlike(
 def _likeness(
     row: Struct, entries: Structs, lines: NDArray[np.int32], uses: NDArray[np.float64], sample: int
 ) -> tuple[float, float]:
-    """By the terms that texts of the sample share, and by the telling ones without the strongest."""
+    """A row's likeness to its story: by all shared terms, and by the telling ones without the strongest."""
     whole = telling = most = 0.0
     for at in range(row.start, row.stop):
         use = uses[lines[entries[at].term]]

@@ -17,7 +17,8 @@ _ONE = np.ones(1, np.int64)
 
 
 class TermProfile(NamedTuple):
-    """
+    """The terms of a sample of a story's texts.
+
     Attributes:
         members: The story's rows in the window, oldest first.
         texts: A sample of those that are no copies, the most central first.
@@ -57,7 +58,10 @@ def oldest_first(window: Window, members: NDArray[np.int64]) -> NDArray[np.int64
 def _sample(
     originals: NDArray[np.int32], members: NDArray[np.int64], bound: int
 ) -> tuple[NDArray[np.int64], NDArray[np.int64], int]:
-    """A row for each of the most copied texts and then of any, their copies, and how many texts there are."""
+    """A sample of the story's texts, in which the most copied come first.
+
+    Return a row for each, its number of copies, and the number of texts in the whole story.
+    """
     # With labels from elsewhere, a copy's original may be in another story.
     numbers, firsts = renumber(originals, bound)
     copies = np.bincount(numbers)
@@ -79,14 +83,18 @@ def _profile(
     growth: float,
     counted: int,
 ) -> tuple[NDArray[np.int32], NDArray[np.float64], NDArray[np.float64]]:
-    """Also how far each text is from the centre. The window has this `growth` since it `counted` texts."""
+    """`lines`, `uses`, and each text's distance from the story's centre.
+
+    Terms were last counted over `counted` texts, and the window has since grown by the factor `growth`.
+    """
     room = 1
     for text in texts:
         room += rows[text].stop - rows[text].start
     lines, found = np.zeros(len(terms) + 1, np.int32), np.zeros(room, np.int32)
     uses, count, total = np.zeros((room, 4)), 1, 0.0
     for number, text in enumerate(texts):
-        # A much-copied text has a little more say in the headline, though none in which messages belong.
+        # A much-copied text counts a little more for the headline. It does not for deciding which messages
+        # are strays.
         say = 1 + np.log(copies[number]) / 2
         total += say
         for at in range(rows[text].start, rows[text].stop):
