@@ -27,10 +27,9 @@ class Period(NamedTuple):
     def length(self) -> float:
         return self.until - self.since
 
-    @property
-    def earlier(self) -> "Period":
-        """The equally long period just before this one."""
-        return Period(self.since - self.length, math.nextafter(self.since, -math.inf))
+    def before(self, start: float) -> "Period":
+        """From `start` until just before this period."""
+        return Period(start, math.nextafter(self.since, -math.inf))
 
 
 class Post(msgspec.Struct, frozen=True):
@@ -111,11 +110,13 @@ class Coverage(msgspec.Struct, kw_only=True):
     """How much was said of one name.
 
     Attributes:
+        earlier_period: The period that `earlier` counts.
         begins: The time of its first post, if that leaves a part of the two periods uncovered.
         lost_until: Up to this time some posts were not counted, or were counted under another query.
         silence: From its last post until now, or in a file to the period's end, if that is unusually long.
         pause: A stretch with no posts that fills much of the period before, as when its source was down.
         undated: Its posts that have no time, and so are in no period.
+        ahead: Its posts after the period that lie so far ahead of the rest that stream time ignores them.
         is_behind: Its worker was absent or catching up, so the newest posts may be missing.
         top: Its largest story of the period.
     """
@@ -123,11 +124,13 @@ class Coverage(msgspec.Struct, kw_only=True):
     name: str
     totals: Counts
     earlier: Counts
+    earlier_period: Period
     begins: float | None
     lost_until: float | None
     silence: Period | None
     pause: Period | None
     undated: int = 0
+    ahead: int = 0
     is_behind: bool = False
     top: BriefStory | None
 

@@ -15,6 +15,7 @@ from streamclust.domain.message import TONES
 from streamclust.domain.story import Selection
 from streamclust.engine import StoryView
 from streamclust.engine.categories.breakdown import break_down, count_undated
+from streamclust.engine.view.period_before import start_before
 
 _STEPS = 24  # bars of the chart
 _BUSY = 30  # posts in a period. With fewer, a long pause may be chance
@@ -47,21 +48,24 @@ def count_brief(view: StoryView, name: str, asked: Asked, categories: Categories
 
 
 def count_coverage(view: StoryView, name: str, period: Period, now: float | None) -> Coverage:
-    span, start = view.counted_span, period.earlier.since
+    span, start = view.counted_span, start_before(view.times, *period)
+    before = period.before(start)
     missing = view.selected(Selection(start, period.until)).incomplete()
     is_lost = missing and (missing.too_old or missing.earlier_query)
-    is_silent = span and now and _is_silent(view, span[1], period, now)
+    is_silent = span and now and _is_silent(view, span[1], Period(start, period.until), now)
     is_late = span and span[0] > start + _LATE_START * period.length
-    earlier = _counts(view, period.earlier)
+    earlier = _counts(view, before)
     return Coverage(
         name=name,
         totals=_counts(view, period),
         earlier=earlier,
+        earlier_period=before,
         begins=span[0] if span and is_late else None,
         lost_until=missing.until if missing and is_lost else None,
         silence=Period(span[1], now) if span and now and is_silent else None,
-        pause=None if is_late or earlier.expired or earlier.posts < _BUSY else _pause(view, period),
+        pause=None if is_late or earlier.expired or earlier.posts < _BUSY else _pause(view, before, period),
         undated=count_undated(view),
+        ahead=int(np.count_nonzero(view.times > period.until)) if span and span[1] <= period.until else 0,
         top=largest_story(view, period),
     )
 
@@ -74,15 +78,14 @@ def _counts(view: StoryView, period: Period) -> Counts:
     )
 
 
-def _is_silent(view: StoryView, last: float, period: Period, now: float) -> bool:
+def _is_silent(view: StoryView, last: float, both: Period, now: float) -> bool:
     """Whether the gap since the last post exceeds all in the two periods, as an ordinary night does not."""
-    times = _times(view, Period(period.earlier.since, period.until))
-    return last <= period.until and now - last > np.diff(times).max(initial=HOUR)
+    return last <= both.until and now - last > np.diff(_times(view, both)).max(initial=HOUR)
 
 
-def _pause(view: StoryView, period: Period) -> Period | None:
+def _pause(view: StoryView, earlier: Period, period: Period) -> Period | None:
     """A gap that fills over half of the period before, and is twice as long as any in this period."""
-    before, now = (np.r_[one.since, _times(view, one), one.until] for one in (period.earlier, period))
+    before, now = (np.r_[one.since, _times(view, one), one.until] for one in (earlier, period))
     pause = Period(*before[np.diff(before).argmax() :][:2].tolist())
     return pause if pause.length > max(period.length / 2, 2 * np.diff(now).max()) else None
 

@@ -110,6 +110,8 @@ def _gaps(coverage: Coverage, brief: Brief, say: Words) -> Iterator[str]:
         yield say("note_silent", name=name, time=say.time(silence.since), ago=say.duration(silence.length))
     if coverage.undated:
         yield say("note_undated", name=name, n=coverage.undated)
+    if coverage.ahead:
+        yield say("note_ahead", name=name, n=coverage.ahead)
     if coverage.is_behind:
         yield say("note_behind", name=name)
     if (begins := coverage.begins) is not None:
@@ -129,7 +131,7 @@ def _figures(subject: Coverage, say: Words) -> Iterator[Figure]:
     has_earlier = subject.is_comparable and earlier.judged
     for tone in ("negative", "positive"):
         count = getattr(now.tone, tone)
-        if has_earlier:
+        if has_earlier and earlier.judged >= _FEWEST_FOR_PERCENT:
             remark = say("tone_against", n=count, earlier=say.percent(earlier.share(tone)))
         else:
             remark = say("tone_alone", n=count, kept=now.judged)
@@ -271,7 +273,7 @@ def _posts(totals: Counts, say: Words) -> str:
 
 def _footnotes(brief: Brief, say: Words) -> Iterator[str]:
     totals = brief.subject.totals
-    yield say("foot_before", period=say.period(brief.period.earlier))
+    yield say("foot_before", period=say.period(brief.subject.earlier_period))
     if expired := brief.subject.earlier.expired:
         yield say("foot_expired", n=expired)
     if listed := _listed_posts(brief):

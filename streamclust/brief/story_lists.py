@@ -30,7 +30,8 @@ def story_lists(view: StoryView, period: Period, subject: Coverage) -> list[Stor
     is_comparable = subject.is_comparable
     # Bad news is often told in neutral words, so in a calm stream a third of a story's posts is enough.
     bad_share = np.clip(subject.totals.share("negative") or 0, 1 / 3, 1 / 2)
-    now, before = (_counts_by_story(view, Selection(*one, hidden=False)) for one in (period, period.earlier))
+    periods = (period, subject.earlier_period)
+    now, before = (_counts_by_story(view, Selection(*one, hidden=False)) for one in periods)
     large = [id for counts in (now, before) for id, (posts, _) in counts.items() if posts >= FEWEST_POSTS]
     posts, negative, earlier = (
         {id: counts.get(id, (0, 0))[column] for id in large}
@@ -83,7 +84,7 @@ def _counts_by_story(view: StoryView, selection: Selection) -> dict[int, tuple[i
 
 
 def _new(view: StoryView, period: Period, largest_first: list[int]) -> set[int]:
-    older: NDArray[np.int64] = view.selected(Selection(None, period.earlier.until)).by_story()[0]
+    older: NDArray[np.int64] = view.selected(Selection(None, period.before(0).until)).by_story()[0]
     checked = view.selected(Selection(*period)).these(largest_first[:_CHECKED])
     new = {story.id for story in checked if (story.first_seen or 0) >= period.since}
     return new | set(np.setdiff1d(largest_first[_CHECKED:], older).tolist())

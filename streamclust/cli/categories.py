@@ -68,7 +68,10 @@ def share(
         else:
             found = _compared(load_settings(config, redis=redis), names, since, until, zone, common)
         save(found)
-    (print_json if json else print_comparison)(found)
+    if json:
+        print_json(found)
+    else:
+        print_comparison(found, zone)
 
 
 @group.command()
@@ -91,7 +94,7 @@ def show(
     if json:
         print_json(breakdown)
     elif breakdown.categories:
-        print_breakdown(breakdown)
+        print_breakdown(breakdown, zone)
     else:
         print(f"{name} has no categories; `streamclust categories set NAME auto` makes a start.")
 

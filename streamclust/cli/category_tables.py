@@ -1,5 +1,6 @@
 """Categories and comparisons as tables for the terminal."""
 
+from datetime import UTC, datetime, tzinfo
 from math import ceil
 
 from rich.console import Console
@@ -16,11 +17,11 @@ _BARS = "▁▂▃▄▅▆▇█"
 _TONES = ("Negative", "Positive")
 
 
-def print_breakdown(found: Breakdown) -> None:
+def print_breakdown(found: Breakdown, zone: tzinfo = UTC) -> None:
     changes = [number("Change")] if found.has_changes else []
     trends = [Column("Trend", no_wrap=True)] if len(found.days) > 1 else []
     columns = [*map(number, ("Messages", "Share", *_TONES)), *changes, *trends]
-    rows = table(Column("Category", overflow="fold"), *columns, title=_title("Categories", found.days))
+    rows = table(Column("Category", overflow="fold"), *columns, title=_title("Categories", found, zone))
     for one in sorted(found.categories, key=lambda one: (one.name == OTHER, -one.count)):
         cells = [f"{one.count:,}", _percent(one.share), *_tones(one.tone)]
         cells += [f"{100 * (one.change or 0):+z.1f}"] * len(changes) + [_trend(one.daily)] * len(trends)
@@ -28,10 +29,10 @@ def print_breakdown(found: Breakdown) -> None:
     _print([rows], [*change_notes(found), *gap_notes(found)])
 
 
-def print_comparison(found: Comparison) -> None:
+def print_comparison(found: Comparison, zone: tzinfo) -> None:
     voices, notes = found.subscriptions, list(comparison_notes(found))
     columns = map(number, ("Messages", "Share of voice", *_TONES))
-    whole = table(Column("Name", overflow="fold"), *columns, title=_title("Share of voice", found.days))
+    whole = table(Column("Name", overflow="fold"), *columns, title=_title("Share of voice", found, zone))
     for voice in voices:
         whole.add_row(
             plain(voice.name), f"{voice.count:,}", _percent(voice.share), *_tones(voice.breakdown.tone)
@@ -75,8 +76,13 @@ def _print(tables: list[Table], notes: list[str]) -> None:
     )
 
 
-def _title(subject: str, days: list[str]) -> Text:
-    period = " to ".join(dict.fromkeys(days[:1] + days[-1:]))
+def _title(subject: str, found: Breakdown | Comparison, zone: tzinfo) -> Text:
+    """An end that was asked for has its time, since a bare date would claim the whole of that day."""
+    ends = (
+        day if ts is None else f"{datetime.fromtimestamp(ts, zone):%Y-%m-%d %H:%M}"
+        for ts, day in zip((found.since, found.until), found.days[:1] + found.days[-1:], strict=False)
+    )
+    period = " to ".join(dict.fromkeys(ends))
     return Text(subject, "bold") + Text(period and f" · {period}", "not bold")
 
 

@@ -24,7 +24,7 @@ def comparison_notes(found: Comparison) -> Iterator[str]:
         if voice.starts_on:
             yield f"{voice.name} has no messages before {voice.starts_on}."
         if voice.left_out:
-            yield f"{voice.name}: {voice.left_out:,} messages have no date, and are not counted."
+            yield f"{voice.name}: {_have(voice.left_out)} no date, and cannot be counted in a period."
         if voice.categories_of:
             yield f"{voice.name} has no categories, and is counted under those of {voice.categories_of}."
 
@@ -32,9 +32,9 @@ def comparison_notes(found: Comparison) -> Iterator[str]:
 def gap_notes(found: Breakdown) -> Iterator[str]:
     """Why the categories or the days do not add up to the messages."""
     if found.expired:
-        yield f"{found.expired:,} messages have expired. They have no text any more, and are in no category."
+        yield f"{_have(found.expired)} expired. Such messages have no text, and are in no category."
     if found.undated and found.days:
-        yield f"{found.undated:,} messages have no date among these days, and are only in the totals."
+        yield f"{_have(found.undated)} no date among these days. Such messages are only in the totals."
 
 
 def change_notes(found: Breakdown) -> Iterator[str]:
@@ -42,6 +42,10 @@ def change_notes(found: Breakdown) -> Iterator[str]:
         yield "Change is in points of share, against the equally long period before."
         if not found.earlier_is_whole:
             yield f"It rests on the {found.earlier_total:,} messages that are kept of that period."
+
+
+def _have(count: int) -> str:
+    return "1 message has" if count == 1 else f"{count:,} messages have"
 
 
 def _voice_tables(found: Comparison) -> Iterator[Table]:

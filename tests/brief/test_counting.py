@@ -1,6 +1,6 @@
 """What a brief counts, and what it declines to compare."""
 
-from datetime import UTC
+from datetime import UTC, date, datetime, time, timedelta
 from zoneinfo import ZoneInfo
 
 import pytest
@@ -197,3 +197,33 @@ def test_late_posts_have_their_own_note_and_stories():
 def test_a_date_is_in_the_readers_zone():
     periods = [Asked("2024-03-12", None, zone).period(END, END) for zone in (UTC, ZoneInfo("Asia/Tokyo"))]
     assert [period.length / HOUR for period in periods] == [9, 18]
+
+
+@pytest.mark.parametrize("zone", ["UTC", "Europe/London", "Asia/Kathmandu"])
+@pytest.mark.parametrize("last", [date(2024, 4, 3), date(2024, 10, 30)])  # London's clocks have just changed
+def test_posts_with_a_date_but_no_time_are_compared_with_as_many_days(zone, last):
+    midnights = [datetime.combine(last - timedelta(back), time.min, ZoneInfo(zone)) for back in range(20)]
+    stream = Stream()
+    for midnight in midnights:
+        stream.post(DIVIDEND, 4, 0, ts=midnight.timestamp())
+    view, categories = stream.view(), (Category("Money", "dividend"),)
+    for since in ["12h", "24h", "36h", "2d", "3d", "4d", "7d", *(f"{one:%F}" for one in midnights[1:8])]:
+        brief = count_brief(view, "Otterbank", Asked(since, zone=ZoneInfo(zone)), categories, now=None)
+        assert brief.subject.totals.posts == brief.subject.earlier.posts, since
+        assert sum(one.earlier for one in brief.categories) == brief.subject.earlier.posts, since
+
+
+def test_a_few_posts_before_give_no_share_of_tone():
+    words = worded(Stream().post(MUSEUM, 1, 100).post(MUSEUM, 2, 30).post(OUTAGE, 8, 1, "negative").brief())
+    assert [one.remark for one in words.figures[:2]] == ["against 2 in the period before", "8 of 8 posts"]
+
+
+def test_posts_that_stream_time_ignores_are_pointed_out():
+    stream = eventful().post(FERRY, 2, -24 * 300)
+    brief = stream.brief(until=None, now=None)
+    assert (brief.until, brief.subject.totals.posts) == (END, 40)
+    assert worded(brief).notes == [
+        "2 posts of Otterbank lie far ahead of the rest in time, after this period, and are not counted."
+    ]
+    assert "2 сообщения намного позже" in worded(brief, "ru").notes[0]
+    assert not stream.brief(until=END - HOUR).subject.ahead

@@ -55,6 +55,11 @@ def test_a_competitor_whose_posts_are_undated_or_older_is_pointed_out(ours, tmp_
     assert "older has had no post since 8 Mar 2024, 05:00, which is a gap of 4 days." in brief
 
 
+def test_the_title_does_not_claim_a_last_day_that_is_left_out(ours):
+    printed = run("share", ours, "--since", "2024-03-10", "--until", "2024-03-12", "--timezone", "Asia/Tokyo")
+    assert "2024-03-10 00:00 to 2024-03-12 00:00" in printed.stdout
+
+
 def test_it_agrees_with_cluster_and_with_the_brief(ours, categories):
     [whole] = shared(ours, "--categories", categories)["subscriptions"]
     clustered = run("cluster", ours, "--categories", categories, "--timezone", "UTC", "--json").stdout

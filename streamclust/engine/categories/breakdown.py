@@ -11,6 +11,7 @@ from streamclust.domain.category import OTHER, Breakdown, Categories, Category, 
 from streamclust.domain.story import Selection, ToneSplit
 from streamclust.engine.categories.assignment import categorise
 from streamclust.engine.facts.tallies import split_and_reach, tally
+from streamclust.engine.view.period_before import start_before
 
 if TYPE_CHECKING:
     from streamclust.engine.view.story_view import StoryView
@@ -74,7 +75,7 @@ def break_down(
     found.daily = list(map(_sum, found.daily, _splits(expired[:-1])))
     found.tone, found.expired = totals.tone, totals.expired
     found.undated = max(totals.messages - sum(day.total for day in found.daily), 0)
-    if found.earlier_is_whole and (earlier := _period_before(days, view.span)):
+    if found.earlier_is_whole and (earlier := _period_before(view.times, days, view.span)):
         found.earlier_is_whole = not view.selected(Selection(earlier[0], until)).incomplete()
     return found
 
@@ -93,7 +94,7 @@ def count(posts: Posts, categories: Categories, days: Days, span: Span | None) -
         days.of(posts.times[inside]),
     )
     daily = np.bincount(numbers * (len(days) + 1) + on, minlength=width * (len(days) + 1)).reshape(width, -1)
-    start, end = _period_before(days, span) or (np.nan, np.nan)
+    start, end = _period_before(posts.times, days, span) or (np.nan, np.nan)
     earlier = np.bincount(
         posts.numbers[(posts.times >= start) & (posts.times < end)], minlength=width
     ).tolist()
@@ -133,11 +134,11 @@ def count(posts: Posts, categories: Categories, days: Days, span: Span | None) -
     )
 
 
-def _period_before(days: Days, span: Span | None) -> Span | None:
+def _period_before(times: NDArray[np.float64], days: Days, span: Span | None) -> Span | None:
     """The equally long period before these days. Its end is not part of it."""
     if days.since is None or span is None:
         return None
-    return 2 * days.since - (span[1] if days.until is None else days.until), days.since
+    return start_before(times, days.since, span[1] if days.until is None else days.until), days.since
 
 
 def _by_tone(lines: NDArray[np.int64], count: int, tones: NDArray[np.int8]) -> list[ToneSplit]:
