@@ -4,6 +4,7 @@ import tempfile
 import weakref
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack
+from datetime import date
 from pathlib import Path
 from typing import IO, TYPE_CHECKING, Any, Self
 
@@ -36,6 +37,8 @@ from streamclust.text.analyzer import Analyzer
 if TYPE_CHECKING:
     from streamclust.history_categories import CategorisedStream, Stream, Wanted
     from streamclust.notebook.frames import Library
+
+End = str | date | float | None  # of a period: text as on the command line, a date or time, or Unix seconds
 
 HEADED_STORIES = 1000  # whose headlines stand beside their messages
 REMEMBERED_STORIES = 200  # from each part of a stream that is longer than `capacity`
@@ -183,18 +186,17 @@ class History:
         self._categories = CategorisedStream(categories, self._stream())
         return {one.name: one.examples for one in self._categories.definitions}
 
-    def breakdown(
-        self, since: str | None = None, until: str | None = None, timezone: str | None = None
-    ) -> Breakdown:
+    def breakdown(self, since: End = None, until: End = None, timezone: str | None = None) -> Breakdown:
         """Count the categories by tone and day. An end is a date, or a time before the newest message."""
         if not self._categories:
             raise UserError('there are no categories yet; give some to `categorise`, or "auto"')
-        return self._categories.breakdown(self._stream(), since, until, read_zone(timezone))
+        start, end = (None if one is None else str(one) for one in (since, until))
+        return self._categories.breakdown(self._stream(), start, end, read_zone(timezone))
 
     def category_table(
         self,
-        since: str | None = None,
-        until: str | None = None,
+        since: End = None,
+        until: End = None,
         timezone: str | None = None,
         library: "Library" = "pandas",
     ) -> Any:

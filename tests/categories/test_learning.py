@@ -141,6 +141,7 @@ def test_counts_equal_those_worked_out_from_the_rows(zone, seed):
     rows = list(history.rows())
     since, until = (rows[at].message.ts for at in (draw.randrange(150, 200), draw.randrange(240, 300)))
     found = history.breakdown(str(since), str(until), zone)
+    assert history.breakdown(since, datetime.fromtimestamp(until, ZoneInfo(zone)), zone) == found
     inside = [row for row in rows if since <= row.message.ts <= until]
     earlier = [row.category for row in rows if 2 * since - until <= row.message.ts < since]
     assert [one.name for one in found.categories] == names_of(CATEGORIES)
