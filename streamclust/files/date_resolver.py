@@ -24,16 +24,16 @@ class DateResolver:
         self._is_given = order is not None
         self._zone = zone
         self._witness = ""  # the date that settled the order, or the first that waits for it
-        self._waiting: list[tuple[Message, str]] = []
+        self._waiting: list[tuple[Message, str, tzinfo | None]] = []
 
-    def stamp(self, message: Message, value: Any) -> None:
+    def stamp(self, message: Message, value: Any, zone: tzinfo | None = None) -> None:
         if not self._is_given and (shown := shown_order(value)) and shown != self._order:
             self._settle(shown, value)
         try:
-            message.ts = read_time(value, self._zone, self._order)
+            message.ts = read_time(value, zone or self._zone, self._order)
         except AmbiguousDate:
             self._witness = self._witness or f"{value!r} ({self._remarks.place})"
-            self._waiting.append((message, value))
+            self._waiting.append((message, value, zone))
         except ValueError:
             self._remarks.bad_date()
 
@@ -58,5 +58,5 @@ class DateResolver:
             )
         self._order, self._witness = order, witness
         waiting, self._waiting = self._waiting, []
-        for message, date in waiting:
-            self.stamp(message, date)
+        for message, date, zone in waiting:
+            self.stamp(message, date, zone)

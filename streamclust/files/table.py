@@ -4,7 +4,8 @@ import json
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
-from datetime import datetime, timedelta
+from datetime import UTC, datetime, timedelta
+from functools import partial
 from itertools import chain, islice
 from typing import Any
 
@@ -27,6 +28,7 @@ from streamclust.formats.rejected import Rejected
 _ROUNDED_ID = re.compile(r"\d[.,]\d+E\+\d+", re.IGNORECASE)  # how a spreadsheet saves a long number
 _DAY_NUMBER = re.compile(r"[3-6]\d{4}(?:[.,]\d+)?")  # how it saves a date whose cell has lost its format
 _DAY_ZERO = datetime(1899, 12, 30)
+_SAYS_UTC = re.compile(r"(?<![a-z])(?:utc|gmt)(?![a-z]| ?[-+−] ?\d)", re.IGNORECASE)  # but not UTC+3
 
 
 class TableRows:
@@ -38,6 +40,9 @@ class TableRows:
         self._width = len(header.names or header.columns)
         date = bare(header.names[header.positions["ts"]]) if "ts" in header.positions and header.names else ""
         self._has_dates = "date" in date or "дата" in date
+        timed = [header.positions.get(field) for field in ("ts", "clock")]
+        if any(_SAYS_UTC.search(name) for at, name in enumerate(header.names) if at in timed):
+            self._stamp = partial(stamp, zone=UTC)
         self._is_export = exported.EXPORT_MARK in header.names
         self._own = {field: at for field, at in header.positions.items() if field not in READERS}
         self._mends = mends_for(header.columns, header.positions)

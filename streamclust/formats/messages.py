@@ -1,10 +1,10 @@
 """Making a `Message` from the values that were found for its fields. Every format ends here."""
 
 import re
-from collections.abc import Callable
 from contextlib import suppress
+from datetime import UTC, tzinfo
 from hashlib import blake2b
-from typing import Any
+from typing import Any, Protocol
 
 from streamclust.domain.message import Message
 from streamclust.domain.quoting import with_quote
@@ -13,7 +13,6 @@ from streamclust.formats.rejected import Rejected
 from streamclust.formats.times import read_time
 
 FieldValues = dict[str, Any]  # field -> its raw value; the fields of `extras.READERS` are already parsed
-Stamp = Callable[[Message, Any], None]  # sets a message's time from the value found
 
 _NAME_KEYS = (
     "username", "userName", "screen_name", "handle", "login", "uniqueId", "full_name", "name", "displayName",
@@ -24,9 +23,14 @@ _SURROGATE = re.compile("[\ud800-\udfff]")
 TIME_OF_DAY = re.compile(r"\d\d?:\d\d")
 
 
-def stamp_if_readable(message: Message, value: Any) -> None:
+class Stamp(Protocol):
+    def __call__(self, message: Message, value: Any, zone: tzinfo | None = None) -> None:
+        """Set a message's time from the value found. `zone` is the one that its column names, if any."""
+
+
+def stamp_if_readable(message: Message, value: Any, zone: tzinfo | None = None) -> None:
     with suppress(ValueError):
-        message.ts = read_time(value)
+        message.ts = read_time(value, zone or UTC)
 
 
 def to_message(values: FieldValues, stamp: Stamp) -> Message:

@@ -4,6 +4,7 @@ from zoneinfo import ZoneInfo
 import pytest
 
 from streamclust.errors import UserError
+from streamclust.files.message_file import open_file
 from streamclust.formats.times import AmbiguousDate, read_moment, read_time
 
 MOMENT = datetime(2015, 7, 31, 14, 5, tzinfo=UTC).timestamp()
@@ -40,6 +41,22 @@ def test_a_moment_in_any_spelling(written):
 def test_the_zone_serves_only_for_dates_that_name_none():
     moscow = ZoneInfo("Europe/Moscow")
     assert read_time("31.07.2015 17:05", moscow) == read_time("2015-07-31T14:05Z", moscow) == MOMENT
+
+
+@pytest.mark.parametrize(
+    ("heading", "cells"),
+    [
+        ("date (UTC)", "2015-07-31 14:05"),
+        ("created_utc", "2015-07-31 14:05"),
+        ("Date,Time (GMT)", "31.07.2015,14:05"),
+        ("Date (UTC+3)", "2015-07-31 17:05"),
+        ("Date,Fetched (UTC)", "2015-07-31 17:05,no"),
+    ],
+)
+def test_a_heading_that_says_utc_outranks_the_zone(heading, cells, tmp_path):
+    (path := tmp_path / "posts.csv").write_text(f"text,{heading}\nThe ferry is aground,{cells}\n")
+    [[message]] = open_file(path, {}, timezone="Europe/Moscow").batches()
+    assert message.ts == MOMENT
 
 
 def test_day_and_month_are_not_guessed():
