@@ -123,3 +123,8 @@ def test_each_text_gets_a_tone():
         ["negative", "positive"],
         ToneSplit(positive=1, negative=1),
     )
+
+
+def test_a_tone_that_is_none_of_the_three_is_refused():
+    with pytest.raises(UserError, match="tone is 'Negative'"):
+        streamclust.cluster([Message("The bank is closed", tone="Negative")])

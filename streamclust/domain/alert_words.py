@@ -17,7 +17,8 @@ _LONGEST_QUOTE = 280  # characters, so that five fit one chat message
 _PHRASES = {
     "story_subject": (
         "Spike in {name}: {headline} ({size, plural, one {# message} other {# messages}})",
-        "Всплеск, {name}: {headline} ({size, plural, one {# пост} few {# поста} other {# постов}})",
+        "Всплеск, {name}: {headline}"
+        " ({size, plural, one {# сообщение} few {# сообщения} other {# сообщений}})",
     ),
     "volume_subject": (
         "Surge in {name}: {posts}, such as “{headline}”",
@@ -30,11 +31,12 @@ _PHRASES = {
     "watch_subject": ("Watched post in {name}: {headline}", "На контроле, {name}: {headline}"),
     "posts": (
         "{n, plural, one {# post} other {# posts}}",
-        "{n, plural, one {# пост} few {# поста} other {# постов}}",
+        "{n, plural, one {# сообщение} few {# сообщения} other {# сообщений}}",
     ),
     "negative_posts": (
         "{n, plural, one {# negative post} other {# negative posts}}",
-        "{n, plural, one {# негативный пост} few {# негативных поста} other {# негативных постов}}",
+        "{n, plural, one {# негативное сообщение} few {# негативных сообщения}"
+        " other {# негативных сообщений}}",
     ),
     "in_minutes": (
         "{posts} in {n, plural, one {# minute} other {# minutes}}",
@@ -54,7 +56,7 @@ _PHRASES = {
         "{posts}, where the usual for this time of day is fewer than 1.",
         "{posts}, а обычно в это время суток меньше одного.",
     ),
-    "bigger": ("It has got bigger since alert {n}.", "После оповещения № {n} постов стало больше."),
+    "bigger": ("It has got bigger since alert {n}.", "После оповещения № {n} сообщений стало больше."),
     "worse": ("It has got worse since alert {n}.", "После оповещения № {n} стало больше негатива."),
     "number": ("Alert {n}", "Оповещение № {n}"),
 }

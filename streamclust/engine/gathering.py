@@ -5,8 +5,9 @@ from collections.abc import Sequence
 import msgspec
 from msgspec import msgpack
 
-from streamclust.domain.message import Message
+from streamclust.domain.message import TONES, Message
 from streamclust.engine.engine import Engine
+from streamclust.errors import UserError
 
 _FEW = 100  # messages in a call
 _ENOUGH = 2000  # to hand over
@@ -30,6 +31,10 @@ class Gathering:
 
     def add(self, messages: Sequence[Message]) -> int:
         """As `Engine.add`. Only those that are sure to count as new are held."""
+        if odd := {message.tone for message in messages} - {None, *TONES}:
+            raise UserError(
+                f"a message's tone is {odd.pop()!r}; use 'positive', 'neutral', 'negative' or None"
+            )
         if not (len(messages) <= _FEW and len(self._held) < _ENOUGH and _are_ordinary(messages)):
             return self.engine.add(messages)
         ids = [str(message.id) for message in messages if message.id is not None]
