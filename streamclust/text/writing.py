@@ -1,6 +1,6 @@
 """How a post is written, whatever its words: its capitals, punctuation and verbs, and whom it answers."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable
 
 import numpy as np
 from numpy.typing import NDArray
@@ -69,10 +69,10 @@ _KINDS = _kinds()
 _ENDINGS = np.array([_packed(ending) for ending in _VERB_ENDINGS.split()], np.int32)
 
 
-def openings(texts: Sequence[str]) -> NDArray[np.uint32]:
+def openings(texts: Iterable[str]) -> NDArray[np.uint32]:
     """A line of code points for each text, cut or padded with zeros to `OPENING`."""
-    texts = [plain_text(text[: 4 * OPENING]) if "&" in text or "<" in text else text for text in texts]
-    return np.array(texts, _OPENING).view(np.uint32).reshape(len(texts), OPENING)
+    cut = [plain_text(one[: 4 * OPENING]) if "&" in one or "<" in one else one[:OPENING] for one in texts]
+    return np.array(cut, _OPENING).view(np.uint32).reshape(len(cut), OPENING)
 
 
 @inner

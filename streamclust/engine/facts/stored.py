@@ -16,7 +16,7 @@ from streamclust.domain.message import TONES, Message
 from streamclust.engine.facts.archive import ArchivedDay
 from streamclust.engine.facts.facts import FORMAT, Facts, Progress
 from streamclust.engine.facts.message_list import unpack
-from streamclust.engine.facts.rows import NO_TONE, REMOVED, rows_of
+from streamclust.engine.facts.rows import NO_TONE, REMOVED, in_pieces, rows_of
 from streamclust.engine.facts.soundness import (
     check_counts,
     check_expired,
@@ -31,7 +31,7 @@ from streamclust.growing import Growing, Structs
 from streamclust.text.analyzer import Analyzer
 
 PAGE = 512  # rows in a field, at the most
-_AT_ONCE = 2048  # messages that are held unpacked while they are read
+_AT_ONCE = 400_000  # bytes of stored messages that are held unpacked while they are read
 STORED_ROW = np.dtype(
     [("serial", "<i8"), ("story", "<i8"), ("time", "<f8"), ("original", "<i4"), ("dating", "i1")]
 )
@@ -134,15 +134,13 @@ class FactsReader:
         for row in np.flatnonzero((known["story"] == REMOVED) & (rows["story"] != REMOVED)).tolist():
             window.remove(row)
         rows["story"], rows["original"] = known["story"], known["original"]
-        for start in range(len(window), len(stored), _AT_ONCE):
-            new = stored[start : start + _AT_ONCE]
-            items = [
-                b"" if story == REMOVED else packed.pop(n) for n, story in new[["serial", "story"]].tolist()
-            ]
-            messages = list(map(unpack, items))
+        new = stored[len(window) :]
+        items = [b"" if story == REMOVED else packed.pop(n) for n, story in new[["serial", "story"]].tolist()]
+        for piece in in_pieces(np.fromiter(map(len, items), np.int64, len(items)), _AT_ONCE):
+            messages = list(map(unpack, items[piece]))
             rows = rows_of(messages)
-            rows[_COLUMNS] = new
-            window.append(messages, rows, items)
+            rows[_COLUMNS] = new[piece]
+            window.append(messages, rows, items[piece])
         if closed_up or window.weighed != progress.weighed:
             window.weigh(progress.weighed)
 

@@ -25,7 +25,7 @@ VERDICTS: tuple[Junk | None, ...] = (None, "spam", "chatter")
 SPAM_CLASSES, CHATTER_CLASSES = 10, 4
 WEIGHTS_FILE = Path(__file__).with_name("junk_weights.json")
 _SURE = np.float32(50)  # a higher score would change nothing, and could overflow
-_AT_ONCE = 2000  # stories, which bounds the memory that their texts take
+_AT_ONCE = 2000  # stories, which bounds the memory that their openings take
 
 
 @cache

@@ -41,7 +41,7 @@ def signals_of(
     for rows in stories:
         posts += (rows if len(rows) <= SAMPLE else rows[(_SPREAD * len(rows)).astype(np.int64)]).tolist()
         stops.append(len(posts))
-    codes, ends = openings([window.messages[row].text for row in posts]), np.array(stops, np.int64)
+    codes, ends = openings(window.messages[row].text for row in posts), np.array(stops, np.int64)
     arrays = (
         window.rows.room,
         window.shapes.room,
