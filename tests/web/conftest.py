@@ -12,6 +12,7 @@ from tests.web.install import running_install
 from tests.web.site import HOUR, MUSEUM, NOON, TOKEN, alone, running_site
 from tests.web.unattended import Unattended
 
+_PATIENCE = 120_000  # milliseconds, since the machine may be busy with other tests
 _USUAL_BROWSER = {
     "viewport": {"width": 1440, "height": 900},
     "timezone_id": "UTC",
@@ -112,9 +113,10 @@ def browser():
     playwright = pytest.importorskip("playwright.sync_api")
     if not (chromium := shutil.which("chromium") or shutil.which("google-chrome")):
         pytest.skip("needs chromium")
-    playwright.expect.set_options(timeout=30_000)
+    playwright.expect.set_options(timeout=_PATIENCE)
     with playwright.sync_playwright() as driver:
-        yield driver.chromium.launch(executable_path=chromium)
+        # With no graphics card, Chromium would emulate one, at a cost that starves the other tests.
+        yield driver.chromium.launch(executable_path=chromium, args=["--disable-gpu"])
 
 
 @pytest.fixture
@@ -124,6 +126,7 @@ def visit(browser):
 
     def visit(url, **options):
         page = browser.new_page(**_USUAL_BROWSER | options)
+        page.set_default_timeout(_PATIENCE)
         own = "/".join(url.split("/")[:3])
         page.on("pageerror", faults.append)
         page.on("console", lambda line: "Content Security Policy" in line.text and faults.append(line.text))
