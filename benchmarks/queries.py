@@ -1,6 +1,6 @@
 """What matching costs for each message, by the number of subscriptions.
 
-    python benchmarks/queries.py FILE
+    python -m benchmarks.queries FILE
 
 It fails if 1,000 subscriptions cost more than twice what 10 cost. The queries use every operator, and their
 words come from the file, so that they do match. Give it some thousands of real messages.
