@@ -6,6 +6,10 @@ import msgspec
 import numpy as np
 import pytest
 
+from streamclust.config import Settings
+from streamclust.domain.alert import Alert, AlertRules
+from streamclust.domain.message import Message
+from streamclust.engine import Engine
 from streamclust.engine.facts.archive import ALIAS, ENDED, ArchivedDay
 from streamclust.engine.facts.cells import ALL, CELL
 from streamclust.engine.facts.stored import STORED_ROW
@@ -13,10 +17,11 @@ from streamclust.engine.facts.story_log import CHANGE, MERGED
 from streamclust.engine.upgrade import from_format_1
 from streamclust.errors import UserError
 from streamclust.text.analyzer import Analyzer
-from tests.engine.streams import DAY, Store, analyzer, engine_of, noise, story_ids, stream
+from tests.engine.streams import DAY, HOUR, Store, about, analyzer, engine_of, noise, story_ids, stream, timed
 
 # Written by the release that brought in each format. Never write one again: add the next format's beside it.
-RELEASED = sorted(Path(__file__).with_name("released").glob("state-*.msgpack"))
+FOLDER = Path(__file__).with_name("released")
+RELEASED = sorted(FOLDER.glob("state-*.msgpack"))
 
 
 @pytest.mark.parametrize("file", RELEASED, ids=lambda file: file.stem)
@@ -42,6 +47,68 @@ def test_state_that_a_release_stored_opens_whole(file):
     assert engine.add([message for message in view.messages if message.id is not None]) == 0
     assert engine.add(stream(9, 300, step=1)) > 0
     assert story_ids(store.save(engine).open(capacity=300)) == story_ids(engine)
+
+
+class WithAlerts(msgspec.Struct):
+    """Four days of nine posts an hour until `now`, of which only the last 17 hours are kept.
+
+    Alert 6 is on a story of the words 8 to 14, and the watched post `held` waits for a quiet hour to end.
+    """
+
+    fields: dict[str, bytes]
+    now: float
+    rules: AlertRules
+    query: str
+    stats: dict
+    kept: list[Message]
+    alerts: list[Alert]
+    held: Message
+
+    def open(self):
+        return Engine(analyzer(), Settings(capacity=300), dict(self.fields), alerts=self.rules)
+
+    def raised_by(self, posts):
+        engine = self.open()
+        engine.add(posts)
+        return engine.alerts[len(self.alerts) :]
+
+
+@pytest.fixture(scope="module")
+def released():
+    return msgspec.msgpack.decode((FOLDER / "state-3-alerts.msgpack").read_bytes(), type=WithAlerts)
+
+
+def test_released_alerts_counts_and_every_field_of_a_message_are_read_back(released):
+    engine = released.open()
+    assert {alert.reason for alert in released.alerts} == {"story", "volume", "negative", "watch"}
+    assert (engine.alerts, list(engine.view().messages)) == (released.alerts, released.kept)
+    assert engine.query == released.query
+    assert msgspec.to_builtins(engine.stats()._asdict()) == released.stats
+
+
+def test_a_released_deletion_still_waits_for_its_post(released):
+    assert [
+        released.open().add([Message("Late", id=id, ts=released.now - 60)]) for id in ("not yet", "new")
+    ] == [0, 1]
+
+
+def test_a_released_watch_still_holds_its_post_until_the_quiet_hour_ends(released):
+    [alert] = released.raised_by(timed(noise(9, 2), released.now, 400))
+    assert (alert.number, alert.watch, alert.examples) == (8, "author:rbc", [released.held])
+    assert alert.ts == released.alerts[-1].ts + HOUR
+
+
+def test_a_released_incident_is_still_open(released):
+    grown = timed(about(range(8, 15), 200, 9, tone="neutral"), released.now + HOUR, 3)
+    assert [alert.follows for alert in released.raised_by(grown) if not alert.watch] == [6]
+
+
+def test_what_a_release_found_usual_outlives_the_posts(released):
+    """No kept post is of this time of day."""
+    calm = timed(noise(36, 2, tone="neutral"), released.now, 400)
+    surge = timed(noise(40, 3, tone="neutral"), released.now + 4 * HOUR, 30)
+    [alert] = [alert for alert in released.raised_by(calm + surge) if not alert.watch]
+    assert alert.usual == pytest.approx(9 * (alert.ts - alert.since) / HOUR, abs=0.1)
 
 
 def test_another_class_model_keeps_the_stories():
