@@ -8,6 +8,7 @@ from streamclust.domain.alert import Alert
 from streamclust.domain.entities import unescape
 from streamclust.domain.message import Message
 from streamclust.domain.one_line import one_line
+from streamclust.domain.phrases import fill_line
 from streamclust.domain.quoting import cut_short
 from streamclust.domain.schedule import Language
 
@@ -109,12 +110,7 @@ class AlertWords:
         return self._say("in_minutes", posts=posts, n=math.ceil(seconds / 60))
 
     def _say(self, key: str, **values: str | int) -> str:
-        from icu4py.messageformat import MessageFormat  # most commands word no alert
-
-        english, russian = _PHRASES[key]
-        lines = {name: one_line(one) if isinstance(one, str) else one for name, one in values.items()}
-        pattern = russian if self._language == "ru" else english
-        return MessageFormat(pattern, self._language).format(lines)  # type: ignore[arg-type]
+        return fill_line(_PHRASES[key], self._language, **values)
 
 
 def quoted(post: Message) -> str:

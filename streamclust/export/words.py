@@ -1,9 +1,9 @@
 """The phrases of the HTML report, as ICU message patterns in English and in Russian."""
 
 from datetime import UTC, datetime, tzinfo
-from typing import Any, get_args
 
 from streamclust.domain.message import SECONDS_END
+from streamclust.domain.phrases import fill
 from streamclust.domain.schedule import Language
 
 
@@ -84,15 +84,9 @@ class ReportWords:
 
     def __init__(self, language: Language = "en", zone: tzinfo = UTC) -> None:
         self.language, self.zone = language, zone
-        self._formats: dict[str, Any] = {}
 
     def __call__(self, key: str, **values: str | int) -> str:
-        if key not in self._formats:
-            from icu4py.messageformat import MessageFormat  # slow to import, and only a report needs it
-
-            pattern = PHRASES[key][get_args(Language).index(self.language)]
-            self._formats[key] = MessageFormat(pattern, self.language)
-        return self._formats[key].format(values)
+        return fill(PHRASES[key], self.language, **values)
 
     def time(self, ts: float | None) -> str:
         """An end of a range may lie beyond the calendar, and is then shown as the calendar's end."""

@@ -5,10 +5,10 @@ from datetime import datetime, timedelta, tzinfo
 from pathlib import Path
 
 from babel.dates import format_date, format_skeleton, format_timedelta
-from icu4py.messageformat import MessageFormat
 
 from streamclust.brief.content import Period
 from streamclust.domain.one_line import one_line
+from streamclust.domain.phrases import fill, fill_line
 from streamclust.domain.schedule import Language
 
 _DATES = {"en": "en_GB", "ru": "ru"}  # with the day first, and 24 hours
@@ -22,27 +22,24 @@ class Words:
 
     def __call__(self, key: str, **values: str | float) -> str:
         """A sentence, or a part of one. Users' text among the values is made one line."""
-        return self._format(
-            self._patterns[key],
-            **{name: one_line(one) if isinstance(one, str) else one for name, one in values.items()},
-        )
+        return fill_line(self._patterns[key], self.language, **values)
 
     def quoted(self, text: str) -> str:
         marks = self._patterns["quotation_marks"]
         return marks[0] + one_line(text).translate(str.maketrans(marks[:2], marks[2:])) + marks[1]
 
     def number(self, number: int) -> str:
-        return self._format("{n, number}", n=number)
+        return fill("{n, number}", self.language, n=number)
 
     def rounded(self, number: int) -> str:
-        return self._format("{n, number, ::compact-short}", n=number)
+        return fill("{n, number, ::compact-short}", self.language, n=number)
 
     def percent(self, share: float | None) -> str:
         """It is never rounded to 0% or 100%."""
         if share is None:
             return "–"
         sign, share = ("<", 0.01) if 0 < share < 0.01 else (">", 0.99) if 0.99 < share < 1 else ("", share)
-        return sign + self._format("{n, number, percent}", n=share)
+        return sign + fill("{n, number, percent}", self.language, n=share)
 
     def local(self, ts: float) -> datetime:
         return datetime.fromtimestamp(max(ts, 0), self._zone)  # the period before may begin before 1970
@@ -63,6 +60,3 @@ class Words:
 
     def duration(self, seconds: float) -> str:
         return format_timedelta(timedelta(0, seconds), threshold=2, locale=self._dates)
-
-    def _format(self, pattern: str, **values: str | float) -> str:
-        return MessageFormat(pattern, self.language).format(values)  # type: ignore[arg-type]
