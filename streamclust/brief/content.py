@@ -70,6 +70,7 @@ class BriefStory(msgspec.Struct, kw_only=True):
     """A story with its counts in the period.
 
     Attributes:
+        headline: For a negative story, that of its negative posts if its own is a positive post's.
         trend: None if the period before cannot be compared.
         earlier: Its posts in the period before.
         first: Its first post, which may be older than the period.

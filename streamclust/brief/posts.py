@@ -6,12 +6,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from streamclust.brief.content import Counts, Post, Spreader
-from streamclust.domain.message import TONES, Message
+from streamclust.domain.message import TONES, Message, Tone
 from streamclust.domain.quoting import split_quote
 from streamclust.engine import StoryView
 from streamclust.engine.facts.tallies import split_and_reach, tally
 from streamclust.engine.view.post_list import PostList
-from streamclust.text.cleaning import MOST_CHARACTERS, WORD, plain_text
+from streamclust.text.cleaning import MOST_CHARACTERS, plain_text
 from streamclust.text.shortening import shortened
 
 _SPREADERS = 3
@@ -56,23 +56,12 @@ def spreaders(view: StoryView, positions: Positions) -> list[Spreader]:
 
 def loudest(view: StoryView, positions: Positions) -> Post | None:
     """The negative post with the widest reach."""
-    positions = _negative(view, positions[view.reaches[positions] > 0])
+    positions = of_tone(view, positions[view.reaches[positions] > 0], "negative")
     return next((post_of(one.message) for one in PostList(view, positions, "reach").entries(1)), None)
 
 
-def complaint(view: StoryView, positions: Positions, headline: str) -> Post | None:
-    """The most copied negative post that says more than the headline does."""
-    known = set(WORD.findall(headline.lower()))
-    posts = (post_of(one.message) for one in PostList(view, _negative(view, positions), "copies").entries(10))
-    for post in posts:
-        words = WORD.findall(post.text.lower())
-        if 2 * sum(word not in known for word in words) > len(words):
-            return post
-    return None
-
-
-def _negative(view: StoryView, positions: Positions) -> Positions:
-    return positions[view.tones[positions] == TONES.index("negative")]
+def of_tone(view: StoryView, positions: Positions, tone: Tone) -> Positions:
+    return positions[view.tones[positions] == TONES.index(tone)]
 
 
 def _name(message: Message) -> str | None:

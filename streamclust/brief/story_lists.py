@@ -1,8 +1,11 @@
 """Which stories a brief lists, and under which heading. Spam, chatter and muted stories are in no list."""
 
+from collections.abc import Mapping
+
 import numpy as np
 from numpy.typing import NDArray
 
+from streamclust.brief.complaints import complaint, negative_headline, share_only_a_word
 from streamclust.brief.content import (
     FEWEST_POSTS,
     BriefStory,
@@ -13,7 +16,7 @@ from streamclust.brief.content import (
     StoryList,
     Trend,
 )
-from streamclust.brief.posts import Positions, complaint, count_posts, post_of, spreaders
+from streamclust.brief.posts import Positions, count_posts, post_of, spreaders
 from streamclust.domain.message import TONES
 from streamclust.domain.story import Selection, Story
 from streamclust.engine import StoryView
@@ -22,6 +25,7 @@ from streamclust.engine.facts.tallies import MESSAGES
 _SHOWN: dict[ListName, int] = {"negative": 4, "largest": 5, "new": 3, "grown": 2, "steady": 2, "faded": 2}
 _LATE_SHOWN = 2
 _GROWTH, _FADING = 1.5, 0.5  # times its posts of the period before
+_LOOSE = 1 / 3  # what a negative post counts for, if it shares only a word with the others of its story
 _CHECKED = 30  # so many of the largest stories count as new even if some older posts strayed into them
 
 
@@ -48,8 +52,12 @@ def story_lists(view: StoryView, period: Period, subject: Coverage) -> list[Stor
             members[trend or "largest"].append(id)
 
     lists = []
+    measures: dict[ListName, Mapping[int, float]] = {
+        "negative": _weights(view, period, members["negative"], negative),
+        "faded": earlier,
+    }
     for name, ids in members.items():
-        measure = {"negative": negative, "faded": earlier}.get(name, posts)
+        measure = measures.get(name, posts)
         shown = sorted(ids, key=lambda id: (-measure[id], id))[: _SHOWN[name]]
         stories = [_described(view, period, id, trends[id], earlier[id], name == "negative") for id in shown]
         lists += [StoryList(name, stories, len(ids))] if ids else []
@@ -83,6 +91,17 @@ def _counts_by_story(view: StoryView, selection: Selection) -> dict[int, tuple[i
     return dict(zip(ids.tolist(), zip(sizes.tolist(), negative.tolist(), strict=True), strict=True))
 
 
+def _weights(view: StoryView, period: Period, ids: list[int], negative: dict[int, int]) -> dict[int, float]:
+    """How much each negative story matters. Those that cannot be among the first are not looked at."""
+    weights, firm = {id: float(negative[id]) for id in ids}, 0
+    for id in sorted(ids, key=lambda id: (-negative[id], id)):
+        if share_only_a_word(view, view.selected(Selection(*period, story=id)).positions()):
+            weights[id] *= _LOOSE
+        elif (firm := firm + 1) == _SHOWN["negative"]:
+            break
+    return weights
+
+
 def _new(view: StoryView, period: Period, largest_first: list[int]) -> set[int]:
     older: NDArray[np.int64] = view.selected(Selection(None, period.before(0).until)).by_story()[0]
     checked = view.selected(Selection(*period)).these(largest_first[:_CHECKED])
@@ -104,7 +123,7 @@ def _described(
     id: int,
     trend: Trend | None = None,
     earlier: int = 0,
-    quotes: bool = False,
+    is_negative: bool = False,
 ) -> BriefStory:
     selected = view.selected(Selection(*period, story=id))
     [story], positions = selected.these([id]), selected.positions()
@@ -113,7 +132,9 @@ def _described(
     )
     entry = _entry(view, story, counts, positions)
     entry.trend, entry.earlier = trend, earlier
-    entry.quote = complaint(view, positions, story.headline) if quotes else None
+    if is_negative:
+        entry.headline = negative_headline(view, positions, story)
+        entry.quote = complaint(view, positions, entry.headline)
     return entry
 
 

@@ -33,6 +33,13 @@ class Stream:
         self._stories.setdefault(text, len(self._stories) + 1)
         return self
 
+    def story(self, texts, hours_ago, tone, joining=None):
+        """Different texts in one story, which is new unless they are `joining` that of an earlier text."""
+        for text in texts:
+            self.post(text, 1, hours_ago, tone)
+            self._stories[text] = self._stories[joining or texts[0]]
+        return self
+
     def view(self):
         return view_of(analyzer(), self.messages, [self._stories[one.text] for one in self.messages])
 

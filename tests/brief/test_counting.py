@@ -11,7 +11,7 @@ from streamclust.brief.asking import Asked
 from streamclust.brief.counting import count_brief
 from streamclust.config import Settings
 from streamclust.domain.category import Category
-from streamclust.domain.edits import Mute
+from streamclust.domain.edits import Mute, Pin
 from streamclust.domain.message import TONES
 from streamclust.domain.schedule import Bookmark
 from streamclust.engine import Engine
@@ -65,6 +65,61 @@ def test_in_a_calm_stream_a_story_is_negative_with_less_than_half():
     stream = Stream().post(OUTAGE, 4, 3, "negative").post(OUTAGE, 6, 2).post(DIVIDEND, 20, 1)
     assert lists(stream.brief())[0] == ("negative", [(OUTAGE, 10, 0)])
     assert lists(stream.post(FERRY, 30, 1, "negative").brief())[0] == ("negative", [(FERRY, 30, 0)])
+
+
+THANKS = "Big thanks to the baggage claim desk at Otterbank airport"
+COMPLAINTS = [
+    "My umbrella is still missing",
+    "Slowest baggage claim ever, we lost two hours and our train",
+    "Two hours of waiting at baggage claim and nobody came",
+    "For two hours the phone at baggage claim just rings and rings",
+]
+UNRELATED = [
+    "Zorvik lost my suitcase",
+    "The Zorvik website rejects every password",
+    "Rude steward on Zorvik tonight",
+    "Zorvik owes me a refund",
+    "Cold coffee again, Zorvik",
+    "Zorvik cancelled our honeymoon",
+]
+
+
+def test_a_negative_story_is_not_headed_by_praise_and_quotes_a_typical_complaint():
+    stream = Stream().post(THANKS, 4, 5, "positive").story(COMPLAINTS, 4, "negative", joining=THANKS)
+    assert stream.view().headline(1) == THANKS
+    [story] = stream.brief().lists[0].stories
+    assert len({story.headline, story.quote.text} & set(COMPLAINTS[1:])) == 2
+
+
+def test_a_welcome_denial_stays_above_the_rumour():
+    rumour, denial = (
+        "Otterbank will close its Lisbon branches",
+        "Otterbank will not close its Lisbon branches",
+    )
+    stream = Stream().post(rumour, 5, 5, "negative").story([denial] * 4, 2, "positive", joining=rumour)
+    assert lists(stream.brief()) == [("negative", [(denial, 9, 0)])]
+
+
+def test_a_neutral_headline_stays_above_negative_reactions():
+    stream = (
+        Stream().post(FERRY, 4, 5).story(["Awful", "What a horrible thing"], 4, "negative", joining=FERRY)
+    )
+    assert lists(stream.brief()) == [("negative", [(FERRY, 6, 0)])]
+
+
+@pytest.mark.parametrize(("pin", "is_replaced"), [(None, True), (THANKS, False)])
+def test_a_pinned_headline_stays_even_if_it_is_praise(pin, is_replaced):
+    stream = Stream().post(THANKS, 9, 5, "positive").post(f"Nonsense: no {THANKS[4:]}", 6, 4, "negative")
+    engine = engine_of(stream)
+    engine.edit(Pin(int(engine.view().story_ids[0]), pin))
+    [story] = brief_of(engine).lists[0].stories
+    assert (story.totals.posts, story.headline != THANKS) == (15, is_replaced)
+
+
+def test_complaints_that_share_only_a_name_rank_below_a_smaller_story_but_not_below_any():
+    stream = Stream().story(UNRELATED, 5, "negative").story(COMPLAINTS, 4, "negative")
+    stream.post(FERRY, 2, 3, "negative").post(FERRY, 1, 3)
+    assert [story.totals.posts for story in stream.brief().lists[0].stories] == [4, 6, 3]
 
 
 def test_who_spread_it_goes_by_reach_and_else_by_posts():
