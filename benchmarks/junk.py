@@ -52,12 +52,12 @@ class Stream:
         kept, window = view.kept, view.facts.window
         self.kinds = np.array([KINDS.index(m.label) if m.label in KINDS else -1 for m in view.messages])
         (order, stops), self.slots = kept.by_story, kept.slots
-        self.lines, self.ends = signals_of(window, np.split(kept.places[order], stops[:-1]))
+        self.lines, self.ends = signals_of(window, kept.places[order], stops - kept.sizes, stops)
         # A post is learned from even if it is not in its story's sample.
         posts = np.flatnonzero(self.kinds >= 0)
         if self.kinds.max() == 0:
             posts = posts[:: len(posts) // MOST_PLAIN + 1]
-        lines, _ = signals_of(window, kept.places[posts, None])
+        lines, _ = signals_of(window, kept.places, posts, posts + 1)
         lines[:, of_story] = self.lines[self.ends[self.slots[posts]] - 1, of_story]
         self.lesson = lines, self.kinds[posts]
 

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from streamclust.compiled import inner
-from streamclust.growing import Struct
+from streamclust.growing import Struct, Structs
 from streamclust.text.cleaning import plain_text
 from streamclust.text.scan import hash_codes
 
@@ -17,13 +17,14 @@ OTHER, SPACE, LOWER, UPPER, DIGIT, COMMA, STOP, COLON, QUESTION, EXCLAMATION, QU
 WRITING = np.dtype(
     [
         ("addressee", "i8"),  # the hash of the handle that it opens with, or 0
-        ("counts", "i2", len(KINDS)),  # of its characters, without those of handles and links
-        ("first", "i2"),  # the kind of its first letter or digit: OTHER in a script without case
+        ("counts", "u1", len(KINDS)),  # of its characters, without those of handles and links
+        ("first", "i1"),  # the kind of its first letter or digit: OTHER in a script without case
         ("verb", "?"),  # a word ends as a Russian or Ukrainian predicate does
         ("cyrillic", "?"),
-        ("last", "i2"),  # the kind of its last character
+        ("last", "i1"),  # the kind of its last character
         ("tag_first", "?"),
         ("tag_last", "?"),  # a hashtag, or an agent's initials such as ^JK
+        ("is_read", "?"),
     ],
     align=True,
 )
@@ -69,15 +70,22 @@ _KINDS = _kinds()
 _ENDINGS = np.array([_packed(ending) for ending in _VERB_ENDINGS.split()], np.int32)
 
 
-def openings(texts: Iterable[str]) -> NDArray[np.uint32]:
-    """A line of code points for each text, cut or padded with zeros to `OPENING`."""
-    cut = [plain_text(one[: 4 * OPENING]) if "&" in one or "<" in one else one[:OPENING] for one in texts]
-    return np.array(cut, _OPENING).view(np.uint32).reshape(len(cut), OPENING)
+def read_writings(texts: Iterable[str], writings: Structs, places: NDArray[np.int64]) -> None:
+    """Fill in the blank `WRITING` at each text's place."""
+    cut = [plain_text(one[: 4 * OPENING]) if "&" in one or "<" in one else one for one in texts]
+    _read_all(np.array(cut, _OPENING).view(np.uint32), writings, places)
 
 
 @inner
-def read_writing(writing: Struct, codes: NDArray[np.uint32]) -> None:
-    """Fill in a blank `WRITING` from a line of `openings`. A repost is read as its original."""
+def _read_all(codes: NDArray[np.uint32], writings: Structs, places: NDArray[np.int64]) -> None:
+    for text, place in enumerate(places):
+        _read(writings[place], codes[text * OPENING :])
+        writings[place].is_read = True
+
+
+@inner
+def _read(writing: Struct, codes: NDArray[np.uint32]) -> None:
+    """From `OPENING` code points, padded with zeros. A repost is read as its original."""
     start = slashes = 0
     piece = -2 if codes[0] == _R and codes[1] == _T and codes[3] == _AT else 0
     for at in range(OPENING + 1):

@@ -121,9 +121,21 @@ def test_all_stories_at_once_get_the_verdicts_of_the_page(seed, monkeypatch):
     assert set(verdicts) == set(VERDICTS)
 
 
+def test_posts_keep_their_signals_when_others_leave_the_window():
+    texts = ["@kim THANKS!!!", "loans online cheap", "Ferry runs aground, 3 hurt.", "#tag (why?)", "да, ок"]
+    asked, fresh = (engine_of(list(map(Message, texts))).view().facts.window for _ in range(2))
+    rows = np.arange(len(texts))
+    signals_of(asked, rows, rows[:3], rows[:3] + 1)
+    for window in (asked, fresh):
+        window.keep(rows != 1)
+    lines, expected = (signals_of(window, rows, rows[:4], rows[:4] + 1)[0] for window in (asked, fresh))
+    assert (lines == expected).all()
+    assert len(np.unique(lines, axis=0)) == 4
+
+
 def signals(texts):
     window = engine_of([Message(text) for text in texts]).view()._window
-    return signals_of(window, [np.arange(len(window))])[0]
+    return signals_of(window, np.arange(len(window)), np.array([0]), np.array([len(window)]))[0]
 
 
 @settings(max_examples=60, derandomize=True, deadline=None)

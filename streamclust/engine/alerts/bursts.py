@@ -84,7 +84,10 @@ def worth_hearing(facts: Facts, posts: Posts, recent: Posts) -> Posts:
     order = judged.stories.argsort(kind="stable")
     ids, starts = np.unique(judged.stories[order], return_index=True)
     members, unheard = np.split(judged.rows[order], starts[1:]), []
-    verdicts, sells = judge_all(window, members).tolist(), _sells(window, judged.rows[order])
+    verdicts, sells = (
+        judge_all(window, judged.rows[order], starts, np.append(starts[1:], len(order))).tolist(),
+        _sells(window, judged.rows[order]),
+    )
     adverts = np.add.reduceat(sells, starts, dtype=np.int64).tolist()
     for story, rows, verdict, selling in zip(ids.tolist(), members, verdicts, adverts, strict=True):
         note, junk = log[story], VERDICTS[verdict]

@@ -1,5 +1,6 @@
 """The kept messages, each in the form that takes least memory."""
 
+import threading
 from collections.abc import Iterable
 from itertools import compress
 
@@ -14,6 +15,16 @@ _OVERHEAD = 48  # bytes that Python takes for each
 _encode, _decode = msgpack.Encoder().encode, msgpack.Decoder().decode
 
 
+class _PerThread(threading.local):
+    """Making a decompressor costs twice as much as using it, and threads must not share one."""
+
+    def __init__(self) -> None:
+        self.decompress = zstandard.ZstdDecompressor().decompress
+
+
+_own = _PerThread()
+
+
 def pack(message: Message) -> bytes:
     """The stored form. It lists the fields by position, so `Message` may gain new ones only at its end."""
     packed = _encode(astuple(message))
@@ -24,7 +35,7 @@ def pack(message: Message) -> bytes:
 def unpack(packed: bytes) -> Message:
     """The reverse of `pack`. Empty bytes give a blank message, which stands in for a removed one."""
     if packed.startswith(zstandard.FRAME_HEADER):
-        packed = zstandard.decompress(packed)
+        packed = _own.decompress(packed)
     return Message(*_decode(packed)) if packed else Message("")
 
 

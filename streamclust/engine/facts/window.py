@@ -18,6 +18,7 @@ from streamclust.text.analyzer import Analyzer
 from streamclust.text.cleaning import MOST_CHARACTERS
 from streamclust.text.extraction import SHAPE
 from streamclust.text.vocabulary import EVERYDAY_RARITY
+from streamclust.text.writing import WRITING
 
 # A vector's length. Whole numbers make a story's sum the same in whatever order it was added up,
 # which is why an engine restored from storage carries on exactly as the original would have.
@@ -50,6 +51,7 @@ class Window:
         self.rows, self.shapes = Growing(ROW), Growing(SHAPE)
         self.entries, self.terms = Growing(ENTRY), Growing(TERM)
         self.vocabulary = Numbering()
+        self.writings = Growing(WRITING)  # by row, but only for those that the junk filter has read
         self.weighed = self.texts = 0  # how many messages, and distinct texts, the last `weigh` counted
         self.duration = 0.0  # the seconds that those span, without the first and last tenth
 
@@ -65,7 +67,7 @@ class Window:
     @property
     def size(self) -> int:
         """The bytes of memory that a window of stored messages takes."""
-        arrays = (self.rows.all, self.shapes.all, self.entries.all, self.terms.all)
+        arrays = (self.rows.all, self.shapes.all, self.entries.all, self.terms.all, self.writings.all)
         return self.messages.size + sum(array.nbytes for array in arrays) + 32 * len(self.vocabulary)
 
     def tones(self, rows: NDArray[np.integer] | slice = slice(None)) -> NDArray[np.int8]:
@@ -106,6 +108,7 @@ class Window:
         self.terms = Growing.of(self.terms.all.take(used[firsts]))
         self.vocabulary = Numbering.of(self.vocabulary.keys[used[firsts]])
         self.rows, self.shapes = Growing.of(self.rows.all.take(at)), Growing.of(self.shapes.all.take(at))
+        self.writings = Growing.of(self.writings.all.take(at[at < len(self.writings)]))
         self.messages = self.messages.where(kept.tolist())
         rows = self.rows.all
         rows["stop"] = lengths[at].cumsum()

@@ -6,9 +6,7 @@ A story is hidden if its posts are on average more likely junk than not.
 `benchmarks/junk.py` fits the weights.
 """
 
-from collections.abc import Iterable
 from functools import cache
-from itertools import islice
 from pathlib import Path
 
 import msgspec
@@ -19,13 +17,13 @@ from streamclust.compiled import compiled
 from streamclust.engine.facts.story_log import Junk
 from streamclust.engine.facts.window import Window
 from streamclust.engine.view.junk_signals import NAMES, signals_of
-from streamclust.engine.view.term_profile import TermProfile
 
 VERDICTS: tuple[Junk | None, ...] = (None, "spam", "chatter")
 SPAM_CLASSES, CHATTER_CLASSES = 10, 4
 WEIGHTS_FILE = Path(__file__).with_name("junk_weights.json")
 _SURE = np.float32(50)  # a higher score would change nothing, and could overflow
-_AT_ONCE = 2000  # stories, which bounds the memory that their openings take
+_AT_ONCE = 2000  # stories, which bounds the memory that their signals take
+_FIRST = np.zeros(1, np.int64)
 
 
 @cache
@@ -35,16 +33,20 @@ def _weights() -> NDArray[np.float32]:
     return np.array([lines[name] for name in (*NAMES, "bias")], np.float32)
 
 
-def judge(window: Window, story: TermProfile) -> Junk | None:
-    return VERDICTS[decide(*signals_of(window, [np.sort(story.members)]), _weights()).item()]
+def judge(window: Window, rows: NDArray[np.int64]) -> Junk | None:
+    """The verdict on a story, given as its rows in the window, ascending."""
+    return VERDICTS[decide(*signals_of(window, rows, _FIRST, np.array([len(rows)])), _weights()).item()]
 
 
-def judge_all(window: Window, stories: Iterable[NDArray[np.int64]]) -> NDArray[np.int8]:
-    """An index of `VERDICTS` for each story, given as its rows in the window, ascending."""
-    verdicts, stories = [np.zeros(0, np.int8)], iter(stories)
-    while some := list(islice(stories, _AT_ONCE)):
-        verdicts.append(decide(*signals_of(window, some), _weights()))
-    return np.concatenate(verdicts)
+def judge_all(
+    window: Window, rows: NDArray[np.int64], starts: NDArray[np.int64], stops: NDArray[np.int64]
+) -> NDArray[np.int8]:
+    """An index of `VERDICTS` for each story, whose ascending rows in the window are `rows[start:stop]`."""
+    verdicts = np.empty(len(starts), np.int8)
+    for first in range(0, len(starts), _AT_ONCE):
+        some = slice(first, first + _AT_ONCE)
+        verdicts[some] = decide(*signals_of(window, rows, starts[some], stops[some]), _weights())
+    return verdicts
 
 
 @compiled

@@ -1,7 +1,5 @@
 """What the junk scorer sees of a post and of its story. Each signal lies between 0 and about 1."""
 
-from collections.abc import Iterable
-
 import numpy as np
 from numpy.typing import NDArray
 
@@ -12,10 +10,9 @@ from streamclust.engine.view.junk_cues import CUES, cues_for
 from streamclust.engine.view.term_table import TermTable, look_up
 from streamclust.growing import Struct, Structs
 from streamclust.text import writing as marks
-from streamclust.text.writing import WRITING, openings, read_writing
+from streamclust.text.writing import read_writings
 
 SAMPLE = 12  # posts that stand for a large story
-_SPREAD = (np.arange(SAMPLE) + 0.5) / SAMPLE
 
 OF_STORY = ("size", "copies", "own_copies", "addressees", "same_opening", "burst", "trickle", "evergreen")
 NAMES = (
@@ -34,37 +31,51 @@ _COUNT = len(NAMES)
 
 
 def signals_of(
-    window: Window, stories: Iterable[NDArray[np.int64]]
+    window: Window, rows: NDArray[np.int64], starts: NDArray[np.int64], stops: NDArray[np.int64]
 ) -> tuple[NDArray[np.float32], NDArray[np.int64]]:
-    """The signals of an even sample of each story's posts, a row each, and where each story's rows end."""
-    posts, stops = list[int](), list[int]()
-    for rows in stories:
-        posts += (rows if len(rows) <= SAMPLE else rows[(_SPREAD * len(rows)).astype(np.int64)]).tolist()
-        stops.append(len(posts))
-    codes, ends = openings(window.messages[row].text for row in posts), np.array(stops, np.int64)
-    arrays = (
-        window.rows.room,
-        window.shapes.room,
-        window.entries.room,
-        window.terms.room,
-        window.vocabulary.keys,
-    )
-    return _signals(np.array(posts, np.int64), ends, codes, *arrays, cues_for(window.analyzer)), ends
+    """The signals of an even sample of each story's posts, a line each, and where each story's lines end.
+
+    A story is `rows[start:stop]`. A post's text is read only the first time that it is in a sample.
+    """
+    if len(writings := window.writings) < len(window):
+        writings.fit(len(window))
+    posts, ends, unread = _sample(rows, starts, stops, writings.room)
+    if len(unread):
+        read_writings([post.text for post in window.messages.at(unread.tolist())], writings.room, unread)
+    arrays = (window.rows.room, window.shapes.room, writings.room, window.entries.room, window.terms.room)
+    return _signals(posts, ends, *arrays, window.vocabulary.keys, cues_for(window.analyzer)), ends
+
+
+@compiled
+def _sample(
+    rows: NDArray[np.int64], starts: NDArray[np.int64], stops: NDArray[np.int64], writings: Structs
+) -> tuple[NDArray[np.int64], NDArray[np.int64], NDArray[np.int64]]:
+    """The sampled rows, where each story's end among them, and those whose writing has not been read."""
+    posts, unread = np.empty(SAMPLE * len(starts), np.int64), np.empty(SAMPLE * len(starts), np.int64)
+    ends, count, missing = np.empty(len(starts), np.int64), 0, 0
+    for story in range(len(starts)):
+        size = stops[story] - starts[story]
+        for at in range(min(size, SAMPLE)):
+            row = rows[starts[story] + (at if size <= SAMPLE else int((at + 0.5) / SAMPLE * size))]
+            posts[count] = unread[missing] = row
+            count, missing = count + 1, missing + (not writings[row].is_read)
+        ends[story] = count
+    return posts[:count], ends, unread[:missing]
 
 
 @compiled
 def _signals(
     posts: NDArray[np.int64],
     ends: NDArray[np.int64],
-    codes: NDArray[np.uint32],
     rows: Structs,
     shapes: Structs,
+    writings: Structs,
     entries: Structs,
     terms: Structs,
     keys: NDArray[np.int64],
     cues: TermTable,
 ) -> NDArray[np.float32]:
-    signals, writings = np.zeros(len(posts), _SIGNALS), np.zeros(len(posts), WRITING)
+    signals = np.zeros(len(posts), _SIGNALS)
     # The same memory by index; the cues come first.
     lines = signals.view(np.float32).reshape(len(posts), _COUNT)
     for post, row in enumerate(posts):
@@ -74,11 +85,11 @@ def _signals(
             family = look_up(keys[entries[at].term], cues)
             if family >= 0:
                 lines[post, family] += 0.75 - 0.6 * lines[post, family]  # each further word adds less
-        read_writing(writings[post], codes[post])
-        _of_post(signals[post], shapes[row], writings[post], has_brand)
+        _of_post(signals[post], shapes[row], writings[row], has_brand)
     start = 0
     for end in ends:
-        _of_story(signals[start:end], posts[start:end], writings[start:end], rows, entries)
+        if end - start > 1:
+            _of_story(signals[start:end], posts[start:end], writings, rows, entries)
         start = end
     return lines
 
@@ -127,13 +138,13 @@ def _of_story(
     """Fill in the signals of the story as a whole. They compare posts, so for a lone post all are 0."""
     copies = own_copies = addressees = same_opening = timed = 0
     for post in range(len(posts)):
-        row, addressee = rows[posts[post]], writings[post].addressee
+        row, addressee = rows[posts[post]], writings[posts[post]].addressee
         copy = own_copy = answered = opened = False
         for earlier in range(post):
             other = rows[posts[earlier]]
             copy |= row.original == other.original
             own_copy |= row.original == other.original and row.author == other.author != 0
-            answered |= addressee == writings[earlier].addressee
+            answered |= addressee == writings[posts[earlier]].addressee
             if row.start < row.stop and other.start < other.stop:
                 opened |= entries[row.start].term == entries[other.start].term
         copies, own_copies, same_opening = (

@@ -26,7 +26,7 @@ KEYWORDS = 5
 def summarise(window: Window, members: NDArray[np.int64], incumbent: Summary | None) -> Summary:
     story, texts = profile_terms(window, members), StoryTexts(window)
     ranked = _ranked(window, story)
-    rows, junk = _contenders(window, story, texts, ranked), judge(window, story)
+    rows, junk = _contenders(window, story, texts, ranked), judge(window, members)
     contest = Contest(window, story, texts, rows, incumbent.quotes[0] if incumbent else None)
     if not (winner := contest.winner()):
         return Summary(*_as_posted(window, members, texts), [], junk, len(members), "")

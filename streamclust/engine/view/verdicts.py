@@ -32,6 +32,5 @@ def verdicts_on(window: Window, kept: Membership, slots: NDArray[np.int64]) -> N
     starts, mixed = ends - kept.sizes, (kept.rows["serial"][order] + 1) * MIX
     hashes = np.add.reduceat((mixed ^ mixed >> 32) * MIX, starts)[slots] if len(slots) else slots
     is_new, rows = judged.hashes.find(hashes) < 0, kept.places[order]
-    stretches = map(slice, starts[slots[is_new]].tolist(), ends[slots[is_new]].tolist())
-    judged.verdicts.extend(junk.judge_all(window, map(rows.__getitem__, stretches)))
+    judged.verdicts.extend(junk.judge_all(window, rows, starts[slots[is_new]], ends[slots[is_new]]))
     return judged.verdicts.all[judged.hashes.add(hashes)[0]]
