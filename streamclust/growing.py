@@ -9,6 +9,7 @@ Structs = NDArray[Any]  # an array with named fields; compiled code reads them a
 Struct = Any
 
 CACHE_LINE = 64  # bytes
+_MOVED_AT_ONCE = 16_384  # rows
 
 
 def aligned_zeros(count: int, dtype: DTypeLike) -> Structs:
@@ -58,3 +59,11 @@ class Growing:
     def extend(self, rows: Structs) -> None:
         # As bytes, since NumPy copies named fields one by one.
         self.grow(len(rows)).view(np.uint8)[:] = np.ascontiguousarray(rows).view(np.uint8)
+
+    def keep(self, kept: NDArray[np.bool_]) -> None:
+        """Close up the rows that are `kept`, in place: new memory would cost more than moving them does."""
+        rows, self.count = self.all, 0
+        for start in range(0, len(rows), _MOVED_AT_ONCE):
+            some = slice(start, min(start + _MOVED_AT_ONCE, len(rows)))
+            self.extend(rows[some].take(np.flatnonzero(kept[some])))
+        rows[self.count :].view(np.uint8)[:] = 0

@@ -89,14 +89,16 @@ class Snapshot:
         return Span(*(self.view.span or counted), counted_since=counted[0])
 
     def stories(self, wanted: Wanted, listing: Listing) -> FrontPage:
-        posts = self._listed(wanted)
-        return page_of(posts, self._name, list(_part(posts, listing)), listing.order)
+        return self._page(self._listed(wanted), listing)
 
     def totals(self, wanted: Wanted, order: Order) -> Totals:
         return self._listed(wanted).totals(order)
 
     def volume(self, wanted: Wanted, ids: tuple[int, ...], bars: Bars) -> Volume:
-        posts, (first, last) = self.selected(wanted), self.view.extent or (0.0, 0.0)
+        return self._volume(self.selected(wanted), ids, bars)
+
+    def _volume(self, posts: "SelectedStories", ids: tuple[int, ...], bars: Bars) -> Volume:
+        first, last = self.view.extent or (0.0, 0.0)
         start = posts.selection.since if bars.start is None else bars.start
         end = posts.selection.until if bars.end is None else bars.end
         start = min(first, end or first) if start is None else start
@@ -134,12 +136,12 @@ class Snapshot:
         opened: int | None,
         timeline: Bars,
     ) -> Overview:
-        listed, panel = wanted._replace(selection=wanted.selection.for_a_list()), None
+        listed, panel = self._listed(wanted), None
         if opened is not None:
             with suppress(UnknownStory):  # the list is still of use when the open story has gone
                 own = wanted._replace(selection=replace(wanted.selection, hidden=None))
                 panel = Panel(self.detail(opened, own), self.volume(own, (opened,), timeline))
-        return Overview(self.stories(listed, listing), self.volume(listed, charted, bars), panel)
+        return Overview(self._page(listed, listing), self._volume(listed, charted, bars), panel)
 
     def messages(self, id: int, wanted: Wanted, paging: Paging) -> MessagePage:
         story, posts = self._story(id, wanted)
@@ -174,6 +176,9 @@ class Snapshot:
 
     def ends(self, period: Period) -> tuple[float | None, float | None]:
         return read_period(*period, (self.view.counted_span or (0, 0))[1])
+
+    def _page(self, posts: "SelectedStories", listing: Listing) -> FrontPage:
+        return page_of(posts, self._name, list(_part(posts, listing)), listing.order)
 
     def _listed(self, wanted: Wanted) -> "SelectedStories":
         return self.selected(wanted._replace(selection=wanted.selection.for_a_list()))

@@ -6,7 +6,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from streamclust.domain.message import Message
-from streamclust.engine.view.junk import VERDICTS
+from streamclust.engine import StoryView
+from streamclust.engine.view.junk import CHATTER_CLASSES, SPAM_CLASSES, VERDICTS
 from streamclust.engine.view.junk_signals import NAMES, signals_of
 from tests.engine.streams import DAY, HOUR, START, engine_of, hidden_stories, revised, stream, word
 
@@ -149,3 +150,21 @@ def test_markup_and_entities_do_not_change_how_a_post_is_written():
     plain, marked = 'Oakbank says "no" to fees', "<p>Oakbank says &amp;quot;no&amp;quot; to <b>fees</b></p>"
     assert signals([plain]).tolist() == signals([marked]).tolist()
     assert signals([plain])[0, NAMES.index("quote")] == 1
+
+
+def test_remembered_verdicts_are_those_of_a_new_reader(monkeypatch):
+    """Here a story is spam while its word fills the stream, which it does only at first."""
+    weights = np.zeros((len(NAMES) + 1, SPAM_CLASSES + CHATTER_CLASSES), np.float32)
+    weights[NAMES.index("lower_brand"), 0], weights[-1] = 20, -10
+    monkeypatch.setattr("streamclust.engine.view.junk._weights", lambda: weights)
+    engine, seen = engine_of([Message(f"otterbank {word(n)} {word(n + 99)}") for n in range(99)]), []
+    for turn in range(1, 60):
+        view = engine.view()
+        ids, fresh = np.unique(view.story_ids), StoryView(view.facts.copy(view.facts.window.analyzer))
+        assert view.judge(ids)[0].tolist() == fresh.judge(ids)[0].tolist()
+        seen.append(view.judge(ids)[0].any())
+        engine.add(
+            [Message(f"{word(300 + n % 25)} {word(400 + n % 25)} {word(500 * turn + n)}") for n in range(40)]
+        )
+    assert any(seen)
+    assert not seen[-1]

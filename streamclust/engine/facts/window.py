@@ -100,14 +100,14 @@ class Window:
     def keep(self, kept: NDArray[np.bool_]) -> None:
         """Forget all other rows, and the terms that only they used. `weigh` must follow."""
         at, lengths = np.flatnonzero(kept), self.rows.all["stop"] - self.rows.all["start"]
-        entries = self.entries.all.take(np.flatnonzero(np.repeat(kept, lengths)))
-        used = entries["term"].copy()
+        self.entries.keep(np.repeat(kept, lengths))
+        used = self.entries.all["term"].copy()
         terms, firsts = renumber(used, len(self.terms))
-        entries["term"] = terms
-        self.entries = Growing.of(entries)
+        self.entries.all["term"] = terms
         self.terms = Growing.of(self.terms.all.take(used[firsts]))
         self.vocabulary = Numbering.of(self.vocabulary.keys[used[firsts]])
-        self.rows, self.shapes = Growing.of(self.rows.all.take(at)), Growing.of(self.shapes.all.take(at))
+        self.rows.keep(kept)
+        self.shapes.keep(kept)
         self.writings = Growing.of(self.writings.all.take(at[at < len(self.writings)]))
         self.messages = self.messages.where(kept.tolist())
         rows = self.rows.all

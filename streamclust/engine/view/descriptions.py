@@ -85,10 +85,11 @@ class Descriptions:
         for at in np.flatnonzero(np.isin(kept.ids[slots], list(notes))).tolist():
             slot = slots.item(at)
             note = notes[kept.ids.item(slot)]
-            if self._has_summary(slot, note):
-                hidden[at] = self.hidden(slot) is not None
-            else:
-                hidden[at] = _hidden(note, _ONLY_VERDICTS[verdicts[at]]) is not None
+            verdict = _ONLY_VERDICTS[verdicts.item(at)]
+            # Whether the stored summary still holds matters only if its verdict is another one.
+            if note.summary and note.summary.junk != verdict.junk and self._has_summary(slot, note):
+                verdict = self.of(slot)[1]
+            hidden[at] = _hidden(note, verdict) is not None
         return hidden
 
     def stories(

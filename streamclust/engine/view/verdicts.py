@@ -14,10 +14,17 @@ from streamclust.numbering import Numbering
 
 
 class _Judged:
-    """Cached verdicts, by a hash of each story's messages. They hold until terms are weighed again."""
+    """Cached verdicts, by a hash of each story's messages.
 
-    def __init__(self, weighing: tuple[int, int]) -> None:
-        self.weighing, self.hashes, self.verdicts = weighing, Numbering(), Growing(np.int8)
+    Beside its messages, a verdict depends only on the `brands`: the rare words that fill the stream.
+    """
+
+    def __init__(self, brands: set[int]) -> None:
+        self.brands, self.hashes, self.verdicts = brands, Numbering(), Growing(np.int8)
+
+    def keep(self, hashes: NDArray[np.int64]) -> None:
+        at = self.hashes.find(hashes)
+        self.hashes, self.verdicts = Numbering.of(hashes[at >= 0]), Growing.of(self.verdicts.all[at[at >= 0]])
 
 
 _judged = WeakKeyDictionary[Window, _Judged]()
@@ -25,12 +32,17 @@ _judged = WeakKeyDictionary[Window, _Judged]()
 
 def verdicts_on(window: Window, kept: Membership, slots: NDArray[np.int64]) -> NDArray[np.int8]:
     """An index of `junk.VERDICTS` for each of these stories."""
-    judged, weighing = _judged.get(window), (window.weighed, window.texts)
-    if not judged or judged.weighing != weighing or len(judged.hashes) > 2 * len(window):
-        judged = _judged[window] = _Judged(weighing)
+    if not len(slots):
+        return np.zeros(0, np.int8)
+    judged, brands = _judged.get(window), set(window.vocabulary.keys[window.terms.all["floor"] > 0].tolist())
+    if not judged or judged.brands != brands:
+        judged = _judged[window] = _Judged(brands)
     order, ends = kept.by_story
     starts, mixed = ends - kept.sizes, (kept.rows["serial"][order] + 1) * MIX
-    hashes = np.add.reduceat((mixed ^ mixed >> 32) * MIX, starts)[slots] if len(slots) else slots
+    hashes = np.add.reduceat((mixed ^ mixed >> 32) * MIX, starts)
+    if len(judged.hashes) > 2 * len(hashes):  # most are of stories as they no longer are
+        judged.keep(hashes)
+    hashes = hashes[slots]
     is_new, rows = judged.hashes.find(hashes) < 0, kept.places[order]
     judged.verdicts.extend(junk.judge_all(window, rows, starts[slots[is_new]], ends[slots[is_new]]))
     return judged.verdicts.all[judged.hashes.add(hashes)[0]]
