@@ -32,7 +32,7 @@ SHAPES = [
 
 def make_queries(messages, count):
     tokens = Tokenizer()([message.text for message in messages])
-    forms = Counter(tokens.lexicon.form(word) for word in tokens.words.tolist())
+    forms = Counter(tokens.lexicon.forms(tokens.words))
     words = [form for form, _ in forms.most_common() if len(form) > 4 and form.isalpha()]
     common, names = words[:20], words[len(words) // 20 : len(words) // 2]
     pick = random.Random(0).choice

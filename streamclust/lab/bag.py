@@ -41,7 +41,7 @@ class Bag(NamedTuple):
             tokens = tokenizer(texts[start : start + _BATCH])
             wanted = (tokens.kinds != HANDLE) & (tokens.kinds != LINK)
             entries, places = np.unique(tokens.words[wanted], return_inverse=True)
-            forms = list(map(tokens.lexicon.form, entries.tolist()))
+            forms = tokens.lexicon.forms(entries)
             pairs = zip(stem(forms), forms, strict=True)
             numbers = np.array([spellings.setdefault(pair, len(spellings)) for pair in pairs], np.int32)
             lengths = np.diff(tokens.offsets)

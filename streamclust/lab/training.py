@@ -40,7 +40,7 @@ class Training:
         tokens = self._tokenizer([message.text for message in batch])
         wanted = (tokens.kinds != HANDLE) & (tokens.kinds != LINK)
         entries, places = np.unique(tokens.words[wanted], return_inverse=True)
-        forms = np.array(list(map(tokens.lexicon.form, entries.tolist())), object)
+        forms = np.array(tokens.lexicon.forms(entries), object)
         stems = np.array(stem(forms.tolist()), object)[places].tolist()
         offsets = np.concatenate([[0], wanted.cumsum()])[tokens.offsets].tolist()
         self._file.writelines(" ".join(stems[start:stop]) + "\n" for start, stop in pairwise(offsets))

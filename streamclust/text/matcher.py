@@ -178,10 +178,10 @@ class QueryCompiler:
 
     def _split(self, text: str, exact: bool, japanese: bool) -> tuple[Term, ...]:
         tokens = self._tokenizer([text], japanese=japanese)
-        terms: list[Term] = []
+        terms, forms = list[Term](), tokens.lexicon.forms(tokens.words)
         for at in np.flatnonzero(tokens.kinds != PART):
             kind, start, stop = int(tokens.kinds[at]), tokens.starts[at], tokens.stops[at]
-            form, spelling = tokens.lexicon.form(tokens.words[at]), fold_case(tokens.text[start:stop])
+            form, spelling = forms[at], fold_case(tokens.text[start:stop])
             tag = kind if kind in (HASHTAG, HANDLE, CASHTAG) else ANY_KIND
             terms.append(Term(form, spelling if exact else "", tokens.text[stop] == "*", tag, bool(terms)))
         return tuple(terms)

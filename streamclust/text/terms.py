@@ -14,6 +14,8 @@ from streamclust.text.tokens import Lexicon, Tokens
 
 ANY_KIND = -1
 
+Found = list[tuple[int, int]]  # pairs of a word's place in a list, and a term that it matches
+
 
 class Term(NamedTuple):
     """One word of a query. A term that `follows` is found only right after the term numbered before it.
@@ -40,11 +42,15 @@ class _Table:
     def add_prefix(self, prefix: str, term: int) -> None:
         self._prefixes[prefix[:SHORTEST_PREFIX]].append((prefix, term))
 
-    def find(self, key: str) -> list[int]:
-        found = self.whole.get(key, [])
-        for prefix, term in self._prefixes.get(key[:SHORTEST_PREFIX], ()):
-            if key.startswith(prefix):
-                found = [*found, term]
+    def __bool__(self) -> bool:
+        return bool(self.whole or self._prefixes)
+
+    def find(self, keys: list[str]) -> Found:
+        found = [(at, term) for at, key in enumerate(keys) if key in self.whole for term in self.whole[key]]
+        for at, key in enumerate(keys if self._prefixes else ()):
+            for prefix, term in self._prefixes.get(key[:SHORTEST_PREFIX], ()):
+                if key.startswith(prefix):
+                    found.append((at, term))
         return found
 
 
@@ -91,32 +97,39 @@ class TermIndex:
         return heads, self._lists
 
     def _look_up(self, tokens: Tokens, new: NDArray[np.int64]) -> None:
-        words = tokens.words[new].tolist()
-        self._heads[words] = 0
-        forms = list(map(self._lexicon.form, words))
+        words = tokens.words[new]
+        self._heads[words], forms = 0, self._lexicon.forms(words)
         spans = zip(tokens.starts[new].tolist(), tokens.stops[new].tolist(), strict=True)
         typed = [tokens.text[start:stop] for start, stop in spans]
+        matched = defaultdict[int, set[int]](set)
+        for at, term in self._find(forms) + self._find_loosely(forms, typed):
+            if self._is_spelled(term, typed[at]):
+                matched[words.item(at)].add(term)
         lists: list[int] = []
-        for word, form, sound, spelling in zip(words, forms, sounds(forms), typed, strict=True):
-            terms = self._by_form.find(form) + self._by_sound[form.isascii()].find(sound)
-            if "'" in form or "_" in form or (form.isascii() and not spelling.isascii()):
-                terms += self._find_loosely(form, spelling)
-            if terms := terms and [term for term in terms if self._is_spelled(term, spelling)]:
-                self._heads[word] = len(self._lists) + len(lists)
-                # Last first, so that one token cannot advance a phrase by two steps.
-                lists += [*sorted(set(terms), reverse=True), -1]
+        for word, terms in matched.items():
+            self._heads[word] = len(self._lists) + len(lists)
+            # Last first, so that one token cannot advance a phrase by two steps.
+            lists += [*sorted(terms, reverse=True), -1]
         if lists:
             self._lists = np.append(self._lists, np.array(lists, np.int32))
 
-    def _find_loosely(self, form: str, spelling: str) -> list[int]:
+    def _find(self, forms: list[str]) -> Found:
+        found = self._by_form.find(forms)
+        for is_ascii, table in self._by_sound.items():
+            if table and (places := [at for at, form in enumerate(forms) if form.isascii() == is_ascii]):
+                found += [(places[at], term) for at, term in table.find(sounds([forms[at] for at in places]))]
+        return found
+
+    def _find_loosely(self, forms: list[str], typed: list[str]) -> Found:
         """Try a word without what is joined to it, and as typed: "Yandexа" has a Russian ending."""
-        forms = list({bare(form), form.replace("'", ""), fold_case(spelling)})
-        return [
-            term
-            for other, sound in zip(forms, sounds(forms), strict=True)
-            for term in self._by_form.find(other) + self._by_sound[other.isascii()].find(sound)
-            if self._terms[term].kind == ANY_KIND
+        others = [
+            (at, other)
+            for at, (form, spelling) in enumerate(zip(forms, typed, strict=True))
+            if "'" in form or "_" in form or (form.isascii() and not spelling.isascii())
+            for other in {bare(form), form.replace("'", ""), fold_case(spelling)}
         ]
+        found = self._find([other for _, other in others])
+        return [(others[at][0], term) for at, term in found if self._terms[term].kind == ANY_KIND]
 
     def _is_spelled(self, number: int, spelling: str) -> bool:
         term = self._terms[number]

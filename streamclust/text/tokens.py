@@ -72,8 +72,9 @@ class Lexicon:
         self._lines += lines
         self._is_word += is_word.tobytes()
 
-    def form(self, entry: int) -> str:
-        return self._lines[self._ends.room[entry] : self._ends.room[entry + 1] - 1].decode()
+    def forms(self, entries: NDArray[np.int32]) -> list[str]:
+        lines = map(slice, self._ends.room[entries].tolist(), self._ends.room[entries + 1].tolist())
+        return b"".join(map(self._lines.__getitem__, lines)).decode().split("\n")[:-1]
 
     def words(self, start: int = 0) -> tuple[NDArray[np.int64], list[str]]:
         """The words among the entries from this one on, and their forms. Handles are no words."""

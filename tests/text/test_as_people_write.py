@@ -228,9 +228,14 @@ PIECES = [*" #@$_'’<>[]()*&/aBé1яЁ\u200b\u0301\u2063の银ก", "://", "&am
 @given(st.lists(st.sampled_from(PIECES) | st.characters(), max_size=30).map("".join))
 def test_the_lexicon_has_each_word_as_fold_gives_it(text):
     tokens = Tokenizer()([text])
-    for word, start, stop, spelled in zip(
-        tokens.words, tokens.starts, tokens.stops, tokens.hashes, strict=True
+    for word, form, start, stop, spelled in zip(
+        tokens.words,
+        tokens.lexicon.forms(tokens.words),
+        tokens.starts,
+        tokens.stops,
+        tokens.hashes,
+        strict=True,
     ):
         spelling = tokens.text[start:stop]
         assert {spelled, spelled - 1} & set(hash_strings([spelling, spelling.lower()]))
-        assert not word or [tokens.lexicon.form(word)] == fold([spelling])
+        assert not word or [form] == fold([spelling])
