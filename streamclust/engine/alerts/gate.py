@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from streamclust.compiled import inner
 from streamclust.config import DAY, HOUR
+from streamclust.engine.alerts.recent import Recent, slot_of
 from streamclust.engine.alerts.usual import (
     DAY_COUNTS,
     DAYS,
@@ -20,7 +21,7 @@ from streamclust.engine.alerts.usual import (
     day_of,
     find_usual,
 )
-from streamclust.engine.facts.rows import AHEAD, REMOVED, UNDATED
+from streamclust.engine.facts.rows import AHEAD, REMOVED, UNDATED, is_negative
 from streamclust.growing import Struct, Structs
 
 SURGE, SPIKE = 12, 8  # the least excess that alerts: of all or of negative posts, and of one story's
@@ -79,8 +80,8 @@ STATE = np.dtype(
         ("days", DAY_COUNTS, DAYS),
     ]
 )
-# A story's excess. Upkeep moves posts between stories, so each `call` of `scan` counts it afresh.
-HEAT = np.dtype([("excess", "f8"), ("last", "f8"), ("call", "i8")])
+# A story's excess. Upkeep moves posts between stories, so each `look` at new rows counts it afresh.
+HEAT = np.dtype([("excess", "f8"), ("last", "f8"), ("look", "i8")])
 # The window's entries, the keys of its terms, and the `sieve_of` the incidents.
 Words = tuple[Structs, NDArray[np.int64], NDArray[np.bool_]]
 
@@ -95,27 +96,25 @@ def sieve_of(incidents: Structs) -> NDArray[np.bool_]:
 @inner
 def scan(
     states: Structs,
-    rows: Structs,
+    new: Recent,
     words: Words,
-    members: Structs,
-    stories: Structs,
     heats: Structs,
-    negatives: NDArray[np.bool_],
     nows: NDArray[np.float64],
     step: int,
     start: int,
+    heated: int,
     scale: float,
-    call: int,
-) -> tuple[int, int, int]:
-    """Count the rows from `start`, one for each of `negatives`, and put the stream's time at each in `nows`.
+    look: int,
+) -> tuple[int, int, int, int]:
+    """Count the `new` rows from `start` on, and put the stream's time at each in `nows`.
 
     `step` is the first row since the last upkeep, and `scale` multiplies the levels. Returns the row at
-    which it stopped, what it found there, and that row's incident or -1.
+    which it stopped, what it found there, that row's incident or -1, and how far `heats` are now `heated`.
     """
-    state, heated = states[0], max(step - LOOKBACK, 0)
+    state, rows, heated = states[0], new.rows, max(heated, step - LOOKBACK)
     clock, series = state.clock, state.series
-    for at in range(start, start + len(negatives)):
-        row, negative, nows[at - start] = rows[at], negatives[at - start], clock.now
+    for at in range(start, new.at + 1):
+        row, negative, nows[at - new.first] = rows[at], is_negative(rows[at], new.shapes[at]), clock.now
         if at == step:  # only here, so that a story's excess is the same however often it is counted
             series[STORY].drain = max(STORY_DRAIN * state.usual.daily, LEAST_STORY_DRAIN) / HOUR
             clock.takes_undated = 2 * (clock.hours[1] - 1) > clock.hours[0]
@@ -139,19 +138,19 @@ def scan(
             found = _add_to_incident(state.incidents[owner], series, negative, now, scale)
         clock.din += owner >= 0 or series[VOLUME].held > 0 or (negative and series[NEGATIVE].held > 0)
 
-        slot = members[row.original].story
-        if stories[slot].size >= _SMALLEST_PEAK:
+        slot = slot_of(new, at)
+        if new.stories[slot].size >= _SMALLEST_PEAK:
             while heated <= at:
                 if _counts(clock, rows[heated]):
-                    heat = heats[members[rows[heated].original].story]
-                    _add_to_story(heat, rows[heated].time, series[STORY].drain, call)
+                    heat = heats[slot_of(new, heated)]
+                    _add_to_story(heat, rows[heated].time, series[STORY].drain, look)
                 heated += 1
             excess = heats[slot].excess
             if excess >= _SMALLEST_PEAK:
                 series[STORY].excess = excess
                 day.peaks[STORY, hour % 24] = max(day.peaks[STORY, hour % 24], excess)
                 is_high = owner < 0 and excess >= max(scale * series[STORY].level, clock.din)
-                if is_high and not _is_seen(state.seen, stories[slot].id, excess, now):
+                if is_high and not _is_seen(state.seen, new.stories[slot].id, excess, now):
                     found = STORY
 
         for kind in range(1 + negative):
@@ -161,16 +160,14 @@ def scan(
             if owner < 0 and _has_reached(one, scale * one.level, now):
                 found = kind
         if found != NOTHING:
-            return at, found, owner
-    return start + len(negatives) - 1, NOTHING, -1
+            return at, found, owner, heated
+    return new.at, NOTHING, -1, heated
 
 
 @inner
-def classify(states: Structs, rows: Structs, words: Words, now: float, owners: Structs) -> None:
-    """Fill in each row's incident: -1 for none, and -2 for a row that does not count."""
-    for at in range(len(rows)):
-        counts = _counts(states[0].clock, rows[at])
-        owners[at] = _incident_of(states[0].incidents, rows[at], words, now) if counts else -2
+def owner_of(state: Struct, row: Struct, words: Words, now: float) -> int:
+    """The row's incident: -1 for none, and -2 for a row that does not count."""
+    return _incident_of(state.incidents, row, words, now) if _counts(state.clock, row) else -2
 
 
 @inner
@@ -255,9 +252,9 @@ def _add_to_series(one: Struct, is_unexplained: bool, now: float) -> None:
 
 
 @inner
-def _add_to_story(heat: Struct, time: float, drain: float, call: int) -> None:
-    if heat.call != call or (time <= heat.last - LATE and heat.excess <= 1):
-        heat.call, heat.excess, heat.last = call, 1, time
+def _add_to_story(heat: Struct, time: float, drain: float, look: int) -> None:
+    if heat.look != look or (time <= heat.last - LATE and heat.excess <= 1):
+        heat.look, heat.excess, heat.last = look, 1, time
     elif time > heat.last - LATE:
         drained = max(time - heat.last, 0) * max(drain, heat.excess * (1 / DAY))
         heat.excess, heat.last = max(heat.excess - drained, 0) + 1, max(heat.last, time)

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 
 import numpy as np
 from msgspec import msgpack
+from msgspec.structs import replace
 from numpy.typing import NDArray
 
 from streamclust.domain.alert import (
@@ -16,14 +17,15 @@ from streamclust.domain.alert import (
     read_kept,
 )
 from streamclust.domain.message import Message
+from streamclust.domain.quoting import cut_short
 from streamclust.domain.story import Event
-from streamclust.engine.alerts.bursts import Posts, examples, size_of
-from streamclust.engine.clustering.clusterer import Clusterer
+from streamclust.engine.alerts.recent import Posts, Recent, leading_story, of_story
 from streamclust.engine.facts.facts import Facts
 from streamclust.engine.facts.marks import ERASED, UNMARKED, Marks, Retraction, marks_of
 from streamclust.engine.facts.rows import REMOVED, rows_of
 from streamclust.engine.facts.stored import Fields
 from streamclust.engine.facts.story_log import MarkedEvent, Summary
+from streamclust.engine.facts.window import Window
 from streamclust.engine.view.candidates import headlines_from
 from streamclust.engine.view.summary import headline_of
 
@@ -32,12 +34,15 @@ GROWTH = 7  # how many times an incident must grow to alert again
 SETTLING = 600  # seconds after an alert in which its incident raises no other
 RECENT = 1280  # rows that a closer look takes in, at the least
 
+_EXAMPLES, _LONGEST_EXAMPLE = 5, 500  # posts, and characters
+_LATEST = 256  # posts of a burst, among which its examples are looked for
+
 
 class AlertLog:
     """It forgets all but the last `KEPT_ALERTS` only as it is stored, so that a backtest has them all."""
 
-    def __init__(self, facts: Facts, clusterer: Clusterer, stored: Mapping[str, bytes | None]) -> None:
-        self._facts, self._clusterer, self.last = facts, clusterer, int(stored.get(LAST_ALERT_FIELD) or 0)
+    def __init__(self, facts: Facts, stored: Mapping[str, bytes | None]) -> None:
+        self._facts, self.last = facts, int(stored.get(LAST_ALERT_FIELD) or 0)
         fields = (
             stored.get(ALERT_FIELD.format(number))
             for number in range(self.last - KEPT_ALERTS + 1, self.last + 1)
@@ -49,18 +54,18 @@ class AlertLog:
     def alerts(self) -> list[Alert]:
         return [one.alert for one in self._kept.values()]
 
-    def announce(self, at: int, reason: Reason, burst: Posts, now: float, story: int | None = None) -> Alert:
-        """Keep a new alert, raised at the row `at`, and tell of it in a `spiked` event.
+    def announce(
+        self, recent: Recent, reason: Reason, burst: Posts, now: float, slot: int | None = None
+    ) -> Alert:
+        """Keep a new alert, raised at the last `recent` row, and tell of it in a `spiked` event.
 
         By default its story is the one with most of its posts. Of equals that is the newest, since a
         surge begins among the usual posts.
         """
-        window, log, times = self._facts.window, self._facts.log, burst.times[burst.times > 0]
-        if story is None:
-            stories, counts = np.unique(burst.stories, return_counts=True)
-            story = int(stories[-1 - counts[::-1].argmax()])
-        size = size_of(self._clusterer.slot(story), window.rows.all[: at + 1], self._clusterer.index.members)
-        headline, marks = log[story].shown(Summary(*headline_of(window, burst.of_story(story))))
+        window, log = self._facts.window, self._facts.log
+        slot = leading_story(recent, burst)[0] if slot is None else slot
+        story, (its_own, size) = recent.stories["id"].item(slot), of_story(recent, burst, slot)
+        headline, marks = log[story].shown(Summary(*headline_of(window, its_own)))
         self.last += 1
         alert = Alert(
             number=self.last,
@@ -69,9 +74,9 @@ class AlertLog:
             headline=headline,
             size=size + log[story].expired,
             ts=now or None,
-            since=float(times.min()) if len(times) else None,
-            posts=len(burst.rows),
-            examples=examples(window, burst.rows),
+            since=min((time for time in recent.rows["time"][burst].tolist() if time > 0), default=None),
+            posts=len(burst),
+            examples=_examples(window, burst),
         )
         self._kept[self.last] = KeptAlert(alert, marks)
         self._touched.add(self.last)
@@ -135,3 +140,11 @@ class AlertLog:
                     post for post in alert.examples if until < (post.ts or 0) <= (alert.ts or 0)
                 ]
                 self._touched.add(alert.number)
+
+
+def _examples(window: Window, burst: Posts) -> list[Message]:
+    """Its latest posts, each text once, and cut short."""
+    latest = burst[-_LATEST:]
+    by_text = dict(zip(window.rows.all["original"][latest].tolist(), latest.tolist(), strict=True))
+    posts = window.messages.at(sorted(by_text.values())[-_EXAMPLES:])
+    return [replace(one, text=cut_short(one.text, _LONGEST_EXAMPLE), extra=None, label=None) for one in posts]

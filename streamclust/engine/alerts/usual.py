@@ -3,6 +3,7 @@
 import numpy as np
 
 from streamclust.compiled import inner
+from streamclust.config import HOUR
 from streamclust.growing import Struct, Structs
 
 VOLUME, NEGATIVE, STORY = range(3)  # the series: all posts, the negative ones, and those of any one story
@@ -69,13 +70,11 @@ def _median(days: Structs, series: int, how: int, hour: int, first_hour: int, ro
             before, after, value = hours[(at + 23) % 24], hours[(at + 1) % 24], 0.0
             if how == _WHOLE_DAY:
                 for posts in hours:
-                    value += posts / 24
+                    value += posts
+                value /= 24
             else:
                 value = max(before, hours[at], after) if how == _HIGHEST else (before + hours[at] + after) / 3
-            place, count = count, count + 1
-            while place > 0 and room[place - 1] > value:
-                room[place], place = room[place - 1], place - 1
-            room[place] = value
+            count = _insert(value, room, count)
         elif day.number > 0 and count == 0:
             for value in hours:
                 busiest = max(busiest, value)
@@ -83,6 +82,33 @@ def _median(days: Structs, series: int, how: int, hour: int, first_hour: int, ro
         return -UNKNOWN_HOUR * max(busiest, 1e-9)
     lower, upper = float(room[(count - 1) // 2]), float(room[count // 2])
     return lower if how == _HIGHEST else (lower + upper) / 2  # an incident's peak would dwarf the other
+
+
+@inner
+def busy_rate(days: Structs, series: int, hour: int, room: Structs) -> float:
+    """The most posts a second that a past day had around this hour.
+
+    It is at most that of a typical day's busiest hour, so that yesterday's incident hides nothing.
+    """
+    count, most = 0, 0.0
+    for day in days:
+        if 0 < day.number <= hour // 24:
+            hours, busiest = day.posts[series], 0.0
+            for posts in hours:
+                busiest = max(busiest, posts)
+            most = max(most, (hours[(hour - 1) % 24] + hours[hour % 24] + hours[(hour + 1) % 24]) / 3)
+            count = _insert(busiest, room, count)
+    return float(min(most, (room[(count - 1) // 2] + room[count // 2]) / 2)) / HOUR if count else 0.0
+
+
+@inner
+def _insert(value: float, room: Structs, count: int) -> int:
+    """Among the first `count` values, which are in order. Returns the new count."""
+    place = count
+    while place > 0 and room[place - 1] > value:
+        room[place], place = room[place - 1], place - 1
+    room[place] = value
+    return count + 1
 
 
 @inner

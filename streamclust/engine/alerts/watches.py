@@ -7,9 +7,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from streamclust.config import DAY, HOUR
-from streamclust.engine.alerts import bursts
-from streamclust.engine.alerts.bursts import Posts
 from streamclust.engine.alerts.log import GROWTH, RECENT, SETTLING, AlertLog
+from streamclust.engine.alerts.recent import Posts, Recent, recent_of
+from streamclust.engine.alerts.voices import worth_hearing
 from streamclust.engine.clustering.clusterer import Clusterer
 from streamclust.engine.facts.facts import Facts
 
@@ -99,11 +99,12 @@ class Watches:
         if not ((is_new and not is_quiet) or watch.has_grown(time)):
             return
         heard = self._heard(watch, at, time)
-        if is_new and not is_quiet and at in heard.rows:
-            self._announce(at, query, self._of_new_stories(watch, heard, time), time, story)
+        if is_new and not is_quiet and at in heard:
+            posts = self._of_new_stories(watch, at, heard, time)
+            self._announce(at, query, posts, time, self._clusterer.slot(story))
         elif watch.has_grown(time):
             self._announce(at, query, heard, time, follows=watch.alert)
-        elif at not in heard.rows:
+        elif at not in heard:
             watch.note_story(story, time)
 
     def _end_quiet_hours(self, start: int, stop: int) -> None:
@@ -117,23 +118,25 @@ class Watches:
         for at, query, end in sorted(ends):
             watch = self.by_query[query]
             watch.is_holding = False
-            if len((held := self._of_new_stories(watch, self._heard(watch, at, end), end)).rows):
+            if len(held := self._of_new_stories(watch, at, self._heard(watch, at, end), end)):
                 self._announce(at, query, held, end)
 
     def _heard(self, watch: Watch, at: int, time: float) -> Posts:
         """Its waiting posts of the last day that are worth hearing. The others cease to wait."""
         serials = self._window.rows.all["serial"]
         reach = RECENT + serials.item(at) - min(watch.waiting, default=serials.item(at))
-        recent = bursts.posts_of(self._window, self._clusterer.index, max(at + 1 - reach, 0), at + 1)
-        is_waiting = np.isin(serials[recent.rows], watch.waiting) & ~(recent.times < time - DAY)
-        heard = bursts.worth_hearing(self._facts, recent.where(is_waiting), recent)
-        watch.waiting = serials[heard.rows].tolist()
+        recent = self._recent(at, reach)
+        posts = recent.kept()
+        is_waiting = np.isin(serials[posts], watch.waiting) & ~(recent.rows["time"][posts] < time - DAY)
+        heard = worth_hearing(self._facts, posts[is_waiting], recent)
+        watch.waiting = serials[heard].tolist()
         return heard
 
-    def _of_new_stories(self, watch: Watch, posts: Posts, time: float) -> Posts:
-        return posts.where(
-            np.array([watch.is_new(story, time) for story in posts.stories.tolist()], np.bool_)
-        )
+    def _of_new_stories(self, watch: Watch, at: int, posts: Posts, time: float) -> Posts:
+        return posts[[watch.is_new(story, time) for story in self._recent(at).story_ids(posts).tolist()]]
+
+    def _recent(self, at: int, count: int = RECENT) -> Recent:
+        return recent_of(self._clusterer.index, at, count)
 
     def _announce(
         self,
@@ -141,10 +144,10 @@ class Watches:
         query: str,
         posts: Posts,
         time: float,
-        story: int | None = None,
+        slot: int | None = None,
         follows: int | None = None,
     ) -> None:
-        watch, alert = self.by_query[query], self._log.announce(at, "watch", posts, time, story)
+        watch, alert = self.by_query[query], self._log.announce(self._recent(at), "watch", posts, time, slot)
         alert.watch, alert.follows = query, follows
         watch.note_story(alert.story, time)
         watch.alert, watch.posts, watch.time = alert.number, alert.posts, time

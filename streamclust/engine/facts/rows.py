@@ -6,8 +6,9 @@ from itertools import repeat
 import numpy as np
 from numpy.typing import NDArray
 
+from streamclust.compiled import inner
 from streamclust.domain.message import TONES, Message
-from streamclust.growing import Structs
+from streamclust.growing import Struct, Structs
 from streamclust.text.analyzer import Analyzer
 from streamclust.text.tokens import hash_strings
 
@@ -42,6 +43,7 @@ MIX = -7046029254386353131  # an odd number with which hashes are combined
 
 _EMPTY = -3750763034362895579  # hash_strings([""])
 _TONE_NUMBERS: dict[str | None, int] = {tone: number for number, tone in enumerate(TONES)}
+_NEGATIVE = TONES.index("negative")
 _MOST_REACH = 1e10  # more than there are people, so that a wild value cannot overflow a sum
 
 
@@ -73,6 +75,13 @@ def tones_of(
     """The tone that counts: an analyst's correction, else the one that came with it, else the model's."""
     corrected, given = rows["corrected_tone"][at], rows["given_tone"][at]
     return np.where(corrected != NO_TONE, corrected, np.where(given != NO_TONE, given, shapes["tone"][at]))
+
+
+@inner
+def is_negative(row: Struct, shape: Struct) -> bool:
+    """By the tone that `tones_of` gives."""
+    tone = row.given_tone if row.corrected_tone == NO_TONE else row.corrected_tone
+    return bool((shape.tone if tone == NO_TONE else tone) == _NEGATIVE)
 
 
 def tones_of_messages(messages: Sequence[Message], analyzer: Analyzer) -> NDArray[np.int8]:

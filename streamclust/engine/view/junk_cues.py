@@ -63,15 +63,17 @@ CUES = {
     """,
 }
 
-_KNOWN = WeakKeyDictionary[Vocabulary, TermTable]()
+_FAMILIES = tuple(CUES.values())
+_KNOWN = WeakKeyDictionary[Vocabulary, dict[tuple[str, ...], TermTable]]()
 
 
-def cues_for(analyzer: Analyzer) -> TermTable:
-    """For each term of `CUES`, the number of its family."""
-    if (cues := _KNOWN.get(analyzer.vocabulary)) is None:
-        cues = _KNOWN[analyzer.vocabulary] = term_table(
+def families_table(analyzer: Analyzer, families: tuple[str, ...] = _FAMILIES) -> TermTable:
+    """For each term of these families of words, the number of its family."""
+    known = _KNOWN.get(analyzer.vocabulary) or _KNOWN.setdefault(analyzer.vocabulary, {})
+    if (table := known.get(families)) is None:
+        table = known[families] = term_table(
             (key, family)
-            for family, words in enumerate(CUES.values())
+            for family, words in enumerate(families)
             for key in analyzer.words(words.split())[1]["key"].tolist()
         )
-    return cues
+    return table

@@ -6,7 +6,7 @@ from numpy.typing import NDArray
 from streamclust.compiled import compiled, inner
 from streamclust.config import DAY, HOUR
 from streamclust.engine.facts.window import Window
-from streamclust.engine.view.junk_cues import CUES, cues_for
+from streamclust.engine.view.junk_cues import CUES, families_table
 from streamclust.engine.view.term_table import TermTable, look_up
 from streamclust.growing import Struct, Structs
 from streamclust.text import writing as marks
@@ -43,7 +43,7 @@ def signals_of(
     if len(unread):
         read_writings([post.text for post in window.messages.at(unread.tolist())], writings.room, unread)
     arrays = (window.rows.room, window.shapes.room, writings.room, window.entries.room, window.terms.room)
-    return _signals(posts, ends, *arrays, window.vocabulary.keys, cues_for(window.analyzer)), ends
+    return _signals(posts, ends, *arrays, window.vocabulary.keys, families_table(window.analyzer)), ends
 
 
 @compiled
