@@ -5,7 +5,7 @@ from numpy.typing import NDArray
 
 from streamclust.compiled import compiled, inner, prefetch
 
-_AHEAD = 12  # keys
+_AHEAD = 16  # keys
 
 
 class Numbering:
@@ -50,42 +50,55 @@ def _plain(keys: NDArray[np.int64]) -> NDArray[np.int64]:
 
 
 @inner
-def _home(key: int, slots: NDArray[np.int32]) -> int:
-    # Unsigned, so that Numba need not check for an index that counts from the end.
-    return np.uint64(((key ^ (key >> 32)) * -7046029254386353131) >> 32) & np.uint64(len(slots) - 1)  # type: ignore[return-value]
+def _mixed(key: int) -> np.uint64:
+    """Unsigned, so that Numba need not check for an index that counts from the end."""
+    return np.uint64((key ^ (key >> 32)) * -7046029254386353131)
 
 
 @inner
-def _slot(key: int, known: NDArray[np.int64], slots: NDArray[np.int32]) -> int:
-    slot = _home(key, slots)
-    while slots[slot] >= 0 and known[np.uint32(slots[slot])] != key:
-        slot = (slot + np.uint64(1)) & np.uint64(len(slots) - 1)  # type: ignore[assignment]
-    return slot
+def _home(key: int, slots: NDArray[np.int32]) -> np.uint64:
+    return (_mixed(key) >> np.uint64(32)) & np.uint64(len(slots) - 1)
 
 
 @inner
-def _expect(keys: NDArray[np.int64], at: int, known: NDArray[np.int64], slots: NDArray[np.int32]) -> None:
-    """Start to load the slot of a key that is some way ahead, and what the slot of a nearer one leads to."""
-    if at + 2 * _AHEAD < len(keys):
-        prefetch(slots, _home(keys[np.uint64(at + 2 * _AHEAD)], slots))
-        prefetch(known, slots[_home(keys[np.uint64(at + _AHEAD)], slots)])
+def _tag(key: int, slots: NDArray[np.int32]) -> int:
+    """More of the hash, for the bits of a slot that no number needs. It spares most looks at other keys."""
+    return np.int64(_mixed(key) >> np.uint64(33)) & -len(slots)  # type: ignore[return-value]
+
+
+@inner
+def _search(key: int, known: NDArray[np.int64], slots: NDArray[np.int32]) -> tuple[np.uint64, int]:
+    """Its slot and its number, or a free slot and -1."""
+    slot, tag = _home(key, slots), _tag(key, slots)
+    while slots[slot] >= 0:
+        number = slots[slot] ^ tag
+        if number < len(known) and known[np.uint32(number)] == key:
+            return slot, number
+        slot = (slot + np.uint64(1)) & np.uint64(len(slots) - 1)
+    return slot, -1
+
+
+@inner
+def _expect(keys: NDArray[np.int64], at: int, slots: NDArray[np.int32]) -> None:
+    """Start to load the slot of a key that is some way ahead."""
+    prefetch(slots, _home(keys[np.uint64(min(at + _AHEAD, len(keys) - 1))], slots))
 
 
 @compiled
 def _find(keys: NDArray[np.int64], known: NDArray[np.int64], slots: NDArray[np.int32]) -> NDArray[np.int32]:
     numbers = np.empty(len(keys), np.int32)
     for i in range(len(keys)):
-        _expect(keys, i, known, slots)
-        numbers[i] = slots[_slot(keys[i], known, slots)]
+        _expect(keys, i, slots)
+        numbers[i] = _search(keys[i], known, slots)[1]
     return numbers
 
 
 @compiled
 def _doubled(known: NDArray[np.int64]) -> tuple[NDArray[np.int64], NDArray[np.int32]]:
     keys, slots = np.empty(2 * len(known), np.int64), np.full(4 * len(known), -1, np.int32)
-    for number in range(len(known)):
-        keys[number] = known[number]
-        slots[_slot(known[number], keys, slots)] = number
+    for number, key in enumerate(known):
+        keys[number] = key
+        slots[_search(key, keys, slots)[0]] = number | _tag(key, slots)
     return keys, slots
 
 
@@ -115,14 +128,14 @@ def _fill(
 ) -> tuple[int, int]:
     """Until the table is full."""
     for at in range(np.uint64(done), np.uint64(len(keys))):
-        _expect(keys, np.int64(at), known, slots)  # type: ignore[arg-type]
-        slot = _slot(keys[at], known, slots)
-        if slots[slot] < 0:
+        _expect(keys, np.int64(at), slots)  # type: ignore[arg-type]
+        slot, number = _search(keys[at], known, slots)
+        if number < 0:
             if count == len(known):
                 return np.int64(at), count  # type: ignore[return-value]
-            slots[slot], known[count], firsts[count - start] = count, keys[at], at
-            count += 1
-        numbers[at] = slots[slot]
+            number, count = count, count + 1
+            slots[slot], known[number], firsts[number - start] = number | _tag(keys[at], slots), keys[at], at
+        numbers[at] = number
     return len(keys), count
 
 

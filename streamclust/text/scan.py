@@ -17,7 +17,7 @@ PART_BREAK = "\u2063"  # Unicode's invisible separator
 _OTHER, _HASH, _AT, _DOLLAR, _APOSTROPHE, _SPACE, _DIGIT, _LETTER, CAPITAL, _MARK, _INVISIBLE = range(11)
 _TABLED = 0x20000  # code points above this are rare ideographs and invisible tags
 _COLON, _SLASH, _DOT, _COMMA, _UNDERSCORE, _DASH, _OPEN, _CLOSE = map(ord, ":/.,_-()")
-_NEWLINE, _TAB, _PART_BREAK, _M, _C, _FIRST_RUSSIAN = map(ord, f"\n\t{PART_BREAK}McА")
+_NEWLINE, _TAB, _PART_BREAK, _A, _M, _C, _FIRST_RUSSIAN = map(ord, f"\n\t{PART_BREAK}AMcА")
 _NON_JOINER = 0x200C
 _EMPTY_HASH = -3750763034362895579
 
@@ -64,7 +64,7 @@ def scan(
                 at += 1
                 continue
             kind = _kind_by_sign(codes, at, types)
-            stop, value = _letters_at(codes, at, types)
+            stop, value = _letters_at(codes, at)
             end = stop
             if stop == at or stop > at + LONGEST_WORD or _may_go_on(codes, stop, types):
                 end, kind = _token_at(codes, at, kind, types)
@@ -94,17 +94,16 @@ def type_at(codes: NDArray[np.uint32], at: int, types: NDArray[np.uint8]) -> int
 
 
 @inner
-def _letters_at(codes: NDArray[np.uint32], at: int, types: NDArray[np.uint8]) -> tuple[int, int]:
-    """Where this run of letters stops, and its hash. Most tokens are no more than that.
+def _letters_at(codes: NDArray[np.uint32], at: int) -> tuple[int, int]:
+    """Where this run of English or of Russian letters stops, and its hash. Most tokens are no more than that.
 
-    Plain letters are hashed in lower case, which spares the lexicon a fifth of its entries.
+    They are hashed in lower case, which spares the lexicon a fifth of its entries.
     """
-    start, value, lowest, highest = at, _EMPTY_HASH, _TABLED, 0
-    while _LETTER <= type_at(codes, at, types) <= _MARK:
-        code = codes[np.uint64(at)]
-        value = _hash_step(value, code + 32 * (type_at(codes, at, types) == CAPITAL))
-        at, lowest, highest = at + 1, min(lowest, code), max(highest, code)
-    return at, value if _is_plain(lowest, highest) else hash_codes(codes, start, at)
+    first, letters = (_FIRST_RUSSIAN, 32) if codes[np.uint64(at)] >= _FIRST_RUSSIAN else (_A, 26)
+    value = _EMPTY_HASH
+    while np.uint32(codes[np.uint64(at)] - first) & ~32 < letters:
+        at, value = at + 1, _hash_step(value, ((codes[np.uint64(at)] - first) | 32) + first)
+    return at, value
 
 
 @inner

@@ -70,8 +70,10 @@ def is_name(
     codes, starts, stops, kinds = spelled
     # `&` and `|` stand for `and` and `or` here, because unpredictable branches would cost more than the work.
     is_capital, before = type_at(codes, starts[token], types) == CAPITAL, max(token - 1, first)
+    if not ((is_capital | word.named) & (word.rarity >= EVERYDAY_RARITY)):
+        return False
     is_tag = (kinds[token] == HASHTAG) & (kinds[before] == WORD) & (previous.word.rarity < _GLUE)
-    may_be = ((kinds[token] == WORD) | is_tag) & (word.rarity >= EVERYDAY_RARITY) & (previous.stem != VIA)
+    may_be = ((kinds[token] == WORD) | is_tag) & (previous.stem != VIA)
     is_label = (codes[stops[token]] == _COLON) & (
         ~word.named | (type_at(codes, stops[token] - 1, types) == CAPITAL)
     )
