@@ -10,7 +10,7 @@ from typing import Any, TypeVar, cast
 import numba
 from llvmlite import ir
 from numba.core import cgutils, event, types
-from numba.core.caching import FunctionCache
+from numba.core.caching import CompileResultCacheImpl, FunctionCache
 from numba.core.registry import CPUDispatcher
 from numba.core.runtime import rtsys
 from numba.extending import intrinsic
@@ -44,8 +44,21 @@ def compiled(function: Function, **options: Any) -> Function:
     return cast(Function, dispatcher)
 
 
+class _WithoutCallees(CompileResultCacheImpl):
+    """Numba also stores the module of each function that is called, which only uncompiled code would read.
+
+    Loading would import them all, and with them SciPy's linear algebra, which takes 0.15 s.
+    """
+
+    def reduce(self, cres: Any) -> Any:
+        *own, _callees = super().reduce(cres)
+        return *own, ()
+
+
 class _DiskCache(FunctionCache):
     """Numba's own cache first imports all that compiling needs, which adds 0.2 s to every command."""
+
+    _impl_class = _WithoutCallees
 
     def load_overload(self, sig: Any, target_context: Any) -> Any:
         rtsys.initialize(target_context)
