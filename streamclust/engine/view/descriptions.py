@@ -35,18 +35,26 @@ class Descriptions:
         self.drawn: dict[int, Summary] = {}
 
     def of(self, slot: int) -> tuple[Note, Summary]:
-        if found := self._found.get(slot):
-            return found
-        kept, story_id, size = self._kept, self._kept.ids.item(slot), self._kept.sizes.item(slot)
-        note = self._facts.log[story_id]
-        summary = note.summary if note.settled else None
-        window = self._facts.window
-        if not (summary and self._has_summary(slot, note)):
-            summary = self.drawn[story_id] = summarise(window, kept.places[kept.members(slot)], summary)
-        elif size not in (summary.size, summary.checked):
-            summary = self.drawn[story_id] = kept_true(window, kept.places[kept.members(slot)], summary)
-        found = self._found[slot] = note, summary
-        return found
+        if slot not in self._found:
+            self.prepare([slot])
+        return self._found[slot]
+
+    def prepare(self, slots: list[int]) -> None:
+        """Find these stories' summaries. Those that must be made cost less together than one by one."""
+        kept, window, missing = self._kept, self._facts.window, {}
+        for slot in (slot for slot in slots if slot not in self._found):
+            story_id, size = kept.ids.item(slot), kept.sizes.item(slot)
+            note = self._facts.log[story_id]
+            summary = note.summary if note.settled else None
+            if not (summary and self._has_summary(slot, note)):
+                missing[slot] = kept.places[kept.members(slot)], summary
+                continue
+            if size not in (summary.size, summary.checked):
+                summary = self.drawn[story_id] = kept_true(window, kept.places[kept.members(slot)], summary)
+            self._found[slot] = note, summary
+        for slot, summary in zip(missing, summarise(window, list(missing.values())), strict=True):
+            story_id = kept.ids.item(slot)
+            self._found[slot], self.drawn[story_id] = (self._facts.log[story_id], summary), summary
 
     def without_new_lone(self, ranked: list[tuple[int, float]]) -> list[tuple[int, float]]:
         """Leave out all but the first of the one-message stories that have no summary yet.
@@ -101,6 +109,7 @@ class Descriptions:
     ) -> list[Story]:
         """For these slots. Their `tallies` are of the `counted` messages and the selected expired ones."""
         kept, slots, stories = self._kept, list(scores), list[Story]()
+        self.prepare(slots + leaders.tolist())
         timed = bool(kept.span) and len(kept.rows) >= _FEWEST_TIMED
         ids, macros = kept.ids[slots].tolist(), kept.ids[leaders].tolist()
         ages, step, by_tone = kept.timeline.ages, float(kept.timeline.step), tallies.tolist()

@@ -1,6 +1,7 @@
 """A story's headlines, keywords and beginning, drawn from a sample of its texts."""
 
 from itertools import islice
+from typing import NamedTuple
 
 import numpy as np
 from msgspec.structs import replace
@@ -21,12 +22,38 @@ from streamclust.engine.view.term_profile import SAMPLE, TermProfile, profile_te
 CONTENDERS = 3  # texts whose sentences compete for the headline, and one more in a large story
 _OTHER_CONTENDERS = 2  # texts that compete for the headline in each other language
 KEYWORDS = 5
+_AT_ONCE = 32  # stories, since each one's profile has a number for every term of the window
 
 
-def summarise(window: Window, members: NDArray[np.int64], incumbent: Summary | None) -> Summary:
-    story, texts = profile_terms(window, members), StoryTexts(window)
-    ranked = _ranked(window, story)
-    rows, junk = _contenders(window, story, texts, ranked), judge(window, members)
+class _Draft(NamedTuple):
+    """A story's terms, its texts from the best report down, and those that compete for its headline."""
+
+    story: TermProfile
+    ranked: list[int]
+    contenders: list[int]
+
+
+def summarise(window: Window, stories: list[tuple[NDArray[np.int64], Summary | None]]) -> list[Summary]:
+    """For each story's members and its summary so far. Several stories' sentences are analysed together."""
+    summaries = []
+    for start in range(0, len(stories), _AT_ONCE):
+        some, texts = stories[start : start + _AT_ONCE], StoryTexts(window)
+        drafts = [_draft(window, members, texts) for members, _ in some]
+        texts.shared.prepare((texts[row] for draft in drafts for row in draft.contenders), window.analyzer)
+        for draft, (members, incumbent) in zip(drafts, some, strict=True):
+            summaries.append(_summary(window, members, texts, draft, incumbent))
+    return summaries
+
+
+def _draft(window: Window, members: NDArray[np.int64], texts: StoryTexts) -> _Draft:
+    ranked = _ranked(window, story := profile_terms(window, members))
+    return _Draft(story, ranked, _contenders(window, story, texts, ranked))
+
+
+def _summary(
+    window: Window, members: NDArray[np.int64], texts: StoryTexts, draft: _Draft, incumbent: Summary | None
+) -> Summary:
+    (story, ranked, rows), junk = draft, judge(window, members)
     contest = Contest(window, story, texts, rows, incumbent.quotes[0] if incumbent else None)
     if not (winner := contest.winner()):
         return Summary(*_as_posted(window, members, texts), [], junk, len(members), "")
@@ -51,8 +78,7 @@ def just_headlines(window: Window, stories: list[tuple[NDArray[np.int64], Summar
     for members, incumbent in stories:
         opening = texts.opening(members[0]) if len(members) == 1 and not incumbent else {}
         if len(opening) != 1:  # a lone sentence has no rival
-            story = profile_terms(window, members)
-            rows = _contenders(window, story, texts, _ranked(window, story))
+            story, _, rows = _draft(window, members, texts)
             contested.append((len(found), story, rows, incumbent.quotes[0] if incumbent else None))
         found.append(next(iter(opening), ""))
     texts.shared.prepare((texts[row] for _, _, rows, _ in contested for row in rows), window.analyzer)
@@ -64,15 +90,15 @@ def just_headlines(window: Window, stories: list[tuple[NDArray[np.int64], Summar
 
 def headline_of(window: Window, members: NDArray[np.int64]) -> Quote:
     """Only the headline that `summarise` would draw afresh, in half the time."""
-    story, texts = profile_terms(window, members), StoryTexts(window)
-    contest = Contest(window, story, texts, _contenders(window, story, texts, _ranked(window, story)), None)
+    story, _, rows = _draft(window, members, texts := StoryTexts(window))
+    contest = Contest(window, story, texts, rows, None)
     return contest.quote(winner) if (winner := contest.winner()) else _as_posted(window, members, texts)
 
 
 def kept_true(window: Window, members: NDArray[np.int64], summary: Summary) -> Summary:
     """Keep the summary of a story that has grown a little, unless its new messages correct a headline."""
     if any(is_outdated(window, members, headline) for headline, _ in summary.quotes if headline):
-        return summarise(window, members, summary)
+        return summarise(window, [(members, summary)])[0]
     return replace(summary, checked=len(members))
 
 
