@@ -5,7 +5,6 @@ import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
 from datetime import UTC, datetime, timedelta
-from functools import partial
 from itertools import chain, islice
 from typing import Any
 
@@ -20,7 +19,7 @@ from streamclust.files.remarks import Remarks
 from streamclust.formats import exported
 from streamclust.formats.columns import SAMPLE, describe
 from streamclust.formats.extras import READERS, as_extra, take_fields
-from streamclust.formats.fields import NOTHING, bare
+from streamclust.formats.fields import NOTHING, bare, says_utc
 from streamclust.formats.messages import FieldValues, Stamp, encodable, to_message
 from streamclust.formats.quirks import mends_for
 from streamclust.formats.rejected import Rejected
@@ -28,7 +27,6 @@ from streamclust.formats.rejected import Rejected
 _ROUNDED_ID = re.compile(r"\d[.,]\d+E\+\d+", re.IGNORECASE)  # how a spreadsheet saves a long number
 _DAY_NUMBER = re.compile(r"[3-6]\d{4}(?:[.,]\d+)?")  # how it saves a date whose cell has lost its format
 _DAY_ZERO = datetime(1899, 12, 30)
-_SAYS_UTC = re.compile(r"(?<![a-z])(?:utc|gmt)(?![a-z]| ?[-+−] ?\d)", re.IGNORECASE)  # but not UTC+3
 
 
 class TableRows:
@@ -41,8 +39,7 @@ class TableRows:
         date = bare(header.names[header.positions["ts"]]) if "ts" in header.positions and header.names else ""
         self._has_dates = "date" in date or "дата" in date
         timed = [header.positions.get(field) for field in ("ts", "clock")]
-        if any(_SAYS_UTC.search(name) for at, name in enumerate(header.names) if at in timed):
-            self._stamp = partial(stamp, zone=UTC)
+        self._is_utc = any(says_utc(name) for at, name in enumerate(header.names) if at in timed)
         self._is_export = exported.EXPORT_MARK in header.names
         self._own = {field: at for field, at in header.positions.items() if field not in READERS}
         self._mends = mends_for(header.columns, header.positions)
@@ -88,6 +85,8 @@ class TableRows:
             if self._has_dates and _DAY_NUMBER.fullmatch(values.get("ts", "")):
                 moment = _DAY_ZERO + timedelta(seconds=round(float(values["ts"].replace(",", ".")) * DAY))
                 values["ts"] = str(moment).removesuffix(" 00:00:00")
+            if self._is_utc:
+                values["zone"] = UTC
             for mend in self._mends:
                 mend(values)
             return to_message(values, self._stamp)

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cached_property
 from typing import Any, NamedTuple
 
-from streamclust.formats.fields import MAX_NAME, USUAL_RANKS, bare
+from streamclust.formats.fields import MAX_NAME, USUAL_RANKS, bare, says_utc
 from streamclust.formats.messages import TIME_OF_DAY
 from streamclust.formats.spellings import read_count, read_tone
 from streamclust.formats.times import AmbiguousDate, read_time
@@ -28,6 +28,7 @@ _UNSPACED = re.compile(r"[\u0e00-\u0eff\u3040-\u9fff]{2}")  # about a word, in a
 _NAME_PART = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[^\W\dA-Z_]+")
 _POINT = re.compile(r"[-+]?\d{1,3}(?:[.,]0+)?")
 _SCALES = ({-1, 0, 1}, {-5, 0, 5})
+_WRAPPED_TITLE = re.compile("(title|headline) (rendered|raw|text|value|content|main|t)")
 _X_APP = re.compile(r"<a href=.*</a>|Twitter (?:for .{2,20}|Web (?:App|Client)|Media Studio)|TweetDeck")
 
 
@@ -188,7 +189,7 @@ class _Rule(NamedTuple):
 
 
 _RULES = {
-    "title": _Rule(),
+    "title": _Rule(may_be=lambda column: bool(_WRAPPED_TITLE.fullmatch(column.words))),
     "text": _Rule(_has_words, _may_be_text, lambda column: (column.says(_TEXT), column.length)),
     "ts": _Rule(
         lambda column: column.mostly(_is_time),
@@ -249,7 +250,19 @@ def choose_columns(columns: Sequence[Column], given: Mapping[str, int]) -> dict[
         found = _best(field, others, chosen)
         if (found := unfit.get(field) if found is None else found) is not None:
             chosen[field] = found
+    if "ts" in chosen.keys() - given and "clock" not in chosen:
+        chosen["ts"] = _in_utc(columns, chosen["ts"])
     return chosen
+
+
+def _in_utc(columns: Sequence[Column], local: int) -> int:
+    """Beside `date`, a column such as `date_gmt` has the same times, and in a known zone."""
+    twins = {bare(columns[local].name) + zone for zone in ("", "utc", "gmt")}
+    for at, column in enumerate(columns):
+        is_whole = len(column.values) >= len(columns[local].values)
+        if says_utc(column.name) and bare(column.name) in twins and is_whole and column.mostly(_is_time):
+            return at
+    return local
 
 
 def _best(field: str, others: Mapping[int, Column], chosen: Mapping[str, int]) -> int | None:

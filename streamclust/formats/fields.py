@@ -49,11 +49,19 @@ _USUAL_NAMES = {
 NOTHING = frozenset({"", "-", "—", "null", "NULL", "None", "nan", "NaN", "NA", "N/A", "n/a", "#N/A", "\\N"})
 NOTHING |= {"[deleted]", "[removed]"}  # in tables from Reddit
 _NOISE = re.compile(r"\([^()]*\)|[\W_]")
+_WORD_START = re.compile("(?<=[a-z])(?=[A-Z])")
+_UTC = re.compile(r"(?<![a-z])(?:utc|gmt)(?![a-z]| ?[-+−] ?\d)", re.IGNORECASE)  # but not UTC+3
 
 
 def bare(name: str) -> str:
     """`Created At (UTC)`, `createdAt` and `created_at` are one name."""
     return _NOISE.sub("", name[:MAX_NAME]).casefold() or name
+
+
+@lru_cache(256)
+def says_utc(name: str) -> bool:
+    """The dates under such a name are in UTC, whatever zone the file's other dates are in."""
+    return bool(_UTC.search(_WORD_START.sub("_", name)))
 
 
 USUAL_RANKS = {field: [bare(name) for name in names.split(",")] for field, names in _USUAL_NAMES.items()}

@@ -12,7 +12,8 @@ from streamclust.formats.fields import MAX_NAME, MAX_TEXT, MAX_URL, find_record_
 from streamclust.formats.rejected import Rejected
 from streamclust.formats.times import read_time
 
-FieldValues = dict[str, Any]  # field -> its raw value; the fields of `extras.READERS` are already parsed
+# Field -> its raw value. The fields of `extras.READERS` are already parsed, and "zone" is that of "ts".
+FieldValues = dict[str, Any]
 
 _NAME_KEYS = (
     "username", "userName", "screen_name", "handle", "login", "uniqueId", "full_name", "name", "displayName",
@@ -75,7 +76,7 @@ def to_message(values: FieldValues, stamp: Stamp) -> Message:
         is_day = isinstance(when, str) and ":" not in when and not when.isdigit()
         if is_day and isinstance(clock, str) and TIME_OF_DAY.match(clock):
             when = f"{when} {clock}"
-        stamp(message, when)
+        stamp(message, when, get("zone"))
     return message
 
 

@@ -3,6 +3,7 @@
 import json
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
+from datetime import UTC
 from itertools import islice
 from typing import Any
 
@@ -13,7 +14,7 @@ from streamclust.formats import platforms
 from streamclust.formats.columns import SAMPLE
 from streamclust.formats.exported import EXPORT_MARK, STORY_COLUMNS
 from streamclust.formats.extras import READERS, OnCut, read_other_keys
-from streamclust.formats.fields import MAX_TEXT, find_record_fields
+from streamclust.formats.fields import MAX_TEXT, find_record_fields, says_utc
 from streamclust.formats.json_values import Envelope, JsonObject, dig
 from streamclust.formats.messages import FieldValues, Stamp, encodable, stamp_if_readable, to_message
 from streamclust.formats.paths import FieldPaths
@@ -211,6 +212,8 @@ class Decoder:
         rest = paths.rest(record, mapped).items()
         others = {key: value for key, value in rest if key not in dropped and value is not None}
         values |= self._read(mapped, others, paths, unread) if mapped or others else {}
+        if any(says_utc((paths.paths if one in mapped else taken).get(one, "")) for one in ("ts", "clock")):
+            values["zone"] = UTC
         for mend in mends:
             mend(values)
         if "text" in record and not self.mapping.paths:

@@ -138,6 +138,13 @@ def test_every_field_is_found_in_any_form_and_order(read, tool, form, seed):
     assert notes == []
 
 
+@pytest.mark.parametrize("key", ["rendered", "$t", "text"])
+def test_a_title_inside_an_object_is_still_the_title(read, key):
+    posts = [{"id": n, "title": {key: f"Day {n}"}, "content": {key: text}} for n, text in enumerate(TEXTS)]
+    messages, _ = read(json.dumps(posts))
+    assert [message.text for message in messages] == [f"Day {n}\n{text}" for n, text in enumerate(TEXTS)]
+
+
 def test_a_table_without_a_header(read):
     rows = [
         [4, 1467810369 + n, "Wed Jan 14 01:00:00 PST 2026", "NO_QUERY", NAMES[n], TEXTS[n]] for n in range(4)

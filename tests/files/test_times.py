@@ -1,3 +1,5 @@
+import csv
+import json
 from datetime import UTC, datetime
 from zoneinfo import ZoneInfo
 
@@ -51,10 +53,17 @@ def test_the_zone_serves_only_for_dates_that_name_none():
         ("Date,Time (GMT)", "31.07.2015,14:05"),
         ("Date (UTC+3)", "2015-07-31 17:05"),
         ("Date,Fetched (UTC)", "2015-07-31 17:05,no"),
+        ("publishedUtc", "2015-07-31 14:05"),
+        ("date,date_gmt", "2015-07-31 09:05,2015-07-31 14:05"),
+        ("Date,Date (UTC)", "2015-07-31 09:05,2015-07-31 14:05"),
+        ("date,date_gmt", "2015-07-31 17:05,0000-00-00 00:00:00"),
     ],
 )
-def test_a_heading_that_says_utc_outranks_the_zone(heading, cells, tmp_path):
-    (path := tmp_path / "posts.csv").write_text(f"text,{heading}\nThe ferry is aground,{cells}\n")
+@pytest.mark.parametrize("form", ["csv", "json"])
+def test_a_heading_that_says_utc_outranks_the_zone(heading, cells, form, tmp_path):
+    lines = [f"text,{heading}", f"The ferry is aground,{cells}"]
+    content = "\n".join(lines) if form == "csv" else json.dumps(list(csv.DictReader(lines)))
+    (path := tmp_path / "posts").write_text(content)
     [[message]] = open_file(path, {}, timezone="Europe/Moscow").batches()
     assert message.ts == MOMENT
 
