@@ -77,10 +77,13 @@ def time_endpoints(http):
 def time_page(address):
     with sync_playwright() as driver:
         page = driver.chromium.launch(executable_path=shutil.which("chromium")).new_page()
-        page.goto(address, wait_until="commit")
-        for what, selector in (("stories", ".row"), ("chart", ".plot")):
-            shown = page.wait_for_function(f"() => document.querySelector('{selector}') && performance.now()")
-            print(f"{f'page: from its address to the {what}':48}{shown.json_value():8.1f}")
+        for visit in ("first", "second"):
+            page.goto("about:blank")
+            page.goto(address, wait_until="commit")
+            for what, selector in (("stories", ".row"), ("chart", ".plot")):
+                is_shown = f"() => document.querySelector('{selector}') && performance.now()"
+                took = page.wait_for_function(is_shown).json_value()
+                print(f"{f'page, {visit} visit: to the {what}':48}{took:8.1f}")
 
 
 def read_front_pages(url, pause):

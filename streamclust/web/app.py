@@ -1,7 +1,6 @@
 """The page and the API, put together."""
 
 from importlib.metadata import version
-from pathlib import Path
 
 from fastapi import Depends, FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
@@ -36,12 +35,12 @@ from streamclust.web.api import (
 from streamclust.web.api.common import json
 from streamclust.web.backend import Backend
 from streamclust.web.guards import Guards, problem
+from streamclust.web.page_files import PAGE, page_routes
 from streamclust.web.paths import KeepSlashesEscaped, unescape_parameters
 from streamclust.web.probes import probe_routes
 from streamclust.web.server import Probes
 from streamclust.web.snapshot import UnknownStory
 
-PAGE = Path(__file__).with_name("page")
 _ROUTES = (
     *(stories, subscriptions, sources, messages, rejected, edits, erasures, events, downloads),
     *(briefs, destinations, alerts, session, categories),
@@ -62,7 +61,7 @@ def create_app(settings: Settings, probes: Probes | None = None) -> FastAPI:
     if probes:
         app.include_router(probe_routes(probes, app.state.backend))
 
-    app.add_route("/", lambda _: FileResponse(PAGE / "index.html"))
+    app.router.routes += page_routes()
     app.add_route("/api/docs", lambda _: FileResponse(PAGE / "docs.html"))
     app.add_route("/api/openapi.json", lambda _: json(schema.document(app)))
     app.mount("/assets", StaticFiles(directory=PAGE / "assets"))

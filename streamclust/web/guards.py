@@ -26,8 +26,8 @@ _POLICIES = [
     (b"cross-origin-resource-policy", b"same-origin"),
     (b"x-content-type-options", b"nosniff"),
     (b"referrer-policy", b"same-origin"),
-    (b"cache-control", b"private, no-cache"),
 ]
+_ASK_AGAIN = (b"cache-control", b"private, no-cache")  # unless the response says otherwise
 
 
 class Guards:
@@ -41,6 +41,8 @@ class Guards:
         async def send_with_policies(message: Message) -> None:
             if message["type"] == "http.response.start":
                 message["headers"] = [*message["headers"], *_POLICIES]
+                if _ASK_AGAIN[0] not in dict(message["headers"]):
+                    message["headers"].append(_ASK_AGAIN)
             await send(message)
 
         if (b"x-forwarded-proto", b"https") in scope.get("headers", ()):  # a forger would harm only itself

@@ -14,6 +14,11 @@ def address(watch, choices="", url=None):
     return f"{url or watch.site.url}/#/{quote(watch.name)}{choices}"
 
 
+def module(name):
+    """A JavaScript expression that imports the page's own copy of a module."""
+    return f"import(new URL('{name}', document.querySelector('script').src))"
+
+
 def expect_sizes(page, *sizes):
     expect(page.locator("#stories .size")).to_have_text([str(size) for size in sizes])
 

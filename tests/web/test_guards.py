@@ -1,7 +1,11 @@
+import re
+import shutil
+
 import httpx
 import pytest
 
 from streamclust.store import subscriptions
+from streamclust.web.page_files import PAGE, page_routes
 from tests.web.site import TOKEN
 
 BEARER = {b"authorization": f"Bearer {TOKEN}".encode()}
@@ -41,6 +45,24 @@ def test_a_link_from_another_site_opens_the_page_but_no_frame_can(site):
     response = httpx.get(site.url, headers={"sec-fetch-site": "cross-site"})
     assert response.status_code == 200
     assert "frame-ancestors 'none'" in response.headers["content-security-policy"]
+
+
+def test_a_browser_may_keep_only_the_pages_files_whose_address_names_their_contents(
+    site, monkeypatch, tmp_path
+):
+    def script_of(url):
+        return f"{url}/{re.search('src=.(assets/[^ ]*main.js)', httpx.get(url).text)[1]}"
+
+    kept = httpx.get(script := script_of(site.url))
+    assert kept.content == (PAGE / "assets/js/main.js").read_bytes()
+    assert "immutable" in kept.headers["cache-control"]
+    for url in (site.url, f"{site.url}/api/subscriptions", script.replace("main.js", "missing.js")):
+        assert httpx.get(url).headers["cache-control"] == "private, no-cache"
+
+    monkeypatch.setattr("streamclust.web.page_files.PAGE", shutil.copytree(PAGE, tmp_path / "page"))
+    before = page_routes()[-1].path
+    (tmp_path / "page/assets/js/words.js").write_text("")
+    assert page_routes()[-1].path != before
 
 
 def test_bodies_are_bounded(site):

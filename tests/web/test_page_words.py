@@ -2,8 +2,8 @@
 
 import re
 
-from streamclust.web.app import PAGE
-from tests.web.browsing import RUSSIAN, address, expect
+from streamclust.web.page_files import PAGE
+from tests.web.browsing import RUSSIAN, address, expect, module
 
 SCRIPTS = sorted((PAGE / "assets/js").rglob("*.js"))
 
@@ -17,7 +17,7 @@ def numbers_of_forms(phrase):
 
 
 def test_every_phrase_is_in_both_languages_and_every_error_code_has_one(visit, shared):
-    tables = visit(address(shared)).evaluate("import('./assets/js/words.js').then(module => module.tables)")
+    tables = visit(address(shared)).evaluate(f"{module('words.js')}.then(module => module.tables)")
     phrases = [(key, phrase) for table in tables for key, phrase in table.items()]
     assert len(phrases) > 40
     for key, (english, russian) in phrases:

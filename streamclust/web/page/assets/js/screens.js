@@ -18,7 +18,7 @@ export const screens = [];
  */
 export function addScreen({ id, title, open, shared = false, live = false, style }) {
   screens.push({ id, title, open, shared, live });
-  if (style) document.head.append(el("link", { rel: "stylesheet", href: `assets/css/${style}` }));
+  if (style) document.head.append(el("link", { rel: "stylesheet", href: import.meta.resolve(`../css/${style}`) }));
 }
 
 export const chosenScreen = () => screens.find(({ id }) => id === route().screen) ?? screens[0];
