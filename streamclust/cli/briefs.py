@@ -9,7 +9,7 @@ import typer
 from typer import Argument, Option
 
 from streamclust.cli import options, reading
-from streamclust.cli.subjects import Queries, Subjects, Zone, categories_in
+from streamclust.cli.subjects import Queries, Subjects, categories_in
 from streamclust.cli.writing import STDOUT, outputs, print_json
 from streamclust.config import Settings, load_settings
 from streamclust.domain.schedule import Language, Schedule, Weekday
@@ -48,7 +48,7 @@ def brief(
         Format | None, Option(help="For standard output, or a file whose ending does not tell.")
     ] = None,
     language: LanguageOption = "en",
-    timezone: Zone = None,
+    timezone: options.Zone = None,
     query: Queries = None,
     categories: Annotated[
         str | None, Option(metavar="FILE.toml|auto", help="For files. A subscription has its own.")
@@ -63,9 +63,8 @@ def brief(
     from streamclust.brief.asking import Asked
     from streamclust.brief.formats import write_brief
     from streamclust.brief.words import Words
-    from streamclust.formats.times import read_zone
 
-    zone = read_zone(timezone or options.own_zone())
+    zone = options.zone(timezone)
     asked, say = Asked(since, until, zone), Words(language, zone)
     formats = {path: _format_of(path, format) for path in output or [STDOUT]}
     subjects = Subjects(names, query, field, encoding, date_order, timezone)
@@ -129,7 +128,7 @@ def add_schedule(
     to: Annotated[list[str], Option(metavar="DESTINATION", help="Its name in the settings; repeatable.")],
     on: Annotated[Weekday | None, Option(case_sensitive=False, help="Once a week, on this day.")] = None,
     language: LanguageOption = "en",
-    timezone: Zone = None,
+    timezone: options.Zone = None,
     redis: options.Redis = None,
     config: options.Config = None,
 ) -> None:
@@ -139,7 +138,7 @@ def add_schedule(
 
     settings, clock = load_settings(config, redis=redis), schedules.read_clock(at)
     new = Schedule(
-        names=tuple(names), at=clock, weekday=on, timezone=timezone or options.own_zone(), language=language
+        names=tuple(names), at=clock, weekday=on, timezone=options.zone_name(timezone), language=language
     )
     with connected(settings) as client:
         print(*_described(schedules.add(client, settings, new, to)), sep="\n")

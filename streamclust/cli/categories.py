@@ -11,7 +11,7 @@ import typer
 from typer import Argument, Option
 
 from streamclust.cli import options, reading
-from streamclust.cli.subjects import Queries, Subjects, Zone, categories_in
+from streamclust.cli.subjects import Queries, Subjects, categories_in
 from streamclust.cli.writing import outputs, print_json
 from streamclust.config import Settings, load_settings
 from streamclust.domain.category import AUTO, Categories, Category, Comparison, number_of
@@ -41,7 +41,7 @@ def share(
     ],
     since: Since = None,
     until: Until = None,
-    timezone: Zone = None,
+    timezone: options.Zone = None,
     categories: Annotated[
         str | None, Option(metavar="FILE.toml|auto", help="Count them all under these, not under their own.")
     ] = None,
@@ -57,7 +57,7 @@ def share(
     """Compare subscriptions or files: share of voice, tone and categories, by day."""
     from streamclust.cli.category_tables import print_comparison
 
-    subjects, zone = Subjects(names, query, field, encoding, date_order, timezone), _zone(timezone)
+    subjects, zone = Subjects(names, query, field, encoding, date_order, timezone), options.zone(timezone)
     paths, common = subjects.files(), categories_in(categories)
     with _saving(output, zone, paths) as save:
         if paths:
@@ -79,7 +79,7 @@ def show(
     name: Name,
     since: Since = None,
     until: Until = None,
-    timezone: Zone = None,
+    timezone: options.Zone = None,
     output: Workbook = None,
     json: options.Json = False,
     config: options.Config = None,
@@ -88,7 +88,7 @@ def show(
     """Count each category: its share, tone and daily trend, and with --since its change."""
     from streamclust.cli.category_tables import print_breakdown
 
-    with _saving(output, zone := _zone(timezone), []) as save:
+    with _saving(output, zone := options.zone(timezone), []) as save:
         save(found := _compared(load_settings(config, redis=redis), [name], since, until, zone))
     breakdown = found.subscriptions[0].breakdown
     if json:
@@ -183,12 +183,6 @@ def _change(settings: Settings, name: str, change: Callable[[Categories], Catego
     for sign, some in (("-", lost), ("+", tuple(one for one in new if one not in old.categories))):
         sys.stdout.writelines(f"{sign} {line}" for line in as_toml(some).splitlines(keepends=True))
     print(f"{name} has {len(new)} {'category' if len(new) == 1 else 'categories'}.")
-
-
-def _zone(timezone: str | None) -> tzinfo:
-    from streamclust.formats.times import read_zone
-
-    return read_zone(timezone or options.own_zone())
 
 
 @contextmanager

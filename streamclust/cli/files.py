@@ -2,6 +2,7 @@
 
 import sys
 from contextlib import closing
+from datetime import UTC
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -119,7 +120,7 @@ def cluster(
     page.stories = page.stories[: top or TOP_SHOWN]
     if STDOUT in files:
         return
-    counts = run.history.breakdown(timezone=timezone or options.own_zone()) if wanted else None
+    counts = run.history.breakdown(timezone=options.zone_name(timezone)) if wanted else None
     if as_json:
         export.write_lines(sys.stdout.buffer, [asdict(page) | {"breakdown": counts} if counts else page])
     else:
@@ -181,7 +182,7 @@ def export(
     category: Annotated[
         str | None, Option(metavar="NAME", help="Only the messages of this category.")
     ] = None,
-    timezone: reading.Timezone = None,
+    timezone: options.Zone = None,
     redis: options.Redis = None,
     config: options.Config = None,
 ) -> None:
@@ -189,13 +190,13 @@ def export(
     from streamclust.config import load_settings
     from streamclust.domain.story import Selection
     from streamclust.export import message_rows, page_of, quotes_of, saved_page, write_messages, write_stories
-    from streamclust.formats.times import read_period, read_zone
+    from streamclust.formats.times import read_period
     from streamclust.store import models
     from streamclust.store.connection import connected
     from streamclust.store.mirror import Mirror
 
     settings = load_settings(config, redis=redis)
-    zone = read_zone(timezone)
+    zone = options.zone(timezone) if since or until or timezone else UTC  # some machines cannot tell theirs
     output, messages = output or ([] if messages else [STDOUT]), messages or []
     formats = {path: format_of(path, format) for path in output + messages}
     with outputs(output + messages) as files:

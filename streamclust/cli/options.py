@@ -1,5 +1,6 @@
 """Options that several commands share."""
 
+from datetime import tzinfo
 from pathlib import Path
 from typing import Annotated
 
@@ -14,14 +15,25 @@ Redis = Annotated[str | None, Option("--redis", metavar="URL", help="Such as red
 Listen = Annotated[str | None, Option("--listen", metavar="HOST:PORT", help="Where to serve HTTP.")]
 Json = Annotated[bool, Option("--json", help="Print JSON instead of a table.")]
 Top = Annotated[int, Option("--top", min=1, metavar="N", help="How many to show.")]
+Zone = Annotated[
+    str | None,
+    Option("--timezone", metavar="ZONE", help="Of days and dates: Europe/Moscow. [default: this machine's]"),
+]
 
 
-def own_zone() -> str:
-    """This machine's time zone. It is the default of --timezone where that sets how times are shown."""
+def zone(timezone: str | None) -> tzinfo:
+    """The zone in which a command reads the dates of --since and --until, and shows times and days."""
+    from streamclust.formats.times import read_zone
+
+    return read_zone(zone_name(timezone))
+
+
+def zone_name(timezone: str | None) -> str:
+    """That of --timezone, or else this machine's."""
     from tzlocal import get_localzone_name
 
     try:
-        return get_localzone_name() or "UTC"
+        return timezone or get_localzone_name() or "UTC"
     except (KeyError, ValueError):
         text = "cannot tell this machine's time zone; give --timezone, such as Europe/Moscow"
         raise UserError(text) from None

@@ -17,10 +17,6 @@ Queries = Annotated[
     list[str] | None,
     Option("--query", metavar="Q", help="In files: the posts of one name. Repeat it for each competitor."),
 ]
-Zone = Annotated[
-    str | None,
-    Option("--timezone", metavar="ZONE", help="Of days and dates: Europe/Moscow. [default: this machine's]"),
-]
 
 _ENDINGS = (".csv", ".json", ".jsonl", ".xlsx", ".parquet")
 
