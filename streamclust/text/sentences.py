@@ -45,10 +45,8 @@ def sentences(text: str) -> Iterator[str]:
     text = _WRAP.sub(" ", plain_text(body(text)))
     for line in text.splitlines():
         for piece in _broken(line).split("\n") if line else ():
-            for part in _SENTENCE_END.split(" ".join(piece.split())):
-                has_words = WORD.search(
-                    _TAG.sub("", part) if part[:1] in "#@" or not part[0].isalnum() else part
-                )
+            for part in _SENTENCE_END.split(" ".join(words)) if (words := piece.split()) else ():
+                has_words = part[0].isalnum() or WORD.search(_TAG.sub("", part))
                 if has_words and WORD.search(sentence := _trimmed(part)):
                     yield sentence
 
@@ -59,8 +57,8 @@ def _broken(line: str) -> str:
         line = _CHINESE_END.sub(lambda end: end[0] + "\n", _EMOJI.sub("\n", _INVISIBLE.sub("", line)))
     if "@" in line or line.startswith("RT"):
         line = _REPOST.sub("\n", line)
-    if any(map(line.__contains__, ("ia @", "IA @", "ерез @", "щью @"))):
-        line = _CREDIT.sub("\n", line)
+        if "ia @" in line or "IA @" in line or "ерез @" in line or "щью @" in line:
+            line = _CREDIT.sub("\n", line)
     line = _LINK.sub("\n", line)
     return _BARE_LINK.sub("\n", line) if "/" in line or "www." in line else line
 

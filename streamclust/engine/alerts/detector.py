@@ -77,7 +77,7 @@ class Detector:
         return self._window.entries.room, self._window.vocabulary.keys, self._sieve
 
     def _scan(self, step: int, start: int, stop: int, scale: float, watches: Watches | None) -> None:
-        new, nows = recent_of(self._clusterer.index, stop - 1, stop - start), np.empty(stop - start)
+        new, nows = recent_of(self._clusterer, stop - 1, stop - start), np.empty(stop - start)
         if len(self._heats) < len(new.stories):
             self._heats.fit(len(new.stories))
         self._looks, self._is_changed, heated = self._looks + 1, True, 0

@@ -19,13 +19,14 @@ from streamclust.domain.alert import (
 from streamclust.domain.message import Message
 from streamclust.domain.quoting import cut_short
 from streamclust.domain.story import Event
-from streamclust.engine.alerts.recent import Posts, Recent, leading_story, of_story
+from streamclust.engine.alerts.recent import Posts, Recent, leading_story, note_stories, of_story
 from streamclust.engine.facts.facts import Facts
 from streamclust.engine.facts.marks import ERASED, UNMARKED, Marks, Retraction, marks_of
 from streamclust.engine.facts.rows import REMOVED, rows_of
 from streamclust.engine.facts.stored import Fields
 from streamclust.engine.facts.story_log import MarkedEvent, Summary
 from streamclust.engine.facts.window import Window
+from streamclust.engine.view.boilerplate import REACH
 from streamclust.engine.view.candidates import headlines_from
 from streamclust.engine.view.summary import headline_of
 
@@ -65,7 +66,8 @@ class AlertLog:
         window, log = self._facts.window, self._facts.log
         slot = leading_story(recent, burst)[0] if slot is None else slot
         story, (its_own, size) = recent.stories["id"].item(slot), of_story(recent, burst, slot)
-        headline, marks = log[story].shown(Summary(*headline_of(window, its_own)))
+        note_stories(recent, its_own.item(0), REACH)  # a footer is known by its being in other stories
+        headline, marks = log[story].shown(Summary(*headline_of(window, its_own, recent.at + 1)))
         self.last += 1
         alert = Alert(
             number=self.last,

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from streamclust.compiled import compiled, inner
-from streamclust.engine.clustering.index import Index
+from streamclust.engine.clustering.clusterer import Clusterer
 from streamclust.engine.facts.rows import REMOVED
 from streamclust.growing import Structs
 
@@ -18,6 +18,7 @@ class Recent(NamedTuple):
 
     first: int
     at: int
+    assigned: int  # the rows that have a story
     rows: Structs
     shapes: Structs
     entries: Structs
@@ -36,10 +37,10 @@ class Recent(NamedTuple):
         return self.first + np.flatnonzero(self.rows["story"][self.first : self.at + 1] != REMOVED)
 
 
-def recent_of(index: Index, at: int, count: int) -> Recent:
-    vectors = index.vectors
+def recent_of(clusterer: Clusterer, at: int, count: int) -> Recent:
+    vectors = (index := clusterer.index).vectors
     arrays = (vectors.rows, vectors.shapes, vectors.entries, index.members, index.stories)
-    return Recent(max(at + 1 - count, 0), at, *arrays)
+    return Recent(max(at + 1 - count, 0), at, clusterer.count, *arrays)
 
 
 @inner
@@ -67,6 +68,19 @@ def of_story(recent: Recent, posts: Posts, slot: int) -> tuple[Posts, int]:
     for post in posts:
         its_own[count] = post
         count += slot_of(recent, post) == slot
-    for row in range(recent.at + 1):
-        size += (slot_of(recent, row) == slot) & (recent.rows[np.uint64(row)].story != REMOVED)
+    left, row = recent.stories[slot].size, recent.assigned
+    while left and row:  # its size in the index includes later and removed rows
+        row -= 1
+        if slot_of(recent, row) == slot:
+            left, size = left - 1, size + (row <= recent.at and recent.rows[row].story != REMOVED)
     return its_own[:count], size
+
+
+@inner
+def note_stories(recent: Recent, first: int, reach: int) -> None:
+    """Copy the rows' stories from the index, from `reach` entries before the row `first`."""
+    for row in range(recent.at, -1, -1):
+        if recent.rows[row].stop < recent.rows[first].start - reach:
+            break
+        if recent.rows[row].story != REMOVED:
+            recent.rows[row].story = recent.stories[slot_of(recent, row)].id

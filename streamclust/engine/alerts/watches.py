@@ -136,7 +136,7 @@ class Watches:
         return posts[[watch.is_new(story, time) for story in self._recent(at).story_ids(posts).tolist()]]
 
     def _recent(self, at: int, count: int = RECENT) -> Recent:
-        return recent_of(self._clusterer.index, at, count)
+        return recent_of(self._clusterer, at, count)
 
     def _announce(
         self,

@@ -9,14 +9,17 @@ from streamclust.growing import Struct, Structs
 
 # A sentence must be in this many other stories. One would not do, as it could be part of the same event.
 _STORIES = 2
-_REACH = 12_000  # entries searched on each side of the post: some hundreds of messages
+REACH = 12_000  # entries searched on each side of the post: some hundreds of messages
 # The search in each direction gives up after this many other sentences with the same rarest word.
 _MOST_MISSES = 12
 
 
-def is_boilerplate(window: Window, row: int, terms: NDArray[np.int32]) -> bool:
-    """Whether the sentence with these terms, from this row, also stands in other stories nearby."""
-    return _is_repeated(window.rows.all, window.entries.all, window.terms.all, row, terms)
+def is_boilerplate(window: Window, row: int, terms: NDArray[np.int32], seen: int) -> bool:
+    """Whether the sentence with these terms, from this row, also stands in other stories nearby.
+
+    Only the first `seen` rows are searched.
+    """
+    return _is_repeated(window.rows.room[:seen], window.entries.room, window.terms.room, row, terms)
 
 
 @compiled
@@ -28,7 +31,7 @@ def _is_repeated(rows: Structs, entries: Structs, terms: Structs, row: int, word
     stories, found = np.full(_STORIES + 1, rows[row].story), 0
     for step in (-1, 1):
         other, misses, start = row, 0, rows[row].start
-        for at in range(start, min(max(start + step * _REACH, -1), len(entries)), step):
+        for at in range(start, min(max(start + step * REACH, -1), rows[-1].stop), step):
             if entries[at].term != rarest:
                 continue
             while not rows[other].start <= at < rows[other].stop:

@@ -1,13 +1,11 @@
 """The sentences that could be a headline. They depend only on a text, so subscriptions share a cache."""
 
 import re
-from collections.abc import Collection, Iterable
-from itertools import islice, pairwise
-from typing import NamedTuple
+from collections.abc import Collection, Iterable, Iterator
+from itertools import compress, islice, pairwise
+from operator import not_
+from typing import NamedTuple, cast
 from weakref import WeakKeyDictionary
-
-import numpy as np
-from numpy.typing import NDArray
 
 from streamclust.text.analyzer import Analyzer
 from streamclust.text.languages import language_of
@@ -17,7 +15,6 @@ from streamclust.text.shortening import LONGEST_SENTENCE
 from streamclust.text.text_cache import TextCache
 
 SENTENCES = 3  # from the start of each text
-WORD, NAME, NUMBER = range(3)  # what a term is, by its first character
 _LATER = 0.6  # each later sentence of a post scores this share of the one before
 
 # A report speaks in the third person. Appeals, prayers and feelings do not.
@@ -41,7 +38,6 @@ class Candidate(NamedTuple):
     form: float
     keys: bytes
     spellings: list[str]
-    kinds: NDArray[np.int8]
 
 
 class Candidates:
@@ -61,21 +57,21 @@ class Candidates:
 
     def of(self, found: Collection[str], analyzer: Analyzer) -> list[Candidate]:
         """For each of these sentences."""
-        known = {sentence: self._candidates.get(sentence) for sentence in found}
-        if new := [sentence for sentence, candidate in known.items() if not candidate]:
-            offsets, words, _, sources, tokens = analyzer(new, with_tone=False)
-            spans = zip(tokens.starts[sources].tolist(), tokens.stops[sources].tolist(), strict=True)
-            keys, spellings = words["key"].tobytes(), [tokens.text[start:stop] for start, stop in spans]
-            kinds = np.array(
-                [NAME * one[0].isupper() + NUMBER * one[0].isdigit() for one in spellings], np.int8
-            )
-            for sentence, (start, stop) in zip(new, pairwise(offsets.tolist()), strict=True):
-                its_own = spellings[start:stop]
-                candidate = Candidate(
-                    _form(sentence, its_own), keys[8 * start : 8 * stop], its_own, kinds[start:stop]
-                )
-                known[sentence] = self._candidates.put(sentence, candidate)
-        return list(filter(None, known.values()))
+        known = list(map(self._candidates.get, found))
+        if None in known:
+            new = self._analysed(list(compress(found, map(not_, known))), analyzer)
+            return [candidate or next(new) for candidate in known]
+        return cast(list[Candidate], known)
+
+    def _analysed(self, new: list[str], analyzer: Analyzer) -> Iterator[Candidate]:
+        offsets, words, _, sources, tokens = analyzer(new, with_tone=False)
+        spans = zip(tokens.starts[sources].tolist(), tokens.stops[sources].tolist(), strict=True)
+        text, keys = tokens.text, words["key"].tobytes()
+        spellings = [text[start:stop] for start, stop in spans]
+        for sentence, (start, stop) in zip(new, pairwise(offsets.tolist()), strict=True):
+            its_own = spellings[start:stop]
+            found = Candidate(_form(sentence, its_own), keys[8 * start : 8 * stop], its_own)
+            yield self._candidates.put(sentence, found)
 
 
 _SHARED = WeakKeyDictionary[Analyzer, Candidates]()

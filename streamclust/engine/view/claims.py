@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from streamclust.compiled import compiled, inner
 from streamclust.engine.facts.window import Window
-from streamclust.engine.view.hearing import RESTATED, SAME, SILENT, TERM, hear
+from streamclust.engine.view.hearing import NAME, NUMBER, RESTATED, SAME, SILENT, TERM, WORD, hear
 from streamclust.engine.view.meanings import PLAIN, meanings_for
 from streamclust.engine.view.term_table import TermTable, look_up
 from streamclust.growing import Structs
@@ -23,12 +23,13 @@ _CORRECTORS = 3
 
 
 def correctors(
-    window: Window, members: NDArray[np.int64], terms: NDArray[np.int32], kinds: NDArray[np.int8]
+    window: Window, members: NDArray[np.int64], terms: NDArray[np.int32], spellings: list[str]
 ) -> list[int]:
     """The latest rows whose version has prevailed over this sentence's. `members` come oldest first."""
     if len(members) == 1:
         return []
-    arrays = (window.rows.all, window.entries.all, window.terms.all, window.vocabulary.keys)
+    kinds = bytes([NAME if one[0].isupper() else NUMBER if one[0].isdigit() else WORD for one in spellings])
+    arrays = (window.rows.room, window.entries.room, window.terms.room, window.vocabulary.keys)
     return _correctors(*arrays, meanings_for(window.analyzer), members, terms, kinds).tolist()
 
 
@@ -41,7 +42,7 @@ def _correctors(
     meanings: TermTable,
     members: NDArray[np.int64],
     words: NDArray[np.int32],
-    kinds: NDArray[np.int8],
+    kinds: bytes,
 ) -> NDArray[np.int64]:
     witnesses = members[: _EARLIER + _LATEST].copy()
     if len(witnesses) < len(members):

@@ -6,7 +6,8 @@ from numpy.typing import NDArray
 from streamclust.compiled import compiled, inner
 from streamclust.engine.facts.window import UNIT, Window
 from streamclust.engine.view.meanings import meanings_for
-from streamclust.engine.view.term_profile import SAMPLE, SAY, TELLING, WEIGHT, TermProfile
+from streamclust.engine.view.order import sorted_by
+from streamclust.engine.view.term_profile import SAMPLE, SAY, TELLING, WEIGHT, TermProfile, line_of
 from streamclust.engine.view.term_table import TermTable, look_up
 from streamclust.growing import Struct, Structs
 
@@ -21,24 +22,16 @@ def fit_sentences(
     window: Window, story: TermProfile, terms: NDArray[np.int32], ends: list[int]
 ) -> tuple[list[float], list[float]]:
     """The fit of each sentence, whose terms lie between `ends`, and the weight of each telling term."""
-    arrays = (window.terms.all, story.lines, story.uses, terms, np.array(ends))
+    arrays = (window.terms.room, story.lines, story.uses, terms, np.array(ends))
     fits, weights = _fit_sentences(*arrays)
     return fits.tolist(), weights.tolist()
 
 
 def reports(window: Window, story: TermProfile) -> list[int]:
     """The story's sample of texts, those most likely to say what happened first."""
-    arrays = (
-        window.rows.all,
-        window.entries.all,
-        window.terms.all,
-        window.shapes.all,
-        window.vocabulary.keys,
-        meanings_for(window.analyzer),
-    )
-    return story.texts[
-        _misfits(*arrays, story.lines, story.uses, story.texts).argsort(kind="stable")
-    ].tolist()
+    arrays = (window.rows.room, window.entries.room, window.terms.room, window.shapes.room)
+    words = (window.vocabulary.keys, meanings_for(window.analyzer))
+    return _by_fit(*arrays, *words, story.lines, story.uses, story.texts).tolist()
 
 
 @inner
@@ -65,7 +58,7 @@ def _fit_sentences(
         product = square = 0.0
         for at in range(ends[sentence], ends[sentence + 1]):
             if words[at] >= 0:
-                use = uses[lines[words[at]]]
+                use = uses[line_of(words[at], lines)]
                 weight = _weight(terms[words[at]], use)
                 product, square = product + weight * _support(use), square + weight**2
                 weights[at] = use[WEIGHT] * (use[TELLING] > 0)
@@ -74,7 +67,7 @@ def _fit_sentences(
 
 
 @compiled
-def _misfits(
+def _by_fit(
     rows: Structs,
     entries: Structs,
     terms: Structs,
@@ -84,7 +77,7 @@ def _misfits(
     lines: NDArray[np.int32],
     uses: NDArray[np.float64],
     texts: NDArray[np.int64],
-) -> NDArray[np.float64]:
+) -> NDArray[np.int64]:
     misfits, supports = np.zeros(len(texts)), np.zeros(len(uses))
     for line in range(len(uses)):
         if uses[line, SAY] > 1:
@@ -93,7 +86,7 @@ def _misfits(
         product, square, counts = 0.0, 0.0, 0
         # A long post's headline can only come from its start.
         for at in range(rows[text].start, min(rows[text].stop, rows[text].start + 20)):
-            line = lines[entries[at].term]
+            line = line_of(entries[at].term, lines)
             weight = _weight(terms[entries[at].term], uses[line])
             product, square = product + weight * supports[line], square + weight**2
             counts += look_up(keys[entries[at].term], meanings) > 1
@@ -102,4 +95,4 @@ def _misfits(
         form *= 1 if 0 < counts < 3 or len(texts) < SAMPLE else _NO_FIGURE
         form *= 1 - _TAGS * shape.hashtags / max(shape.words, 1)
         misfits[number] = -form * product / (np.sqrt(square) + _BREVITY)
-    return misfits
+    return sorted_by(misfits, texts)

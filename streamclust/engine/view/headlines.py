@@ -12,8 +12,9 @@ from streamclust.engine.facts.window import Window
 from streamclust.engine.view import candidates, claims
 from streamclust.engine.view.boilerplate import is_boilerplate
 from streamclust.engine.view.fit import fit_sentences
+from streamclust.engine.view.order import oldest_first
 from streamclust.engine.view.story_texts import StoryTexts
-from streamclust.engine.view.term_profile import TermProfile, oldest_first
+from streamclust.engine.view.term_profile import TermProfile
 
 CLEARLY_BETTER = 1.3  # a new headline must score this many times the present one
 _MOST_CORRECTIONS = 3  # corrections are followed this far, since one may be corrected in turn
@@ -25,7 +26,7 @@ class Sentence(NamedTuple):
     text: str
     row: int | None
     terms: NDArray[np.int32]
-    kinds: NDArray[np.int8]
+    spellings: list[str]
 
 
 class Contest:
@@ -72,7 +73,7 @@ class Contest:
         window, story, outdated = self._window, self._story, list[str]()
         best = self._best()
         while best and len(outdated) < _MOST_CORRECTIONS:
-            if not (rows := claims.correctors(window, story.members, best.terms, best.kinds)):
+            if not (rows := claims.correctors(window, story.members, best.terms, best.spellings)):
                 break
             outdated.append(best.text)
             rows = [row for row in rows if not language or self._texts.language(row) == language]
@@ -84,7 +85,7 @@ class Contest:
 
     def quote(self, sentence: Sentence) -> Quote:
         if sentence.row is not None:
-            return Quote(sentence.text, marks_at(self._window.rows.all, sentence.row))
+            return Quote(sentence.text, marks_at(self._window.rows.room, sentence.row))
         assert self._incumbent
         return self._incumbent
 
@@ -94,7 +95,7 @@ class Contest:
         for at in order:
             if (text := self._sentences[at]) not in but:
                 words = slice(self._ends[at], self._ends[at + 1])
-                sentence = Sentence(text, self._rows.get(text), self.terms[words], self._found[at].kinds)
+                sentence = Sentence(text, self._rows.get(text), self.terms[words], self._found[at].spellings)
                 if len(order) == 1 or not self._is_boilerplate(sentence):
                     return sentence
                 first, self.weights[words] = first or sentence, [0.0] * len(sentence.terms)
@@ -102,14 +103,14 @@ class Contest:
 
     def _is_boilerplate(self, sentence: Sentence) -> bool:
         """Boilerplate is added to other text, so a post's only sentence never counts as such."""
-        if sentence.row is None:
-            return is_boilerplate(self._window, self._story.members.item(-1), sentence.terms)
-        has_company = len(self._texts.opening(sentence.row)) > 1
-        return has_company and is_boilerplate(self._window, sentence.row, sentence.terms)
+        if sentence.row is not None and len(self._texts.opening(sentence.row)) < 2:
+            return False
+        row = self._story.members.item(-1) if sentence.row is None else sentence.row
+        return is_boilerplate(self._window, row, sentence.terms, self._story.seen)
 
 
 def is_outdated(window: Window, members: NDArray[np.int64], headline: str) -> bool:
     """Whether the story's later messages have corrected this headline."""
     (found,) = candidates.shared_by(window.analyzer).of([headline], window.analyzer)
     terms = window.vocabulary.find(np.frombuffer(found.keys, np.int64))
-    return bool(claims.correctors(window, oldest_first(window, members), terms, found.kinds))
+    return bool(claims.correctors(window, oldest_first(window.rows.room, members), terms, found.spellings))

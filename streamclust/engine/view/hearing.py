@@ -4,11 +4,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from streamclust.compiled import inner
-from streamclust.engine.view.candidates import NUMBER, WORD
 from streamclust.engine.view.meanings import DEATH, DENIAL, FROM, INJURY, NOT, PLAIN, TOLL, TRUE
 from streamclust.growing import Structs
 from streamclust.text.vocabulary import UNKNOWN_RARITY
 
+WORD, NAME, NUMBER = range(3)  # what a term is, by its first character
 # A message's version of a claim is SILENT, SAME or OPPOSITE, or else the number or the key of the term that
 # it has in the claim's place.
 SILENT, SAME, OPPOSITE = -1, -2, -3
@@ -22,7 +22,7 @@ _SCOPE = 3  # terms that a word may govern, as in "no plans to close" and "9 peo
 
 
 @inner
-def hear(said: Structs, kinds: NDArray[np.int8], heard: Structs, versions: NDArray[np.int64]) -> float:
+def hear(said: Structs, kinds: bytes, heard: Structs, versions: NDArray[np.int64]) -> float:
     """Fill in the message's version of each term, and last of the negation.
 
     Return the share of the sentence that the message repeats.
@@ -135,7 +135,7 @@ def _counted(terms: Structs, at: int) -> int:
 
 
 @inner
-def _substitute(said: Structs, kinds: NDArray[np.int8], heard: Structs, place: int) -> int:
+def _substitute(said: Structs, kinds: bytes, heard: Structs, place: int) -> int:
     """The key of the new term that stands between the same neighbours, or SILENT.
 
     The following term may have changed too, as a surname does with a first name.

@@ -23,7 +23,6 @@ SPAM_CLASSES, CHATTER_CLASSES = 10, 4
 WEIGHTS_FILE = Path(__file__).with_name("junk_weights.json")
 _SURE = np.float32(50)  # a higher score would change nothing, and could overflow
 _AT_ONCE = 2000  # stories, which bounds the memory that their signals take
-_FIRST = np.zeros(1, np.int64)
 
 
 @cache
@@ -31,11 +30,6 @@ def _weights() -> NDArray[np.float32]:
     """A row for each signal and a last one for the bias, with a column for each class."""
     lines = msgspec.json.decode(WEIGHTS_FILE.read_bytes())
     return np.array([lines[name] for name in (*NAMES, "bias")], np.float32)
-
-
-def judge(window: Window, rows: NDArray[np.int64]) -> Junk | None:
-    """The verdict on a story, given as its rows in the window, ascending."""
-    return VERDICTS[decide(*signals_of(window, rows, _FIRST, np.array([len(rows)])), _weights()).item()]
 
 
 def judge_all(

@@ -1,7 +1,5 @@
 """The languages of a story, from a few of its texts."""
 
-import numpy as np
-
 from streamclust.engine.facts.window import Window
 from streamclust.engine.view.headlines import Sentence
 from streamclust.engine.view.story_texts import StoryTexts
@@ -25,11 +23,13 @@ def languages_of(
 ) -> tuple[str | None, ByLanguage]:
     """The headline's language, and the story's other languages, each with some of its rows, best first."""
     own, count, size = _own(texts, headline), len(ranked), len(story.members)
+    if count == 1:
+        return own, {}
     # Translations share their words with the story, so those in its other alphabet may stand anywhere.
-    not_latin = window.shapes.all["not_latin"][ranked]
-    apart = np.flatnonzero(not_latin != not_latin[0])[:_APART].tolist()
+    not_latin = window.shapes.room["not_latin"][ranked].tolist()
+    apart = [at for at, one in enumerate(not_latin) if one != not_latin[0]][:_APART]
     glance = [*apart[:1], *(at for at in _GLANCE if -at <= count)]
-    if count == 1 or (own and all(texts.language(ranked[at]) in (own, None) for at in glance)):
+    if own and all(texts.language(ranked[at]) in (own, None) for at in glance):
         return own, {}
     found: dict[str | None, list[int]] = {}
     for at in sorted({at % count for at in (*_CLOSER_LOOK, *apart) if -count <= at < count}):

@@ -5,12 +5,13 @@ from numpy.typing import NDArray
 
 from streamclust.compiled import compiled, inner
 from streamclust.engine.facts.window import Window
+from streamclust.engine.view.order import oldest_first
 from streamclust.engine.view.term_profile import (
     SHARE,
     TELLING,
     WEIGHT,
     TermProfile,
-    oldest_first,
+    line_of,
     profile_terms,
 )
 from streamclust.growing import Struct, Structs
@@ -28,9 +29,9 @@ def find_strays(window: Window, story: TermProfile) -> list[int]:
     """The serial numbers of the story's strays."""
     if len(story.texts) < _FEWEST_TEXTS:
         return []
-    rows, strays = window.rows.all, list[int]()
+    rows, strays = window.rows.room, list[int]()
     for row in _unlike(
-        rows, window.entries.all, story.lines, story.uses, story.texts, story.members
+        rows, window.entries.room, story.lines, story.uses, story.texts, story.members
     ).tolist():
         # A report in another script has few of the story's words, however well it belongs.
         if script_of(window.messages[row].text) != script_of(window.messages[story.texts[0]].text):
@@ -42,7 +43,7 @@ def find_strays(window: Window, story: TermProfile) -> list[int]:
 def first_to_belong(window: Window, members: NDArray[np.int64]) -> int:
     """The row of the story's first message that is not a stray."""
     if len(members) < _FEWEST_TEXTS:
-        return int(oldest_first(window, members)[0])
+        return int(oldest_first(window.rows.room, members)[0])
     story = profile_terms(window, members)
     return int(story.members[len(find_strays(window, story))])
 
@@ -82,7 +83,7 @@ def _likeness(
     """A row's likeness to its story: by all shared terms, and by the telling ones without the strongest."""
     whole = telling = most = 0.0
     for at in range(row.start, row.stop):
-        use = uses[lines[entries[at].term]]
+        use = uses[line_of(entries[at].term, lines)]
         part = entries[at].weight * use[WEIGHT] * (use[SHARE] * sample > 1.5)
         whole += part
         if use[TELLING] > 0:

@@ -1,6 +1,7 @@
 """A story's headlines, keywords and beginning, drawn from a sample of its texts."""
 
-from itertools import islice
+from collections.abc import Iterator
+from itertools import accumulate, islice
 from typing import NamedTuple
 
 import numpy as np
@@ -8,12 +9,12 @@ from msgspec.structs import replace
 from numpy.typing import NDArray
 
 from streamclust.engine.facts.marks import marks_at
-from streamclust.engine.facts.story_log import Quote, Summary
+from streamclust.engine.facts.story_log import Junk, Quote, Summary
 from streamclust.engine.facts.window import Window
 from streamclust.engine.view import candidates
 from streamclust.engine.view.fit import reports
-from streamclust.engine.view.headlines import Contest, is_outdated
-from streamclust.engine.view.junk import judge
+from streamclust.engine.view.headlines import Contest, Sentence, is_outdated
+from streamclust.engine.view.junk import VERDICTS, judge_all
 from streamclust.engine.view.story_languages import languages_of
 from streamclust.engine.view.story_texts import StoryTexts
 from streamclust.engine.view.strays import find_strays
@@ -22,43 +23,79 @@ from streamclust.engine.view.term_profile import SAMPLE, TermProfile, profile_te
 CONTENDERS = 3  # texts whose sentences compete for the headline, and one more in a large story
 _OTHER_CONTENDERS = 2  # texts that compete for the headline in each other language
 KEYWORDS = 5
-_AT_ONCE = 32  # stories, since each one's profile has a number for every term of the window
+_AT_ONCE = 200  # stories whose sentences are analysed together
+
+Stories = list[tuple[NDArray[np.int64], Summary | None]]  # each one's rows, ascending, and its summary so far
 
 
 class _Draft(NamedTuple):
-    """A story's terms, its texts from the best report down, and those that compete for its headline."""
+    """A story's terms, its texts from the best report down, and the contest for its headline."""
 
     story: TermProfile
+    texts: StoryTexts
     ranked: list[int]
-    contenders: list[int]
+    contest: Contest
+    winner: Sentence | None
+    quote: Quote
 
 
-def summarise(window: Window, stories: list[tuple[NDArray[np.int64], Summary | None]]) -> list[Summary]:
-    """For each story's members and its summary so far. Several stories' sentences are analysed together."""
-    summaries = []
+def summarise(window: Window, stories: Stories) -> list[Summary]:
+    if not stories:
+        return []
+    ends = np.array([0, *accumulate(len(members) for members, _ in stories)])
+    verdicts = judge_all(window, np.concatenate([members for members, _ in stories]), ends[:-1], ends[1:])
+    drafts = _drafts(window, stories)
+    return [
+        _summary(window, draft, so_far.others if so_far else {}, VERDICTS[verdict])
+        for draft, (_, so_far), verdict in zip(drafts, stories, verdicts.tolist(), strict=True)
+    ]
+
+
+def just_headlines(window: Window, stories: Stories) -> list[str]:
+    """Only the headlines that `summarise` would give for these stories, at half its cost."""
+    texts, lone = StoryTexts(window), {}
+    for at, (members, so_far) in enumerate(stories):
+        if len(members) == 1 and not so_far and len(opening := texts.opening(members.item())) == 1:
+            [lone[at]] = opening  # a lone sentence has no rival
+    drafts = _drafts(window, [story for at, story in enumerate(stories) if at not in lone])
+    return [lone[at] if at in lone else next(drafts).quote.headline for at in range(len(stories))]
+
+
+def headline_of(window: Window, members: NDArray[np.int64], seen: int | None = None) -> Quote:
+    """Only the headline that `summarise` would draw afresh, if the window ended after `seen` rows."""
+    [draft] = _drafts(window, [(members, None)], seen)
+    return draft.quote
+
+
+def kept_true(window: Window, members: NDArray[np.int64], summary: Summary) -> Summary:
+    """Keep the summary of a story that has grown a little, unless its new messages correct a headline."""
+    if any(is_outdated(window, members, headline) for headline, _ in summary.quotes if headline):
+        return summarise(window, [(members, summary)])[0]
+    return replace(summary, checked=len(members))
+
+
+def _drafts(window: Window, stories: Stories, seen: int | None = None) -> Iterator[_Draft]:
     for start in range(0, len(stories), _AT_ONCE):
-        some, texts = stories[start : start + _AT_ONCE], StoryTexts(window)
-        drafts = [_draft(window, members, texts) for members, _ in some]
-        texts.shared.prepare((texts[row] for draft in drafts for row in draft.contenders), window.analyzer)
-        for draft, (members, incumbent) in zip(drafts, some, strict=True):
-            summaries.append(_summary(window, members, texts, draft, incumbent))
-    return summaries
+        some, texts, entered = stories[start : start + _AT_ONCE], StoryTexts(window), []
+        for members, _ in some:
+            story = profile_terms(window, members, seen)
+            ranked = reports(window, story) if len(story.texts) > CONTENDERS else story.texts.tolist()
+            entered.append((story, ranked, _contenders(window, story, texts, ranked)))
+        if len(some) > 1:
+            texts.shared.prepare([texts[row] for _, _, rows in entered for row in rows], window.analyzer)
+        for (members, so_far), (story, ranked, rows) in zip(some, entered, strict=True):
+            contest = Contest(window, story, texts, rows, so_far.quotes[0] if so_far else None)
+            winner = contest.winner()
+            quote = contest.quote(winner) if winner else _as_posted(window, members, texts)
+            yield _Draft(story, texts, ranked, contest, winner, quote)
 
 
-def _draft(window: Window, members: NDArray[np.int64], texts: StoryTexts) -> _Draft:
-    ranked = _ranked(window, story := profile_terms(window, members))
-    return _Draft(story, ranked, _contenders(window, story, texts, ranked))
-
-
-def _summary(
-    window: Window, members: NDArray[np.int64], texts: StoryTexts, draft: _Draft, incumbent: Summary | None
-) -> Summary:
-    (story, ranked, rows), junk = draft, judge(window, members)
-    contest = Contest(window, story, texts, rows, incumbent.quotes[0] if incumbent else None)
-    if not (winner := contest.winner()):
-        return Summary(*_as_posted(window, members, texts), [], junk, len(members), "")
+def _summary(window: Window, draft: _Draft, so_far: dict[str, Quote], junk: Junk | None) -> Summary:
+    """`so_far` are its headlines in other languages."""
+    story, texts, ranked, contest, winner, quote = draft
+    if not winner:
+        return Summary(*quote, [], junk, len(story.members), "")
     (language, others), quotes = languages_of(window, story, texts, ranked, winner), {}
-    so_far = incumbent.others if incumbent else {}
     for code, rows in others.items():
         other = Contest(window, story, texts, rows[:_OTHER_CONTENDERS], so_far.get(code))
         if (
@@ -69,41 +106,7 @@ def _summary(
             quotes[code] = other.quote(best)
     keywords = _keywords(contest.spellings, contest.terms.tolist(), contest.weights)
     strays = find_strays(window, story)
-    return Summary(*contest.quote(winner), keywords, junk, len(members), language or "", quotes, strays)
-
-
-def just_headlines(window: Window, stories: list[tuple[NDArray[np.int64], Summary | None]]) -> list[str]:
-    """Only the headlines that `summarise` would give for these stories, at a third of its cost."""
-    texts, found, contested = StoryTexts(window), list[str](), []
-    for members, incumbent in stories:
-        opening = texts.opening(members[0]) if len(members) == 1 and not incumbent else {}
-        if len(opening) != 1:  # a lone sentence has no rival
-            story, _, rows = _draft(window, members, texts)
-            contested.append((len(found), story, rows, incumbent.quotes[0] if incumbent else None))
-        found.append(next(iter(opening), ""))
-    texts.shared.prepare((texts[row] for _, _, rows, _ in contested for row in rows), window.analyzer)
-    for at, story, rows, quote in contested:
-        winner = Contest(window, story, texts, rows, quote).winner()
-        found[at] = winner.text if winner else candidates.as_posted(texts[stories[at][0][0]])
-    return found
-
-
-def headline_of(window: Window, members: NDArray[np.int64]) -> Quote:
-    """Only the headline that `summarise` would draw afresh, in half the time."""
-    story, _, rows = _draft(window, members, texts := StoryTexts(window))
-    contest = Contest(window, story, texts, rows, None)
-    return contest.quote(winner) if (winner := contest.winner()) else _as_posted(window, members, texts)
-
-
-def kept_true(window: Window, members: NDArray[np.int64], summary: Summary) -> Summary:
-    """Keep the summary of a story that has grown a little, unless its new messages correct a headline."""
-    if any(is_outdated(window, members, headline) for headline, _ in summary.quotes if headline):
-        return summarise(window, [(members, summary)])[0]
-    return replace(summary, checked=len(members))
-
-
-def _ranked(window: Window, story: TermProfile) -> list[int]:
-    return reports(window, story) if len(story.texts) > CONTENDERS else story.texts.tolist()
+    return Summary(*quote, keywords, junk, len(story.members), language or "", quotes, strays)
 
 
 def _as_posted(window: Window, members: NDArray[np.int64], texts: StoryTexts) -> Quote:
