@@ -41,7 +41,8 @@ class Alert(msgspec.Struct, kw_only=True):
         ts: The stream's time when it fired, and `since` that of the first of its `posts`.
         usual: For a surge, how many such posts are usual in that long at that time of day, if that is known.
         watch: The query that its posts match.
-        follows: The number of the last alert on the same incident, which has since grown or turned negative.
+        follows: The number of the last alert on the same incident, which has since grown, turned negative or
+            met another rule.
     """
 
     number: int = 0

@@ -59,6 +59,7 @@ _PHRASES = {
     ),
     "bigger": ("It has got bigger since alert {n}.", "После оповещения № {n} сообщений стало больше."),
     "worse": ("It has got worse since alert {n}.", "После оповещения № {n} стало больше негатива."),
+    "same": ("Alert {n} was about the same incident.", "О том же было оповещение № {n}."),
     "number": ("Alert {n}", "Оповещение № {n}"),
 }
 
@@ -89,7 +90,8 @@ class AlertWords:
             found = self._say("usual" if alert.usual >= 1 else "rare", posts=posts, n=round(alert.usual))
         if not alert.follows:
             return found
-        return f"{self._say('worse' if alert.reason == 'negative' else 'bigger', n=alert.follows)} {found}"
+        change = {"negative": "worse", "watch": "same"}.get(alert.reason, "bigger")
+        return f"{self._say(change, n=alert.follows)} {found}"
 
     def text(self, link: str | None, zone: tzinfo) -> str:
         """Why it fired, its number and time, the link, and its example posts."""

@@ -25,6 +25,7 @@ def backtest(
     engine = Engine(analyzer, settings, alerts=rules)
     for messages, arrived in batches:
         engine.add(messages, arrived)
+    engine.release_held_alerts(np.inf)
     return engine.alerts
 
 

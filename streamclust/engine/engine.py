@@ -168,6 +168,13 @@ class Engine:
             self._indexed.apply_notes()
         return progress.next_serial - progress.edited - before
 
+    def release_held_alerts(self, now: float) -> bool:
+        """Tell it the time, after each `add` and while nothing comes. True if there is something to store.
+
+        Otherwise only a later message could end the quiet hour for which a watch alert waits.
+        """
+        return bool(self._detector and self._detector.release_held(now))
+
     def may_know(self, messages: Sequence[Message]) -> bool:
         """False if none of these can be a repeat or an edit, or meet a deletion."""
         return self._revisions.may_know(messages)

@@ -64,6 +64,7 @@ class ClusteredSubscription(HeldSubscription):
         parts = groupby(inbox.arrivals, lambda one: one.offset < reread.get(one.partition, 0))
         for again, part in parts if reread or not inbox.arrivals else [(False, inbox.arrivals)]:
             self._add(list(part), again, erased.all)
+        self.needs_page |= engine.release_held_alerts(time.time())
         self._catching_up, self.waiting = inbox.catching_up, None
         self._is_unsaved |= bool(inbox.arrivals) or self.claimed.is_awaited
         if is_edited or regroup or engine.has_retracted or engine.revision != revision or self.needs_page:

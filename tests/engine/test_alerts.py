@@ -9,6 +9,7 @@ from msgspec.structs import replace
 
 from streamclust.config import Settings
 from streamclust.domain.alert import KEPT_ALERTS, AlertRules
+from streamclust.domain.alert_words import AlertWords
 from streamclust.domain.edits import Mute, NotSpam
 from streamclust.domain.message import Message
 from streamclust.engine import Engine
@@ -227,6 +228,67 @@ def test_a_watched_post_in_the_quiet_hour_alerts_when_that_ends():
     other = story(1, NOW + 1200, topic=1, author="rbc")
     first, second = raised(usual(story(3, author="rbc"), other), sensitivity="off", watches=("author:rbc",))
     assert (first.ts, second.ts, second.examples) == (NOW, NOW + HOUR, other)
+
+
+def test_a_held_watch_alert_comes_though_no_post_follows():
+    """The worker's clock is not the stream's, and the wait outlasts a restart."""
+    posts, rules = (
+        [*story(1, author="rbc"), *story(1, NOW + 1200, topic=1, author="rbc")],
+        {"watches": ("author:rbc",)},
+    )
+    engine, store, clock = engine_with(**rules), Store(), NOW + 5 * HOUR
+    engine.add(posts)
+    assert not engine.release_held_alerts(clock)
+    engine = engine_with(dict(store.save(engine).fields), **rules)
+    assert not engine.release_held_alerts(clock + 2400)
+    assert engine.release_held_alerts(clock + 2500)
+    assert not engine.release_held_alerts(clock + DAY)
+    engine = engine_with(dict(store.save(engine).fields), **rules)
+    assert [(alert.ts, alert.examples) for alert in engine.alerts] == [
+        (NOW, posts[:1]),
+        (NOW + HOUR, posts[1:]),
+    ]
+    assert engine.alerts == raised(posts, **rules)
+
+
+def test_a_held_watch_alert_among_posts_without_times_has_none():
+    posts = [Message("The ferry has sunk", author="Kim"), Message("Rates rise at the bank", author="Kim")]
+    found = raised(posts, watches=("author:kim",))
+    assert [(alert.ts, alert.examples) for alert in found] == [(None, posts[:1]), (None, posts[1:])]
+
+
+@pytest.mark.parametrize(
+    ("later", "order"), [(-3, ["watch", "story"]), (0, ["story", "watch"]), (2, ["story", "watch"])]
+)
+def test_a_watch_and_a_spike_on_one_story_say_so(later, order):
+    posts = story(14)
+    [spike] = raised(usual(posts))
+    at = [post.ts for post in posts].index(spike.ts) + later
+    posts[at] = replace(posts[at], author="rbc")
+    unrelated = story(1, NOW + 3 * HOUR, topic=1, author="rbc")
+    found = raised(usual(posts, unrelated), watches=("author:rbc",))
+    assert [(alert.reason, alert.follows) for alert in found] == [
+        (order[0], None),
+        (order[1], 1),
+        ("watch", None),
+    ]
+    assert "alert 1" in AlertWords(found[1]).why().lower()
+
+
+@pytest.mark.parametrize("batch", [1, 1000])
+def test_a_footer_is_no_headline_for_an_alert(batch):
+    news = [
+        "The ferry ran aground near Dover in thick fog, and coastguards rescued its passengers",
+        "The central bank raised interest rates again on Tuesday as inflation climbed",
+        "The striker signed for Arsenal after the champions rejected a record transfer fee",
+        "Mayor quits",
+    ]
+    posts = timed([Message(f"{text}.\nRead more on our site") for text in news], NOW, DAY)
+    posts[-1] = replace(posts[-1], author="Kim")
+    engine = engine_with(watches=("author:kim",))
+    for start in range(0, len(posts), batch):
+        engine.add(posts[start : start + batch])
+    assert [alert.headline for alert in engine.alerts] == news[-1:]
 
 
 def test_a_watch_alerts_on_one_post_and_then_on_a_new_story_or_many():

@@ -237,6 +237,18 @@ def test_a_watched_post_is_mailed_with_its_reason_and_link_unless_it_is_erased_f
     assert [len(alert.examples) for alert in past_alerts.listed(bench.client, "all")] == [0, 1]
 
 
+def test_a_held_watch_alert_is_raised_on_a_stream_that_has_gone_quiet(bench, monkeypatch):
+    monkeypatch.setattr("streamclust.engine.alerts.watches._GRACE", 0)
+    subscriptions.change_alerts(bench.client, "all", lambda _: AlertRules(watches=("author:Kim",)))
+    with bench.working():
+        bench.settled(matched=0)
+        texts = {3599: "The ferry has sunk", 0: "Rates rise at the bank"}
+        now = time.time()
+        bench.send([{"ts": now - ago, "author": "Kim", "text": text} for ago, text in texts.items()])
+        until(lambda: len(past_alerts.listed(bench.client, "all")) == 2)
+    assert [alert.headline for alert in past_alerts.listed(bench.client, "all")] == [*texts.values()][::-1]
+
+
 def test_a_burst_through_real_workers_is_one_alert_and_its_backfill_is_none(
     kafka, topic, redis_url, receiver, tmp_path, monkeypatch
 ):

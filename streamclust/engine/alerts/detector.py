@@ -56,6 +56,11 @@ class Detector:
         """Look at the rows from `start`, which have just been given stories, before upkeep moves any."""
         self._scan(self._facts.progress.followed_up, start, self._clusterer.count, self._scale, self._watches)
 
+    def release_held(self, now: float) -> bool:
+        """Raise the watch alerts that wait in vain for a later post. True if any has ceased to wait."""
+        self._is_changed |= (has_ended := self._watches.release_held(now))
+        return has_ended
+
     def recount(self) -> None:
         """Learn what is usual from the kept posts alone, and raise nothing."""
         self._states.view(np.uint8).fill(0)
@@ -81,15 +86,17 @@ class Detector:
         if len(self._heats) < len(new.stories):
             self._heats.fit(len(new.stories))
         self._looks, self._is_changed, heated = self._looks + 1, True, 0
-        matches = watches.matches(start, stop) if watches else []
-        while start < stop:
+        matches, watched = watches.matches(start, stop) if watches else [], start
+        while watched < stop:
             arrays = (self._states, new, self._words, self._heats.room, nows)
             at, found, owner, heated = gate.scan(*arrays, step, start, heated, scale, self._looks)
+            # A post's spike comes before its watch alert, which can then refer to it.
+            until = stop if found == NOTHING else at
             if watches and watches.by_query:
-                watches.look(matches, start, at + 1, nows[start - new.first :])
+                watches.look(matches, watched, until, nows[watched - new.first :])
             if found != NOTHING:
                 self._judge(new, at, found, owner)
-            start = at + 1
+            start, watched = at + 1, until
 
     def _judge(self, new: Recent, at: int, found: int, owner: int) -> None:
         """The gate's count is rough. Make it again by the posts' own times, with only those worth hearing."""
@@ -146,7 +153,7 @@ class Detector:
             one["excess"] = max(one["excess"] - alert.posts, 0)
         if found != STORY:
             series, usual = state["series"][found], state["usual"]["medians"].item(found)
-            alert.follows = series["alert"].item() if series["held"] else None
+            alert.follows = series["alert"].item() if series["held"] else alert.follows
             alert.usual = round(usual * (now - since) / HOUR, 1) if usual >= 0 else None
             self._hold_surge(alert, recent.rows["time"][burst], unmarked, now)
 

@@ -1,12 +1,14 @@
 """A subscription's past alerts, as fields of its hash. No other place keeps their example posts."""
 
 from collections.abc import Mapping
+from itertools import islice
 
 import numpy as np
 from msgspec import msgpack
 from msgspec.structs import replace
 from numpy.typing import NDArray
 
+from streamclust.config import DAY
 from streamclust.domain.alert import (
     ALERT_FIELD,
     KEPT_ALERTS,
@@ -56,7 +58,13 @@ class AlertLog:
         return [one.alert for one in self._kept.values()]
 
     def announce(
-        self, recent: Recent, reason: Reason, burst: Posts, now: float, slot: int | None = None
+        self,
+        recent: Recent,
+        reason: Reason,
+        burst: Posts,
+        now: float,
+        slot: int | None = None,
+        watch: str | None = None,
     ) -> Alert:
         """Keep a new alert, raised at the last `recent` row, and tell of it in a `spiked` event.
 
@@ -78,6 +86,8 @@ class AlertLog:
             ts=now or None,
             since=min((time for time in recent.rows["time"][burst].tolist() if time > 0), default=None),
             posts=len(burst),
+            watch=watch,
+            follows=self._last_on(story, watch, now),
             examples=_examples(window, burst),
         )
         self._kept[self.last] = KeptAlert(alert, marks)
@@ -126,6 +136,15 @@ class AlertLog:
             del self._kept[number]
         self._touched = set()
         return fields | {LAST_ALERT_FIELD: str(self.last).encode()}
+
+    def _last_on(self, story: int, watch: str | None, now: float) -> int | None:
+        """The day's last alert on this story from another rule. Spikes and surges are one rule."""
+        latest = (one.alert for one in islice(reversed(self._kept.values()), KEPT_ALERTS))
+        others = [one for one in latest if one.watch != watch and abs(now - (one.ts or 0)) < DAY]
+        if not others:
+            return None
+        survivors = self._facts.log.survivors(np.array([one.story for one in others])).tolist()
+        return others[survivors.index(story)].number if story in survivors else None
 
     def _posts(self, marks: Marks | NDArray[np.int64]) -> list[Message]:
         """The kept posts with these marks."""

@@ -14,6 +14,7 @@ from streamclust.engine.clustering.clusterer import Clusterer
 from streamclust.engine.facts.facts import Facts
 
 _QUIET = HOUR  # after an alert
+_GRACE = 60  # seconds more that a held alert waits for a post, since the source may be a little slow
 _LEAST_GROWTH = 10  # posts that break the quiet
 _MOST_WAITING, _MOST_STORIES = 1000, 32
 
@@ -25,6 +26,7 @@ class Watch(msgspec.Struct):
         waiting: The serial numbers of the posts that have matched since.
         stories: Those that it has alerted on or found to be junk, each with the time of that.
         is_holding: A post of a new story waits for the quiet hour to end.
+        due: When that ends by the time of `release_held`, in case no post comes to tell.
     """
 
     alert: int | None = None
@@ -33,6 +35,12 @@ class Watch(msgspec.Struct):
     waiting: list[int] = []
     stories: dict[int, float] = {}
     is_holding: bool = False
+    due: float | None = None
+
+    @property
+    def quiet_until(self) -> float:
+        """0 among posts that have no time."""
+        return self.time + _QUIET if self.time else 0.0
 
     def is_quiet(self, time: float) -> bool:
         return self.time is not None and abs(time - self.time) < _QUIET
@@ -88,6 +96,18 @@ class Watches:
             passed = at
         self._end_quiet_hours(passed, stop)
 
+    def release_held(self, now: float) -> bool:
+        """`now` need not be stream time: a hold gets what its quiet hour had left at the last post."""
+        at, has_ended = self._clusterer.count - 1, False
+        for query, watch in self.by_query.items():
+            if watch.is_holding and at >= 0:
+                left = np.fmin(watch.quiet_until - self._window.rows.all["time"][at], _QUIET)
+                watch.due = watch.due or now + max(float(left), 0) + _GRACE
+                if now >= watch.due:
+                    self._end_quiet_hour(at, query)
+                    has_ended = True
+        return has_ended
+
     def _judge_match(self, at: int, query: str, now: float) -> None:
         rows, watch, story = self._window.rows.all, self.by_query[query], self._clusterer.story_id(at)
         time = rows["time"].item(at) if rows["time"].item(at) > 0 else now
@@ -112,14 +132,17 @@ class Watches:
         ends = []
         for query, watch in self.by_query.items():
             if watch.is_holding:
-                end = (watch.time or 0) + _QUIET
+                end = watch.quiet_until or _QUIET
                 later = np.flatnonzero(self._window.rows.all["time"][start:stop] >= end)
-                ends += [(start + int(at), query, end) for at in later[:1]]
-        for at, query, end in sorted(ends):
-            watch = self.by_query[query]
-            watch.is_holding = False
-            if len(held := self._of_new_stories(watch, at, self._heard(watch, at, end), end)):
-                self._announce(at, query, held, end)
+                ends += [(start + int(at), query) for at in later[:1]]
+        for at, query in sorted(ends):
+            self._end_quiet_hour(at, query)
+
+    def _end_quiet_hour(self, at: int, query: str) -> None:
+        watch = self.by_query[query]
+        watch.is_holding, watch.due, end = False, None, watch.quiet_until
+        if len(held := self._of_new_stories(watch, at, self._heard(watch, at, end), end)):
+            self._announce(at, query, held, end)
 
     def _heard(self, watch: Watch, at: int, time: float) -> Posts:
         """Its waiting posts of the last day that are worth hearing. The others cease to wait."""
@@ -147,8 +170,9 @@ class Watches:
         slot: int | None = None,
         follows: int | None = None,
     ) -> None:
-        watch, alert = self.by_query[query], self._log.announce(self._recent(at), "watch", posts, time, slot)
-        alert.watch, alert.follows = query, follows
+        watch = self.by_query[query]
+        alert = self._log.announce(self._recent(at), "watch", posts, time, slot, query)
+        alert.follows = follows or alert.follows
         watch.note_story(alert.story, time)
         watch.alert, watch.posts, watch.time = alert.number, alert.posts, time
-        watch.waiting, watch.is_holding = [], False
+        watch.waiting, watch.is_holding, watch.due = [], False, None
