@@ -22,12 +22,17 @@ MAX_EVENTS = 1000
 _MOST_AT_ONCE = 16 << 20  # bytes of commits that Redis is asked to hold before it runs them
 _FIELDS_AT_ONCE = 1000  # Lua cannot unpack 8,000 values
 
-# KEYS: state, changed. ARGV: the subscription's `created`, a token. Returns 1, or 0 if it is gone.
+_CHECKPOINT = ("created", "format", "cursors", "report", "erased_until")  # fields of the state
+
+# KEYS: state, changed. ARGV: the subscription's `created`, the newest known format, a token, and the fields
+# to return. It leaves an unknown format unclaimed, so as not to disturb a newer worker that can read it.
 _CLAIM = """#!lua
-if redis.call('HGET', KEYS[1], 'created') ~= ARGV[1] then return 0 end
-redis.call('HSET', KEYS[1], 'token', ARGV[2])
-redis.call('DEL', KEYS[2])
-return 1
+local created, format = unpack(redis.call('HMGET', KEYS[1], 'created', 'format'))
+if created == ARGV[1] and tonumber(format) <= tonumber(ARGV[2]) then
+  redis.call('HSET', KEYS[1], 'token', ARGV[3])
+  redis.call('DEL', KEYS[2])
+end
+return redis.call('HMGET', KEYS[1], unpack(ARGV, 4))
 """
 
 # KEYS: all of `keys.Keys`. ARGV: the token expected, the next token, how many edits were applied and their
@@ -105,14 +110,8 @@ class Claim:
 
     def take(self, client: Client) -> Checkpoint | None:
         """Shut out the former owner, and say where it stopped. None if the subscription is gone."""
-        own, listed = self._keys, [self._subscription]
-        # Fail on an unknown format before claiming, so as not to disturb a newer worker that can read it.
-        checkpoints(client, listed)
-        if not client.eval(
-            _CLAIM, 2, own.state, own.changed, repr(self._subscription.created), self._token()
-        ):
-            return None
-        return checkpoints(client, listed)[0]
+        own, arguments = self._keys, (repr(self._subscription.created), FORMAT, self._token(), *_CHECKPOINT)
+        return _checkpoint(self._subscription, *client.eval(_CLAIM, 2, own.state, own.changed, *arguments))
 
     def seal(self, commit: Commit) -> list[Any]:
         """The request that makes the next commit. Sending it twice does no more than sending it once."""
@@ -189,9 +188,7 @@ def checkpoints(client: Client, subscriptions: Sequence[Subscription]) -> list[C
     """Each subscription's checkpoint, or None for one that is gone. It claims nothing."""
     states = client.pipeline(transaction=False)
     for subscription in subscriptions:
-        states.hmget(
-            keys.of(subscription.name).state, "created", "format", "cursors", "report", "erased_until"
-        )
+        states.hmget(keys.of(subscription.name).state, _CHECKPOINT)
     return [_checkpoint(one, *state) for one, state in zip(subscriptions, states.execute(), strict=True)]
 
 
