@@ -44,7 +44,7 @@ def inherit_corrections(rows: Structs, start: int) -> None:
     """Give each row from `start` on the corrected tone that all the earlier copies of its text share."""
     new, earlier = rows[start:], rows[:start]
     is_heir = (rows["corrected_tone"][new["original"]] != NO_TONE) & (new["corrected_tone"] == NO_TONE)
-    for text in np.unique(new["original"][is_heir]).tolist():
+    for text in set(new["original"][is_heir].tolist()):
         copies = (earlier["original"] == text) & (earlier["story"] != REMOVED)
         if len(tones := np.unique(earlier["corrected_tone"][copies])) == 1:
             new["corrected_tone"][is_heir & (new["original"] == text)] = tones[0]

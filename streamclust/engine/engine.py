@@ -35,6 +35,7 @@ from streamclust.engine.intake.revisions import WAITING, Revisions
 from streamclust.engine.publisher import Publisher
 from streamclust.engine.requery import requery
 from streamclust.engine.retraction import Retractor
+from streamclust.engine.view.descriptions import FRESH, HURRIED
 from streamclust.engine.view.past import Past
 from streamclust.engine.view.story_view import StoryView
 from streamclust.text.analyzer import Analyzer
@@ -223,9 +224,9 @@ class Engine:
         """The front page as of now. What changed on it becomes events.
 
         Macro-clusters are found afresh now and then, and surely with `regroup`. If `hurried`, they and the
-        headlines of small stories are renewed more seldom, and new lone messages wait for their place.
+        headlines are renewed more seldom, and new stories of a message or two wait for their place.
         """
-        view = StoryView(self._indexed.synced(), fresh=not hurried)
+        view = StoryView(self._indexed.synced(), HURRIED if hurried else FRESH)
         return self._publisher.publish(view, top, regroup, hurried)
 
     def incomplete(self) -> Incomplete | None:

@@ -44,7 +44,26 @@ def test_many_voices_outrank_one_that_posts_more():
     assert [story.size for story in engine_of(loud + broad).publish(2)] == [10, 20]
 
 
-def test_a_hurried_page_has_every_story_but_lets_new_lone_messages_wait():
+def test_a_hurried_page_lets_new_tiny_stories_wait_unless_they_are_prominent():
+    larger = [message for n in range(10) for message in about(range(8 * n, 8 * n + 8), 3)]
+    engine = engine_of(larger + about(range(80, 88), 2) + noise(2))
+    assert [story.size for story in engine.publish(hurried=True)] == [3] * 10
+    assert [story.size for story in engine.publish()] == [*[3] * 10, 2, 1, 1]
+
     engine = engine_of(about(range(8), 5) + noise(6) + about(range(8, 16), 3))
     assert [story.size for story in engine.publish(hurried=True)] == [5, 3, 1]
+    assert [story.size for story in engine.publish(hurried=True)] == [5, 3, 1, 1]
     assert [story.size for story in engine.publish()] == [5, 3, *[1] * 6]
+
+
+def test_a_hurried_page_keeps_a_headline_for_longer_and_other_views_agree():
+    def posts(text, count):
+        return [Message(f"{text} {'so ' * n}", ts=START + n) for n in range(count)]
+
+    engine = engine_of(posts(FERRY[1], 10))
+    [before] = engine.publish()
+    engine.add(posts("Passenger ferry ran aground near Tallinn.", 8))
+    [hurried] = engine.publish(hurried=True)
+    assert (hurried.size, hurried.headline) == (18, before.headline)
+    assert Store().save(engine).open().view().story(hurried.id).headline == before.headline
+    assert engine.publish()[0].headline.startswith("Passenger ferry ran aground")

@@ -1,6 +1,7 @@
 """Building the `Story` rows that readers see, from summaries and counts."""
 
-from typing import Literal
+from itertools import compress
+from typing import Literal, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,20 +18,30 @@ from streamclust.engine.view.summary import just_headlines, kept_true, summarise
 from streamclust.engine.view.verdicts import verdicts_on
 from streamclust.text.languages import language_of
 
-_GRACE = 4  # messages
+_TINY = 2  # messages in a story that may wait for its place on a hurried page
+_PROMINENT = 10  # the first places of a page
 _FEWEST_TIMED = 9  # messages, before any story is called new or rising
 _ONLY_VERDICTS = [Summary("", UNMARKED, junk=verdict) for verdict in VERDICTS]
+
+
+class Growth(NamedTuple):
+    """How far a story may grow before its summary is made again: by a share, or a small one by `messages`."""
+
+    share: float
+    messages: int
+
+
+FRESH, USUAL, HURRIED = Growth(0.2, 0), Growth(0.2, 4), Growth(1, 4)
 
 
 class Descriptions:
     """Finds or makes each story's summary. `drawn` has those that it had to make, by story id.
 
-    A stored summary is reused until its story has grown by a fifth, or a new message corrects its headline.
-    Unless `fresh`, a small story's is reused for a few messages more.
+    A stored summary is reused until its story has outgrown it, or a new message corrects its headline.
     """
 
-    def __init__(self, facts: Facts, kept: Membership, fresh: bool) -> None:
-        self._facts, self._kept, self._grace = facts, kept, 0 if fresh else _GRACE
+    def __init__(self, facts: Facts, kept: Membership, growth: Growth) -> None:
+        self._facts, self._kept, self._growth = facts, kept, growth
         self._found: dict[int, tuple[Note, Summary]] = {}
         self.drawn: dict[int, Summary] = {}
 
@@ -56,15 +67,17 @@ class Descriptions:
             story_id = kept.ids.item(slot)
             self._found[slot], self.drawn[story_id] = (self._facts.log[story_id], summary), summary
 
-    def without_new_lone(self, ranked: list[tuple[int, float]]) -> list[tuple[int, float]]:
-        """Leave out all but the first of the one-message stories that have no summary yet.
+    def without_new_tiny(self, ranked: list[tuple[int, float]]) -> list[tuple[int, float]]:
+        """Leave out the tiny stories that have no summary yet, but for the first if it is prominent.
 
-        They only fill up a young front page, but making their summaries is most of its cost.
+        They mostly fill up a young front page, but making their summaries is most of its cost.
         """
         slots, notes = [slot for slot, _ in ranked], self._facts.log.notes
-        stories = zip(slots, self._kept.ids[slots].tolist(), self._kept.sizes[slots].tolist(), strict=True)
-        waiting = set([slot for slot, story_id, size in stories if size == 1 and story_id not in notes][1:])
-        return [one for one in ranked if one[0] not in waiting]
+        stories = zip(self._kept.ids[slots].tolist(), self._kept.sizes[slots].tolist(), strict=True)
+        is_ready = [size > _TINY or story_id in notes for story_id, size in stories]
+        if False in is_ready[:_PROMINENT]:
+            is_ready[is_ready.index(False)] = True
+        return list(compress(ranked, is_ready))
 
     def headline(self, slot: int) -> str:
         note, summary = self.of(slot)
@@ -155,8 +168,10 @@ class Descriptions:
         """Whether the note has a summary that can still be used."""
         if not (note.settled and note.summary) or note.summary.language is None:
             return False
-        drawn_at = note.summary.size
-        return 0 <= self._kept.sizes.item(slot) - drawn_at <= max(drawn_at / 5, min(drawn_at, self._grace))
+        size, drawn_at, (share, messages) = self._kept.sizes.item(slot), note.summary.size, self._growth
+        if size == note.summary.checked and self._growth is not FRESH:
+            return True  # a hurried page shows it, and other views must agree with that
+        return 0 <= size - drawn_at <= max(drawn_at * share, min(drawn_at, messages))
 
     def _first_to_belong(self, slot: int, strays: list[int]) -> int:
         members = self._kept.members(slot)

@@ -57,7 +57,7 @@ class SelectedStories(SelectedPosts):
         entries, scores = self._best_first(entries, scores)
         best = list(zip(entries[:count].tolist(), scores[:count].tolist(), strict=True))
         if hurried:
-            best = descriptions.without_new_lone(best)
+            best = descriptions.without_new_tiny(best)
         descriptions.prepare([entry for entry, _ in best[:n] if entry < living])
         shown = ((entry, score) for entry, score in best if entry >= living or not descriptions.hidden(entry))
         return self._described(dict(islice(shown, n)), self._looks_back(order))

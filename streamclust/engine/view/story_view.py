@@ -11,7 +11,7 @@ from streamclust.engine.facts.facts import Facts
 from streamclust.engine.facts.rows import NO_TONE
 from streamclust.engine.facts.story_log import MERGED, Summary
 from streamclust.engine.view import ranking
-from streamclust.engine.view.descriptions import Descriptions
+from streamclust.engine.view.descriptions import USUAL, Descriptions, Growth
 from streamclust.engine.view.grouping import Grouping
 from streamclust.engine.view.membership import Membership
 from streamclust.engine.view.past import Past
@@ -27,10 +27,10 @@ class StoryView:
     A message's position is its index among the kept messages. A story id of -1 means no story.
     """
 
-    def __init__(self, facts: Facts, *, fresh: bool = False) -> None:
+    def __init__(self, facts: Facts, growth: Growth = USUAL) -> None:
         self.facts, self._window, self._log = facts, facts.window, facts.log
         self.kept = kept = Membership(facts)
-        self.descriptions, self.grouping = Descriptions(facts, kept, fresh), Grouping(facts, kept)
+        self.descriptions, self.grouping = Descriptions(facts, kept, growth), Grouping(facts, kept)
         self.matched = facts.progress.expired + len(kept.rows)
 
     def __len__(self) -> int:
@@ -135,7 +135,7 @@ class StoryView:
     ) -> list[Story]:
         """The best stories of a time range, or of right now, without the hidden ones.
 
-        If `hurried`, it leaves out all but the first of the lone messages that have no headline yet.
+        If `hurried`, it leaves out most of the tiny stories that have no headline yet.
         """
         return self.selected(Selection(since, until)).top(n, "recent" if recent else "best", hurried)
 
