@@ -2,8 +2,11 @@
 
 import logging
 import time
+from bisect import bisect_left
 from collections import deque
 from collections.abc import Collection, Mapping
+from itertools import islice
+from typing import NamedTuple
 
 import msgspec
 import numpy as np
@@ -26,6 +29,14 @@ from streamclust.store.subscriptions import Subscription
 log = logging.getLogger(__name__)
 
 _CLOCK_SKEW = 600.0  # seconds that a router's clock may be behind the one that made a subscription
+
+
+class Unpacked(NamedTuple):
+    """A parcel, with its posts as arrivals and the times by which they are merged."""
+
+    parcel: Parcel
+    arrivals: list[Arrival]
+    times: list[float]
 
 
 class ParcelledSubscription(ClusteredSubscription):
@@ -58,9 +69,9 @@ class ParcelledSubscription(ClusteredSubscription):
         inbox = super()._take()
         self._catching_up = inbox.catching_up or bool(self._opened and self._catching_up)
         for arrival in inbox.arrivals:
-            parcel, subscription = arrival.content, self.subscription
+            parcel, subscription = arrival.content.parcel, self.subscription
             if (parcel.created, parcel.query) == (subscription.created, query_sum(subscription.query)):
-                self._open(parcel, arrival.offset, arrival.arrived)
+                self._open(arrival.content, arrival.offset, arrival.arrived)
         heard = self._input.offsets if self._input else {}
         unread = [one for one in range(self._partitions) if one not in heard or self._is_behind.get(one)]
         arrivals = self._merge.take(self._partitions, unread) if self._opened else []
@@ -84,8 +95,9 @@ class ParcelledSubscription(ClusteredSubscription):
     def _is_held(self, partition: int, end: int) -> bool:
         return bool((held := self._merge.held(partition)) and held[0].offset < end)
 
-    def _open(self, parcel: Parcel, offset: int, read: float) -> None:
+    def _open(self, unpacked: Unpacked, offset: int, read: float) -> None:
         """Take the parcel's posts that follow the input offset. If a parcel is missing, ask for it again."""
+        parcel, arrivals, times = unpacked
         cursor = self._input = self._input or Cursor(parcel.topic_id, {})
         if parcel.start is None and cursor.topic_id != parcel.topic_id:
             cursor = self._input = Cursor(parcel.topic_id, {}, cursor.resend)
@@ -100,9 +112,9 @@ class ParcelledSubscription(ClusteredSubscription):
             # A live router always lags a little, and a quiet subscription must not wait on that.
             slight = 0 if parcel.catching_up else BATCH_RECORDS
             self._is_behind[parcel.partition] = self._catching_up and parcel.lag > slight
-            arrivals = [Arrival(parcel.partition, *post) for post in parcel.posts if post[0] >= done]
-            self._merge.put(parcel.partition, arrivals, merge_times(arrivals), read)
-            if arrivals:
+            first = bisect_left(arrivals, done, key=lambda one: one.offset)
+            self._merge.put(parcel.partition, arrivals[first:], times[first:], read)
+            if first < len(arrivals):
                 self._opened.append((offset, parcel.partition, parcel.end))
         elif time.time() - cursor.resend > IDLE:
             cursor.resend = time.time()
@@ -140,15 +152,20 @@ class RoutedClusteringJob(ClusteringJob):
         for record in batch.records:
             try:
                 parcel = self._decode(record.value or b"")
-                arrivals.append(Arrival(batch.partition, record.offset, now, parcel))
+                posts = [Arrival(parcel.partition, *post) for post in parcel.posts]
+                arrivals.append(Arrival(batch.partition, record.offset, now, Unpacked(parcel, posts, [])))
             except (ValueError, RecursionError):
                 self.rejects.add(["not_routed"], str(self.settings.routed_topic), batch.partition, record)
+        # In one call, because most parcels have only a post or two.
+        times = iter(merge_times([post for one in arrivals for post in one.content.arrivals]).tolist())
+        for one in arrivals:
+            one.content.times.extend(islice(times, len(one.content.arrivals)))
         return arrivals, np.zeros(len(arrivals))
 
     def pick(self, arrivals: list[Arrival]) -> dict[str, list[Arrival]]:
         picked: dict[str, list[Arrival]] = {}
         for arrival in arrivals:
-            picked.setdefault(arrival.content.subscription, []).append(arrival)
+            picked.setdefault(arrival.content.parcel.subscription, []).append(arrival)
         if len(picked) > 1:
-            self.prepare((message for one in arrivals for _, _, message in one.content.posts), len(picked))
+            self.prepare((post.content for one in arrivals for post in one.content.arrivals), len(picked))
         return picked

@@ -60,7 +60,7 @@ class _LaneReader:
 
     def _put(self, batch: RecordBatch) -> None:
         arrivals, times = self._decode(batch)
-        self._merge.put(batch.partition, arrivals, times, time.monotonic())
+        self._merge.put(batch.partition, arrivals, times.tolist(), time.monotonic())
         self._read[batch.partition] = batch.end
         if len(self._read) > 1 and arrivals:
             size = sum([len(one.value or b"") for one in batch.records])

@@ -61,4 +61,8 @@ class Position:
         return inbox
 
     def lag(self, ends: Mapping[int, int]) -> int:
-        return sum(max(ends.get(partition, 0) - offset, 0) for partition, offset in self._offsets.items())
+        lag = 0  # a plain loop, since every step of the worker asks every subscription
+        for partition, offset in self._offsets.items():
+            if (end := ends.get(partition, 0)) > offset:
+                lag += end - offset
+        return lag

@@ -2,12 +2,12 @@
 
 import heapq
 import time
+from bisect import bisect_right
 from collections.abc import Collection
 from typing import Any
 
 import msgspec
 import numpy as np
-from numpy.typing import NDArray
 
 # A message is merged by the earliest time among itself and this many after it in its partition. So one
 # message with a time in the future does not hold its partition up.
@@ -20,7 +20,7 @@ class Arrival(msgspec.Struct, gc=False):
     """One item that was read from a partition.
 
     `content` is a message, or None for a rejected post, and `arrived` is its record's time. Behind routers,
-    `content` is a parcel and `arrived` is when it was read.
+    `content` is an unpacked parcel and `arrived` is when it was read.
     """
 
     partition: int
@@ -32,15 +32,15 @@ class Arrival(msgspec.Struct, gc=False):
 class _Queue:
     def __init__(self) -> None:
         self.arrivals: list[Arrival] = []
-        self.times, self.reads = np.zeros(0), np.zeros(0)  # each arrival's time, and when it was read
+        self.times, self.reads = list[float](), list[float]()  # each arrival's time, and when it was read
         self.waited = 0.0  # seconds for which the others have waited for this partition
 
     def keys(self) -> list[float]:
         """What each arrival is merged by: the earliest time within `LOOK_AHEAD` of it."""
-        keys, reach = self.times.copy(), 1
-        while reach < LOOK_AHEAD:
+        keys, reach = np.array(self.times), 1
+        while reach < min(LOOK_AHEAD, len(keys)):
             keys[:-reach], reach = np.fmin(keys[:-reach], keys[reach:]), 2 * reach
-        return np.nan_to_num(keys, nan=-np.inf).tolist()
+        return np.fmax(keys, -np.inf).tolist()  # where none has a time, it goes first
 
     def drop(self, count: int) -> None:
         self.arrivals = self.arrivals[count:]
@@ -57,12 +57,13 @@ class TimeMerge:
     def held(self, partition: int) -> list[Arrival]:
         return self._queues[partition].arrivals if partition in self._queues else []
 
-    def put(self, partition: int, arrivals: list[Arrival], times: NDArray[np.float64], read: float) -> None:
+    def put(self, partition: int, arrivals: list[Arrival], times: list[float], read: float) -> None:
         """`read` is when they came from Kafka, by the monotonic clock."""
         queue = self._queues.setdefault(partition, _Queue())
         queue.arrivals += arrivals
-        queue.times = np.append(queue.times, times)
-        queue.reads, queue.waited = np.append(queue.reads, np.full(len(times), read)), 0.0
+        queue.times += times
+        queue.reads += [read] * len(times)
+        queue.waited = 0.0
 
     def clear(self, partition: int) -> None:
         self._queues.pop(partition, None)
@@ -91,7 +92,7 @@ class TimeMerge:
 
 def _merged(queues: dict[int, _Queue], partitions: int, awaited: set[int], ripe: float) -> list[Arrival]:
     keys = {partition: queue.keys() for partition, queue in queues.items()}
-    settled = {partition: int(queue.reads.searchsorted(ripe, "right")) for partition, queue in queues.items()}
+    settled = {partition: bisect_right(queue.reads, ripe) for partition, queue in queues.items()}
     # Equal times are ordered by offset. If the producer wrote to the partitions in turn, that is its own
     # order.
     heap = sorted(
