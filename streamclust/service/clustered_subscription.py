@@ -55,10 +55,8 @@ class ClusteredSubscription(HeldSubscription):
         is_stale = self.claimed.engine.ungrouped > _MOST_UNGROUPED
         return is_stale and time.monotonic() - self._regrouped > HEARTBEAT and not self.position.lag(ends)
 
-    def take_turn(
-        self, edits: Sequence[bytes], erased: ErasureList, *, regroup: bool = False, hurried: bool = False
-    ) -> None:
-        """Give the engine all that waits for it, and rank the front page if that may have changed."""
+    def take_in(self, edits: Sequence[bytes], erased: ErasureList) -> None:
+        """Give the engine all that waits for it. `rank` must follow before `seal`."""
         inbox, engine = self._take(), self.claimed.engine
         is_edited, revision, reread = self.claimed.apply(edits, erased), engine.revision, self._reread()
         parts = groupby(inbox.arrivals, lambda one: one.offset < reread.get(one.partition, 0))
@@ -67,7 +65,11 @@ class ClusteredSubscription(HeldSubscription):
         self.needs_page |= engine.release_held_alerts(time.time())
         self._catching_up, self.waiting = inbox.catching_up, None
         self._is_unsaved |= bool(inbox.arrivals) or self.claimed.is_awaited
-        if is_edited or regroup or engine.has_retracted or engine.revision != revision or self.needs_page:
+        self.needs_page |= is_edited or engine.has_retracted or engine.revision != revision
+
+    def rank(self, *, regroup: bool = False, hurried: bool = False) -> None:
+        """Rank the front page, if it may have changed."""
+        if regroup or self.needs_page:
             self._page = self.claimed.page(regroup=regroup, hurried=hurried)
             self._is_unsaved, self.needs_page = True, False
             self._regrouped = time.monotonic() if regroup else self._regrouped

@@ -1,12 +1,10 @@
 """The job of `run`: messages into stories, and stories into Redis."""
 
-import logging
 import os
 import socket
 import time
-from collections.abc import Collection, Iterable, Mapping
-from concurrent.futures import Future, ThreadPoolExecutor
-from typing import Any
+from collections import deque
+from collections.abc import Collection, Iterable, Mapping, Sequence
 
 import numpy as np
 from msgspec.structs import replace
@@ -20,6 +18,7 @@ from streamclust.engine.view import candidates
 from streamclust.errors import UserError
 from streamclust.service import demo
 from streamclust.service.clustered_subscription import ClusteredSubscription
+from streamclust.service.committer import Committer
 from streamclust.service.job import Flush, Job
 from streamclust.service.time_merge import Arrival
 from streamclust.store import commits, edits, reader
@@ -30,7 +29,11 @@ from streamclust.store.models import WorkerModels
 from streamclust.store.reader import WorkerReport
 from streamclust.store.subscriptions import Subscription
 
-log = logging.getLogger(__name__)
+# Seconds for which a group of subscriptions take in their messages, before all of them are ranked. Going step
+# by step keeps each step's code in the processor's cache.
+_GROUP = 0.01
+
+Edits = Mapping[str, Sequence[bytes]]  # those that wait, by subscription
 
 
 class ClusteringJob(Job[ClusteredSubscription]):
@@ -40,9 +43,7 @@ class ClusteringJob(Job[ClusteredSubscription]):
         super().__init__(client, settings)
         self._models = WorkerModels(settings)
         self._name = f"{socket.gethostname()}:{os.getpid()}"
-        self._unsent: list[tuple[ClusteredSubscription, WorkerReport, list[Any]]] = []
-        self._sender = ThreadPoolExecutor(1, "commits")
-        self._sending: Future[list[commits.Outcome]] | None = None
+        self._committer = Committer(client, self.metrics)
         self._is_hurried = False  # the last flush ran out of time before every subscription had its turn
         self._noted = -reader.HEARTBEAT  # when it last told Redis that a worker is running
 
@@ -112,76 +113,71 @@ class ClusteringJob(Job[ClusteredSubscription]):
         4. For each subscription, in one script that checks the owner's token: write its facts, front page and
            events, swap its edits for receipts, and move its offsets past what it has taken.
 
+        Subscriptions go through 3 in groups, and Redis does 4 for one group while the next has its turns.
         A crash before 4 leaves Redis as it was, and the next owner reads the same records again. So does an
         edit that is cancelled between 3 and 4: the subscription is then taken up afresh, without it.
         """
-        self._send()
+        self._committer.finish()
         self.keep_rejects()
-        ends = topic.ends()
-        self._is_hurried = not self._take_turns(held, ends, time.monotonic() + flush.seconds)
-        worker = None if flush.is_last else self._name
-        for one in held.values():
-            if sealed := one.seal(None if flush.is_stalled else ends, worker, self.settings.topic):
-                self._unsent.append((one, *sealed))
-        if flush.is_behind:  # the next records are read and decoded while Redis writes
-            self._sending = self._sender.submit(self._commit)
+        held = {name: one for name, one in held.items() if not one.deposed}
+        ends, deadline = topic.ends(), time.monotonic() + flush.seconds
+        waiting = edits.waiting(self.client, list(held))
+        queue, unsealed = self._queue(held, waiting, ends), dict(held)
+        while queue:
+            group = self._take_turns(queue, waiting, ends)
+            self._seal([unsealed.pop(one.subscription.name) for one in group], ends, flush)
+            if queue:
+                self._committer.start()
+                if queue[0].subscription.name not in waiting and time.monotonic() > deadline:
+                    break
+        self._is_hurried = bool(queue)
+        self._seal(unsealed.values(), ends, flush)
+        if (flush.is_behind or queue) and not flush.is_last:  # the next records are read while Redis writes
+            self._committer.start()
         else:
-            self._send()
+            self._committer.finish()
         if flush.is_last or time.monotonic() - self._noted > reader.HEARTBEAT:
             reader.note_worker(self.client, is_stalled=flush.is_stalled, is_leaving=flush.is_last)
             self._noted = time.monotonic()
         return not self._is_hurried
 
-    def _take_turns(
-        self, held: Mapping[str, ClusteredSubscription], ends: Mapping[int, int], deadline: float
-    ) -> bool:
-        """Give the subscriptions their turns, and return True if all had one before the deadline.
+    def _queue(
+        self, held: Mapping[str, ClusteredSubscription], waiting: Edits, ends: Mapping[int, int]
+    ) -> deque[ClusteredSubscription]:
+        """Those that need a turn: first any with an analyst's edit, and then those that have waited longest.
 
-        Those with an analyst's edit go first, and then those that have waited longest.
+        The others only move their offsets on, and apply new erasures.
         """
-        waiting, now, queue = edits.waiting(self.client, list(held)), time.time(), []
+        queue, now, hurried = [], time.time(), self._is_hurried
         for name, one in held.items():
-            if (
-                name in waiting
-                or one.has_arrivals
-                or one.needs_page
-                or (not self._is_hurried and one.needs_regrouping(ends))
-            ):
+            is_due = name in waiting or one.has_arrivals or one.needs_page
+            if is_due or (not hurried and one.needs_regrouping(ends)):
                 one.waiting = one.waiting or now
                 queue.append((name not in waiting, one.waiting, name))
             else:
-                one.take_turn((), self.erased)
-        for turn, (can_wait, _, name) in enumerate(sorted(queue)):
-            if can_wait and turn and time.monotonic() > deadline:
-                return False
-            one, hurried = held[name], self._is_hurried
-            one.take_turn(
-                waiting.get(name, ()),
-                self.erased,
-                regroup=not hurried and one.needs_regrouping(ends),
-                hurried=hurried,
-            )
-        return True
+                one.take_in((), self.erased)
+                one.rank(hurried=hurried)
+        return deque(held[name] for *_, name in sorted(queue))
 
-    def _commit(self) -> list[commits.Outcome]:
-        if not self._unsent:
-            return []
-        with self.metrics.commit.time():
-            return commits.send(self.client, [request for _, _, request in self._unsent])
+    def _take_turns(
+        self, queue: deque[ClusteredSubscription], waiting: Edits, ends: Mapping[int, int]
+    ) -> list[ClusteredSubscription]:
+        """Give turns to a group from the head of the queue, and return it."""
+        regroups: dict[ClusteredSubscription, bool] = {}
+        hurried, full = self._is_hurried, time.monotonic() + _GROUP
+        while queue and (not regroups or time.monotonic() < full):
+            one = queue.popleft()
+            regroups[one] = not hurried and one.needs_regrouping(ends)
+            one.take_in(waiting.get(one.subscription.name, ()), self.erased)
+        for one, regroup in regroups.items():
+            one.rank(regroup=regroup, hurried=hurried)
+        return list(regroups)
 
-    def _send(self) -> None:
-        sending, self._sending = self._sending, None
-        outcomes = sending.result() if sending else self._commit()
-        for (one, report, _), outcome in zip(self._unsent, outcomes, strict=True):
-            one.claimed.committed()
-            one.report, one.deposed = report, outcome != "done"
-            if outcome == "fenced":
-                self.metrics.fenced.inc()
-                log.warning(
-                    "A commit was refused: another worker has taken over, or Redis is back with older data.",
-                    extra={"subscription": one.subscription.name},
-                )
-        self._unsent = []
+    def _seal(self, some: Iterable[ClusteredSubscription], ends: Mapping[int, int], flush: Flush) -> None:
+        worker = None if flush.is_last else self._name
+        for one in some:
+            if sealed := one.seal(None if flush.is_stalled else ends, worker, self.settings.topic):
+                self._committer.add(one, *sealed)
 
 
 def rewound(cursor: Cursor | None) -> Cursor | None:

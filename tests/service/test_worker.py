@@ -1,5 +1,6 @@
 """The worker in a thread, on a real Redis and a topic in memory or the stream of `up`."""
 
+import itertools
 import json
 import logging
 import random
@@ -10,16 +11,18 @@ from functools import partial
 
 import msgspec
 import pytest
+import redis
 
 from streamclust.config import Settings
 from streamclust.domain.edits import Merge, Mute, Pin
 from streamclust.domain.message import Message
 from streamclust.engine import Engine
+from streamclust.service import clustering
 from streamclust.service import worker as loop
 from streamclust.service.behind_routers import RoutedClusteringJob
 from streamclust.service.clustering import ClusteringJob
 from streamclust.service.routing import RoutingJob
-from streamclust.store import dead_letters, edits, keys, reader, subscriptions
+from streamclust.store import commits, dead_letters, edits, keys, reader, subscriptions
 from streamclust.store.connection import connect
 from streamclust.system.logs import JsonLines
 from streamclust.text.analyzer import Analyzer
@@ -331,16 +334,18 @@ def test_subscriptions_without_matches_are_not_committed_with_each_batch(bench, 
         assert bench.client.info("commandstats")["cmdstat_eval"]["calls"] < 25
 
 
-def test_subscriptions_take_turns_when_there_is_no_time_for_all(bench):
+def test_subscriptions_take_turns_when_there_is_no_time_for_all(bench, monkeypatch):
+    monkeypatch.setattr(clustering, "_GROUP", 0)
     for brand in BRANDS:
         bench.subscribe(brand, brand)
     subscriptions.remove(bench.client, "all")
-    worker = loop.Worker(bench.topic, ClusteringJob(bench.client, bench.settings))
+    worker = loop.Worker(bench.topic, job := ClusteringJob(bench.client, bench.settings))
     worker.step()
 
     def one_turn():
         worker._read()
         worker._flush(seconds=0)
+        job._committer.finish()
         assert [bench.page(brand)["matched"] for brand in BRANDS] == [
             bench.status(one).matched for one in BRANDS
         ]
@@ -358,6 +363,31 @@ def test_subscriptions_take_turns_when_there_is_no_time_for_all(bench):
     with bench.working():  # it finds the offsets short of what has not had its turn
         for brand in BRANDS:
             bench.settled(brand, matched=12, duplicates=0)
+
+
+@pytest.mark.parametrize("is_stored", [False, True])
+def test_a_round_of_commits_that_fails_among_others_is_sent_again(bench, monkeypatch, is_stored):
+    send, rounds = commits.send, itertools.count(1)
+
+    def unreliable(client, requests):
+        if next(rounds) not in (2, 11, 19):
+            return send(client, requests)
+        if is_stored:
+            send(client, requests)
+        raise redis.ConnectionError("lost")
+
+    monkeypatch.setattr(clustering, "_GROUP", 0)  # a round for each subscription
+    monkeypatch.setattr(commits, "send", unreliable)
+    for brand in BRANDS:
+        bench.subscribe(brand, brand)
+    with bench.working() as worker:
+        for step in range(4):
+            bench.send(posts(60, 60 * step))
+            for brand in BRANDS:
+                bench.settled(brand, matched=10 * (step + 1), duplicates=0)
+        assert metrics(worker)["errors_total redis"] >= 1
+        assert metrics(worker)["fenced_total"] == 0
+    assert [len(bench.view(brand)) for brand in BRANDS] == [40] * len(BRANDS)
 
 
 def test_a_text_is_analysed_once_however_many_subscriptions_take_it(bench, monkeypatch):
