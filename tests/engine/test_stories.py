@@ -309,6 +309,22 @@ def test_an_event_that_fills_the_stream_stays_one_story():
     assert set(story_ids(engine_of(messages))) == {1}
 
 
+@pytest.mark.parametrize("name", ["Maplebank", "Maple Bank", "Bank of Nova Scotia"])
+def test_the_first_messages_of_a_subscription_are_not_one_story_for_sharing_its_name(name):
+    texts = [
+        f"{name} raises its mortgage rates",
+        f"{name} app is down again",
+        f"Robbery at a {name} branch in Ottawa",
+        f"{name} mortgage rates are raised",
+        f"The {name} app is down for thousands",
+        f"{name} names a new chief executive",
+    ]
+    engine = engine_of([Message(text) for text in texts])
+    rates, outage, robbery, rates_again, outage_again, chief = story_ids(engine)
+    assert (rates, outage) == (rates_again, outage_again)
+    assert len({rates, outage, robbery, chief}) == 4
+
+
 def test_the_first_stories_of_a_subscription_are_not_one_affair_for_sharing_its_name():
     texts = [
         "Card payments fail across Lisbon",

@@ -22,7 +22,7 @@ class Clusterer:
 
     def __init__(self, window: Window, granularity: float) -> None:
         self.window, self.count, self._granularity = window, 0, granularity
-        self._counters = np.zeros(1, COUNTERS)
+        self._counters, self._posted = np.zeros(1, COUNTERS), np.zeros(1, np.int64)
         self._members, self._stories, self._ballots = Growing(MEMBER), Growing(STORY), Growing(BALLOT)
         self._postings, self._cells = Growing(POSTINGS), np.zeros(0, sums.CELL)
         self._changes, self._parts = Growing(CHANGE), aligned_zeros(2, STORY)
@@ -36,7 +36,7 @@ class Clusterer:
             used.view(np.uint8).fill(0)
         self.count = len(story_ids)
         ids, slots = np.unique(story_ids, return_inverse=True)
-        self._counters[0] = (len(ids), next_id, 0)
+        self._counters[0], self._posted[0] = (len(ids), next_id, 0), 0
         self._weights = weights_at(self._granularity, self.window.texts)
         self._fitted, self._copied = (-1, -1), 0  # entries known to be those of copies, which need no cells
         self._make_room(0)
@@ -124,7 +124,7 @@ class Clusterer:
             self._copied = int((rows["stop"] - rows["start"])[rows["original"] != np.arange(len(rows))].sum())
             self._cells = sums.with_room(self._cells, (len(window.entries) - self._copied) * 9 // 8)
         self._fitted = (len(window), len(self._stories))
-        arrays = (self._members.room, self._postings.room, self._stories.room, self._cells)
+        arrays = (self._members.room, self._postings.room, self._stories.room, self._cells, self._posted)
         self.index = Index(window.vectors, *arrays, window.duration)
         scratch = (self._changes.room, self._parts, self._votes, self._ballots.room, self._voted)
         self._scratch = Scratch(self._weights, self._counters, *scratch)

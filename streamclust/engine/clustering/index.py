@@ -52,12 +52,14 @@ class Index(NamedTuple):
     postings: Structs
     stories: Structs
     cells: Structs
+    posted: NDArray[np.int64]  # one number: how many texts the postings count
     duration: float  # of the stream, in seconds
 
 
 @inner
 def post(index: Index, message: int) -> None:
     """Make a text findable by its terms."""
+    index.posted[0] += 1
     for entry in entries_of(index.vectors, message):
         postings = index.postings[np.uint32(entry.term)]
         postings.messages[np.uint32(postings.count) % np.uint32(RECENT)] = message
