@@ -127,7 +127,7 @@ class _FirstRunNotice(event.Listener):
         if not self.told:
             self.told = True
             logging.getLogger("streamclust").warning(
-                "Compiling the engine, once for this install. It takes up to a minute."
+                "Compiling a part of the engine for its first use here. It takes up to a minute."
             )
 
     def on_end(self, _: event.Event) -> None:

@@ -325,6 +325,12 @@ def test_the_first_messages_of_a_subscription_are_not_one_story_for_sharing_its_
     assert len({rates, outage, robbery, chief}) == 4
 
 
+@pytest.mark.parametrize("order", [1, -1])
+def test_a_first_message_of_a_few_words_is_not_taken_for_the_subscriptions_name(order):
+    texts = ["Earthquake hits Tokyo", "Strong earthquake hits Tokyo, trains stopped"][::order]
+    assert story_ids(engine_of([Message(text) for text in texts])) == [1, 1]
+
+
 def test_the_first_stories_of_a_subscription_are_not_one_affair_for_sharing_its_name():
     texts = [
         "Card payments fail across Lisbon",

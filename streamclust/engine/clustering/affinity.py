@@ -24,7 +24,7 @@ WEIGHTS = {
     "conflict": -3.9,  # how much of the smaller is in words that only other stories use
     "peak": -0.7,  # how much of the likeness rests on a single word
     "lone_word": -4.0,  # the same, while the stream is too young to tell which word is the brand
-    "lone_phrase": -8.0,  # the same for a name of several words, until terms are first weighed
+    "name": -8.0,  # in its first texts, how much rests on a name of several words
     "template": -14.0,  # they are one template, filled in with different names
     # Across alphabets, the same event shares fewer terms, and each says more.
     "foreign": -1.4,
@@ -60,7 +60,6 @@ def weights_at(granularity: float, texts: int) -> Structs:
     # Until a stream has several stories, the first owns every word, even the subscription's own name.
     weights["bias"] += weights["youth"] * youth
     weights["lone_word"] *= youth
-    weights["lone_phrase"] *= not texts
     # Broad topics need less likeness than events do, and outlast them.
     weights["bias"] += np.interp(granularity, (0, 0.5, 1), (-7, 0, 3))
     for name in ("gap", "surprise", "surprising_words", "age"):
@@ -73,7 +72,7 @@ def affinity(smaller: Struct, larger: Struct, shared: Overlap, weights: Struct) 
     lengths = np.sqrt(smaller.square + 1.0), np.sqrt(larger.square + 1.0)
     words, meaning = np.sqrt(min(shared.product / (lengths[0] * lengths[1]), 1.0)), _meaning(smaller, larger)
     foreign = abs(smaller.not_latin / smaller.texts - larger.not_latin / larger.texts)
-    lone_word, lone_phrase = max(2 * shared.peak - 1, 0.0), max(3 * shared.phrase - 2, 0.0) * words
+    lone_word, name = max(2 * shared.peak - 1, 0.0), max(3 * shared.name - 2, 0.0) * words
     score = (
         weights.bias
         + weights.words * words
@@ -81,7 +80,7 @@ def affinity(smaller: Struct, larger: Struct, shared: Overlap, weights: Struct) 
         + weights.ownership * shared.ownership
         + weights.conflict * shared.conflict
         + weights.peak * shared.peak
-        + min(weights.lone_word * lone_word, weights.lone_phrase * lone_phrase)
+        + min(weights.lone_word * lone_word, weights.name * name)
         + weights.template * shared.template
         + foreign * (weights.foreign + weights.foreign_words * words + weights.foreign_meaning * meaning)
         + weights.bulk * _bulk(larger)

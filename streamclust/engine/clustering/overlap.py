@@ -6,18 +6,17 @@ import numpy as np
 
 from streamclust.compiled import inner
 from streamclust.engine.clustering.index import TICK, TICKS_A_DAY, Index, held_by, time_variance
+from streamclust.engine.clustering.shared_name import name_product
 from streamclust.engine.clustering.templates import is_other_event, is_plain
 from streamclust.engine.facts.window import UNIT, entries_of
 
-LONGEST_NAME = 4  # terms. A longer run is the wording of one event
-
 
 class Overlap(NamedTuple):
-    """`affinity.WEIGHTS` explains the signals."""
+    """All but `product` are signals of `affinity.WEIGHTS`."""
 
     product: float
     peak: float
-    phrase: float  # the share of `product` from one run of terms that nearly all texts have
+    name: float
     ownership: float
     conflict: float
     template: float
@@ -28,9 +27,8 @@ def overlap(index: Index, message: int, story: int) -> Overlap:
     """Compare a text's terms with a story's. If the text is in the story, it is left out of it."""
     entries, home = entries_of(index.vectors, message), index.members[message].story
     meanwhile = _meanwhile(index, message, story)
-    nearly_all = np.float32(0.75 * (index.posted[0] - (home >= 0)))
-    product = squares = run = heaviest_run = ownership = conflict = np.float32(0)
-    new_names = new_words = length = 0
+    product = squares = ownership = conflict = np.float32(0)
+    new_names = new_words = 0
     for entry in entries:
         weight, everywhere = (
             np.float32(entry.weight),
@@ -42,9 +40,6 @@ def overlap(index: Index, message: int, story: int) -> Overlap:
         is_new, texts = there == 0, min(there / (weight + np.float32(1)), everywhere)
         product += weight * there
         squares += (weight * there) * (weight * there)
-        is_in_run = (everywhere >= nearly_all) & (not is_new)
-        run, length = (run + weight * there) * np.float32(is_in_run), (length + 1) * int(is_in_run)
-        heaviest_run = max(heaviest_run, run * np.float32(length <= LONGEST_NAME))
         ownership += share * texts / (texts + np.float32(1) + (everywhere - texts) * meanwhile)
         conflict += share * everywhere / (everywhere + np.float32(3)) * np.float32(is_new)
         new_names += is_new & entry.named
@@ -52,8 +47,8 @@ def overlap(index: Index, message: int, story: int) -> Overlap:
     is_close = new_names > 0 and 8 * new_words <= 8 + len(entries)
     template = is_close and is_other_event(index, message, story)
     peak = squares / (product * product + np.float32(1))
-    phrase = heaviest_run / (product + np.float32(1))
-    return Overlap(product, peak, phrase, ownership, conflict, np.float32(template))  # type: ignore[arg-type]
+    name = np.float32(name_product(index, message, story)) / (product + np.float32(1))
+    return Overlap(product, peak, name, ownership, conflict, np.float32(template))  # type: ignore[arg-type]
 
 
 @inner

@@ -85,20 +85,20 @@ def _between(index: Index, scratch: Scratch, a: int, b: int) -> float:
     stories = index.stories
     small, large = (a, b) if stories[a].texts <= stories[b].texts else (b, a)
     message, count = stories[small].newest, min(stories[small].texts, SAMPLE)
-    product = peak = phrase = ownership = conflict = template = 0.0
+    product = peak = name = ownership = conflict = template = 0.0
     for _ in range(count):
         expect_in(index, message, large)
         shared = overlap(index, message, large)
         product += shared.product
         peak += shared.peak * shared.product
-        phrase += shared.phrase * shared.product
+        name += shared.name * shared.product
         ownership += shared.ownership
         conflict += shared.conflict
         template += shared.template
         message = index.members[message].older
     whole = product * stories[small].texts / count
-    peak, phrase = peak / (product + 1), phrase / (product + 1)
-    shared = Overlap(whole, peak, phrase, ownership / count, conflict / count, template / count)
+    peak, name = peak / (product + 1), name / (product + 1)
+    shared = Overlap(whole, peak, name, ownership / count, conflict / count, template / count)
     return affinity(stories[small], stories[large], shared, scratch.weights[0])
 
 

@@ -1,0 +1,33 @@
+"""Finding the subscription's name in its first texts, before counts of words can tell it.
+
+A name of several words would make all those texts look alike.
+"""
+
+from streamclust.compiled import inner
+from streamclust.engine.clustering.index import Index, held_by
+from streamclust.engine.facts.window import entries_of
+
+FIRST_TEXTS = 20
+LONGEST_NAME = 4  # terms. A longer run is the wording of one event
+NEARLY_ALL = 0.75  # of the other texts have each term of the name
+
+
+@inner
+def name_product(index: Index, message: int, story: int) -> int:
+    """The most that one run of neighbouring terms, which nearly all texts have, adds to `Overlap.product`."""
+    if index.posted[0] > FIRST_TEXTS:
+        return 0
+    home, says_more = index.members[message].story, False
+    heaviest = run = length = shared_square = 0
+    for entry in entries_of(index.vectors, message):
+        there = held_by(index, story, entry.term) - (home == story) * entry.weight
+        others = index.postings[entry.term].count - (home >= 0)
+        if there and others >= NEARLY_ALL * (index.posted[0] - (home >= 0)):
+            run, length = run + entry.weight * there, length + 1
+        else:
+            run = length = 0
+        if length <= LONGEST_NAME:
+            heaviest = max(heaviest, run)
+        says_more, shared_square = says_more or not there, shared_square + there * there
+    # If one of the two says little else, the run is its news and not only a name.
+    return heaviest if says_more and shared_square < 0.9 * index.stories[story].square else 0
