@@ -14,6 +14,8 @@ from pathlib import Path
 import pytest
 import redis
 
+_NEVER = 600_000  # milliseconds of silence, so that a busy machine is not taken for a dead server
+
 
 def until(condition, timeout=60.0, what=None):
     """Wait for `condition()` to give something true, and return that."""
@@ -130,7 +132,7 @@ def redis_cluster(directory):
     """Three primaries that share the slots."""
     with ExitStack() as stack:
         buses = [free_port() for _ in range(3)]
-        options = ("--cluster-enabled", "yes", "--cluster-port")
+        options = ("--cluster-enabled", "yes", "--cluster-node-timeout", _NEVER, "--cluster-port")
         nodes = [stack.enter_context(RedisServer(directory / str(bus), *options, bus)) for bus in buses]
         for number, node in enumerate(nodes):
             slots = (number * 16384 // 3, (number + 1) * 16384 // 3 - 1)
@@ -142,7 +144,7 @@ def redis_cluster(directory):
 
 @contextmanager
 def redis_sentinel(directory):
-    """A URL, a primary, and the replica that a Sentinel promotes when the primary dies."""
+    """A URL, a function that kills the primary, and the replica that a Sentinel then promotes."""
     with ExitStack() as stack:
         primary = stack.enter_context(RedisServer(directory / "primary", "--repl-diskless-sync-delay", 0))
         replica = stack.enter_context(
@@ -152,12 +154,17 @@ def redis_sentinel(directory):
         config = directory / "sentinel.conf"
         config.write_text(
             f"sentinel monitor main 127.0.0.1 {primary.port} 1\n"
-            "sentinel down-after-milliseconds main 1500\n"
+            f"sentinel down-after-milliseconds main {_NEVER}\n"
             "sentinel failover-timeout main 3000\n"
         )
         sentinel = stack.enter_context(RedisServer(directory / "sentinel", "--sentinel", config=config))
         until(lambda: sentinel.client.sentinel_slaves("main"))
-        yield f"redis+sentinel://{sentinel.address}/main", primary, replica
+
+        def kill_primary():
+            primary.kill()
+            sentinel.client.sentinel_set("main", "down-after-milliseconds", 1500)
+
+        yield f"redis+sentinel://{sentinel.address}/main", kill_primary, replica
 
 
 class Relay:

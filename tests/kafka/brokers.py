@@ -166,5 +166,6 @@ def broker(directory, options=SMALL_JVM):
         with Tansu(directory) as server:
             yield server.address
     else:
-        with cluster(directory, options=options) as [node]:
+        patient = {"broker.session.timeout.ms": 600_000}  # or on a busy machine it takes itself for dead
+        with cluster(directory, properties=patient, options=options) as [node]:
             yield node.address

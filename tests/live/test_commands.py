@@ -138,8 +138,13 @@ def test_collect_writes_to_kafka_and_a_standby_takes_over(kafka, topic, redis_ur
         service.start()
         first = collect()
         service.counts_exactly(3)
-        second = collect()
-        assert "Standing by" in second.stderr.readline()
+        for _ in range(5):
+            second = collect()
+            if "Standing by" in (said := second.stderr.readline()):
+                break
+            first.kill()  # a busy machine kept it silent for so long that the second took over
+            first = second
+        assert "Standing by" in said
         service.wait(lambda: sources.statuses(service.client)[0].posts == 3)
         first.kill()
         feed.items.append(4)

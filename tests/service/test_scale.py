@@ -84,14 +84,14 @@ def test_scaling_out_and_back_keeps_the_count_even_if_routed_records_are_lost(ro
 
 def test_a_sentinel_failover(kafka, topic, tmp_path):
     with (
-        redis_sentinel(tmp_path) as (url, primary, replica),
+        redis_sentinel(tmp_path) as (url, kill_primary, replica),
         Service(Settings(kafka=kafka, topic=topic, redis=url), tmp_path) as service,
     ):
         service.subscribe()
         service.start()
         with service.under_load():
             service.advances()
-            primary.kill()
+            kill_primary()
             service.wait(lambda: replica.client.info()["role"] == "master")
             service.wait(lambda: answers(service))
             service.advances()

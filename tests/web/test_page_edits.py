@@ -152,7 +152,7 @@ def test_a_dialog_that_outlives_its_subscription_leaves_the_next_one_alone(visit
 
 
 def test_edits_before_and_during_a_redis_failover(visit, shared, tmp_path):
-    with redis_sentinel(tmp_path) as (redis_url, primary, replica), alone(redis_url) as url:
+    with redis_sentinel(tmp_path) as (redis_url, kill_primary, replica), alone(redis_url) as url:
         copy = Unattended(shared, redis_url, url)
         page = opened(visit, copy, copy.robbery)
         merge(page, "dividend")
@@ -160,7 +160,7 @@ def test_edits_before_and_during_a_redis_failover(visit, shared, tmp_path):
         copy.put("mute", "mute", copy.outage)
         assert copy.http.delete("edits/mute").json()["state"] == "cancelled"
         page.locator("#pin").click()
-        primary.kill()
+        kill_primary()
         page.get_by_role("textbox", name="Headline").fill("Through the failover")
         page.keyboard.press("Enter")
         expect(page.locator("#edits .sending")).to_contain_text("Through the failover")
