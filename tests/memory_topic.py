@@ -32,7 +32,7 @@ class MemoryTopic:
         return {0: len(self._records)}
 
     def offsets_at(self, partitions: Collection[int], since: float) -> dict[int, int]:
-        return {0: bisect_left(self._records, since * 1000, key=lambda record: record.timestamp)}
+        return {0: bisect_left(self._records, int(since * 1000), key=lambda record: record.timestamp)}
 
     def read(self, lane: Lane, offsets: Mapping[int, int], wait: float) -> list[RecordBatch]:
         start = offsets[0]
