@@ -7,7 +7,7 @@ from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 
 from streamclust.store import subscriptions
 from tests.servers import RedisServer
-from tests.web.browsing import address, expect, expect_sizes, press
+from tests.web.browsing import address, expect, expect_sizes, module, press
 from tests.web.site import DIVIDEND, MUSEUM, NOON, OUTAGE, ROBBERY, alone
 from tests.web.unattended import Unattended
 
@@ -218,6 +218,12 @@ def test_it_says_when_it_is_disconnected_and_comes_back_by_itself(visit, watch, 
     line.open = True
     expect_sizes(page, 13, 8, 6)
     expect(page.locator("#outage")).to_be_hidden()
+
+
+def test_an_answer_that_stops_half_way_is_an_outage(visit, shared):
+    never_ends = f"{shared.http.base_url}events"
+    ask = f"async url => (await {module('api.js')}).get(url, 1000).catch(error => error.isOutage)"
+    assert visit(address(shared)).evaluate(ask, never_ends) is True
 
 
 def test_while_redis_is_down_no_story_stands_under_another_subscriptions_name(visit, shared, tmp_path):

@@ -15,10 +15,12 @@ export function withQuery(path, parameters) {
 export const at = (name, path = "", parameters = {}) =>
   withQuery(`api/subscriptions/${encodeURIComponent(name)}${path}`, parameters);
 
+function unreachable() {
+  throw new ApiError(0);
+}
+
 export async function request(address, options, patience = PATIENCE_MS) {
-  const response = await fetch(address, { signal: AbortSignal.timeout(patience), ...options }).catch(() => {
-    throw new ApiError(0);
-  });
+  const response = await fetch(address, { signal: AbortSignal.timeout(patience), ...options }).catch(unreachable);
   if (response.ok) return response;
   if (response.status === 401) location.reload(); // which shows the sign-in form
   throw new ApiError(response.status, await response.json().catch(() => ({})));
@@ -29,7 +31,7 @@ const exactId = (key, value, context) =>
   key === "id" && typeof value === "number" && !Number.isSafeInteger(value) ? (context?.source ?? value) : value;
 
 export const get = async (address, patience) =>
-  JSON.parse(await (await request(address, {}, patience)).text(), exactId);
+  JSON.parse(await (await request(address, {}, patience)).text().catch(unreachable), exactId);
 
 export const send = (method, address, body, { headers, patience } = {}) =>
   request(address, { method, headers: { "content-type": "application/json", ...headers }, body: JSON.stringify(body) }, patience);
