@@ -3,34 +3,25 @@
 import email
 import email.policy
 import json
-import threading
 import time
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from http.server import BaseHTTPRequestHandler
 
 from aiosmtpd.controller import Controller
 from aiosmtpd.smtp import AuthResult
 
-from tests.servers import free_port
+from tests.servers import WebServer, free_port
 
 
-class Receiver(ThreadingHTTPServer):
+class Receiver(WebServer):
     """A webhook, Slack or Telegram. It gives the answers in `failures` first, and then takes what it is sent.
 
     A failure is a status, or a status with headers and a body.
     """
 
     def __init__(self):
-        super().__init__(("127.0.0.1", 0), _Handler)
-        self.url = f"http://127.0.0.1:{self.server_port}/hook/secret"
+        super().__init__(_Handler)
+        self.url += "/hook/secret"
         self.failures, self.taken, self.keys, self.times = [], [], [], []
-
-    def __enter__(self):
-        threading.Thread(target=self.serve_forever, args=[0.01]).start()
-        return self
-
-    def __exit__(self, *_):
-        self.shutdown()
-        self.server_close()
 
 
 class _Handler(BaseHTTPRequestHandler):

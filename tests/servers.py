@@ -9,6 +9,7 @@ import threading
 import time
 import uuid
 from contextlib import ExitStack, contextmanager, suppress
+from http.server import ThreadingHTTPServer
 from pathlib import Path
 
 import pytest
@@ -165,6 +166,22 @@ def redis_sentinel(directory):
             sentinel.client.sentinel_set("main", "down-after-milliseconds", 1500)
 
         yield f"redis+sentinel://{sentinel.address}/main", kill_primary, replica
+
+
+class WebServer(ThreadingHTTPServer):
+    """Answers with `handler`, in a thread, while it is entered."""
+
+    def __init__(self, handler):
+        super().__init__(("127.0.0.1", 0), handler)
+        self.url = f"http://127.0.0.1:{self.server_port}"
+
+    def __enter__(self):
+        threading.Thread(target=self.serve_forever, args=[0.01], daemon=True).start()
+        return self
+
+    def __exit__(self, *_):
+        self.shutdown()
+        self.server_close()
 
 
 class Relay:

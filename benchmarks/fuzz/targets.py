@@ -4,8 +4,6 @@ import bz2
 import gzip
 import io
 import lzma
-import tarfile
-import zipfile
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
@@ -35,6 +33,7 @@ from streamclust.text.analyzer import Analyzer
 from streamclust.text.classes import ClassModel
 from streamclust.text.tone_model import BUNDLED_TONE, ToneModel
 from tests.engine.streams import DAY, analyzer, stream
+from tests.files.packing import tarred, zipped
 from tests.lab import made
 from tests.live.services import telegram_post
 
@@ -84,19 +83,14 @@ def telegram(folder):
 
 def archives(folder):
     members = {"a/posts.csv": TABLE, "b.csv.gz": gzip.compress(TABLE, mtime=0), f"{'я' * 60}.csv": TABLE}
-    tar = io.BytesIO()
-    with tarfile.open(fileobj=tar, mode="w") as archive:
-        for name, content in members.items():
-            member = tarfile.TarInfo(name)
-            member.size = len(content)
-            archive.addfile(member, io.BytesIO(content))
+    tar = tarred(members, "w")
     tweets = {"data/tweets.js": (TESTS / "files/exports/x-archive-tweets.js").read_bytes()}
     yield Target(folder / "posts.zip", zipped(members), in_place, use_file)
     yield Target(folder / "cut.zip", zipped(members), binary, use_file)
     yield Target(folder / "x.zip", zipped(tweets), in_a_member(markup), use_file)
-    yield Target(folder / "posts.tar", tar.getvalue(), in_a_tar_header, use_file)
+    yield Target(folder / "posts.tar", tar, in_a_tar_header, use_file)
     for suffix, packer in {"bz2": bz2, "xz": lzma, "zst": zstandard}.items():
-        yield Target(folder / f"posts.tar.{suffix}", packer.compress(tar.getvalue()), binary, use_file)
+        yield Target(folder / f"posts.tar.{suffix}", packer.compress(tar), binary, use_file)
 
 
 def workbooks(folder):
@@ -226,11 +220,3 @@ def storable(outcomes):
     """What a reader lets through has to come back from the topic."""
     messages = [one for one in outcomes if isinstance(one, Message)]
     msgspec.json.decode(msgspec.json.encode(messages), type=list[Message])
-
-
-def zipped(members):
-    result = io.BytesIO()
-    with zipfile.ZipFile(result, "w") as archive:
-        for name, content in members.items():
-            archive.writestr(zipfile.ZipInfo(name), content, zipfile.ZIP_DEFLATED)
-    return result.getvalue()

@@ -19,7 +19,8 @@ from typer.testing import CliRunner
 from streamclust.cli import app, progress
 from streamclust.config import Settings
 from streamclust.errors import UserError
-from tests.files.test_files import workbook, zipped
+from tests.files.packing import zipped
+from tests.files.test_files import workbook
 from tests.servers import make_topic, until
 from tests.service.harness import Service
 

@@ -8,7 +8,7 @@ import pytest
 import xlsxwriter
 
 from streamclust.errors import UserError
-from tests.files.test_files import zipped
+from tests.files.packing import zipped
 
 TABLE = b"id,text\n1,Ferry runs aground\n"
 

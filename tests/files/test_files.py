@@ -6,8 +6,6 @@ import json
 import lzma
 import random
 import re
-import tarfile
-import zipfile
 from datetime import UTC, datetime
 from pathlib import Path
 
@@ -25,6 +23,7 @@ from streamclust.files import documents, spool, workbooks
 from streamclust.files.message_file import MessageFile
 from streamclust.files.remarks import Remarks
 from streamclust.formats.messages import stamp_if_readable
+from tests.files.packing import tarred, zipped
 from tests.files.posts import CHAT, FULL, ISO, NOTED, POSTS, activity, tweet
 
 TEXTS = [
@@ -58,24 +57,6 @@ def workbook(**sheets):
             sheet = book.add_worksheet(name)
             for number, cells in enumerate(lines):
                 sheet.write_row(number, 0, cells)
-    return out.getvalue()
-
-
-def zipped(files):
-    out = io.BytesIO()
-    with zipfile.ZipFile(out, "w", zipfile.ZIP_DEFLATED) as archive:
-        for name, content in files.items():
-            archive.writestr(name, content)
-    return out.getvalue()
-
-
-def tarred(files):
-    out = io.BytesIO()
-    with tarfile.open(fileobj=out, mode="w:gz") as archive:
-        for name, content in files.items():
-            member = tarfile.TarInfo(name)
-            member.size = len(content)
-            archive.addfile(member, io.BytesIO(content))
     return out.getvalue()
 
 

@@ -2,10 +2,11 @@
 
 import base64
 import json
-import threading
 import time
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from http.server import BaseHTTPRequestHandler
 from urllib.parse import parse_qsl, unquote_plus
+
+from tests.servers import WebServer
 
 
 class _Handler(BaseHTTPRequestHandler):
@@ -24,21 +25,12 @@ class _Handler(BaseHTTPRequestHandler):
         """Not to standard error."""
 
 
-class _StandIn(ThreadingHTTPServer):
+class _StandIn(WebServer):
     """While `outage` is a status and a body, every request gets them."""
 
     def __init__(self):
-        super().__init__(("127.0.0.1", 0), _Handler)
-        self.url = f"http://127.0.0.1:{self.server_address[1]}"
+        super().__init__(_Handler)
         self.asked, self.outage = [], None
-
-    def __enter__(self):
-        threading.Thread(target=self.serve_forever, args=(0.02,), daemon=True).start()
-        return self
-
-    def __exit__(self, *_):
-        self.shutdown()
-        self.server_close()
 
 
 class SchemaRegistry(_StandIn):

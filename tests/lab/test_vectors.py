@@ -8,9 +8,8 @@ import pickle
 import struct
 import subprocess
 import sys
-import threading
 from contextlib import contextmanager
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from http.server import BaseHTTPRequestHandler
 from urllib.parse import urlsplit
 
 import numpy as np
@@ -22,6 +21,7 @@ from streamclust.errors import UserError
 from streamclust.lab.geometry import unit
 from streamclust.lab.vectors import load_vectors
 from tests.lab import made
+from tests.servers import WebServer
 
 WORDS, VECTORS = made.word_vectors()
 PACKERS = {"": bytes, ".gz": gzip.compress, ".bz2": bz2.compress, ".xz": lzma.compress}
@@ -165,10 +165,8 @@ def serving(files):
         def log_message(self, *_):
             pass
 
-    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
-        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
-        yield f"http://127.0.0.1:{server.server_port}"
-        server.shutdown()
+    with WebServer(Handler) as server:
+        yield server.url
 
 
 def test_a_name_of_gensims_downloader(vector_files, tmp_path, monkeypatch, ask):

@@ -1,12 +1,11 @@
 """The page, in headless Chromium."""
 
 import re
-import threading
 from functools import partial
-from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
+from http.server import SimpleHTTPRequestHandler
 
 from streamclust.store import subscriptions
-from tests.servers import RedisServer
+from tests.servers import RedisServer, WebServer
 from tests.web.browsing import address, expect, expect_sizes, module, press
 from tests.web.site import DIVIDEND, MUSEUM, NOON, OUTAGE, ROBBERY, alone
 from tests.web.unattended import Unattended
@@ -153,17 +152,15 @@ def test_text_stays_text_and_only_web_links_are_links(visit, site):
 def test_a_page_of_another_site_can_neither_read_nor_change(browser, shared, tmp_path):
     story = shared.story(OUTAGE)["id"]
     api = str(shared.http.base_url)
-    with ThreadingHTTPServer(
-        ("127.0.0.1", 0), partial(SimpleHTTPRequestHandler, directory=tmp_path)
-    ) as other:
-        threading.Thread(target=other.serve_forever, daemon=True).start()
-        with browser.new_page() as page:
-            page.goto(f"http://127.0.0.1:{other.server_port}")
-            attempt = "([url, options]) => fetch(url, options).then(answer => answer.text(), () => '')"
-            assert "Directory listing" in page.evaluate(attempt, ["/", {}])
-            assert page.evaluate(attempt, [f"{api}headlines", {}]) == ""
-            page.evaluate(attempt, [f"{api}stories/{story}/mute", {"method": "POST", "mode": "no-cors"}])
-        other.shutdown()
+    with (
+        WebServer(partial(SimpleHTTPRequestHandler, directory=tmp_path)) as other,
+        browser.new_page() as page,
+    ):
+        page.goto(other.url)
+        attempt = "([url, options]) => fetch(url, options).then(answer => answer.text(), () => '')"
+        assert "Directory listing" in page.evaluate(attempt, ["/", {}])
+        assert page.evaluate(attempt, [f"{api}headlines", {}]) == ""
+        page.evaluate(attempt, [f"{api}stories/{story}/mute", {"method": "POST", "mode": "no-cors"}])
     assert shared.get(f"stories/{story}")["story"]["hidden"] is None
 
 
