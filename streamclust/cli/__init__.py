@@ -1,6 +1,7 @@
 """Arguments in, tables out. Heavy imports stay inside the command that needs them."""
 
 import gc
+import os
 import sys
 from typing import Annotated
 
@@ -45,6 +46,8 @@ def _options(
 
 def main() -> None:
     gc.set_threshold(50_000)  # imports and batches make many objects and few cycles
+    # NumPy's idle threads would each spin for a tenth of a second, from the moment that it is imported.
+    os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "20")  # the logarithm of a number of cycles
     # A console that cannot show a letter prints "?" for it, which is better than no table.
     sys.stdout.reconfigure(errors="replace")  # type: ignore[union-attr]
     try:

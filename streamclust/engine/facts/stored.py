@@ -135,7 +135,8 @@ class FactsReader:
             window.remove(row)
         rows["story"], rows["original"] = known["story"], known["original"]
         new = stored[len(window) :]
-        items = [b"" if story == REMOVED else packed.pop(n) for n, story in new[["serial", "story"]].tolist()]
+        numbered = zip(new["serial"].tolist(), new["story"].tolist(), strict=True)
+        items = [b"" if story == REMOVED else packed.pop(serial) for serial, story in numbered]
         for piece in in_pieces(np.fromiter(map(len, items), np.int64, len(items)), _AT_ONCE):
             messages = list(map(unpack, items[piece]))
             rows = rows_of(messages)
