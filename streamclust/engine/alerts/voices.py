@@ -54,10 +54,10 @@ def worth_hearing(facts: Facts, posts: Posts, recent: Recent) -> Posts:
 def _without_flood(posts: Posts, recent: Recent) -> Posts:
     """The loudest author counts once, unless the stream has no other."""
     authors = recent.rows["author"]
-    counts = Counter(filter(None, authors[posts].tolist()))
-    if (most := max(counts.values(), default=0)) < 2:
+    if len(named := list(filter(None, authors[posts].tolist()))) == len(set(named)):
         return posts
-    loudest = min(author for author, count in counts.items() if count == most)
+    counts = Counter(named)
+    loudest = min(counts, key=lambda author: (-counts[author], author))
     if (authors[recent.kept()] == loudest).all():
         return posts
     return np.delete(posts, np.flatnonzero(authors[posts] == loudest)[:-1])

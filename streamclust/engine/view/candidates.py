@@ -27,7 +27,7 @@ _PERSONAL_WORDS = (
 )
 _PERSONAL = frozenset([*_PERSONAL_WORDS.split(), *map(str.capitalize, _PERSONAL_WORDS.split())])
 _CLUTTER = re.compile(r"[|{\[#!]|\.\.| - |:[()D']")
-_PHONE = re.compile(r"\d\d{6}|\d\d{3}[ -]\d{4}\b(?<!20\d\d)|\d\d\d-\d{3}-\d{4}")
+_PHONE = re.compile(r"\d\d\d(?:\d{4}|\d[ -]\d{4}\b(?<!20\d\d)|-\d{3}-\d{4})")
 _LEADS_TO_A_LINK = (" to", " at", " here", " visit", " здесь", " тут", " по ссылке")
 _LABEL = re.compile(r"[A-ZА-ЯЁÀ-Ý ]{5,}(?:[:!]|\d-)")  # "BREAKING:", "UPDATE 2-"
 
@@ -84,7 +84,8 @@ def shared_by(analyzer: Analyzer) -> Candidates:
 
 def opening(text: str) -> dict[str, float]:
     """A post's first sentences, each with the odds that it is the one that tells the news."""
-    found, odds = dict[str, float](), 1.0
+    found: dict[str, float] = {}
+    odds = 1.0
     for sentence in islice(sentences(text), SENTENCES):
         if found and sentence.count(" ") < 5 and not DENIALS.isdisjoint(words_of(sentence)):
             # "This is false" must not be parted from what it denies.
@@ -121,7 +122,7 @@ def _form(sentence: str, spellings: list[str]) -> float:
     words, length = _words(sentence), len(sentence)
     form = 0.3 if words < 3 else 0.6 if words < 4 else 1.0
     form *= 0.6 if length > LONGEST_SENTENCE else 0.92 if length > 100 else 1
-    form *= 0.75 if sentence[-1] == "…" else 0.75 if sentence[-1] == "?" else 1
+    form *= 0.75 if sentence[-1] in "…?" else 1
     form *= 0.8 if sentence[0].islower() or sentence.isupper() or _LABEL.match(sentence) else 1
     form *= 1 if _PERSONAL.isdisjoint(spellings) else 0.5
     form *= 0.4 if _PHONE.search(sentence) else 1

@@ -46,7 +46,8 @@ class Contest:
         incumbent: Quote | None,
     ) -> None:
         self._window, self._story, self._texts, self._incumbent = window, story, texts, incumbent
-        odds, self._rows = dict[str, float](), dict[str, int]()
+        odds: dict[str, float] = {}
+        self._rows: dict[str, int] = {}
         for row in rows:
             for sentence, its_odds in texts.opening(row).items():
                 if its_odds > odds.get(sentence, 0):
@@ -54,7 +55,8 @@ class Contest:
         if incumbent and incumbent.headline:
             odds[incumbent.headline] = CLEARLY_BETTER * odds.get(incumbent.headline, 1)
         self._sentences, self._found = list(odds), texts.shared.of(odds, window.analyzer)
-        keys, self.spellings, self._ends = bytearray(), list[str](), [0]
+        self.spellings: list[str] = []
+        keys, self._ends = bytearray(), [0]
         for one in self._found:
             keys += one.keys
             self.spellings += one.spellings
@@ -70,8 +72,8 @@ class Contest:
 
         With a `language`, only posts in that language can replace it.
         """
-        window, story, outdated = self._window, self._story, list[str]()
-        best = self._best()
+        window, story, best = self._window, self._story, self._best()
+        outdated: list[str] = []
         while best and len(outdated) < _MOST_CORRECTIONS:
             if not (rows := claims.correctors(window, story.members, best.terms, best.spellings)):
                 break
