@@ -291,6 +291,22 @@ def test_a_footer_is_no_headline_for_an_alert(batch):
     assert [alert.headline for alert in engine.alerts] == news[-1:]
 
 
+@pytest.mark.parametrize("batch", [1, 2])
+def test_the_words_of_a_later_post_do_not_sway_an_alerts_headline(batch):
+    """The first post is too long for its last words to be terms, so only the second makes them known."""
+    start = (
+        "We have been standing on the quay since dawn with hundreds of other people, watching tugs, "
+        "helicopters and lifeboats come and go through thick fog while officials refuse to tell anybody what "
+        "happened aboard the ferry that ran aground near Dover or when passengers might finally reach land"
+    )
+    report = "Ferry aground near Dover lighthouse beach"
+    posts = timed([Message(f"{start}. {report}", author="Kim"), Message("Lighthouse beach")], NOW, 1)
+    engine = engine_with(watches=("author:kim",))
+    for at in range(0, len(posts), batch):
+        engine.add(posts[at : at + batch])
+    assert [alert.headline for alert in engine.alerts] == [report]
+
+
 def test_a_watch_alerts_on_one_post_and_then_on_a_new_story_or_many():
     def died(topic, count, start, step=60):
         return [replace(post, text=f"{post.text} умер") for post in story(count, start, step, topic)]

@@ -61,7 +61,7 @@ class Contest:
             keys += one.keys
             self.spellings += one.spellings
             self._ends.append(len(self.spellings))
-        self.terms = window.vocabulary.find(np.frombuffer(keys, np.int64))
+        self.terms = story.terms_of(window, np.frombuffer(keys, np.int64))
         fits, self.weights = fit_sentences(window, story, self.terms, self._ends)
         self._scores = [
             fit * one.form * odd for fit, one, odd in zip(fits, self._found, odds.values(), strict=True)

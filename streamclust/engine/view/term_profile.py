@@ -22,7 +22,7 @@ class TermProfile(NamedTuple):
     Attributes:
         members: The story's rows in the window, oldest first.
         texts: A sample of those that are no copies, the most central first.
-        lines: A table that `line_of` reads.
+        lines: A hash table from a term to its line of `uses`, which `line_of` reads.
         uses: A term's mean `WEIGHT` in the sample; the `SHARE` of the sample that has it; and how `TELLING`
             it is: its rarity above everyday words, or 0 if other stories use it a lot. `SAY` counts the
             texts that have it, a much-copied one as a few. Line 0, all zeros, is for the terms that it lacks.
@@ -40,10 +40,29 @@ class TermProfile(NamedTuple):
         originals = window.rows.all["original"]
         return self.members[originals[self.members] == originals[row]]
 
+    def terms_of(self, window: Window, keys: NDArray[np.int64]) -> NDArray[np.int32]:
+        """The window's term for each key, or -1 if none of the `seen` rows has it."""
+        terms = window.vocabulary.find(keys)
+        if self.seen < len(window):
+            _forget_later(terms, window.entries.room, window.rows.room["start"].item(self.seen))
+        return terms
+
 
 def profile_terms(window: Window, members: NDArray[np.int64], seen: int | None = None) -> TermProfile:
     seen, arrays = seen or len(window), (window.rows.room, window.entries.room, window.terms.room)
     return TermProfile(*_profile(*arrays, members, seen / max(window.weighed, 1), window.texts), seen)
+
+
+@inner
+def _forget_later(terms: NDArray[np.int32], entries: Structs, stop: int) -> None:
+    """Set to -1 the terms that no entry before `stop` has. A window numbers its terms as it meets them."""
+    highest = -1
+    for at in range(len(terms)):
+        while highest < terms[at] and stop:
+            stop -= 1
+            highest = max(highest, entries[stop].term)
+        if highest < terms[at]:
+            terms[at] = -1
 
 
 @inner
@@ -100,6 +119,7 @@ def _sample(rows: Structs, members: NDArray[np.int64]) -> tuple[NDArray[np.int64
 
 @inner
 def _rank(first: int, copies: int) -> int:
+    """Lower for more copies. Texts with as many are scattered, so that a sample spans the story's time."""
     return int(first * _SCATTER % 2**32 - (copies << 32))
 
 
