@@ -42,7 +42,7 @@ class Alert(msgspec.Struct, kw_only=True):
         usual: For a surge, how many such posts are usual in that long at that time of day, if that is known.
         watch: The query that its posts match.
         follows: The number of the last alert on the same incident, which has since grown, turned negative or
-            met another rule.
+            met another rule. If a watch's matches have grown, it is that watch's last alert.
     """
 
     number: int = 0

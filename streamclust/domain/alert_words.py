@@ -59,7 +59,7 @@ _PHRASES = {
     ),
     "bigger": ("It has got bigger since alert {n}.", "После оповещения № {n} сообщений стало больше."),
     "worse": ("It has got worse since alert {n}.", "После оповещения № {n} стало больше негатива."),
-    "same": ("Alert {n} was about the same incident.", "О том же было оповещение № {n}."),
+    "follows": ("This follows on from alert {n}.", "Это продолжение оповещения № {n}."),
     "number": ("Alert {n}", "Оповещение № {n}"),
 }
 
@@ -90,7 +90,8 @@ class AlertWords:
             found = self._say("usual" if alert.usual >= 1 else "rare", posts=posts, n=round(alert.usual))
         if not alert.follows:
             return found
-        change = {"negative": "worse", "watch": "same"}.get(alert.reason, "bigger")
+        # A watch follows an alert on the same story, or its own last one, which may be on another.
+        change = {"negative": "worse", "watch": "follows"}.get(alert.reason, "bigger")
         return f"{self._say(change, n=alert.follows)} {found}"
 
     def text(self, link: str | None, zone: tzinfo) -> str:

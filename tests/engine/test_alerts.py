@@ -321,6 +321,11 @@ def test_a_watch_alerts_on_one_post_and_then_on_a_new_story_or_many():
     assert found[0].ts == NOW
 
 
+def test_a_watch_that_has_grown_does_not_call_unrelated_posts_one_incident():
+    _, grown = raised(outage(11, step=70, author="rbc"), watches=("author:rbc",))
+    assert AlertWords(grown).why().startswith("This follows on from alert 1. 10 posts in ")
+
+
 def test_a_watch_knows_authors_and_tones_and_needs_no_times():
     posts = [
         Message("Fine ferry", author="Kim", tone="positive"),
