@@ -1,10 +1,17 @@
 """A headline agrees with its story, follows corrections, and is never boilerplate."""
 
+import numba
+import numpy as np
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from streamclust.domain.message import Message
 from streamclust.engine import view_of
-from tests.engine.streams import START, Store, analyzer, engine_of, noise, timed
+from streamclust.engine.view import boilerplate
+from streamclust.engine.view.order import sorted_by
+from streamclust.engine.view.summary import headline_of, just_headlines, summarise
+from tests.engine.streams import START, Store, analyzer, engine_of, noise, stream, timed
 
 CLOSE = "Maple Bank will close its branches in Alderton next month"
 NOT = "Maple Bank will not close its branches in Alderton next month"
@@ -117,3 +124,38 @@ def test_a_report_is_preferred_to_more_typical_prayers():
 
 def test_a_footer_is_no_headline_for_a_post_that_says_little():
     assert story_of(["Классика.\n\n[Новости города — Подписаться](https://t.me/x)"]).headline == "Классика"
+
+
+def test_the_search_for_boilerplate_stays_in_the_window_when_it_starts_from_a_post_without_words():
+    window = engine_of([Message("Kowalski resigns"), Message("https://example.org")]).view().facts.window
+    is_repeated = numba.njit(boundscheck=True)(boilerplate._is_repeated.py_func)
+    assert not is_repeated(window.rows.all, window.entries.all, window.terms.all, 1, np.zeros(1, np.int32))
+
+
+def test_stories_get_the_same_headlines_together_as_one_by_one(monkeypatch):
+    monkeypatch.setattr("streamclust.engine.view.summary._AT_ONCE", 4)
+    groups = [
+        [CLOSE],
+        [CLOSE, f"RT @kim: {CLOSE}", f"{CLOSE} https://example.org"],
+        [CLOSE, CLOSE, NOT, NOT],
+        [f"Wow. {TOLL(2)}"] * 2,
+        ["https://example.org", CHIEF("Haddad")],
+        ["https://example.org"],
+        [CLOSES_RU, CLOSE, CLOSES_DE.format("")],
+    ]
+    messages = timed([Message(text) for group in groups for text in group], START, 600)
+    labels = [label for label, group in enumerate(groups) for _ in group]
+    for view in (view_of(analyzer(), messages, labels), engine_of(stream(0, 200)).view()):
+        window = view.facts.window
+        stories = [(np.flatnonzero(view.story_ids == story), None) for story in np.unique(view.story_ids)]
+        together = summarise(window, stories)
+        assert together == [summarise(window, [story])[0] for story in stories]
+        assert just_headlines(window, stories) == [summary.headline for summary in together]
+        assert [headline_of(window, rows) for rows, _ in stories] == [one.quotes[0] for one in together]
+
+
+@settings(deadline=None, derandomize=True)
+@given(st.lists(st.sampled_from([-1.5, 0.0, 1.0, 2.0, np.inf]), max_size=70))
+def test_the_compiled_sort_is_stable(values):
+    items = np.arange(100, 100 + len(values))
+    assert sorted_by(np.array(values), items).tolist() == items[np.argsort(values, kind="stable")].tolist()

@@ -24,14 +24,15 @@ def is_boilerplate(window: Window, row: int, terms: NDArray[np.int32], seen: int
 
 @compiled
 def _is_repeated(rows: Structs, entries: Structs, terms: Structs, row: int, words: NDArray[np.int32]) -> bool:
-    rarest, fewest = -1, np.inf
+    rarest, fewest = -1, np.inf  # the word that fewest texts have, and of equals the rarest in the language
     for word in words:
         if word >= 0 and terms[word].texts - terms[word].rarity / 20 < fewest:
             rarest, fewest = word, terms[word].texts - terms[word].rarity / 20
     stories, found = np.full(_STORIES + 1, rows[row].story), 0
     for step in (-1, 1):
         other, misses, start = row, 0, rows[row].start
-        for at in range(start, min(max(start + step * REACH, -1), rows[-1].stop), step):
+        stop = min(max(start + step * REACH, -1), rows[-1].stop)
+        for at in range(start if step > 0 else start - 1, stop, step):
             if entries[at].term != rarest:
                 continue
             while not rows[other].start <= at < rows[other].stop:

@@ -23,6 +23,7 @@ from streamclust.engine.view.term_profile import SAMPLE, TermProfile, profile_te
 CONTENDERS = 3  # texts whose sentences compete for the headline, and one more in a large story
 _OTHER_CONTENDERS = 2  # texts that compete for the headline in each other language
 KEYWORDS = 5
+_FEW = 8  # posts; reading more of them would cost more than a contest
 _AT_ONCE = 200  # stories whose sentences are analysed together
 
 Stories = list[tuple[NDArray[np.int64], Summary | None]]  # each one's rows, ascending, and its summary so far
@@ -53,12 +54,10 @@ def summarise(window: Window, stories: Stories) -> list[Summary]:
 
 def just_headlines(window: Window, stories: Stories) -> list[str]:
     """Only the headlines that `summarise` would give for these stories, at half its cost."""
-    texts, lone = StoryTexts(window), {}
-    for at, (members, so_far) in enumerate(stories):
-        if len(members) == 1 and not so_far and len(opening := texts.opening(members.item())) == 1:
-            [lone[at]] = opening  # a lone sentence has no rival
-    drafts = _drafts(window, [story for at, story in enumerate(stories) if at not in lone])
-    return [lone[at] if at in lone else next(drafts).quote.headline for at in range(len(stories))]
+    texts = StoryTexts(window)
+    plain = [None if so_far else _only_sentence(texts, members) for members, so_far in stories]
+    drafts = _drafts(window, [story for story, headline in zip(stories, plain, strict=True) if not headline])
+    return [headline or next(drafts).quote.headline for headline in plain]
 
 
 def headline_of(window: Window, members: NDArray[np.int64], seen: int | None = None) -> Quote:
@@ -72,6 +71,13 @@ def kept_true(window: Window, members: NDArray[np.int64], summary: Summary) -> S
     if any(is_outdated(window, members, headline) for headline, _ in summary.quotes if headline):
         return summarise(window, [(members, summary)])[0]
     return replace(summary, checked=len(members))
+
+
+def _only_sentence(texts: StoryTexts, members: NDArray[np.int64]) -> str | None:
+    """The sentence that needs no contest, because it is all that each of a small story's posts says."""
+    if len(members) > _FEW or len(opening := texts.opening(members.item(0))) != 1:
+        return None
+    return next(iter(opening)) if all(texts.opening(row) == opening for row in members[1:].tolist()) else None
 
 
 def _drafts(window: Window, stories: Stories, seen: int | None = None) -> Iterator[_Draft]:
@@ -91,7 +97,7 @@ def _drafts(window: Window, stories: Stories, seen: int | None = None) -> Iterat
 
 
 def _summary(window: Window, draft: _Draft, so_far: dict[str, Quote], junk: Junk | None) -> Summary:
-    """`so_far` are its headlines in other languages."""
+    """`so_far` has the story's present headlines in other languages."""
     story, texts, ranked, contest, winner, quote = draft
     if not winner:
         return Summary(*quote, [], junk, len(story.members), "")
