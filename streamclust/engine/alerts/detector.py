@@ -26,6 +26,7 @@ _FIELD = "alerting"
 SCALES = {"off": np.inf, "low": 2.0, "normal": 1.0, "high": 0.6}  # of the levels
 _LONGEST_INCIDENT = 30 * DAY
 _ENDLESS = 1e18  # posts, as a pause that no count can end
+_NEGATIVE_SHARE = 0.25  # an incident that alerts with more negative posts than this cannot turn bad later
 _NEARLY = 0.75  # of its level is the most that a gauge keeps when its posts prove too few
 
 
@@ -86,7 +87,8 @@ class Detector:
         if len(self._heats) < len(new.stories):
             self._heats.fit(len(new.stories))
         self._looks, self._is_changed, heated = self._looks + 1, True, 0
-        matches, watched = watches.matches(start, stop) if watches else [], start
+        matches = watches.matches(start, stop) if watches else []
+        watched = start  # the first row that the watches have not seen
         while watched < stop:
             arrays = (self._states, new, self._words, self._heats.room, nows)
             at, found, owner, heated = gate.scan(*arrays, step, start, heated, scale, self._looks)
@@ -103,7 +105,9 @@ class Detector:
         state = self._state
         now = max(state["clock"]["now"].item(), new.rows["time"].item(at))
         gauge = state["incidents"][owner] if found == GROWN else state["series"][_series_of(found)]
-        values = dict(zip(gauge.dtype.names, gauge.item(), strict=True))
+        values = dict(
+            zip(gauge.dtype.names, gauge.item(), strict=True)
+        )  # as floats, not NumPy's slow scalars
         least_drain = max(values["drain"], 0 if owner >= 0 else values["held"])
         level = values["level"] * (1 if found == GROWN else self._scale)
         level -= 1  # the gate's clock is a post behind, so its excess may be a post ahead
@@ -136,7 +140,8 @@ class Detector:
         state, terms = self._state, self._window.terms.all
         reason: Reason = "story" if found == STORY else ("volume", "negative")[_series_of(found)]
         alert = self.log.announce(recent, reason, burst, now)
-        is_negative = 4 * self._window.tones(burst).tolist().count(TONES.index("negative")) > alert.posts
+        negatives = self._window.tones(burst).tolist().count(TONES.index("negative"))
+        is_negative = negatives > _NEGATIVE_SHARE * alert.posts
         if owner >= 0:
             incident = state["incidents"][owner]
             alert.follows, incident["alert"] = incident["alert"].item(), alert.number

@@ -109,7 +109,8 @@ def scan(
     """Count the `new` rows from `start` on, and put the stream's time at each in `nows`.
 
     `step` is the first row since the last upkeep, and `scale` multiplies the levels. Returns the row at
-    which it stopped, what it found there, that row's incident or -1, and how far `heats` are now `heated`.
+    which it stopped, what it found there, that row's incident or -1, and `heated`: the first row that is not
+    yet counted in `heats`. Pass that in again to go on with the same `look`.
     """
     state, rows, heated = states[0], new.rows, max(heated, step - LOOKBACK)
     clock, series = state.clock, state.series

@@ -68,8 +68,9 @@ def of_story(recent: Recent, posts: Posts, slot: int) -> tuple[Posts, int]:
     for post in posts:
         its_own[count] = post
         count += slot_of(recent, post) == slot
+    # Its size in the index includes later and removed rows, so its rows are counted, from the newest back.
     left, row = recent.stories[slot].size, recent.assigned
-    while left and row:  # its size in the index includes later and removed rows
+    while left and row:
         row -= 1
         if slot_of(recent, row) == slot:
             left, size = left - 1, size + (row <= recent.at and recent.rows[row].story != REMOVED)
@@ -78,7 +79,10 @@ def of_story(recent: Recent, posts: Posts, slot: int) -> tuple[Posts, int]:
 
 @inner
 def note_stories(recent: Recent, first: int, reach: int) -> None:
-    """Copy the rows' stories from the index, from `reach` entries before the row `first`."""
+    """Write each row's story into it, from `reach` entries before the row `first` up to the one at hand.
+
+    While messages are being clustered, only the index has their stories.
+    """
     for row in range(recent.at, -1, -1):
         if recent.rows[row].stop < recent.rows[first].start - reach:
             break

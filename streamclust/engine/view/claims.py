@@ -71,11 +71,11 @@ def _correctors(
         count = said[claim].meaning if claim < len(said) else PLAIN
         holder = _prevailing(versions[claim], count)
         if holder != SILENT and holder != SAME and _is_firm(versions[claim], holder, count, likeness):
-            count = 0
+            taken = 0
             for number in range(len(witnesses) - 1, -1, -1):
-                found[count] = witnesses[number]
-                count += versions[claim, number] == holder
-            return found[: min(count, _CORRECTORS)]
+                found[taken] = witnesses[number]
+                taken += versions[claim, number] == holder
+            return found[: min(taken, _CORRECTORS)]
     return found[:0]
 
 
