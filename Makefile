@@ -7,7 +7,7 @@ PYTHON ?= $(shell for p in python3 python3.13 python3.12 python3.11; do \
 	done; echo python3)
 VENV ?= .venv
 # Test files that run at once. Most tests wait for a server, so it may exceed the cores.
-JOBS ?= 3
+JOBS ?= 4
 BIN := $(VENV)/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check -c constraints.txt
 
@@ -17,10 +17,11 @@ demo: $(VENV)/.demo
 	@exec $(BIN)/streamclust demo
 
 # The source and the engine are compiled first, or each process that the tests start would do it again.
+# Files start in the order that tests/conftest.py gives them.
 test: $(VENV)/.dev
 	@$(BIN)/python -m compileall -q streamclust
 	@$(BIN)/streamclust cluster streamclust/service/demo/sample.jsonl --query Barsukbank >/dev/null
-	$(BIN)/pytest -ra -n $(JOBS) --dist loadfile
+	$(BIN)/pytest -ra -n $(JOBS) --dist loadfile --no-loadscope-reorder
 
 lint: $(VENV)/.dev
 	$(BIN)/ruff check . .ci

@@ -9,6 +9,29 @@ from tests.kafka.brokers import broker, require_kafka
 from tests.receivers import Mailbox, Receiver
 from tests.servers import RedisServer, make_topic, own_broker
 
+FIRST = (
+    # It compiles the look at a burst, which a worker under test would otherwise stall on.
+    "tests/engine/test_alerts.py",
+    # These mostly wait for servers to come back. One that started last would run alone.
+    "tests/kafka/test_cluster.py",
+    "tests/service/test_faults.py",
+    "tests/kafka/test_security.py",
+    "tests/service/test_scale.py",
+    "tests/kafka/test_topics.py",
+    "tests/service/test_worker.py",
+)
+
+
+def pytest_collection_modifyitems(items):
+    """After `FIRST` come the files with a broker or a browser. Quick ones fill the gaps at the end."""
+    slow = {item.path for item in items if {"kafka", "browser"} & set(getattr(item, "fixturenames", ()))}
+
+    def rank(item):
+        file = item.nodeid.partition("::")[0]
+        return FIRST.index(file) if file in FIRST else len(FIRST) + (item.path not in slow)
+
+    items.sort(key=rank)
+
 
 def pytest_addoption(parser):
     parser.addoption("--long", action="store_true", help="run the fault and bound tests at full length")
