@@ -14,6 +14,7 @@ from streamclust.cli import options, reading
 from streamclust.cli.subjects import Queries, Subjects, categories_in
 from streamclust.cli.writing import outputs, print_json
 from streamclust.config import Settings, load_settings
+from streamclust.domain.amount import amount
 from streamclust.domain.category import AUTO, Categories, Category, Comparison, number_of
 from streamclust.errors import UserError
 
@@ -182,7 +183,7 @@ def _change(settings: Settings, name: str, change: Callable[[Categories], Catego
         categories.write(client, name, new, old.version)
     for sign, some in (("-", lost), ("+", tuple(one for one in new if one not in old.categories))):
         sys.stdout.writelines(f"{sign} {line}" for line in as_toml(some).splitlines(keepends=True))
-    print(f"{name} has {len(new)} {'category' if len(new) == 1 else 'categories'}.")
+    print(f"{name} has {amount(len(new), 'category', 'categories')}.")
 
 
 @contextmanager

@@ -13,6 +13,7 @@ from typer import Argument, Option
 from streamclust.cli import lab_options, options, reading
 from streamclust.cli.progress import counted, progress
 from streamclust.cli.writing import STDOUT, format_of, outputs
+from streamclust.domain.amount import amount
 from streamclust.domain.category import AUTO, Categories
 from streamclust.errors import UserError
 from streamclust.lab.plan import Method, Plan
@@ -161,7 +162,7 @@ def feed(
     with closing(open_writer(settings)) as writer, progress("Sending", opened.expected) as advance:
         sent = send(opened, writer, advance)
     reading.print_notes(opened)
-    print(f"Sent {sent:,} messages to {writer.place}.")
+    print(f"Sent {amount(sent, 'message')} to {writer.place}.")
 
 
 @commands.command()

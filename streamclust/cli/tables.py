@@ -9,6 +9,7 @@ from rich.table import Column, Table
 from rich.text import Text
 
 from streamclust.domain.alert_words import quoted
+from streamclust.domain.amount import amount
 from streamclust.domain.notice import Notice
 from streamclust.domain.one_line import one_line
 from streamclust.domain.story import FrontPage, ToneSplit
@@ -32,7 +33,7 @@ def number(header: str) -> Column:
 def stories_table(page: FrontPage) -> Table:
     timed = any(story.first_seen is not None for story in page.stories)
     times = [Column("First, last seen", no_wrap=True, style="dim")] if timed else []
-    count = f"{page.matched:,} message{'' if page.matched == 1 else 's'}"
+    count = amount(page.matched, "message")
     title = plain(page.subscription, "bold") + Text(f" · {count}", "not bold")
     if page.totals and page.totals.messages:
         title += Text(f": {page.totals.tone}", "not bold")

@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 
+from streamclust.domain.amount import amount
 from streamclust.errors import UserError
 from streamclust.formats.rejected import REASONS
 
@@ -56,17 +57,16 @@ class Remarks:
 
     def notes(self) -> list[str]:
         notes = [
-            f"skipped {_rows(count)}: {REASONS[reason]} ({self._where(reason)})"
+            f"skipped {amount(count, 'row')}: {REASONS[reason]} ({self._where(reason)})"
             for reason, count in self.skipped.most_common()
         ]
         if self.undated:
             notes.append(
-                f"kept {_rows(self.undated)} without a time: unreadable date ({self._where('date')})"
+                f"kept {amount(self.undated, 'row')} without a time: unreadable date ({self._where('date')})"
             )
         if self.cut:
-            notes.append(
-                f"cut the other columns of {_rows(self.cut)}: too long or too many ({self._where('cut')})"
-            )
+            rows = amount(self.cut, "row")
+            notes.append(f"cut the other columns of {rows}: too long or too many ({self._where('cut')})")
         return notes + list(dict.fromkeys(self.general))
 
     def _mark(self, kind: str) -> None:
@@ -78,7 +78,3 @@ class Remarks:
     def _where(self, kind: str) -> str:
         places = self._places[kind]
         return ", ".join(places[:_PLACES_SHOWN]) + (", …" if len(places) > _PLACES_SHOWN else "")
-
-
-def _rows(count: int) -> str:
-    return "1 row" if count == 1 else f"{count:,} rows"

@@ -2,6 +2,7 @@
 
 from html import escape
 
+from streamclust.domain.amount import amount
 from streamclust.domain.story import Story
 from streamclust.export.rows import moment
 
@@ -24,7 +25,7 @@ def stories_html(stories: list[Story], messages: int) -> str:
     body = "".join(_row("td", row) for row in rows)
     return (
         '<table class="tex2jax_ignore mathjax_ignore">'
-        f"<caption>The best stories of {messages:,} message{'s' * (messages != 1)}</caption>"
+        f"<caption>The best stories of {amount(messages, 'message')}</caption>"
         f"<thead>{_row('th', _HEADER)}</thead><tbody>{body}</tbody></table>"
     )
 
