@@ -267,8 +267,8 @@ def test_the_manuals_examples_run(tmp_path, monkeypatch, kafka, topic, redis_url
         run(*export)
     assert "Kazan" in Path("report.html").read_text(encoding="utf-8")
     for book in ("messages.xlsx", "overnight.xlsx"):
-        cells = str(CalamineWorkbook.from_path(book).get_sheet_by_index(0).to_python())
-        assert "Kazan" in cells
+        sheet = CalamineWorkbook.from_path(book).get_sheet_by_index(0, load_merged_cells=False)
+        assert "Kazan" in str(sheet.to_python())
 
 
 def test_export_saves_what_a_worker_has_clustered(posts, tmp_path, kafka, topic, redis_url):
