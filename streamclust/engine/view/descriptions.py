@@ -1,6 +1,6 @@
 """Building the `Story` rows that readers see, from summaries and counts."""
 
-from itertools import compress
+from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -52,12 +52,13 @@ class Descriptions:
 
     def prepare(self, slots: list[int]) -> None:
         """Find these stories' summaries. Those that must be made cost less together than one by one."""
-        kept, window, missing = self._kept, self._facts.window, {}
-        for slot in (slot for slot in slots if slot not in self._found):
-            story_id, size = kept.ids.item(slot), kept.sizes.item(slot)
-            note = self._facts.log[story_id]
+        if not (slots := [slot for slot in slots if slot not in self._found]):
+            return
+        kept, window, log, missing = self._kept, self._facts.window, self._facts.log, {}
+        for slot, story_id, size in self._with_ids_and_sizes(slots):
+            note = log[story_id]
             summary = note.summary if note.settled else None
-            if not (summary and self._has_summary(slot, note)):
+            if not (summary and self._fits(summary, size)):
                 missing[slot] = kept.places[kept.members(slot)], summary
                 continue
             if size not in (summary.size, summary.checked):
@@ -65,19 +66,18 @@ class Descriptions:
             self._found[slot] = note, summary
         for slot, summary in zip(missing, summarise(window, list(missing.values())), strict=True):
             story_id = kept.ids.item(slot)
-            self._found[slot], self.drawn[story_id] = (self._facts.log[story_id], summary), summary
+            self._found[slot], self.drawn[story_id] = (log[story_id], summary), summary
 
-    def without_new_tiny(self, ranked: list[tuple[int, float]]) -> list[tuple[int, float]]:
-        """Leave out the tiny stories that have no summary yet, but for the first if it is prominent.
+    def cannot_wait(self, ranked: NDArray[np.int64]) -> NDArray[np.bool_]:
+        """False for the tiny stories that have no summary yet, but for the first if it is prominent.
 
         They mostly fill up a young front page, but making their summaries is most of its cost.
         """
-        slots, notes = [slot for slot, _ in ranked], self._facts.log.notes
-        stories = zip(self._kept.ids[slots].tolist(), self._kept.sizes[slots].tolist(), strict=True)
-        is_ready = [size > _TINY or story_id in notes for story_id, size in stories]
-        if False in is_ready[:_PROMINENT]:
-            is_ready[is_ready.index(False)] = True
-        return list(compress(ranked, is_ready))
+        is_noted = map(self._facts.log.notes.__contains__, self._kept.ids[ranked].tolist())
+        is_due = np.fromiter(is_noted, np.bool_, len(ranked)) | (self._kept.sizes[ranked] > _TINY)
+        if len(is_due):
+            is_due[is_due[:_PROMINENT].argmin()] = True
+        return is_due
 
     def headline(self, slot: int) -> str:
         note, summary = self.of(slot)
@@ -124,12 +124,12 @@ class Descriptions:
         kept, slots, stories = self._kept, list(scores), list[Story]()
         self.prepare(slots + leaders.tolist())
         timed = bool(kept.span) and len(kept.rows) >= _FEWEST_TIMED
-        ids, macros = kept.ids[slots].tolist(), kept.ids[leaders].tolist()
+        ids, sizes, macros = kept.ids[slots].tolist(), kept.sizes[slots].tolist(), kept.ids[leaders].tolist()
         ages, step, by_tone = kept.timeline.ages, float(kept.timeline.step), tallies.tolist()
         rows = zip(slots, leaders.tolist(), *map(np.ndarray.tolist, counted), strict=True)
         for at, (slot, leader, counts, (first_seen, last_seen), activity) in enumerate(rows):
             size, texts, authors, latest, lately, first = counts
-            note, summary = self.of(slot)
+            note, summary = self._found[slot]
             if summary.strays:
                 first = self._first_to_belong(slot, summary.strays)
                 first_seen = kept.times.item(first)
@@ -151,7 +151,7 @@ class Descriptions:
                 macro_headline=headline if leader == slot else self.headline(leader),
                 activity=activity,
                 score=round(scores[slot], 3),
-                whole_size=kept.sizes.item(slot) + note.expired,
+                whole_size=sizes[at] + note.expired,
             )
             # Apart, since Python is several times slower at a call with more than 15 keywords.
             story.new = timed and ages.item(first) < step and not note.expired
@@ -164,13 +164,21 @@ class Descriptions:
             stories.append(story)
         return stories
 
+    def _with_ids_and_sizes(self, slots: list[int]) -> Iterator[tuple[int, int, int]]:
+        at = np.array(slots)
+        return zip(slots, self._kept.ids[at].tolist(), self._kept.sizes[at].tolist(), strict=True)
+
     def _has_summary(self, slot: int, note: Note) -> bool:
         """Whether the note has a summary that can still be used."""
-        if not (note.settled and note.summary) or note.summary.language is None:
+        return bool(note.settled and note.summary and self._fits(note.summary, self._kept.sizes.item(slot)))
+
+    def _fits(self, summary: Summary, size: int) -> bool:
+        if summary.language is None:
             return False
-        size, drawn_at, (share, messages) = self._kept.sizes.item(slot), note.summary.size, self._growth
-        if size == note.summary.checked and self._growth is not FRESH:
-            return True  # a hurried page shows it, and other views must agree with that
+        # A hurried page shows one that it has checked at this size, and other views must agree with it.
+        if size == summary.size or (size == summary.checked and self._growth is not FRESH):
+            return True
+        drawn_at, (share, messages) = summary.size, self._growth
         return 0 <= size - drawn_at <= max(drawn_at * share, min(drawn_at, messages))
 
     def _first_to_belong(self, slot: int, strays: list[int]) -> int:
@@ -183,7 +191,8 @@ class Descriptions:
 def _headlines(note: Note, summary: Summary) -> dict[str, str]:
     """A pinned headline takes the place of the one in its language."""
     drawn = {summary.language: summary.headline} if summary.language else {}
-    drawn |= {code: quote.headline for code, quote in summary.others.items()}
+    for other, quote in summary.others.items():
+        drawn[other] = quote.headline
     if not note.pinned:
         return drawn
     code = next((code for code, headline in drawn.items() if headline == note.pinned), None)

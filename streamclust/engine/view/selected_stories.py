@@ -55,10 +55,9 @@ class SelectedStories(SelectedPosts):
                 scores[entries] >= ranking.SECOND_STORY * np.partition(scores[entries], -count)[-count]
             ]
         entries, scores = self._best_first(entries, scores)
-        best = list(zip(entries[:count].tolist(), scores[:count].tolist(), strict=True))
-        if hurried:
-            best = descriptions.without_new_tiny(best)
-        descriptions.prepare([entry for entry, _ in best[:n] if entry < living])
+        chosen = np.flatnonzero(descriptions.cannot_wait(entries[:count])) if hurried else slice(count)
+        descriptions.prepare([entry for entry in entries[chosen][:n].tolist() if entry < living])
+        best = zip(entries[chosen].tolist(), scores[chosen].tolist(), strict=True)
         shown = ((entry, score) for entry, score in best if entry >= living or not descriptions.hidden(entry))
         return self._described(dict(islice(shown, n)), self._looks_back(order))
 
@@ -157,8 +156,10 @@ class SelectedStories(SelectedPosts):
         counted = count_stories(kept, slots, self._matching, chart)
         if has_past and chart:
             counted.activity[:] += self.past.activity(kept.ids[slots], chart)
-        members = np.concatenate([slots[:0], *map(kept.members, slots.tolist())])
-        lines, inside = np.arange(len(slots)).repeat(kept.sizes[slots]), self._matching[members]
+        (by_story, ends), sizes = kept.by_story, kept.sizes[slots]
+        lines = np.arange(len(slots)).repeat(sizes)
+        members = by_story[(ends[slots] - sizes.cumsum())[lines] + np.arange(len(lines))]
+        inside = self._matching[members]
         rows = kept.places[members[inside]]
         tallies = tally(lines[inside], len(slots), window.tones(rows), window.rows.all["reach"][rows])
         return view.descriptions.stories(scores, view.grouping.leaders[slots], counted, tallies + expired)
