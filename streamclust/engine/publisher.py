@@ -15,7 +15,7 @@ _EARNED, _EARNED_IN_A_HURRY = 1500, 50  # by each page
 class Publisher:
     def __init__(self, facts: Facts) -> None:
         self._facts, self._log = facts, facts.log
-        self._credit = np.inf
+        self._credit = np.inf if facts.macros is None else 0
         self._surveyed = 0  # the next serial number when the macro-clusters were last found
 
     @property
@@ -25,7 +25,8 @@ class Publisher:
 
     def publish(self, view: StoryView, top: int, regroup: bool, hurried: bool) -> list[Story]:
         self._credit += _EARNED_IN_A_HURRY if hurried else _EARNED
-        if regroup or self._credit >= _SURVEY_COST + len(view):
+        # The stored ones will do for the hurried pages that follow a takeover.
+        if regroup or not (hurried or self._surveyed) or self._credit >= _SURVEY_COST + len(view):
             # A hurried page leaves stories out, so `ungrouped` is kept high to bring about a full one later.
             self._credit, self._surveyed = 0, self._surveyed if hurried else self._facts.progress.next_serial
             self._facts.macros = view.group()

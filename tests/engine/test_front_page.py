@@ -67,3 +67,13 @@ def test_a_hurried_page_keeps_a_headline_for_longer_and_other_views_agree():
     assert (hurried.size, hurried.headline) == (18, before.headline)
     assert Store().save(engine).open().view().story(hurried.id).headline == before.headline
     assert engine.publish()[0].headline.startswith("Passenger ferry ran aground")
+
+
+def test_after_a_restart_a_hurried_page_keeps_the_stored_macro_clusters():
+    engine, store = engine_of(about(range(8), 5) + about(range(8, 16), 3)), Store()
+    engine.publish()
+    stored = (engine := store.save(engine).open()).view().facts.macros
+    engine.publish(hurried=True)
+    assert engine.view().facts.macros is stored
+    engine.publish()
+    assert not engine.ungrouped
