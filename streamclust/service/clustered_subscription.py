@@ -43,6 +43,8 @@ class ClusteredSubscription(HeldSubscription):
         # The last owner's page holds, unless the subscription, query, format or models are new.
         self.needs_page = catching_up or claimed.is_upgraded or claimed.has_new_models
         self._regrouped = 0.0
+        # Its page has stood still since its last owner stopped, so it goes before the others.
+        self.is_taken_over = not catching_up
 
     @property
     def has_arrivals(self) -> bool:
@@ -64,6 +66,7 @@ class ClusteredSubscription(HeldSubscription):
             self._add(list(part), again, erased.all)
         self.needs_page |= engine.release_held_alerts(time.time())
         self._catching_up, self.waiting = inbox.catching_up, None
+        self.is_taken_over &= not inbox.arrivals
         self._is_unsaved |= bool(inbox.arrivals) or self.claimed.is_awaited
         self.needs_page |= is_edited or engine.has_retracted or engine.revision != revision
 

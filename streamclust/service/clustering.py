@@ -144,7 +144,7 @@ class ClusteringJob(Job[ClusteredSubscription]):
     def _queue(
         self, held: Mapping[str, ClusteredSubscription], waiting: Edits, ends: Mapping[int, int]
     ) -> deque[ClusteredSubscription]:
-        """Those that need a turn: first any with an analyst's edit, and then those that have waited longest.
+        """Those that need a turn: any with an edit, then any just taken over, then the longest waiting.
 
         The others only move their offsets on, and apply new erasures.
         """
@@ -153,7 +153,7 @@ class ClusteringJob(Job[ClusteredSubscription]):
             is_due = name in waiting or one.has_arrivals or one.needs_page
             if is_due or (not hurried and one.needs_regrouping(ends)):
                 one.waiting = one.waiting or now
-                queue.append((name not in waiting, one.waiting, name))
+                queue.append((name not in waiting, not one.is_taken_over, one.waiting, name))
             else:
                 one.take_in((), self.erased)
                 one.rank(hurried=hurried)

@@ -18,7 +18,7 @@ log = logging.getLogger(__name__)
 
 # All in seconds.
 # Spent on loading new subscriptions at a time, so that those already held do not wait for a thousand others.
-_LOADING = 2.0
+_LOADING = 5.0
 # Before claiming a subscription again after a refused commit, so that the group can settle whose it is.
 _AFTER_REFUSAL = 2.0
 _AFTER_OUTAGE = 5.0  # before asking Kafka again where one starts

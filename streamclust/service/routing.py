@@ -9,6 +9,7 @@ import time
 from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping
+from typing import NamedTuple
 
 import msgspec
 from msgspec.structs import replace
@@ -28,6 +29,13 @@ from streamclust.store.subscriptions import Subscription, UnknownSubscription
 NEW_PARTITIONS = 12  # of a routed topic that `route` has to make; the most `run` workers that can share it
 
 
+class _Sent(NamedTuple):
+    end: int | None
+    lag: int = 0
+    catching_up: bool = False
+    when: float = -math.inf
+
+
 class RoutedSubscription(HeldSubscription):
     """A subscription that a router holds.
 
@@ -37,7 +45,7 @@ class RoutedSubscription(HeldSubscription):
     def __init__(self, subscription: Subscription, position: Position, saved: Cursor, share: Share) -> None:
         super().__init__(subscription, position)
         self.saved, self.share = saved, share
-        self.sent: dict[int, tuple[int, int, float]] = {}  # its end, its lag, and when
+        self.sent: dict[int, _Sent] = {}
 
 
 class RoutingJob(Job[RoutedSubscription]):
@@ -128,7 +136,9 @@ def _parcels(routed: RoutedSubscription, ends: Mapping[int, int]) -> Iterator[Pa
         posts[one.partition].append((one.offset, one.arrived, one.content))
     for partition, end in routed.position.offsets.items():
         lag = max(ends.get(partition, 0) - end, 0)
-        start, told_lag, when = routed.sent.get(partition, (saved.get(partition), 0, -math.inf))
-        if partition in posts or (told_lag and not lag) or end < (start or 0) or now - when > IDLE:
-            routed.sent[partition] = (end, lag, now)
+        start, told_lag, told_catching_up, when = routed.sent.get(partition) or _Sent(saved.get(partition))
+        # The worker holds the other partitions back for one that is catching up, until it hears otherwise.
+        has_caught_up = told_lag and (not lag or (told_catching_up and not inbox.catching_up))
+        if partition in posts or has_caught_up or end < (start or 0) or now - when > IDLE:
+            routed.sent[partition] = _Sent(end, lag, inbox.catching_up, now)
             yield Parcel(*about, partition, start, end, lag, inbox.catching_up, posts[partition])

@@ -25,6 +25,7 @@ log = logging.getLogger(__name__)
 FOLLOW_EVERY = 0.5
 FLUSH_EVERY = 0.2
 FLUSH_COST = 0.001  # of one subscription, roughly
+READ_PAUSE = 0.00005  # for each subscription, since a read passes by them all, however few records it has
 LONGEST_BACKOFF = 5.0
 STALLED_AFTER = 60.0
 LAST_FLUSH = 10.0
@@ -86,6 +87,8 @@ class Worker:
             self._flush()
         elif (now := time.monotonic()) >= self._flush_due():
             self._flush(max(now - self._flush_ended, FLUSH_EVERY))
+        elif self._lag < BATCH_RECORDS / 4:
+            time.sleep(min(READ_PAUSE * len(self._held.by_name), self._flush_due() - now))
         self._read()
 
         self._note_trouble(self._topic.trouble(), "kafka")

@@ -21,6 +21,7 @@ from streamclust.service import clustering
 from streamclust.service import worker as loop
 from streamclust.service.behind_routers import RoutedClusteringJob
 from streamclust.service.clustering import ClusteringJob
+from streamclust.service.parcels import Parcel
 from streamclust.service.routing import RoutingJob
 from streamclust.store import commits, dead_letters, edits, keys, reader, subscriptions
 from streamclust.store.connection import connect
@@ -288,6 +289,23 @@ def test_behind_routers_partitions_are_merged_and_a_changed_query_becomes_true(b
             bench.settled(matched=matched, duplicates=0)
 
 
+def test_a_router_says_that_it_has_caught_up_though_it_always_lags_a_little(bench, monkeypatch):
+    routed = Unreliable("routed")
+    routed.send = lambda value, *_: routed.append(value)
+    bench.subscribe(query="nothing")
+    bench.send(posts(60))
+    router = loop.Worker(bench.topic, RoutingJob(bench.client, bench.settings, producer=routed))
+    router._held.update()
+    for _ in range(3):
+        router._read()
+        with monkeypatch.context() as patch:
+            patch.setattr(bench.topic, "ends", lambda: {0: 61})
+            router._flush()
+    [batch] = routed.read("live", {0: 0}, 0)
+    parcels = [msgspec.msgpack.decode(record.value, type=Parcel) for record in batch.records]
+    assert [(parcel.lag, parcel.catching_up) for parcel in parcels] == [(1, True), (1, False)]
+
+
 def test_edits_wait_for_a_worker_and_survive_it(bench):
     bench.send(posts(1000))
     with bench.working():
@@ -363,6 +381,26 @@ def test_subscriptions_take_turns_when_there_is_no_time_for_all(bench, monkeypat
     with bench.working():  # it finds the offsets short of what has not had its turn
         for brand in BRANDS:
             bench.settled(brand, matched=12, duplicates=0)
+
+
+def test_a_subscription_that_is_taken_over_has_its_turn_first(bench, monkeypatch):
+    monkeypatch.setattr(clustering, "_GROUP", 0)
+    bench.subscribe("orphan")
+    with bench.working():
+        until(lambda: bench.status("orphan").state == bench.status().state == "live")
+    worker = loop.Worker(bench.topic, job := ClusteringJob(bench.client, bench.settings))
+    with monkeypatch.context() as patch:
+        patch.setattr(job, "partitions", lambda name, share: [0] * (name == "all"))
+        worker._held.update()
+        bench.send(posts(6))
+        worker._read()
+        worker._flush()
+    worker._held.update()
+    bench.send(posts(6, 6))
+    worker._read()
+    worker._flush(seconds=0)
+    job._committer.finish()
+    assert (bench.page()["matched"], bench.page("orphan")["matched"]) == (6, 12)
 
 
 @pytest.mark.parametrize("is_stored", [False, True])
