@@ -4,9 +4,11 @@ import threading
 from collections.abc import Iterable
 from itertools import compress
 
+import numpy as np
 import zstandard
 from msgspec import msgpack
 from msgspec.structs import astuple
+from numpy.typing import NDArray
 
 from streamclust.domain.message import Message
 
@@ -49,7 +51,7 @@ class MessageList:
     @property
     def size(self) -> int:
         """Bytes of memory, if all are packed."""
-        self._bytes += sum(map(len, self._items[self._measured :]))  # type: ignore[arg-type]
+        self._bytes += _length(self._items[self._measured :])
         self._measured = len(self._items)
         return self._bytes + _OVERHEAD * len(self._items)
 
@@ -68,6 +70,8 @@ class MessageList:
         self._items += items
 
     def blank(self, row: int) -> None:
+        if row < self._measured:
+            self._bytes -= _length([self._items[row]])
         self._items[row] = b""
 
     def packed(self, start: int, stop: int) -> list[bytes]:
@@ -75,5 +79,17 @@ class MessageList:
         self._items[start:stop] = packed
         return packed
 
-    def where(self, kept: Iterable[bool]) -> "MessageList":
-        return MessageList(compress(self._items, kept))
+    def keep(self, kept: NDArray[np.bool_]) -> None:
+        """The oldest go most often, so it leaves alone all that come after the last one that goes."""
+        gone = np.flatnonzero(~kept)
+        measured, stop = gone[gone < self._measured].tolist(), gone.max(initial=-1) + 1
+        self._bytes -= _length(map(self._items.__getitem__, measured))
+        self._measured -= len(measured)
+        self._items[:stop] = compress(self._items, kept[:stop].tolist())
+
+    def copy(self) -> "MessageList":
+        return MessageList(self._items)
+
+
+def _length(packed: Iterable[Message | bytes]) -> int:
+    return sum(map(len, packed))  # type: ignore[arg-type]

@@ -2,7 +2,6 @@
 
 import copy
 from collections.abc import Sequence
-from itertools import repeat
 from typing import NamedTuple
 
 import numpy as np
@@ -108,8 +107,8 @@ class Window:
         self.vocabulary = Numbering.of(self.vocabulary.keys[used[firsts]])
         self.rows.keep(kept)
         self.shapes.keep(kept)
-        self.writings = Growing.of(self.writings.all.take(at[at < len(self.writings)]))
-        self.messages = self.messages.where(kept.tolist())
+        self.writings.keep(kept)
+        self.messages.keep(kept)
         rows = self.rows.all
         rows["stop"] = lengths[at].cumsum()
         rows["start"] = rows["stop"] - lengths[at]
@@ -119,8 +118,7 @@ class Window:
 
     def copy(self, analyzer: Analyzer) -> "Window":
         """One that shares nothing that can change, for another thread."""
-        messages = self.messages.where(repeat(True))
-        return copy.deepcopy(self, {id(self.analyzer): analyzer, id(self.messages): messages})
+        return copy.deepcopy(self, {id(self.analyzer): analyzer, id(self.messages): self.messages.copy()})
 
     def _analyse(self, texts: list[str], rows: Structs) -> None:
         (offsets, words, shapes), first_entry = self.analyzer.words(texts), len(self.entries)
