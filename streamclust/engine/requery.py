@@ -22,7 +22,7 @@ def requery(indexed: IndexedFacts, known: Known, query: str, can_recount: bool, 
     """Apply a new query. `can_recount` means that the topic still has all that was ever read from it."""
     facts = indexed.synced()
     window, progress = facts.window, facts.progress
-    kept, found = window.rows.all["story"] != REMOVED, search.matching(window, query)
+    kept, found = window.rows.all["story"] != REMOVED, search.matching(window, query, np.arange(len(window)))
     leaving = np.flatnonzero(kept & ~found)
     _drop_ended(facts, query)
     progress.reread_from, progress.is_recounting = progress.expired_until or -1.0, can_recount

@@ -15,18 +15,19 @@ if TYPE_CHECKING:
     from streamclust.text.matcher import Matcher
 
 MOST_REMEMBERED = 8  # queries, for each window
+_UNTESTED = -1  # beside 0 and 1, for whether a message matches
 
 _searches = WeakKeyDictionary[Window, dict[str, "_Search"]]()
 
 
-def matching(window: Window, query: str) -> NDArray[np.bool_]:
-    """Whether each row of the window matches. Asked again, it tests only the rows that have changed."""
+def matching(window: Window, query: str, at: NDArray[np.int64]) -> NDArray[np.bool_]:
+    """Whether each of these rows matches. It tests only those that it has not tested before."""
     searches = _searches.setdefault(window, {})
     search = searches.pop(query) if query in searches else _Search(matcher(query, window))
     searches[query] = search  # the least lately used comes first, and is dropped first
     if len(searches) > MOST_REMEMBERED:
         del searches[next(iter(searches))]
-    return search.matching(window)
+    return search.matching(window, at)
 
 
 def matcher(query: str, window: Window) -> "Matcher":
@@ -47,15 +48,16 @@ class _Search:
     """Knows a message by its serial number and its tone, since nothing else about it can change."""
 
     def __init__(self, matcher: "Matcher") -> None:
-        self._matcher, self._keys, self._found = matcher, np.array([-1]), np.array([False])
+        self._matcher, self._keys, self._found = matcher, np.array([-1]), np.array([_UNTESTED], np.int8)
 
-    def matching(self, window: Window) -> NDArray[np.bool_]:
+    def matching(self, window: Window, at: NDArray[np.int64]) -> NDArray[np.bool_]:
         rows, tones = window.rows.all, window.tones()
         keys = rows["serial"] * len(TONES) + tones
         known = self._keys.searchsorted(keys, "right") - 1
-        found, new = self._found[known], np.flatnonzero(self._keys[known] != keys)
+        found = np.where(self._keys[known] == keys, self._found[known], _UNTESTED)
+        new = at[found[at] == _UNTESTED]
         for piece in in_pieces(rows["length"][new]):
-            at = new[piece]
-            found[at] = matches(self._matcher, window.messages.at(at.tolist()), tones[at])
-        self._keys, self._found = np.append(-1, keys), np.append(False, found)
-        return found
+            some = new[piece]
+            found[some] = matches(self._matcher, window.messages.at(some.tolist()), tones[some])
+        self._keys, self._found = np.append(-1, keys), np.append(np.int8(_UNTESTED), found)
+        return found[at] > 0

@@ -107,8 +107,9 @@ class SelectedPosts:
         selection, matching = self.selection, self._kept.within(self.selection.since, self.selection.until)
         if selection.tone:
             matching &= self.view.tones == TONES.index(selection.tone)
-        if selection.query:
-            matching &= search.matching(self.view.facts.window, selection.query)[self._kept.places]
+        if selection.query:  # it reads texts, so it gets only the posts that are left
+            rows = self._kept.places[matching]
+            matching[matching] = search.matching(self.view.facts.window, selection.query, rows)
         if selection.category:
             matching &= self.view.category_numbers == number_of(
                 selection.category, self.view.facts.categories
