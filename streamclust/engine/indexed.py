@@ -56,8 +56,10 @@ class IndexedFacts:
         progress, count = self._progress, self.clusterer.count
         if count >= (1.5 if count < 3000 else 3) * progress.weighed + 16:
             progress.weighed, progress.next_id = count, self.clusterer.next_id
-            self._window.weigh(count)
+            signed = self._window.weigh(count)
             self._index(self.clusterer.story_ids())
+            self.clusterer.release(signed)
+            self._is_synced = False
             self.record(self.clusterer.split_largest())
 
     def remove(self, row: int) -> None:

@@ -49,6 +49,7 @@ WEIGHTS = {
     "late": 0.9,  # a text that is still alone joins a story
     "move": 0.0,
     "split": -0.75,
+    "release": -1.5,  # a text with a signature leaves its story
 }
 LOOSE = 0.37  # the cohesion below which a story is loose
 

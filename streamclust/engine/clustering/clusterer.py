@@ -94,6 +94,11 @@ class Clusterer:
                     parts += [part, len(self.stories) - 1] * len(found[-1])
         return np.concatenate(found)
 
+    def release(self, rows: NDArray[np.int64]) -> None:
+        """Let these texts leave their stories, if only their signature held them there."""
+        self._make_room(len(rows) // _CHANGES_EACH + 1)
+        upkeep.release(self.index, self._scratch, rows)
+
     def merge(self, slot: int, survivor: int) -> Structs:
         self._make_room(1)
         upkeep.merge(self.index, self._scratch, slot, survivor)

@@ -1,14 +1,16 @@
 """Finding the subscription's name in its first texts, before counts of words can tell it.
 
-A name of several words would make all those texts look alike.
+A name of several words, or a signature, would make all those texts look alike.
 """
 
 from streamclust.compiled import inner
 from streamclust.engine.clustering.index import Index, held_by
+from streamclust.engine.facts.signatures import FEWEST_OWN
 from streamclust.engine.facts.window import entries_of
+from streamclust.text.vocabulary import EVERYDAY_RARITY
 
 FIRST_TEXTS = 20
-LONGEST_NAME = 4  # terms. A longer run is the wording of one event
+LONGEST_NAME = 4  # terms. A longer run is the wording of one event, unless the text says much else
 NEARLY_ALL = 0.75  # of the other texts have each term of the name
 
 
@@ -17,8 +19,8 @@ def name_product(index: Index, message: int, story: int) -> int:
     """The most that one run of neighbouring terms, which nearly all texts have, adds to `Overlap.product`."""
     if index.posted[0] > FIRST_TEXTS:
         return 0
-    home, says_more = index.members[message].story, False
-    heaviest = run = length = shared_square = 0
+    home = index.members[message].story
+    heaviest = heaviest_short = run = length = unshared = own = shared_square = 0
     for entry in entries_of(index.vectors, message):
         there = held_by(index, story, entry.term) - (home == story) * entry.weight
         others = index.postings[entry.term].count - (home >= 0)
@@ -26,8 +28,11 @@ def name_product(index: Index, message: int, story: int) -> int:
             run, length = run + entry.weight * there, length + 1
         else:
             run = length = 0
-        if length <= LONGEST_NAME:
-            heaviest = max(heaviest, run)
-        says_more, shared_square = says_more or not there, shared_square + there * there
+        heaviest, heaviest_short = max(heaviest, run), max(heaviest_short, run * (length <= LONGEST_NAME))
+        unshared += not there
+        own += not there and index.vectors.terms[entry.term].rarity > EVERYDAY_RARITY
+        shared_square += there * there
     # If one of the two says little else, the run is its news and not only a name.
-    return heaviest if says_more and shared_square < 0.9 * index.stories[story].square else 0
+    if not unshared or shared_square > 0.9 * index.stories[story].square:
+        return 0
+    return heaviest if own >= FEWEST_OWN else heaviest_short

@@ -1,6 +1,7 @@
 """Upkeep: correcting earlier assignments, by moving texts, merging stories and splitting them."""
 
 import numpy as np
+from numpy.typing import NDArray
 
 from streamclust.compiled import inner
 from streamclust.engine.clustering.affinity import affinity
@@ -77,6 +78,21 @@ def _reconsider(index: Index, scratch: Scratch, message: int) -> None:
         and score > affinity_to_own(index, scratch, message) + margins.move
     ):
         move(index, message, alone, other, NOBODY, NOBODY)
+
+
+@inner
+def release(index: Index, scratch: Scratch, messages: NDArray[np.int64]) -> None:
+    """Assign anew each of these texts that no longer fits its story."""
+    alone = scratch.parts[0]
+    for at in range(len(messages) - 1, -1, -1):  # the newest are the quickest to take out
+        message = messages[at]
+        story = index.stories[index.members[message].story]
+        if story.texts == 1 or story.locked:
+            continue
+        outline(index, message, alone)
+        if affinity_to_own(index, scratch, message) < scratch.weights[0].release:
+            other, score = closest(index, scratch, message)
+            move(index, message, alone, other if score > 0 else new_story(index, scratch), NOBODY, NOBODY)
 
 
 @inner

@@ -11,6 +11,7 @@ from streamclust.compiled import inner, slicing
 from streamclust.domain.message import Message
 from streamclust.engine.facts.message_list import MessageList
 from streamclust.engine.facts.rows import REMOVED, ROW, in_pieces, tones_of
+from streamclust.engine.facts.signatures import find_signatures
 from streamclust.growing import Growing, Struct, Structs
 from streamclust.numbering import Numbering, renumber
 from streamclust.text.analyzer import Analyzer
@@ -26,6 +27,7 @@ UBIQUITOUS = 0.1  # the share of texts at which a term loses half its weight
 # A word that fills the stream is usually the brand's name, and gets little weight. But this many such words
 # in one text mean that one event fills the stream, and they then keep a minimum weight, their `floor`.
 CHORUS = 4
+SIGNING = 0.05  # of its weight is left to a term that is used only in signatures
 
 ENTRY = np.dtype([("term", "i4"), ("weight", "i2"), ("named", "?")], align=True)
 TERM = np.dtype([("rarity", "f4"), ("group", "i4"), ("texts", "i4"), ("weight", "i4"), ("floor", "i4")])
@@ -80,16 +82,25 @@ class Window:
         self.messages.extend(packed or messages)
         for piece in in_pieces(np.minimum(rows["length"], MOST_CHARACTERS)):
             self._analyse([message.text for message in messages[piece]], self.rows.all[start:][piece])
-        _weigh(self.vectors, self.texts, first_term, start)
+        _weigh_terms(self.terms.all[first_term:], self.texts)
+        _weigh_texts(self.vectors, start)
 
-    def weigh(self, count: int) -> None:
-        """Weigh every term by how the first `count` messages use it."""
+    def weigh(self, count: int) -> NDArray[np.int64]:
+        """Weigh every term by how the first `count` messages use it. Return those with a signature."""
         self.terms.all["texts"] = 0
         self.weighed, self.texts = count, _count_texts(self.vectors, count)
         times = self.rows.all["time"][: count : count // 500 + 1]
         times = np.sort(times[times > 0])
         self.duration = float(times[-1 - len(times) // 10] - times[len(times) // 10]) if len(times) else 0.0
-        _weigh(self.vectors, self.texts, 0, 0)
+        terms = self.terms.all
+        _weigh_terms(terms, self.texts)
+        signatures = find_signatures(self.rows.all[:count], self.entries.all, terms)
+        signing = np.flatnonzero(signatures.uses)
+        left = np.maximum(1 - signatures.uses[signing] / terms["texts"][signing], SIGNING)
+        terms["weight"][signing] = terms["weight"][signing] * left
+        terms["floor"][signing] *= left > 0.5
+        _weigh_texts(self.vectors, 0)
+        return signatures.rows
 
     def remove(self, row: int) -> None:
         """Forget a message at once. Its row and its vector stay until `keep` leaves them out."""
@@ -171,9 +182,13 @@ def _softened(value: float) -> float:
 
 
 @inner
-def _weigh(vectors: Vectors, texts: int, first_term: int, first_message: int) -> None:
-    for at in range(first_term, len(vectors.terms)):
-        _weigh_term(vectors.terms[at], texts)
+def _weigh_terms(terms: Structs, texts: int) -> None:
+    for at in range(len(terms)):
+        _weigh_term(terms[at], texts)
+
+
+@inner
+def _weigh_texts(vectors: Vectors, first_message: int) -> None:
     for message in range(first_message, len(vectors.rows)):
         entries, voices, squares = entries_of(vectors, message), 0, 1
         for entry in entries:
