@@ -20,7 +20,9 @@ from streamclust.store.subscriptions import FORMAT, Subscription, check_format
 
 MAX_EVENTS = 1000
 _MOST_AT_ONCE = 16 << 20  # bytes of commits that Redis is asked to hold before it runs them
+_LARGE = 200_000  # bytes of a field that is handed to the client as a memoryview, which it does not copy
 _FIELDS_AT_ONCE = 1000  # Lua cannot unpack 8,000 values
+_BINARY = (bytes, memoryview)
 
 _CHECKPOINT = ("created", "format", "cursors", "report", "erased_until")  # fields of the state
 
@@ -158,7 +160,11 @@ class Claim:
     def _write(self, fields: Mapping[str, bytes | None]) -> Iterator[tuple[Any, ...]]:
         own = self._keys
         deleted = [(field,) for field, value in fields.items() if value is None]
-        written = [(field, value) for field, value in fields.items() if value is not None]
+        written = [
+            (field, value if len(value) < _LARGE else memoryview(value))
+            for field, value in fields.items()
+            if value is not None
+        ]
         noted = [(self._commits, field) for field in fields if not field.startswith(ENGINES_OWN)]
         for command, key, items in (
             ("HDEL", own.facts, deleted),
@@ -175,7 +181,7 @@ def send(client: Client, requests: Sequence[list[Any]]) -> list[Outcome]:
     """Make the commits of many subscriptions in one round trip. After an error, send them all again."""
     # Redis syncs its file to disk after each read from the socket, but only once for a transaction. MULTI and
     # EXEC are sent by hand, because the errors of the client's own transactions would quote users' messages.
-    size = sum([len(part) for request in requests for part in request if type(part) is bytes])
+    size = sum([len(part) for request in requests for part in request if type(part) in _BINARY])
     at_once = len(requests) > 1 and size < _MOST_AT_ONCE and not isinstance(client, RedisCluster)
     scripts = client.pipeline(transaction=False)
     for request in [["MULTI"], *requests, ["EXEC"]] if at_once else requests:
