@@ -19,6 +19,7 @@ from streamclust.export.rows import Cell, Table
 
 SHEET_ROWS = 1_048_575  # Excel's limit, less the header
 _CELL_LENGTH = 32_767
+_COMPRESSION = 2  # much quicker than the usual 6, for a file that is a seventh larger
 _REMEMBERED = 128  # cells of a column, since most repeat a few values
 _DAY, _DAY_ZERO = timedelta(1), datetime(1899, 12, 30)  # from which Excel counts
 _LINE = "\0"  # stands for the number of a cell's row. No escaped text has it
@@ -94,7 +95,8 @@ def _cell(column: str, styles: _Styles, cell: Cell) -> str:
 def _filled(headers: BinaryIO, sheets: list[_Rows], xml: BinaryIO) -> memoryview:
     """The workbook with the rows in its sheets. `xml` has them, one sheet after another."""
     rows_of = {f"xl/worksheets/sheet{number}.xml": rows for number, rows in enumerate(sheets, 1)}
-    with ZipFile(headers) as empty, ZipFile(packed := io.BytesIO(), "w", ZIP_DEFLATED, True, 2) as book:
+    packed = io.BytesIO()
+    with ZipFile(headers) as empty, ZipFile(packed, "w", ZIP_DEFLATED, compresslevel=_COMPRESSION) as book:
         for name in empty.namelist():
             if name not in rows_of:
                 book.writestr(name, empty.read(name))
