@@ -1,8 +1,9 @@
-"""A footer or a notice that unrelated posts share."""
+"""A footer, a notice or a form that unrelated posts share."""
 
 import random
 
 import pytest
+from msgspec.structs import replace
 
 from streamclust.domain.edits import Pin
 from streamclust.domain.message import Message
@@ -36,6 +37,14 @@ def test_a_signature_joins_no_posts(form, count, every):
     stories = story_ids(engine_of(messages))
     assert mixed_stories(messages, stories) == []
     assert len(set(stories)) <= 1.2 * count / 5
+
+
+def test_the_labels_of_a_form_join_no_posts():
+    form = "Advantages: {} {} {}\nDisadvantages: {} {}\nComment on Maplebank: {} {}"
+    messages = [replace(one, text=form.format(*one.text.split())) for one in reports(200)]
+    stories = story_ids(engine_of(messages))
+    assert mixed_stories(messages, stories) == []
+    assert len(set(stories)) <= 48
 
 
 def test_a_signature_gives_no_keywords():

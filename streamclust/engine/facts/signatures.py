@@ -1,9 +1,8 @@
-"""Signatures: the same words at the end or the start of texts that are about different things.
+"""Signatures: the same several words in texts that are about different things.
 
-A channel's "Subscribe to…" or a legal notice would otherwise make one story of all its short posts.
+A channel's "Subscribe to…", a legal notice or the labels of a review form would otherwise make one story of
+all the short posts that have them.
 """
-
-from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,39 +14,45 @@ from streamclust.numbering import Numbering
 from streamclust.text.vocabulary import EVERYDAY_RARITY
 
 # Only uncommon terms are counted here.
-_EDGE = 4  # terms. Texts that end in the same so many, or start with them, are looked at as a group
-_FEWEST_TEXTS = 5  # in a group
-_NEARLY_ALL = 0.8  # of a group's texts have each term of its signature
-# The key words of an event are no signature, since other texts have them too, in other places.
+_SHORTEST = 4  # terms in a signature
+_FEWEST_TEXTS = 5  # in a group that may have one
+_NEARLY_ALL = 0.8  # of the group's texts have each of its terms
+# The key words of an event are no signature, since other texts have them too.
 _FEWEST_PECULIAR, _PECULIAR = 2, 0.6  # so many of its terms have this share of their uses in the group
 # Neither is a headline that people pass on with a remark, or with the same first lines.
 FEWEST_OWN = 4  # other terms, in the average text
 _MOST_ALIKE = 0.3  # of the uses of those are of terms that a third of the group has
+_LEAST_WEIGHT = 0.05  # the share of its weight that is left to a term of a signature
+_KEYS = 3  # by which each text is grouped
 
 
-class Signatures(NamedTuple):
-    uses: NDArray[np.int32]  # for each term, how many texts have it in a signature
-    rows: NDArray[np.int64]  # the texts that have one
-
-
-def find_signatures(rows: Structs, entries: Structs, terms: Structs) -> Signatures:
-    edges = _edges(rows, entries, terms)
-    groups = Numbering(len(edges)).add(edges)[0]
-    grouped = np.flatnonzero((np.bincount(groups)[groups] >= _FEWEST_TEXTS) & (edges != 0))
+def discount_signatures(rows: Structs, entries: Structs, terms: Structs) -> NDArray[np.int64]:
+    """Lower the weights of the terms in these texts' signatures. Return the rows that have one."""
+    keys = _keys(rows, entries, terms, bool(np.count_nonzero(terms["floor"]) >= _SHORTEST))
+    groups = Numbering(len(keys)).add(keys)[0]
+    grouped = np.flatnonzero((np.bincount(groups)[groups] >= _FEWEST_TEXTS) & (keys != 0))
     grouped = grouped[groups[grouped].argsort(kind="stable")]
-    uses, is_signed = _judge(rows, entries, terms, grouped // 2, groups[grouped])
-    return Signatures(uses, np.flatnonzero(is_signed))
+    uses, is_signed = _find(rows, entries, terms, grouped // _KEYS, groups[grouped])
+    _discount(rows, entries, terms, uses, signed := np.flatnonzero(is_signed))
+    return signed
 
 
 @compiled
-def _edges(rows: Structs, entries: Structs, terms: Structs) -> NDArray[np.int64]:
-    """For each row, a hash of its first terms and one of its last. Both are 0 for a copy or a short text."""
-    edges = np.zeros(2 * len(rows), np.int64)
+def _keys(rows: Structs, entries: Structs, terms: Structs, has_chorus: bool) -> NDArray[np.int64]:
+    """Texts are grouped by their first terms, by their last, and by having many that fill the stream.
+
+    A key of 0 is in no group.
+    """
+    keys = np.zeros(_KEYS * len(rows), np.int64)
     for at, row in enumerate(rows):
         if row.original == at:
-            edges[2 * at] = _edge(entries, terms, row.start, row.stop, 1)
-            edges[2 * at + 1] = _edge(entries, terms, row.stop - 1, row.start - 1, -1)
-    return edges
+            keys[_KEYS * at] = _edge(entries, terms, row.start, row.stop, 1)
+            keys[_KEYS * at + 1] = _edge(entries, terms, row.stop - 1, row.start - 1, -1)
+            filling = 0
+            for entry in entries[row.start : row.stop if has_chorus else 0]:
+                filling += terms[entry.term].floor > 0
+            keys[_KEYS * at + 2] = filling >= _SHORTEST
+    return keys
 
 
 @inner
@@ -56,16 +61,16 @@ def _edge(entries: Structs, terms: Structs, start: int, stop: int, step: int) ->
     for at in range(start, stop, step):
         if terms[entries[at].term].rarity > EVERYDAY_RARITY:
             value, count = (value + entries[at].term) * MIX + 1, count + 1
-            if count == _EDGE:
+            if count == _SHORTEST:
                 return value
     return 0
 
 
 @compiled
-def _judge(
+def _find(
     rows: Structs, entries: Structs, terms: Structs, texts: NDArray[np.int64], groups: NDArray[np.int32]
 ) -> tuple[NDArray[np.int32], NDArray[np.bool_]]:
-    """`texts` are rows, in the order of their `groups`."""
+    """How often each term is used in a signature, and which rows have one. `texts` are sorted by `groups`."""
     uses, is_signed = np.zeros(len(terms), np.int32), np.zeros(len(rows), np.bool_)
     counts, used, start = np.zeros(len(terms), np.int32), np.empty(len(terms), np.int32), 0
     for stop in range(1, len(texts) + 1):
@@ -91,11 +96,27 @@ def _judge(
 @inner
 def _is_signature(terms: Structs, counts: NDArray[np.int32], used: NDArray[np.int32], size: int) -> bool:
     """`counts` says how many of a group's texts have each of the terms that are `used` in it."""
-    peculiar = own = alike = 0
+    length = peculiar = own = alike = 0
     for term in used:
         if counts[term] >= _NEARLY_ALL * size:
-            peculiar += counts[term] >= _PECULIAR * terms[term].texts
+            length, peculiar = length + 1, peculiar + (counts[term] >= _PECULIAR * terms[term].texts)
         else:
             own += counts[term]
             alike += counts[term] * (counts[term] >= max(size / 3, 3))
-    return peculiar >= _FEWEST_PECULIAR and own >= FEWEST_OWN * size and alike <= _MOST_ALIKE * own
+    says_much_else = own >= FEWEST_OWN * size and alike <= _MOST_ALIKE * own
+    return length >= _SHORTEST and peculiar >= _FEWEST_PECULIAR and says_much_else
+
+
+@compiled
+def _discount(
+    rows: Structs, entries: Structs, terms: Structs, uses: NDArray[np.int32], signed: NDArray[np.int64]
+) -> None:
+    """What else fills the signed texts, such as their authors' names, is no sign of one event either."""
+    counts = np.zeros(len(terms), np.int32)
+    for row in signed:
+        for entry in entries[rows[row].start : rows[row].stop]:
+            term, counts[entry.term] = terms[entry.term], counts[entry.term] + 1
+            if counts[entry.term] == 1:
+                term.weight *= max(1 - uses[entry.term] / term.texts, _LEAST_WEIGHT)
+            if 2 * counts[entry.term] > term.texts:
+                term.floor = min(term.floor, 1)  # not 0, since it still fills the stream

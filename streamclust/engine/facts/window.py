@@ -11,7 +11,7 @@ from streamclust.compiled import inner, slicing
 from streamclust.domain.message import Message
 from streamclust.engine.facts.message_list import MessageList
 from streamclust.engine.facts.rows import REMOVED, ROW, in_pieces, tones_of
-from streamclust.engine.facts.signatures import find_signatures
+from streamclust.engine.facts.signatures import discount_signatures
 from streamclust.growing import Growing, Struct, Structs
 from streamclust.numbering import Numbering, renumber
 from streamclust.text.analyzer import Analyzer
@@ -27,7 +27,6 @@ UBIQUITOUS = 0.1  # the share of texts at which a term loses half its weight
 # A word that fills the stream is usually the brand's name, and gets little weight. But this many such words
 # in one text mean that one event fills the stream, and they then keep a minimum weight, their `floor`.
 CHORUS = 4
-SIGNING = 0.05  # of its weight is left to a term that is used only in signatures
 
 ENTRY = np.dtype([("term", "i4"), ("weight", "i2"), ("named", "?")], align=True)
 TERM = np.dtype([("rarity", "f4"), ("group", "i4"), ("texts", "i4"), ("weight", "i4"), ("floor", "i4")])
@@ -92,15 +91,10 @@ class Window:
         times = self.rows.all["time"][: count : count // 500 + 1]
         times = np.sort(times[times > 0])
         self.duration = float(times[-1 - len(times) // 10] - times[len(times) // 10]) if len(times) else 0.0
-        terms = self.terms.all
-        _weigh_terms(terms, self.texts)
-        signatures = find_signatures(self.rows.all[:count], self.entries.all, terms)
-        signing = np.flatnonzero(signatures.uses)
-        left = np.maximum(1 - signatures.uses[signing] / terms["texts"][signing], SIGNING)
-        terms["weight"][signing] = terms["weight"][signing] * left
-        terms["floor"][signing] *= left > 0.5
+        _weigh_terms(self.terms.all, self.texts)
+        signed = discount_signatures(self.rows.all[:count], self.entries.all, self.terms.all)
         _weigh_texts(self.vectors, 0)
-        return signatures.rows
+        return signed
 
     def remove(self, row: int) -> None:
         """Forget a message at once. Its row and its vector stay until `keep` leaves them out."""
@@ -194,7 +188,7 @@ def _weigh_texts(vectors: Vectors, first_message: int) -> None:
         for entry in entries:
             term = vectors.terms[np.uint32(entry.term)]
             entry.weight = term.weight + entry.named * (term.weight >> 3)
-            voices, squares = voices + (term.floor > 0), squares + entry.weight * entry.weight
+            voices, squares = voices + (term.floor > 1), squares + entry.weight * entry.weight
         if voices >= CHORUS:
             squares = 1
             for entry in entries:
