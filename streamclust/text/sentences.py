@@ -24,7 +24,7 @@ _EMOJI = re.compile(
 )
 # A stop ends a sentence if a capital is next, and it follows no abbreviation or date, such as "am 3. Mai".
 _SENTENCE_END = re.compile(
-    r" (?=[A-ZА-ЯЁ«\"“#@¿¡])(?:(?<=[!?] )|(?<=[!?.][»\"”] )|(?<=\. )(?:(?<=[\w»\")]{4}..)"
+    r" (?=[A-ZА-ЯЁ«\"“#@¿¡]|['‘][A-Z])(?:(?<=[!?] )|(?<=[!?.][»\"”] )|(?<=\. )(?:(?<=[\w»\")]{4}..)"
     r"|(?<= [a-zа-я]{3}..)(?<!(?:тыс|руб|млн|обл|пос|гор|дер|ген|зам|пер|etc|gov)..)"
     r"|(?<=[^m] \d..)|(?<=[^m][ :]\d\d..)|(?<=\d{3}..)))"
 )

@@ -113,6 +113,13 @@ def test_boilerplate_is_no_headline(form, copies):
     assert [view.headline(n) for n in range(4)] == NEWS
 
 
+@pytest.mark.parametrize(
+    ("label", "report"), [("Срочно:", CLOSES_RU), ("Breaking:", CLOSE), ("JUST IN:", CLOSE)]
+)
+def test_a_report_is_preferred_without_a_label(label, report):
+    assert story_of([f"{label} {report}"] * 3 + [report]).headline == report
+
+
 def test_a_report_is_preferred_to_more_typical_prayers():
     prayers = [
         f"We pray for our {who} #PrayForBohol" for who in ("friends", "family", "people", "kids", "town")

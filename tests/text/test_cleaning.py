@@ -36,6 +36,13 @@ def test_sentences_come_without_furniture(post, expected):
     assert list(sentences(post)) == expected
 
 
+def test_a_sentence_may_begin_with_a_single_quote():
+    assert list(sentences("Sponsored by Fernair. 'Tide' tops the charts")) == [
+        "Sponsored by Fernair",
+        "'Tide' tops the charts",
+    ]
+
+
 def test_a_long_sentence_is_cut_at_a_word():
     (sentence,) = sentences("aground " * 100)
     assert len(sentence) <= LONGEST_SENTENCE

@@ -29,7 +29,10 @@ _PERSONAL = frozenset([*_PERSONAL_WORDS.split(), *map(str.capitalize, _PERSONAL_
 _CLUTTER = re.compile(r"[|{\[#!]|\.\.| - |:[()D']")
 _PHONE = re.compile(r"\d\d\d(?:\d{4}|\d[ -]\d{4}\b(?<!20\d\d)|-\d{3}-\d{4})")
 _LEADS_TO_A_LINK = (" to", " at", " here", " visit", " здесь", " тут", " по ссылке")
-_LABEL = re.compile(r"[A-ZА-ЯЁÀ-Ý ]{5,}(?:[:!]|\d-)")  # "BREAKING:", "UPDATE 2-"
+# "BREAKING:", "UPDATE 2-", "Срочно!"
+_LABEL = re.compile(
+    r"[A-ZА-ЯЁÀ-Ý ]{5,}(?:[:!]|\d-)|(?:Breaking(?: [Nn]ews)?|Just [Ii]n|Срочно|Молния|Важно)[:!]"
+)
 
 
 class Candidate(NamedTuple):
