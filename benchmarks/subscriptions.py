@@ -41,10 +41,10 @@ class Load:
             service.subscribe(name, query)
 
     def ages(self, seconds):
-        """Send for this long, and look at every page twice a second."""
+        """Send for this long, and look at every page twice a second, and at least once."""
         start = looked = time.time()
         first, ages = len(self._sent), []
-        while (now := time.time()) < start + seconds:
+        while (now := time.time()) < start + seconds or not ages:
             for number in range(len(self._sent), first + int((now - start) * self._rate)):
                 post = {"id": number, "ts": now, "text": self._texts[number], "author": f"u{number % 9973}"}
                 self._producer.produce(self._service.settings.topic, json.dumps(post).encode())
