@@ -5,6 +5,7 @@ from numpy.typing import NDArray
 
 from streamclust.compiled import compiled, inner
 from streamclust.config import DAY, HOUR
+from streamclust.engine.facts.rows import in_pieces
 from streamclust.engine.facts.window import Window
 from streamclust.engine.view.junk_cues import CUES, families_table
 from streamclust.engine.view.term_table import TermTable, look_up
@@ -40,8 +41,9 @@ def signals_of(
     if len(writings := window.writings) < len(window):
         writings.fit(len(window))
     posts, ends, unread = _sample(rows, starts, stops, writings.room)
-    if len(unread):
-        read_writings([post.text for post in window.messages.at(unread.tolist())], writings.room, unread)
+    for piece in in_pieces(window.rows.room["length"][unread]):
+        some = unread[piece]
+        read_writings([post.text for post in window.messages.at(some.tolist())], writings.room, some)
     arrays = (window.rows.room, window.shapes.room, writings.room, window.entries.room, window.terms.room)
     return _signals(posts, ends, *arrays, window.vocabulary.keys, families_table(window.analyzer)), ends
 
