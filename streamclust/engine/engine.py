@@ -321,7 +321,7 @@ class Engine:
             with self._upkeep_timer():
                 indexed.upkeep()
                 if not (may_expire and self._expire()):
-                    indexed.weigh_if_grown()
+                    indexed.weigh_if_due()
 
     def _expire(self) -> bool:
         """True if it was time for some messages to go."""

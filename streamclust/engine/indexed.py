@@ -6,6 +6,7 @@ from numpy.typing import NDArray
 from streamclust.domain.message import Message
 from streamclust.engine.clustering.clusterer import LONGEST_STEP, Clusterer
 from streamclust.engine.clustering.copies import CopyFinder
+from streamclust.engine.clustering.new_signatures import has_new_signature
 from streamclust.engine.facts.facts import Facts
 from streamclust.engine.facts.rows import REMOVED
 from streamclust.engine.facts.story_log import MERGED
@@ -18,6 +19,7 @@ class IndexedFacts:
     def __init__(self, facts: Facts, granularity: float) -> None:
         self._facts, self._window, self._progress = facts, facts.window, facts.progress
         self.clusterer, self._is_synced = Clusterer(facts.window, granularity), True
+        self._has_new_signature = False  # as the last upkeep found
         self.rebuild()
 
     @property
@@ -48,13 +50,16 @@ class IndexedFacts:
         return self.clusterer.count == due
 
     def upkeep(self) -> None:
-        self.record(self.clusterer.upkeep(self._progress.followed_up))
-        self._progress.followed_up = self.clusterer.count
+        start, count = self._progress.followed_up, self.clusterer.count
+        self.record(self.clusterer.upkeep(start))
+        self._has_new_signature = has_new_signature(self.clusterer.index, start, count)
+        self._progress.followed_up = count
 
-    def weigh_if_grown(self) -> None:
+    def weigh_if_due(self) -> None:
         """It costs as much as the window is long. A young stream waits less, as its counts change fast."""
         progress, count = self._progress, self.clusterer.count
-        if count >= (1.5 if count < 3000 else 3) * progress.weighed + 16:
+        growth = 1.01 if self._has_new_signature else 1.5 if count < 3000 else 3
+        if count >= growth * progress.weighed + 16:
             progress.weighed, progress.next_id = count, self.clusterer.next_id
             signed = self._window.weigh(count)
             self._index(self.clusterer.story_ids())

@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from streamclust.domain.edits import Pin
 from streamclust.domain.message import Message
-from tests.engine.streams import Store, engine_of, story_ids, word
+from tests.engine.streams import Store, engine_of, noise, story_ids, word
 
 FOOTER = "{}\n\nSubscribe to the Harbour Courier newsletter, send photos and videos to our editors"
 NOTICE = "Данный материал распространяет иностранный агент, проверяйте источники информации. {}"
@@ -45,6 +45,14 @@ def test_the_labels_of_a_form_join_no_posts():
     stories = story_ids(engine_of(messages))
     assert mixed_stories(messages, stories) == []
     assert len(set(stories)) <= 48
+
+
+@pytest.mark.parametrize("form", [FOOTER, NOTICE])
+def test_a_signature_that_comes_to_an_old_subscription_is_found_at_once(form):
+    messages = reports(400, form, 4)
+    engine = engine_of(noise(4500))
+    engine.add([replace(one, id=None) for one in messages])
+    assert mixed_stories(messages, story_ids(engine)[4500:]) == []
 
 
 def test_a_signature_gives_no_keywords():

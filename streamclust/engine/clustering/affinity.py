@@ -49,7 +49,7 @@ WEIGHTS = {
     "late": 0.9,  # a text that is still alone joins a story
     "move": 0.0,
     "split": -0.75,
-    "release": -1.5,  # a text with a signature leaves its story
+    "release": -1.5,  # a text leaves a story that a signature held together
 }
 LOOSE = 0.37  # the cohesion below which a story is loose
 

@@ -8,12 +8,13 @@ from streamclust.engine.clustering.affinity import weights_at
 from streamclust.engine.clustering.assignment import BALLOT, COUNTERS, VOTE, Scratch
 from streamclust.engine.clustering.index import MEMBER, NOBODY, POSTINGS, RECENT, STORY, Index, fill
 from streamclust.engine.facts.story_log import CHANGE
-from streamclust.engine.facts.window import Window
+from streamclust.engine.facts.window import UNIT, Window
 from streamclust.growing import Growing, Structs, aligned_zeros
 from streamclust.text.extraction import MOST_TERMS
 
 LONGEST_STEP = 256  # messages between two upkeeps
 _LARGE_SHARE = 0.04  # a story with this share of all texts changes the weights of its own words
+_HEAP = 0.25  # the cohesion below which a story has no subject at all
 _CHANGES_EACH = len(upkeep.DELAYS) + 3  # the most changes, and new stories, that one message causes
 
 
@@ -94,10 +95,15 @@ class Clusterer:
                     parts += [part, len(self.stories) - 1] * len(found[-1])
         return np.concatenate(found)
 
-    def release(self, rows: NDArray[np.int64]) -> None:
-        """Let these texts leave their stories, if only their signature held them there."""
+    def release(self, signed: NDArray[np.int64]) -> None:
+        """Take apart the stories that a signature held together. `signed` are the texts that have one."""
+        slots, stories = self._members.room["story"][: self.count], self.stories
+        is_suspect = 5 * np.bincount(slots[signed], minlength=len(stories)) > stories["texts"]
+        is_heap = np.sqrt(stories["square"]) < _HEAP * UNIT * stories["texts"]
+        rows = np.flatnonzero(is_suspect[slots] & (slots != NOBODY))
+        margins = np.where(is_heap[slots[rows]], np.inf, self._weights["release"])
         self._make_room(len(rows) // _CHANGES_EACH + 1)
-        upkeep.release(self.index, self._scratch, rows)
+        upkeep.release(self.index, self._scratch, rows, margins)
 
     def merge(self, slot: int, survivor: int) -> Structs:
         self._make_room(1)

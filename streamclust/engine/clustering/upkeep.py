@@ -81,8 +81,10 @@ def _reconsider(index: Index, scratch: Scratch, message: int) -> None:
 
 
 @inner
-def release(index: Index, scratch: Scratch, messages: NDArray[np.int64]) -> None:
-    """Assign anew each of these texts that no longer fits its story."""
+def release(
+    index: Index, scratch: Scratch, messages: NDArray[np.int64], margins: NDArray[np.float64]
+) -> None:
+    """Assign anew each of these texts whose affinity to its story is below its margin."""
     alone = scratch.parts[0]
     for at in range(len(messages) - 1, -1, -1):  # the newest are the quickest to take out
         message = messages[at]
@@ -90,7 +92,7 @@ def release(index: Index, scratch: Scratch, messages: NDArray[np.int64]) -> None
         if story.texts == 1 or story.locked:
             continue
         outline(index, message, alone)
-        if affinity_to_own(index, scratch, message) < scratch.weights[0].release:
+        if affinity_to_own(index, scratch, message) < margins[at]:
             other, score = closest(index, scratch, message)
             move(index, message, alone, other if score > 0 else new_story(index, scratch), NOBODY, NOBODY)
 

@@ -9,11 +9,11 @@ from numpy.typing import NDArray
 
 from streamclust.compiled import compiled, inner
 from streamclust.engine.facts.rows import MIX
-from streamclust.growing import Structs
+from streamclust.growing import Struct, Structs
 from streamclust.numbering import Numbering
 from streamclust.text.vocabulary import EVERYDAY_RARITY
 
-# Only uncommon terms are counted here.
+# Only uncommon terms count towards these.
 _SHORTEST = 4  # terms in a signature
 _FEWEST_TEXTS = 5  # in a group that may have one
 _NEARLY_ALL = 0.8  # of the group's texts have each of its terms
@@ -32,7 +32,7 @@ def discount_signatures(rows: Structs, entries: Structs, terms: Structs) -> NDAr
     groups = Numbering(len(keys)).add(keys)[0]
     grouped = np.flatnonzero((np.bincount(groups)[groups] >= _FEWEST_TEXTS) & (keys != 0))
     grouped = grouped[groups[grouped].argsort(kind="stable")]
-    uses, is_signed = _find(rows, entries, terms, grouped // _KEYS, groups[grouped])
+    uses, is_signed = judge_groups(rows, entries, terms, grouped // _KEYS, groups[grouped])
     _discount(rows, entries, terms, uses, signed := np.flatnonzero(is_signed))
     return signed
 
@@ -46,13 +46,19 @@ def _keys(rows: Structs, entries: Structs, terms: Structs, has_chorus: bool) -> 
     keys = np.zeros(_KEYS * len(rows), np.int64)
     for at, row in enumerate(rows):
         if row.original == at:
-            keys[_KEYS * at] = _edge(entries, terms, row.start, row.stop, 1)
-            keys[_KEYS * at + 1] = _edge(entries, terms, row.stop - 1, row.start - 1, -1)
+            keys[_KEYS * at], keys[_KEYS * at + 1] = edges_of(row, entries, terms)
             filling = 0
             for entry in entries[row.start : row.stop if has_chorus else 0]:
                 filling += terms[entry.term].floor > 0
             keys[_KEYS * at + 2] = filling >= _SHORTEST
     return keys
+
+
+@inner
+def edges_of(row: Struct, entries: Structs, terms: Structs) -> tuple[int, int]:
+    """A hash of a text's first terms and one of its last, or zeros if it is short."""
+    first = _edge(entries, terms, row.start, row.stop, 1)
+    return first, _edge(entries, terms, row.stop - 1, row.start - 1, -1)
 
 
 @inner
@@ -67,7 +73,7 @@ def _edge(entries: Structs, terms: Structs, start: int, stop: int, step: int) ->
 
 
 @compiled
-def _find(
+def judge_groups(
     rows: Structs, entries: Structs, terms: Structs, texts: NDArray[np.int64], groups: NDArray[np.int32]
 ) -> tuple[NDArray[np.int32], NDArray[np.bool_]]:
     """How often each term is used in a signature, and which rows have one. `texts` are sorted by `groups`."""
@@ -79,10 +85,9 @@ def _find(
         size, distinct = stop - start, 0
         for row in texts[start:stop]:
             for entry in entries[rows[row].start : rows[row].stop]:
-                if terms[entry.term].rarity > EVERYDAY_RARITY:
-                    if not counts[entry.term]:
-                        used[distinct], distinct = entry.term, distinct + 1
-                    counts[entry.term] += 1
+                if not counts[entry.term]:
+                    used[distinct], distinct = entry.term, distinct + 1
+                counts[entry.term] += 1
         is_signature = _is_signature(terms, counts, used[:distinct], size)
         for term in used[:distinct]:
             uses[term] += counts[term] * (is_signature and counts[term] >= _NEARLY_ALL * size)
@@ -98,6 +103,8 @@ def _is_signature(terms: Structs, counts: NDArray[np.int32], used: NDArray[np.in
     """`counts` says how many of a group's texts have each of the terms that are `used` in it."""
     length = peculiar = own = alike = 0
     for term in used:
+        if terms[term].rarity <= EVERYDAY_RARITY:
+            continue
         if counts[term] >= _NEARLY_ALL * size:
             length, peculiar = length + 1, peculiar + (counts[term] >= _PECULIAR * terms[term].texts)
         else:
