@@ -21,8 +21,8 @@ from sklearn.linear_model import LogisticRegression
 from benchmarks.corpora import Corpus, bundled
 from streamclust.config import Settings
 from streamclust.engine import Engine
-from streamclust.engine.view.junk import CHATTER_CLASSES, SPAM_CLASSES, WEIGHTS_FILE, decide
-from streamclust.engine.view.junk_signals import NAMES, OF_STORY, signals_of
+from streamclust.engine.view.junk.scorer import CHATTER_CLASSES, SPAM_CLASSES, WEIGHTS_FILE, decide
+from streamclust.engine.view.junk.signals import NAMES, OF_STORY, signals_of
 
 EXAMPLES = Path(__file__).with_name("junk_examples.jsonl")
 KINDS = ("story", "spam", "chatter")

@@ -22,7 +22,7 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 # Numba renews its cache when a function's own file changes, but not when a function that it calls does.
 # So each function's name gets a checksum of the files whose compiled functions call each other.
 _FILES = sorted(
-    file for part in ("*.py", "engine/*/*.py", "text/*.py") for file in Path(__file__).parent.glob(part)
+    file for part in ("*.py", "engine/*/**/*.py", "text/*.py") for file in Path(__file__).parent.glob(part)
 )
 _CHECKSUM = zlib.crc32(
     b"".join(source for source in map(Path.read_bytes, _FILES) if b"streamclust.compiled" in source)

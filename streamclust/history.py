@@ -23,7 +23,7 @@ from streamclust.engine.facts.soundness import Damaged, check_counts, damage_exp
 from streamclust.engine.facts.story_log import Junk
 from streamclust.engine.gathering import Gathering
 from streamclust.engine.intake.retention import Rotation
-from streamclust.engine.view.junk import VERDICTS
+from streamclust.engine.view.junk.scorer import VERDICTS
 from streamclust.errors import UserError
 from streamclust.export import MessageRow, message_rows
 from streamclust.files.frames import as_frame, read_frame

@@ -7,11 +7,11 @@ from streamclust.brief.posts import Positions, of_tone, post_of
 from streamclust.domain.story import Story
 from streamclust.engine import StoryView
 from streamclust.engine.facts.marks import marks_of
-from streamclust.engine.view.candidates import headlines_from
-from streamclust.engine.view.headlines import is_outdated
 from streamclust.engine.view.post_list import PostList
-from streamclust.engine.view.summary import headline_of
-from streamclust.engine.view.term_profile import SAY, WEIGHT, TermProfile, profile_terms
+from streamclust.engine.view.summaries.candidates import headlines_from
+from streamclust.engine.view.summaries.headlines import is_outdated
+from streamclust.engine.view.summaries.summary import headline_of
+from streamclust.engine.view.summaries.term_profile import SAY, WEIGHT, TermProfile, profile_terms
 from streamclust.text.cleaning import WORD
 
 _LEAST_LIKENESS = 0.04  # the mean cosine between two posts of one complaint, without its strongest term

@@ -10,7 +10,7 @@ from streamclust.engine.facts.facts import Facts
 from streamclust.engine.facts.marks import ERASED, UNMARKED, Erasure, Erasures, Retraction, marks_at, marks_of
 from streamclust.engine.facts.rows import rows_of
 from streamclust.engine.facts.story_log import MarkedEvent, Note
-from streamclust.engine.view.candidates import headlines_from
+from streamclust.engine.view.summaries.candidates import headlines_from
 
 
 class Retractor:

@@ -20,7 +20,7 @@ from streamclust.engine.facts.tallies import UNKNOWN
 from streamclust.engine.facts.window import Window
 from streamclust.engine.intake.known import TAKEN, Known, bare_keys, kept_keys, keys_of
 from streamclust.engine.intake.times import place
-from streamclust.engine.view.candidates import headlines_from
+from streamclust.engine.view.summaries.candidates import headlines_from
 from streamclust.growing import Growing, Structs
 from streamclust.text.analyzer import Analyzer
 

@@ -12,7 +12,7 @@ from streamclust.domain.story import Copies, FrontPage, Story, Totals
 from streamclust.engine import view_of
 from streamclust.engine.facts.rows import tones_of_messages
 from streamclust.engine.facts.story_log import Junk
-from streamclust.engine.view.junk import VERDICTS
+from streamclust.engine.view.junk.scorer import VERDICTS
 from streamclust.export import MessageRow, message_rows
 from streamclust.history import History
 from streamclust.lab.plan import Plan

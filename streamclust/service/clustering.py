@@ -14,7 +14,7 @@ from streamclust.domain.message import Message
 from streamclust.domain.topic import Share, Topic
 from streamclust.engine import Engine
 from streamclust.engine.facts.rows import in_pieces
-from streamclust.engine.view import candidates
+from streamclust.engine.view.summaries import candidates
 from streamclust.errors import UserError
 from streamclust.service import demo
 from streamclust.service.clustered_subscription import ClusteredSubscription

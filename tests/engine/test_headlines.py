@@ -8,9 +8,9 @@ from hypothesis import strategies as st
 
 from streamclust.domain.message import Message
 from streamclust.engine import view_of
-from streamclust.engine.view import boilerplate
 from streamclust.engine.view.order import sorted_by
-from streamclust.engine.view.summary import headline_of, just_headlines, summarise
+from streamclust.engine.view.summaries import boilerplate
+from streamclust.engine.view.summaries.summary import headline_of, just_headlines, summarise
 from tests.engine.streams import START, Store, analyzer, engine_of, noise, stream, timed
 
 CLOSE = "Maple Bank will close its branches in Alderton next month"
@@ -140,7 +140,7 @@ def test_the_search_for_boilerplate_stays_in_the_window_when_it_starts_from_a_po
 
 
 def test_stories_get_the_same_headlines_together_as_one_by_one(monkeypatch):
-    monkeypatch.setattr("streamclust.engine.view.summary._AT_ONCE", 4)
+    monkeypatch.setattr("streamclust.engine.view.summaries.summary._AT_ONCE", 4)
     groups = [
         [CLOSE],
         [CLOSE, f"RT @kim: {CLOSE}", f"{CLOSE} https://example.org"],

@@ -7,8 +7,8 @@ from hypothesis import strategies as st
 
 from streamclust.domain.message import Message
 from streamclust.engine import StoryView
-from streamclust.engine.view.junk import CHATTER_CLASSES, SPAM_CLASSES, VERDICTS
-from streamclust.engine.view.junk_signals import NAMES, signals_of
+from streamclust.engine.view.junk.scorer import CHATTER_CLASSES, SPAM_CLASSES, VERDICTS
+from streamclust.engine.view.junk.signals import NAMES, signals_of
 from tests.engine.streams import DAY, HOUR, START, engine_of, hidden_stories, revised, stream, word
 
 LINK = "https://example.org/a"
@@ -113,7 +113,7 @@ def test_automatic_alerts_are_no_spam(form, step):
 
 @pytest.mark.parametrize("seed", range(3))
 def test_all_stories_at_once_get_the_verdicts_of_the_page(seed, monkeypatch):
-    monkeypatch.setattr("streamclust.engine.view.junk._AT_ONCE", 7)
+    monkeypatch.setattr("streamclust.engine.view.junk.scorer._AT_ONCE", 7)
     junk = [message for _, messages in JUNK.values() for message in messages]
     view = engine_of(junk + revised(stream(seed, 300), seed)).view()
     ids = np.unique(view.story_ids)
@@ -156,7 +156,7 @@ def test_remembered_verdicts_are_those_of_a_new_reader(monkeypatch):
     """Here a story is spam while its word fills the stream, which it does only at first."""
     weights = np.zeros((len(NAMES) + 1, SPAM_CLASSES + CHATTER_CLASSES), np.float32)
     weights[NAMES.index("lower_brand"), 0], weights[-1] = 20, -10
-    monkeypatch.setattr("streamclust.engine.view.junk._weights", lambda: weights)
+    monkeypatch.setattr("streamclust.engine.view.junk.scorer._weights", lambda: weights)
     engine, seen = engine_of([Message(f"otterbank {word(n)} {word(n + 99)}") for n in range(99)]), []
     for turn in range(1, 60):
         view = engine.view()

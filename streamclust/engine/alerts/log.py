@@ -28,9 +28,9 @@ from streamclust.engine.facts.rows import REMOVED, rows_of
 from streamclust.engine.facts.stored import Fields
 from streamclust.engine.facts.story_log import MarkedEvent, Summary
 from streamclust.engine.facts.window import Window
-from streamclust.engine.view.boilerplate import REACH
-from streamclust.engine.view.candidates import headlines_from
-from streamclust.engine.view.summary import headline_of
+from streamclust.engine.view.summaries.boilerplate import REACH
+from streamclust.engine.view.summaries.candidates import headlines_from
+from streamclust.engine.view.summaries.summary import headline_of
 
 # The rules that spikes, surges and watch queries share.
 GROWTH = 7  # how many times an incident must grow to alert again

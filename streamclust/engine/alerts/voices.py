@@ -11,8 +11,8 @@ from streamclust.engine.facts.facts import Facts
 from streamclust.engine.facts.marks import UNMARKED
 from streamclust.engine.facts.rows import REMOVED, is_negative
 from streamclust.engine.facts.story_log import Summary
-from streamclust.engine.view.junk import VERDICTS, judge_all
-from streamclust.engine.view.junk_cues import CUES, families_table
+from streamclust.engine.view.junk.cues import CUES, families_table
+from streamclust.engine.view.junk.scorer import VERDICTS, judge_all
 from streamclust.engine.view.term_table import TermTable, look_up
 
 _OFFERS = """

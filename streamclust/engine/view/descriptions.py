@@ -11,11 +11,11 @@ from streamclust.engine.facts.facts import Facts
 from streamclust.engine.facts.marks import UNMARKED
 from streamclust.engine.facts.story_log import Junk, Note, Summary, earliest
 from streamclust.engine.facts.tallies import Tallies, split_and_reach
-from streamclust.engine.view.junk import VERDICTS
+from streamclust.engine.view.junk.scorer import VERDICTS
+from streamclust.engine.view.junk.verdicts import verdicts_on
 from streamclust.engine.view.membership import Membership
 from streamclust.engine.view.story_counts import StoryCounts
-from streamclust.engine.view.summary import just_headlines, kept_true, summarise
-from streamclust.engine.view.verdicts import verdicts_on
+from streamclust.engine.view.summaries.summary import just_headlines, kept_true, summarise
 from streamclust.text.languages import language_of
 
 _TINY = 2  # messages in a story that may wait for its place on a hurried page

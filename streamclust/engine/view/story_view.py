@@ -12,12 +12,12 @@ from streamclust.engine.facts.rows import NO_TONE
 from streamclust.engine.facts.story_log import MERGED, Summary
 from streamclust.engine.view import ranking
 from streamclust.engine.view.descriptions import USUAL, Descriptions, Growth
-from streamclust.engine.view.grouping import Grouping
+from streamclust.engine.view.junk.verdicts import verdicts_on
+from streamclust.engine.view.macro.grouping import Grouping
 from streamclust.engine.view.membership import Membership
 from streamclust.engine.view.past import Past
 from streamclust.engine.view.selected_stories import SelectedStories
-from streamclust.engine.view.strays import first_to_belong
-from streamclust.engine.view.verdicts import verdicts_on
+from streamclust.engine.view.summaries.strays import first_to_belong
 from streamclust.text.sentences import sentences
 
 
@@ -155,7 +155,7 @@ class StoryView:
         return self.descriptions.of(int(self.kept.stories.find(np.array([story_id]))[0]))[1]
 
     def judge(self, story_ids: NDArray[np.int64]) -> tuple[NDArray[np.int8], NDArray[np.int64]]:
-        """For these stories, which have messages: an index of `junk.VERDICTS`, and their sizes."""
+        """For these stories, which have messages: an index of `scorer.VERDICTS`, and their sizes."""
         slots = self.kept.stories.find(story_ids).astype(np.int64)
         return verdicts_on(self._window, self.kept, slots), self.kept.sizes[slots]
 

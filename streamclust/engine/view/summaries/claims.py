@@ -10,8 +10,8 @@ from numpy.typing import NDArray
 
 from streamclust.compiled import compiled, inner
 from streamclust.engine.facts.window import Window
-from streamclust.engine.view.hearing import NAME, NUMBER, RESTATED, SAME, SILENT, TERM, WORD, hear
-from streamclust.engine.view.meanings import PLAIN, meanings_for
+from streamclust.engine.view.summaries.hearing import NAME, NUMBER, RESTATED, SAME, SILENT, TERM, WORD, hear
+from streamclust.engine.view.summaries.meanings import PLAIN, meanings_for
 from streamclust.engine.view.term_table import TermTable, look_up
 from streamclust.growing import Structs
 

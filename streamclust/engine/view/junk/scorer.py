@@ -16,11 +16,11 @@ from numpy.typing import NDArray
 from streamclust.compiled import compiled
 from streamclust.engine.facts.story_log import Junk
 from streamclust.engine.facts.window import Window
-from streamclust.engine.view.junk_signals import NAMES, signals_of
+from streamclust.engine.view.junk.signals import NAMES, signals_of
 
 VERDICTS: tuple[Junk | None, ...] = (None, "spam", "chatter")
 SPAM_CLASSES, CHATTER_CLASSES = 10, 4
-WEIGHTS_FILE = Path(__file__).with_name("junk_weights.json")
+WEIGHTS_FILE = Path(__file__).with_name("weights.json")
 _SURE = np.float32(50)  # a higher score would change nothing, and could overflow
 _AT_ONCE = 2000  # stories, which bounds the memory that their signals take
 

@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from streamclust.compiled import inner
-from streamclust.engine.view.meanings import DEATH, DENIAL, FROM, INJURY, NOT, PLAIN, TOLL, TRUE
+from streamclust.engine.view.summaries.meanings import DEATH, DENIAL, FROM, INJURY, NOT, PLAIN, TOLL, TRUE
 from streamclust.growing import Structs
 from streamclust.text.vocabulary import UNKNOWN_RARITY
 

@@ -5,9 +5,9 @@ from numpy.typing import NDArray
 
 from streamclust.compiled import compiled, inner
 from streamclust.engine.facts.window import UNIT, Window
-from streamclust.engine.view.meanings import meanings_for
 from streamclust.engine.view.order import sorted_by
-from streamclust.engine.view.term_profile import SAMPLE, SAY, TELLING, WEIGHT, TermProfile, line_of
+from streamclust.engine.view.summaries.meanings import meanings_for
+from streamclust.engine.view.summaries.term_profile import SAMPLE, SAY, TELLING, WEIGHT, TermProfile, line_of
 from streamclust.engine.view.term_table import TermTable, look_up
 from streamclust.growing import Struct, Structs
 

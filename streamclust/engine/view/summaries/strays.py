@@ -6,7 +6,7 @@ from numpy.typing import NDArray
 from streamclust.compiled import compiled, inner
 from streamclust.engine.facts.window import Window
 from streamclust.engine.view.order import oldest_first
-from streamclust.engine.view.term_profile import (
+from streamclust.engine.view.summaries.term_profile import (
     SHARE,
     TELLING,
     WEIGHT,

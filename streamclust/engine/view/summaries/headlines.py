@@ -9,12 +9,12 @@ from numpy.typing import NDArray
 from streamclust.engine.facts.marks import marks_at
 from streamclust.engine.facts.story_log import Quote
 from streamclust.engine.facts.window import Window
-from streamclust.engine.view import candidates, claims
-from streamclust.engine.view.boilerplate import is_boilerplate
-from streamclust.engine.view.fit import fit_sentences
 from streamclust.engine.view.order import oldest_first
-from streamclust.engine.view.story_texts import StoryTexts
-from streamclust.engine.view.term_profile import TermProfile
+from streamclust.engine.view.summaries import candidates, claims
+from streamclust.engine.view.summaries.boilerplate import is_boilerplate
+from streamclust.engine.view.summaries.fit import fit_sentences
+from streamclust.engine.view.summaries.story_texts import StoryTexts
+from streamclust.engine.view.summaries.term_profile import TermProfile
 
 CLEARLY_BETTER = 1.3  # a new headline must score this many times the present one
 _MOST_CORRECTIONS = 3  # corrections are followed this far, since one may be corrected in turn

@@ -6,8 +6,8 @@ from numpy.typing import NDArray
 from streamclust.compiled import compiled, inner
 from streamclust.config import DAY
 from streamclust.engine.facts.window import Window
-from streamclust.engine.view.belonging import belong
-from streamclust.engine.view.clues import Groups, clues_of
+from streamclust.engine.view.macro.belonging import belong
+from streamclust.engine.view.macro.clues import Groups, clues_of
 from streamclust.engine.view.membership import by_owner
 
 # For each round: the similarity needed, and the fewest texts that a group needs to take part. Strong links

@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from streamclust.engine.facts.rows import MIX
 from streamclust.engine.facts.window import Window
-from streamclust.engine.view import junk
+from streamclust.engine.view.junk import scorer
 from streamclust.engine.view.membership import Membership
 from streamclust.growing import Growing
 from streamclust.numbering import Numbering
@@ -31,7 +31,7 @@ _judged = WeakKeyDictionary[Window, _Judged]()
 
 
 def verdicts_on(window: Window, kept: Membership, slots: NDArray[np.int64]) -> NDArray[np.int8]:
-    """An index of `junk.VERDICTS` for each of these stories."""
+    """An index of `scorer.VERDICTS` for each of these stories."""
     if not len(slots):
         return np.zeros(0, np.int8)
     judged, brands = _judged.get(window), set(window.vocabulary.keys[window.terms.all["floor"] > 0].tolist())
@@ -44,5 +44,5 @@ def verdicts_on(window: Window, kept: Membership, slots: NDArray[np.int64]) -> N
         judged.keep(hashes)
     hashes = hashes[slots]
     is_new, rows = judged.hashes.find(hashes) < 0, kept.places[order]
-    judged.verdicts.extend(junk.judge_all(window, rows, starts[slots[is_new]], ends[slots[is_new]]))
+    judged.verdicts.extend(scorer.judge_all(window, rows, starts[slots[is_new]], ends[slots[is_new]]))
     return judged.verdicts.all[judged.hashes.add(hashes)[0]]

@@ -1,9 +1,9 @@
 """The languages of a story, from a few of its texts."""
 
 from streamclust.engine.facts.window import Window
-from streamclust.engine.view.headlines import Sentence
-from streamclust.engine.view.story_texts import StoryTexts
-from streamclust.engine.view.term_profile import SAMPLE, TermProfile
+from streamclust.engine.view.summaries.headlines import Sentence
+from streamclust.engine.view.summaries.story_texts import StoryTexts
+from streamclust.engine.view.summaries.term_profile import SAMPLE, TermProfile
 from streamclust.text.languages import language_of, script_of
 
 MOST_LANGUAGES = 4

@@ -7,7 +7,7 @@ from streamclust.compiled import compiled, inner
 from streamclust.config import DAY, HOUR
 from streamclust.engine.facts.rows import in_pieces
 from streamclust.engine.facts.window import Window
-from streamclust.engine.view.junk_cues import CUES, families_table
+from streamclust.engine.view.junk.cues import CUES, families_table
 from streamclust.engine.view.term_table import TermTable, look_up
 from streamclust.growing import Struct, Structs
 from streamclust.text import writing as marks

@@ -11,14 +11,14 @@ from numpy.typing import NDArray
 from streamclust.engine.facts.marks import marks_at
 from streamclust.engine.facts.story_log import Junk, Quote, Summary
 from streamclust.engine.facts.window import Window
-from streamclust.engine.view import candidates
-from streamclust.engine.view.fit import reports
-from streamclust.engine.view.headlines import Contest, Sentence, is_outdated
-from streamclust.engine.view.junk import VERDICTS, judge_all
-from streamclust.engine.view.story_languages import languages_of
-from streamclust.engine.view.story_texts import StoryTexts
-from streamclust.engine.view.strays import find_strays
-from streamclust.engine.view.term_profile import SAMPLE, TermProfile, profile_terms
+from streamclust.engine.view.junk.scorer import VERDICTS, judge_all
+from streamclust.engine.view.summaries import candidates
+from streamclust.engine.view.summaries.fit import reports
+from streamclust.engine.view.summaries.headlines import Contest, Sentence, is_outdated
+from streamclust.engine.view.summaries.story_languages import languages_of
+from streamclust.engine.view.summaries.story_texts import StoryTexts
+from streamclust.engine.view.summaries.strays import find_strays
+from streamclust.engine.view.summaries.term_profile import SAMPLE, TermProfile, profile_terms
 
 CONTENDERS = 3  # texts whose sentences compete for the headline, and one more in a large story
 _OTHER_CONTENDERS = 2  # texts that compete for the headline in each other language

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from streamclust.engine.facts.facts import Facts
-from streamclust.engine.view import macro
+from streamclust.engine.view.macro import joining
 from streamclust.engine.view.membership import Membership
 
 
@@ -22,7 +22,7 @@ class Grouping:
         kept, window = self._kept, self._facts.window
         texts, timeline = kept.texts[1], kept.timeline
         owners, times = kept.slots[texts].astype(np.int64), timeline.now - timeline.ages[texts]
-        leaders = kept.ids[macro.leaders(window, kept.places[texts], owners, times, kept.sizes)]
+        leaders = kept.ids[joining.leaders(window, kept.places[texts], owners, times, kept.sizes)]
         return np.stack([kept.ids, leaders], axis=1)[leaders != kept.ids]
 
     @cached_property

@@ -1,7 +1,7 @@
 """The texts of one story, as a summary reads them."""
 
 from streamclust.engine.facts.window import Window
-from streamclust.engine.view import candidates
+from streamclust.engine.view.summaries import candidates
 
 
 class StoryTexts(dict[int, str]):

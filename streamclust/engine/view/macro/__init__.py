@@ -1,0 +1,1 @@
+"""Grouping the stories of one affair into a macro-cluster."""
