@@ -21,6 +21,7 @@ demo: $(VENV)/.demo
 test: $(VENV)/.dev
 	@$(BIN)/python -m compileall -q streamclust
 	@$(BIN)/streamclust cluster streamclust/service/demo/sample.jsonl --query Barsukbank >/dev/null
+	@$(BIN)/python -c 'from streamclust.service.rehearsal import Analyzer, rehearse; rehearse(Analyzer.load())'
 	$(BIN)/pytest -ra -n $(JOBS) --dist loadfile --no-loadscope-reorder
 
 lint: $(VENV)/.dev

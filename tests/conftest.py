@@ -10,8 +10,6 @@ from tests.receivers import Mailbox, Receiver
 from tests.servers import RedisServer, make_topic, own_broker
 
 FIRST = (
-    # It compiles the look at a burst, which a worker under test would otherwise stall on.
-    "tests/engine/test_alerts.py",
     # These mostly wait for servers to come back. One that started last would run alone.
     "tests/kafka/test_cluster.py",
     "tests/service/test_faults.py",

@@ -12,14 +12,13 @@ from msgspec.structs import replace
 from streamclust.config import Settings
 from streamclust.domain.message import Message
 from streamclust.domain.topic import Share, Topic
-from streamclust.engine import Engine
 from streamclust.engine.facts.rows import in_pieces
 from streamclust.engine.view.summaries import candidates
 from streamclust.errors import UserError
-from streamclust.service import demo
 from streamclust.service.clustered_subscription import ClusteredSubscription
 from streamclust.service.committer import Committer
 from streamclust.service.job import Flush, Job
+from streamclust.service.rehearsal import rehearse
 from streamclust.service.time_merge import Arrival
 from streamclust.store import commits, edits, reader
 from streamclust.store.claimed import Claimed
@@ -48,10 +47,7 @@ class ClusteringJob(Job[ClusteredSubscription]):
         self._noted = -reader.HEARTBEAT  # when it last told Redis that a worker is running
 
     def warm_up(self) -> None:
-        """Cluster the demo's sample, which passes through nearly all of the compiled code."""
-        engine = Engine(self.analyzer, Settings())
-        engine.add(demo.sample())
-        engine.publish()
+        rehearse(self.analyzer)
 
     def note_warming_up(self) -> None:
         reader.note_worker(self.client, is_stalled=False, is_leaving=False)
