@@ -11,7 +11,7 @@ from streamclust.brief.content import Brief, Format
 from streamclust.brief.outline import outline
 from streamclust.brief.words import Words
 from streamclust.domain import names
-from streamclust.export import MEDIA_TYPES, workbook
+from streamclust.export import MEDIA_TYPES, sheets
 
 BRIEF_TYPES = {name: MEDIA_TYPES[name] for name in ("html", "xlsx", "json")}
 BRIEF_TYPES["md"] = "text/markdown; charset=utf-8"
@@ -21,7 +21,7 @@ def write_brief(out: BinaryIO, format: Format, brief: Brief, say: Words) -> None
     if format == "json":
         out.write(msgspec.json.encode(brief) + b"\n")
     elif format == "xlsx":
-        workbook.write_workbook(out, as_tables(brief, say))
+        sheets.write_workbook(out, as_tables(brief, say))
     else:
         out.write((as_html if format == "html" else as_markdown)(outline(brief, say)).encode())
 

@@ -7,7 +7,7 @@ from typing import BinaryIO
 from streamclust.domain.category import Breakdown, Comparison
 from streamclust.domain.story import ToneSplit
 from streamclust.export.rows import Cell, Table
-from streamclust.export.workbook import write_workbook
+from streamclust.export.sheets import write_workbook
 
 _TONES = ("negative", "neutral", "positive")
 _WIDTHS = {"name": 24, "category": 30, "note": 110}

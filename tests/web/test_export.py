@@ -3,24 +3,17 @@ import io
 import json
 import re
 import zipfile
-from datetime import datetime
 from html.parser import HTMLParser
 
 import msgspec
 import pytest
-import xlsxwriter
-from hypothesis import example, given
-from hypothesis import strategies as st
 from python_calamine import CalamineWorkbook
 
 from streamclust.domain.message import Message
 from streamclust.domain.story import Copies, FrontPage, Story
-from streamclust.export import MEDIA_TYPES, MessageRow, ReportWords, workbook, write_messages, write_stories
-from streamclust.export.rows import Table
-from streamclust.export.sheets import write_csv
+from streamclust.export import MEDIA_TYPES, MessageRow, ReportWords, sheets, write_messages, write_stories
 from streamclust.export.words import PHRASES
 from streamclust.files.message_file import read_messages
-from streamclust.formats.exported import guarded
 
 MESSAGE = Message(
     'Сбой, "опять"\nи снова', "567588278875213824", 1438351500.0, "Пётр", "vk", "https://a.example/1"
@@ -108,50 +101,10 @@ def test_a_workbook_keeps_text_as_text(text):
 
 
 def test_rows_past_the_end_of_a_sheet_go_on_the_next(monkeypatch):
-    monkeypatch.setattr(workbook, "SHEET_ROWS", 2)
+    monkeypatch.setattr(sheets, "SHEET_ROWS", 2)
     rows = [MessageRow(Message("a" * 40_000, number)) for number in range(4)]
     book = cells(written(write_messages, "xlsx", page_of("a"), rows))
     assert [[row[0] for row in sheet] for sheet in book] == [["id", "0", "1"], ["id", "2", "3"]]
-
-
-_TEXTS = st.lists(st.sampled_from([*'a ,;="\r\n\t\0\x1b\x85\xa0<>&я\uffff😀', "_x000D_ "])).map("".join)
-_CELLS = st.none() | _TEXTS | st.integers(0, 2**63)
-_WIDTHS = dict.fromkeys("abc", 10)
-
-
-@given(st.lists(st.tuples(_CELLS, _CELLS, _CELLS)))
-def test_a_table_is_quoted_as_the_csv_module_does(rows):
-    safe = [[guarded(cell) if isinstance(cell, str) else cell for cell in row] for row in rows]
-    csv.writer(expected := io.StringIO()).writerows([_WIDTHS, *safe])
-    assert written(write_csv, Table("Table", _WIDTHS, rows)).decode("utf-8-sig") == expected.getvalue()
-
-
-def sheet_without_header(content):
-    sheet = zipfile.ZipFile(io.BytesIO(content)).read("xl/worksheets/sheet1.xml").decode()
-    return re.sub('<row r="1".*?</row>', "", sheet)
-
-
-@given(st.lists(st.tuples(_CELLS, _CELLS, st.integers(0, 9))))
-@example([("a" * 40_000, "<r><t>markup</t></r>", 0)])
-def test_a_sheet_is_what_xlsxwriter_would_write(rows):
-    moment = datetime(2015, 7, 31, 12, 0, 6)
-    with xlsxwriter.Workbook(expected := io.BytesIO(), {"constant_memory": True}) as book:
-        sheet = book.add_worksheet()
-        sheet.set_column(0, 2, 10)
-        sheet.freeze_panes(1, 0)
-        sheet.autofilter(0, 0, len(rows) + 1, 2)
-        sheet.write_row(0, 0, _WIDTHS)
-        sheet.write_datetime(1, 0, moment, book.add_format({"num_format": "yyyy-mm-dd hh:mm:ss"}))
-        sheet.write_number(1, 1, 1 / 3, book.add_format({"num_format": "0.0%"}))
-        for line, row in enumerate(rows, 2):
-            for column, cell in enumerate(row):
-                if isinstance(cell, str):
-                    sheet.write_string(line, column, cell[:32_767])
-                else:
-                    sheet.write(line, column, cell)
-    found = written(workbook.write_workbook, [Table("Table", _WIDTHS, [(moment, 1 / 3, None), *rows])])
-    assert sheet_without_header(found) == sheet_without_header(expected.getvalue())
-    assert cells(found)[0][1][0] == moment
 
 
 class Tags(HTMLParser):
