@@ -3,6 +3,8 @@
 import random
 
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 from msgspec.structs import replace
 
 from streamclust.domain.edits import Pin
@@ -70,11 +72,14 @@ def test_a_headline_that_is_passed_on_with_short_remarks_is_no_signature(form):
     assert set(story_ids(engine_of(messages))) == {1}
 
 
-def test_a_restart_changes_no_story_of_signed_posts():
-    messages, store = reports(300, FOOTER, 3), Store()
-    for start in range(0, len(messages), 23):
+@settings(max_examples=25, deadline=None, derandomize=True)
+@given(st.sampled_from([FOOTER, NOTICE]), st.integers(1, 9), st.integers(0, 400), st.integers(5, 90))
+def test_restarts_and_batches_change_no_story_of_signed_posts(form, every, before, batch):
+    messages = [replace(one, id=None) for one in (*noise(before), *reports(150, form, every))]
+    store = Store()
+    for start in range(0, len(messages), batch):
         engine = store.open()
-        engine.add(messages[start : start + 23])
+        engine.add(messages[start : start + batch])
         store.save(engine)
     assert story_ids(store.open()) == story_ids(engine_of(messages))
 
