@@ -124,7 +124,7 @@ def find_cues(
         for number in range(first, stop + 1):
             token = np.uint64(number)  # unsigned, so that Numba checks for no wrapping
             until = starts[token] if number < stop else ends[text]
-            at += codes[np.uint64(at)] == _SPACE  # which is all that stands between most words
+            at += codes[np.uint64(min(at, until))] == _SPACE  # which is all that stands between most words
             for place in range(at, until):
                 sign = codes[np.uint64(place)]
                 if sign == _SPACE:
