@@ -34,10 +34,10 @@ ROW = np.dtype(
 )
 REMOVED = -2  # the `story` of a row whose message is gone. It stays until the window is closed up
 UNLINKED = -1  # the `original` of a row that has not been compared with the earlier ones yet
-# A row's `dating` says where its time came from. UNDATED: from its record. DATED: from itself, or its
-# neighbour in a file. LIVE: from itself, and its record was written soon after. AHEAD: from its record,
-# because its own time is later than that.
-UNDATED, DATED, LIVE, AHEAD = range(4)
+# A row's `dating` says where its time came from. UNDATED: from its record. DATED: from itself.
+# LIVE: from itself, and its record was written soon after. AHEAD: from its record, because its own time is
+# later than that. BORROWED: from its neighbour in a file.
+UNDATED, DATED, LIVE, AHEAD, BORROWED = range(5)
 NO_TONE = -1
 MIX = -7046029254386353131  # an odd number with which hashes are combined
 

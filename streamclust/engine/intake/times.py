@@ -7,7 +7,7 @@ from msgspec.structs import replace
 from numpy.typing import NDArray
 
 from streamclust.domain.message import SECONDS_END, Message
-from streamclust.engine.facts.rows import AHEAD, DATED, LIVE, UNDATED
+from streamclust.engine.facts.rows import AHEAD, BORROWED, DATED, LIVE, UNDATED
 from streamclust.growing import Structs
 
 EARLIEST = 631_152_000  # 1990: in a record, an earlier time is a zero or a wrong unit
@@ -47,7 +47,7 @@ def place(messages: Sequence[Message], rows: Structs, arrived: NDArray[np.float6
         if not undated[at]:
             placed[at] = replace(message, ts=float(own[at]))
         elif message.near is not None and 0 <= message.near < _LATEST:
-            rows["time"][at], rows["dating"][at] = np.fmin(message.near, rows["time"][at]), DATED
+            rows["time"][at], rows["dating"][at] = np.fmin(message.near, rows["time"][at]), BORROWED
             placed[at] = replace(message, ts=None, near=None)
         elif arrived is not None or message.ts is not None:
             placed[at] = replace(message, ts=None if arrived is None else float(arrived[at]), near=None)

@@ -131,7 +131,7 @@ class Descriptions:
             size, texts, authors, latest, lately, first = counts
             note, summary = self._found[slot]
             if summary.strays:
-                first = self._first_to_belong(slot, summary.strays)
+                first = kept.first_to_belong(slot, summary.strays)
                 first_seen = kept.times.item(first)
             message = kept.message(first)
             if note.first_message and earliest(note.first_message, message) is note.first_message:
@@ -180,12 +180,6 @@ class Descriptions:
             return True
         drawn_at, (share, messages) = summary.size, self._growth
         return 0 <= size - drawn_at <= max(drawn_at * share, min(drawn_at, messages))
-
-    def _first_to_belong(self, slot: int, strays: list[int]) -> int:
-        members = self._kept.members(slot)
-        times = np.nan_to_num(self._kept.times[members], nan=np.inf)
-        earliest = members[times.argsort(kind="stable")[: len(strays) + 1]].tolist()
-        return next((at for at in earliest if self._kept.rows["serial"][at] not in strays), earliest[0])
 
 
 def _headlines(note: Note, summary: Summary) -> dict[str, str]:

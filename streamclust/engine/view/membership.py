@@ -1,5 +1,6 @@
 """Which messages each story has. A position is a message's index in these arrays, and a slot a story's."""
 
+from collections.abc import Collection
 from functools import cached_property
 
 import numpy as np
@@ -8,7 +9,7 @@ from numpy.typing import NDArray
 from streamclust.compiled import compiled
 from streamclust.domain.message import Message
 from streamclust.engine.facts.facts import Facts
-from streamclust.engine.facts.rows import REMOVED
+from streamclust.engine.facts.rows import BORROWED, REMOVED
 from streamclust.engine.view.ranking import Timeline, voices
 from streamclust.engine.view.span import span
 from streamclust.numbering import Numbering, renumber
@@ -47,6 +48,12 @@ class Membership:
         positions, ends = self.by_story
         return positions[ends[slot] - self.sizes[slot] : ends[slot]]
 
+    def first_to_belong(self, slot: int, strays: Collection[int]) -> int:
+        """The position of a story's earliest message whose serial is not among the `strays`."""
+        members = self.members(slot)
+        earliest = members[self.story_times[members].argsort(kind="stable")[: len(strays) + 1]].tolist()
+        return next((at for at in earliest if self.rows["serial"][at] not in strays), earliest[0])
+
     def within(self, since: float | None, until: float | None) -> NDArray[np.bool_]:
         if since is None and until is None:
             return np.ones(len(self.times), np.bool_)
@@ -57,6 +64,17 @@ class Membership:
     def by_story(self) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
         """The messages in the order of their slots, and where each slot's end."""
         return by_owner(self.slots.astype(np.int64), len(self.ids)), self.sizes.cumsum()
+
+    @cached_property
+    def story_times(self) -> NDArray[np.float64]:
+        """The times by which stories begin and end.
+
+        One that is borrowed from a neighbouring row may be far off, so it is NaN if the story has any other.
+        """
+        if not (is_borrowed := self.rows["dating"] == BORROWED).any():
+            return self.times
+        has_other = np.bincount(self.slots, ~(is_borrowed | np.isnan(self.times))) > 0
+        return np.where(is_borrowed & has_other[self.slots], np.nan, self.times)
 
     @cached_property
     def texts(self) -> tuple[NDArray[np.int32], NDArray[np.int32]]:

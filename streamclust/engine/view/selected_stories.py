@@ -76,8 +76,8 @@ class SelectedStories(SelectedPosts):
         if story.size == story.whole_size:
             return story
         positions, pieces = self._positions_in(story.id), self.past.pieces
-        # Strays are passed over here too, unless nothing else is selected.
-        if len(belonging := positions[~(self._kept.times[positions] < (story.first_seen or -np.inf))]):
+        # Strays and undated rows are passed over here too, unless nothing else is selected.
+        if len(belonging := positions[self._kept.story_times[positions] >= (story.first_seen or -np.inf)]):
             positions = belonging
         times = self._kept.times[positions]
         if story.expired:

@@ -31,7 +31,7 @@ def count_stories(
 ) -> StoryCounts:
     """Messages, texts, authors and activity count only what is `inside`."""
     (order, ends), timeline, (since, until) = kept.by_story, kept.timeline, map(float, chart or (0, 0))
-    messages = (kept.times, timeline.ages, kept.texts[0], kept.speakers, inside)
+    messages = (kept.times, kept.story_times, timeline.ages, kept.texts[0], kept.speakers, inside)
     counts, seen, activity = _count(order, ends, slots, *messages, float(timeline.step), since, until)
     return StoryCounts(counts, seen, activity if chart else activity[:, :0])
 
@@ -42,6 +42,7 @@ def _count(
     ends: NDArray[np.int64],
     slots: NDArray[np.int64],
     times: NDArray[np.float64],
+    story_times: NDArray[np.float64],
     ages: NDArray[np.float64],
     texts: NDArray[np.int32],
     speakers: NDArray[np.int32],
@@ -55,13 +56,12 @@ def _count(
     text_in, has_spoken = np.zeros(len(times), np.int32), np.zeros(len(times), np.int32)
     for story, slot in enumerate(slots):
         start = ends[slot - 1] if slot else 0
-        first, last = order[start], np.nan
+        first, earliest, last = order[start], np.inf, np.nan
         for at in order[start : ends[slot]]:
+            if story_times[at] < earliest:
+                first, earliest = at, story_times[at]
+            last = np.fmax(last, story_times[at])
             if not np.isnan(times[at]):
-                first, last = (
-                    first if times[first] <= times[at] else at,
-                    last if last >= times[at] else times[at],
-                )
                 activity[story, _step(times[at], since, until, STEPS)] += inside[at]
             counts[story, _LATEST] += ages[at] < step
             counts[story, _LATELY] += ages[at] < 4 * step

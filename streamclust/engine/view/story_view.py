@@ -17,7 +17,7 @@ from streamclust.engine.view.macro.grouping import Grouping
 from streamclust.engine.view.membership import Membership
 from streamclust.engine.view.past import Past
 from streamclust.engine.view.selected_stories import SelectedStories
-from streamclust.engine.view.summaries.strays import first_to_belong
+from streamclust.engine.view.summaries.strays import strays_among
 from streamclust.text.sentences import sentences
 
 
@@ -161,13 +161,14 @@ class StoryView:
 
     def strays(self, story_id: int, first_seen: float | None) -> int:
         """How many of a story's messages are older than `first_seen`, and so came before it really began."""
-        times = self.times[self.story_ids == story_id]
+        times = self.kept.story_times[self.story_ids == story_id]
         return int(np.count_nonzero(times < (first_seen or -np.inf)))
 
     def first_row(self, story_id: int) -> int:
         """The window's row of the first message that belongs, for a story that has messages."""
         slot = int(self.kept.stories.find(np.array([story_id]))[0])
-        return first_to_belong(self._window, self.kept.places[self.kept.members(slot)])
+        strays = strays_among(self._window, self.kept.places[self.kept.members(slot)])
+        return self.kept.places.item(self.kept.first_to_belong(slot, strays))
 
     def members(self, positions: NDArray[np.int64]) -> list[Message]:
         return self._window.messages.at(self.kept.places[positions].tolist())

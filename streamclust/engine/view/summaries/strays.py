@@ -5,7 +5,6 @@ from numpy.typing import NDArray
 
 from streamclust.compiled import compiled, inner
 from streamclust.engine.facts.window import Window
-from streamclust.engine.view.order import oldest_first
 from streamclust.engine.view.summaries.term_profile import (
     SHARE,
     TELLING,
@@ -40,12 +39,9 @@ def find_strays(window: Window, story: TermProfile) -> list[int]:
     return strays
 
 
-def first_to_belong(window: Window, members: NDArray[np.int64]) -> int:
-    """The row of the story's first message that is not a stray."""
-    if len(members) < _FEWEST_TEXTS:
-        return int(oldest_first(window.rows.room, members)[0])
-    story = profile_terms(window, members)
-    return int(story.members[len(find_strays(window, story))])
+def strays_among(window: Window, members: NDArray[np.int64]) -> list[int]:
+    """The same for a story that has no profile yet."""
+    return find_strays(window, profile_terms(window, members)) if len(members) >= _FEWEST_TEXTS else []
 
 
 @compiled
