@@ -42,6 +42,7 @@ def expire(facts: Facts, leaving: NDArray[np.bool_], history: float) -> None:
         facts.archive.count(rows[recent], tones[recent], stories[recent])
         _archive(facts, view, recent[np.isin(stories[recent], ending)], living)
         facts.archive.forget(start)
+        facts.archive.limit(times[leaving], published)
     for story in ids.tolist():
         # Drop its keywords. They may come from an expired post, and an erasure could no longer find that.
         if summary := log[story].summary:

@@ -1,6 +1,7 @@
 """Counts and front-page stories outlive their messages."""
 
 import numpy as np
+import pytest
 
 from streamclust.engine.facts import archive
 from tests.engine.streams import DAY, HOUR, Store, about, engine_of, noise, timed, volume
@@ -66,3 +67,19 @@ def test_a_day_with_too_many_stories_keeps_the_largest(monkeypatch):
     assert len(store.fields[f"archive:{MIDNIGHT // DAY}"]) <= 2000
     assert view.top(1)[0].expired == 12
     assert volume(view, [], MIDNIGHT, MIDNIGHT + DAY, 1).sum() == view.matched
+
+
+@pytest.mark.parametrize(("limit", "most"), [("MOST_BYTES", 2000), ("MOST_CELLS", 500)])
+def test_stories_that_never_end_neither_overfill_a_day_nor_displace_the_published(monkeypatch, limit, most):
+    monkeypatch.setattr(archive, limit, most)
+    engine, store = engine_of(timed(about(range(8), 5), MIDNIGHT, 1), capacity=600), Store()
+    [published] = engine.publish(1)
+    for hour in range(1, 24):
+        lasting = [about(range(8 * n, 8 * n + 8), hour)[-1] for n in range(1, 150)]
+        engine.add(timed(lasting, MIDNIGHT + hour * HOUR, 10))
+    view = store.save(engine).view()
+    [day] = view.facts.archive.days.values()
+    assert len(day.stored) <= archive.MOST_BYTES and 100 < len(day.cells) <= archive.MOST_CELLS
+    [ended] = view.top(5, since=MIDNIGHT, until=MIDNIGHT + HOUR - 1)
+    assert (ended.id, ended.headline, ended.size) == (published.id, published.headline, 5)
+    assert volume(view, [], MIDNIGHT, MIDNIGHT + DAY, 1).sum() == view.matched == 5 + 23 * 149

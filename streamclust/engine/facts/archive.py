@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from functools import cached_property
+from itertools import compress
 
 import msgspec
 import numpy as np
@@ -10,14 +11,13 @@ from msgspec import msgpack
 from numpy.typing import NDArray
 
 from streamclust.config import DAY
-from streamclust.engine.facts.cells import CELL, PIECE, pieces_of, summed
+from streamclust.engine.facts.cells import ALL, CELL, PIECE, pieces_of, summed
 from streamclust.engine.facts.soundness import damage_explained
 from streamclust.engine.facts.tallies import KINDS, MESSAGES, UNKNOWN
 from streamclust.growing import Structs
 
-# The most that is stored for one day, which is under 20 MB a year. Beyond it, the smallest stories are
-# dropped.
-MOST_BYTES = 50_000
+MOST_BYTES = 50_000  # that are stored for one day, which is under 20 MB a year
+MOST_CELLS = 10_000  # in one day, since regular counts take little to store and much memory
 
 # A story that has no messages left, with the marks of its headline's post. It is filed under its last day.
 ENDED = np.dtype(
@@ -87,11 +87,30 @@ class ArchivedDay:
         aliases = aliases[np.isin(aliases["story"], stories["story"])]
         return ArchivedDay(self.cells, stories, aliases, zstandard.compress(msgpack.encode(headlines), 9))
 
-    def without(self, gone: NDArray[np.bool_]) -> "ArchivedDay":
-        """A copy without the `gone` stories. Their messages stay in the counts of `ALL`."""
-        headlines = [headline for headline, goes in zip(self.headlines, gone, strict=True) if not goes]
-        cells = self.cells[~np.isin(self.cells["story"], self.stories["story"][gone])]
-        return self.with_cells(cells).with_stories(self.stories[~gone], headlines, self.aliases)
+    def without(self, ids: NDArray[np.int64]) -> "ArchivedDay":
+        """A copy without these stories. Their messages stay in the counts of `ALL`."""
+        day = self.with_cells(self.cells[~np.isin(self.cells["story"], ids)])
+        if (stays := ~np.isin(self.stories["story"], ids)).all():
+            return day
+        return day.with_stories(self.stories[stays], list(compress(self.headlines, stays)), self.aliases)
+
+    def within_limits(self, published: NDArray[np.int64]) -> "ArchivedDay":
+        """Drop the smallest stories until it fits. The `published` go only when no other is left."""
+        day = self
+        while (fullness := max(len(day.stored) / MOST_BYTES, len(day.cells) / MOST_CELLS)) > 1:
+            if not len(ids := day._smallest_first()):
+                break
+            others = ids[~np.isin(ids, published)]
+            count = int(len(ids) * max(1 - 1 / fullness, 0.02)) + 1
+            day = day.without((others if len(others) else ids)[:count])
+        return day
+
+    def _smallest_first(self) -> NDArray[np.int64]:
+        """Its stories, by their messages of this day. One that ended on this day counts whole."""
+        ended = self.stories["story"]
+        cells = self.cells[~np.isin(self.cells["story"], np.append(ended, ALL))]
+        ids, lines = np.unique(np.append(cells["story"], ended), return_inverse=True)
+        return ids[np.bincount(lines, np.append(cells["count"], self.stories["size"])).argsort(kind="stable")]
 
 
 _EMPTY = ArchivedDay(np.zeros(0, CELL), np.zeros(0, ENDED), np.zeros(0, ALIAS), b"")
@@ -150,10 +169,14 @@ class Archive:
                 day.headlines + [headlines[story] for story in part["story"].tolist()],
                 np.concatenate([day.aliases, aliases]),
             )
-            while len(day.stored) > MOST_BYTES and len(day.stories):
-                ranks = day.stories["size"].argsort(kind="stable").argsort()
-                day = day.without(ranks <= len(ranks) * max(1 - MOST_BYTES / len(day.stored), 0.02))
             self.put(number, day)
+
+    def limit(self, times: NDArray[np.float64], published: list[int]) -> None:
+        """Make the days of these times fit. `published` are the living stories that have been shown."""
+        spared = np.append(self.stories()["story"], np.array(published, np.int64))
+        for number in np.unique(times[times > 0] // DAY).astype(int).tolist():
+            if number in self.days:
+                self.put(number, self.days[number].within_limits(spared))
 
     def rename(self, stories: Structs, headline: str) -> None:
         """Replace the headlines of these ended stories, and clear the marks of the posts that they quoted."""
@@ -167,7 +190,7 @@ class Archive:
         """Forget some of each day's ended stories."""
         for number, day in list(self.days.items()):
             if len(day.stories) and (gone := goes(day)).any():
-                self.put(number, day.without(gone))
+                self.put(number, day.without(day.stories["story"][gone]))
 
     def put(self, number: int, day: ArchivedDay) -> None:
         self.days[number] = day
