@@ -58,18 +58,18 @@ def test_history_ends():
 
 
 def test_a_day_with_too_many_stories_keeps_the_largest(monkeypatch):
-    monkeypatch.setattr(archive, "MOST_BYTES", 2000)
+    monkeypatch.setattr(archive, "MOST_BYTES", 800)
     engine, store = engine_of(capacity=200), Store()
     for n in range(120):
         engine.add(timed(about(range(8 * n, 8 * n + 8), 12 if n == 3 else 4), MIDNIGHT + 600 * n, 1))
         engine.publish()
     view = store.save(engine).view()
-    assert len(store.fields[f"archive:{MIDNIGHT // DAY}"]) <= 2000
+    assert len(store.fields[f"archive:{MIDNIGHT // DAY}"]) <= 800
     assert view.top(1)[0].expired == 12
     assert volume(view, [], MIDNIGHT, MIDNIGHT + DAY, 1).sum() == view.matched
 
 
-@pytest.mark.parametrize(("limit", "most"), [("MOST_BYTES", 2000), ("MOST_CELLS", 500)])
+@pytest.mark.parametrize(("limit", "most"), [("MOST_BYTES", 1000), ("MOST_CELLS", 500)])
 def test_stories_that_never_end_neither_overfill_a_day_nor_displace_the_published(monkeypatch, limit, most):
     monkeypatch.setattr(archive, limit, most)
     engine, store = engine_of(timed(about(range(8), 5), MIDNIGHT, 1), capacity=600), Store()
