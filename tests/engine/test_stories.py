@@ -292,6 +292,18 @@ def test_the_stories_of_one_affair_form_a_macro_cluster_under_the_largest():
     assert np.count_nonzero(view.macro_ids == stories[0].id) < len(affair) + 10
 
 
+@pytest.mark.parametrize(("later", "macros"), [(HOUR, 1), (3 * DAY, 2)])
+def test_a_name_alone_ties_a_story_to_an_affair_only_while_others_talk_of_it(later, macros):
+    first = about(range(100, 108), 14, ts=START + 5 * DAY)
+    second = about(range(110, 118), 12, ts=START + 5 * DAY + later)
+    for message in first + second:
+        message.text += " Verkhneozersk"
+    before, after = timed(noise(600, 1), START, 600), timed(noise(600, 2), START + 9 * DAY, 600)
+    stories = engine_of(before + first + second + after).view().top(2)
+    assert sorted(story.size for story in stories) == [12, 14]
+    assert len({story.macro for story in stories}) == macros
+
+
 def test_a_second_brand_that_joins_the_stream_is_no_affair():
     def brand(name, first):
         posts = [

@@ -14,7 +14,7 @@ from streamclust.text.classes import DIMENSIONS
 
 WEIGHTS = {
     "bias": -1.67,
-    "concurrence": 1.45,  # the root of the share of the macro-cluster's texts within `AROUND` of it
+    "concurrence": 1.45,  # the root of the share of the other stories' texts within `AROUND` of it
     "meaning": 1.7,  # the cosine of its classes' centres with those of the rest
     "words": 0.38,  # the logarithm of its texts' lengths
     "hashtags": -3.6,  # their share of the words
@@ -32,20 +32,15 @@ def belong(
 ) -> NDArray[np.bool_]:
     """For each story, whether it may stay with its leader. `texts` are rows, with their stories and times."""
     count, shapes = len(leaders), window.shapes.all
-    sizes, macros = np.bincount(stories, minlength=count), leaders[stories]
+    sizes = np.bincount(stories, minlength=count)
     asked = np.flatnonzero((leaders != np.arange(count)) & (sizes > 0))
 
     def means(values: NDArray[np.floating]) -> NDArray[np.floating]:
         return np.bincount(stories, values, count)[asked] / sizes[asked]
 
-    # The macro-clusters' times are laid end to end on one axis, so that one sorted search serves them all.
-    since = times - times.min(initial=np.inf)
-    stretch = since.max(initial=0) + 2 * AROUND + 1
-    line, middles = np.sort(macros * stretch + since), leaders[asked] * stretch + means(since)
-    near = line.searchsorted(middles + AROUND) - line.searchsorted(middles - AROUND)
     score = (
         WEIGHTS["bias"]
-        + WEIGHTS["concurrence"] * np.sqrt(near / np.bincount(macros, minlength=count)[leaders[asked]])
+        + WEIGHTS["concurrence"] * np.sqrt(_concurrence(stories, times, sizes, leaders)[asked])
         + WEIGHTS["meaning"] * _likeness(window.vectors, texts, stories, sizes, leaders)[asked]
         + WEIGHTS["words"] * means(np.log1p(np.minimum((shapes["words"] - shapes["hashtags"])[texts], 20)))
         + WEIGHTS["hashtags"] * means((shapes["hashtags"] / (shapes["words"] + 1))[texts])
@@ -53,6 +48,26 @@ def belong(
     stays = np.ones(count, np.bool_)
     stays[asked] = score > 0
     return stays
+
+
+def _concurrence(
+    stories: NDArray[np.int64],
+    times: NDArray[np.float64],
+    sizes: NDArray[np.int64],
+    leaders: NDArray[np.int64],
+) -> NDArray[np.float64]:
+    """For each story, the share of the rest of its macro-cluster that came within `AROUND` of it.
+
+    Its own texts are left out, or a large story would vouch for itself.
+    """
+    count, since = len(leaders), times - times.min(initial=np.inf)
+    # The macro-clusters' times are laid end to end on one axis, so that one sorted search serves them all.
+    places = leaders[stories] * (since.max(initial=0) + 2 * AROUND + 1) + since
+    middles, line = np.bincount(stories, places, count) / np.maximum(sizes, 1), np.sort(places)
+    starts, stops = middles - AROUND, middles + AROUND
+    own = np.bincount(stories, (starts[stories] <= places) & (places < stops[stories]), count)
+    rest = np.bincount(leaders, sizes, count)[leaders] - sizes
+    return (line.searchsorted(stops) - line.searchsorted(starts) - own) / np.maximum(rest, 1)
 
 
 @compiled
