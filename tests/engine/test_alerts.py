@@ -251,6 +251,17 @@ def test_a_held_watch_alert_comes_though_no_post_follows():
     assert engine.alerts == raised(posts, **rules)
 
 
+def test_a_held_watch_alert_is_dropped_if_its_post_is_erased_with_a_flood():
+    engine = engine_with(sensitivity="off", watches=("source:wire",))
+    engine.add(story(1, source="wire"))
+    engine.add(timed(noise(2000, author="bot"), NOW + 1, 0.1))
+    engine.add(story(1, NOW + 1200, topic=1, source="wire", author="bot"))
+    engine.erase(Erasures([Erasure(author_mark("bot"))]))
+    engine.close_up()
+    assert [engine.release_held_alerts(NOW + days * DAY) for days in (1, 2)] == [False, True]
+    assert [alert.ts for alert in engine.alerts] == [NOW]
+
+
 def test_a_held_watch_alert_among_posts_without_times_has_none():
     posts = [Message("The ferry has sunk", author="Kim"), Message("Rates rise at the bank", author="Kim")]
     found = raised(posts, watches=("author:kim",))

@@ -147,8 +147,8 @@ class Watches:
     def _heard(self, watch: Watch, at: int, time: float) -> Posts:
         """Its waiting posts of the last day that are worth hearing. The others cease to wait."""
         serials = self._window.rows.all["serial"]
-        reach = RECENT + serials.item(at) - min(watch.waiting, default=serials.item(at))
-        recent = self._recent(at, reach)
+        latest = serials.item(at)  # it is before the waiting posts if the newest rows have been erased
+        recent = self._recent(at, RECENT + latest - min([latest, *watch.waiting]))
         posts = recent.kept()
         is_waiting = np.isin(serials[posts], watch.waiting) & ~(recent.rows["time"][posts] < time - DAY)
         heard = worth_hearing(self._facts, posts[is_waiting], recent)
