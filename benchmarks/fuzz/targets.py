@@ -15,8 +15,10 @@ import zstandard
 
 from benchmarks.fuzz.damage import binary, in_a_member, in_a_tar_header, in_place, markup, nested
 from streamclust import History, Settings
+from streamclust.domain.alert import AlertRules
 from streamclust.domain.message import Message
 from streamclust.engine import Engine
+from streamclust.engine.facts.marks import Erasure, Erasures, author_mark
 from streamclust.engine.upgrade import from_format_1
 from streamclust.errors import UserError
 from streamclust.files.message_file import MessageFile
@@ -32,7 +34,7 @@ from streamclust.live.telegram import read_page
 from streamclust.text.analyzer import Analyzer
 from streamclust.text.classes import ClassModel
 from streamclust.text.tone_model import BUNDLED_TONE, ToneModel
-from tests.engine.streams import DAY, analyzer, stream
+from tests.engine.streams import DAY, HOUR, about, analyzer, stream, timed
 from tests.files.packing import tarred, zipped
 from tests.lab import made
 from tests.live.services import telegram_post
@@ -127,6 +129,11 @@ def histories(folder):
 
 
 def states(folder):
+    # Posts that make the stored incident grow, and that match a stored watch query.
+    alerted = msgspec.msgpack.decode((TESTS / "engine/released/state-3-alerts.msgpack").read_bytes())
+    rules, posts = msgspec.convert(alerted["rules"], AlertRules), about(range(8, 15), 200, 9)
+    alarming = timed([*posts, Message("The ferry is late")], alerted["now"] + HOUR, 3)
+
     def damage(content, chance):
         hashes = msgspec.msgpack.decode(content)
         fields = hashes[chance.choice(sorted(hashes))]
@@ -140,9 +147,12 @@ def states(folder):
         fields = hashes.get("fields") or from_format_1(
             analyzer(), hashes["messages"], hashes["stories"], 400 * DAY
         )
-        engine = Engine(analyzer(), Settings(capacity=300), fields)
+        engine = Engine(analyzer(), Settings(capacity=300), fields, alerts=rules)
         engine.view().top(3)
         engine.add(stream(9, 80, step=1))
+        engine.add(alarming)
+        engine.release_held_alerts(alerted["now"])
+        engine.erase(Erasures([Erasure(author_mark(alerted["held"]["author"]))]))
         engine.publish(3)
         engine.changes()
 

@@ -4,7 +4,7 @@ from typing import Literal
 
 import msgspec
 
-from streamclust.domain.message import Message
+from streamclust.domain.message import Mark, Message
 from streamclust.domain.schedule import Language
 
 KEPT_ALERTS = 100
@@ -61,7 +61,7 @@ class Alert(msgspec.Struct, kw_only=True):
 
 class KeptAlert(msgspec.Struct, array_like=True):
     alert: Alert
-    marks: tuple[int, int, int]  # of its headline's post
+    marks: tuple[Mark, Mark, Mark]  # of its headline's post
 
 
 read_kept = msgspec.msgpack.Decoder(KeptAlert).decode

@@ -4,11 +4,12 @@ import zlib
 from collections.abc import Iterable, Sequence
 from hashlib import blake2b
 from itertools import repeat
-from typing import Literal
+from typing import Annotated, Literal
 
 import msgspec
 
 SECONDS_END = 1e11  # the year 5138 in seconds, but only 1973 in milliseconds
+Mark = Annotated[int, msgspec.Meta(ge=-(2**63), le=2**63 - 1)]  # a hash of a post's id or author
 
 Tone = Literal["positive", "neutral", "negative"]
 TONES: tuple[Tone, ...] = ("neutral", "positive", "negative")  # in arrays, a tone is its place here

@@ -19,7 +19,7 @@ from streamclust.engine.facts.story_log import CHANGE, Note, Summary
 from streamclust.engine.facts.tallies import UNKNOWN
 from streamclust.engine.facts.window import Window
 from streamclust.engine.intake.known import TAKEN, Known, bare_keys, kept_keys, keys_of
-from streamclust.engine.intake.times import place
+from streamclust.engine.intake.times import LATEST, place
 from streamclust.engine.view.summaries.candidates import headlines_from
 from streamclust.growing import Growing, Structs
 from streamclust.text.analyzer import Analyzer
@@ -126,7 +126,7 @@ def _remember(facts: Facts, expired: Structs, count: int, history: float) -> Kno
     """Rebuild the known ids and the expired counts. Format 1 has only an expired message's id and time."""
     window, progress = facts.window, facts.progress
     rows = np.zeros(len(expired), ROW)
-    rows["time"] = expired["clock"]
+    rows["time"] = np.where(expired["clock"] <= LATEST, expired["clock"], np.nan)
     facts.count_expired(rows, np.full(len(rows), UNKNOWN, np.int8), history)
     progress.expired = count
     if count:

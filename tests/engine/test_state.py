@@ -1,5 +1,7 @@
 """Stored state opens, now and in later releases."""
 
+from functools import reduce
+from operator import getitem
 from pathlib import Path
 
 import msgspec
@@ -10,6 +12,7 @@ from streamclust.config import Settings
 from streamclust.domain.alert import Alert, AlertRules
 from streamclust.domain.message import Message
 from streamclust.engine import Engine
+from streamclust.engine.alerts import gate
 from streamclust.engine.facts.archive import ALIAS, ENDED, ArchivedDay
 from streamclust.engine.facts.cells import ALL, CELL
 from streamclust.engine.facts.stored import STORED_ROW
@@ -177,6 +180,65 @@ def test_a_value_that_cannot_be_is_reported_before_compiled_code_meets_it(field,
     store.fields[field] = change(store.fields.get(field))
     with pytest.raises(UserError, match="damaged"):
         store.open()
+
+
+def with_item(*path):
+    """The last of the `path` is the new value. The others lead to its place, through MessagePack."""
+
+    def change(old):
+        whole = msgspec.msgpack.decode(old)
+        reduce(getitem, path[:-2], whole)[path[-2]] = path[-1]
+        return msgspec.msgpack.encode(whole)
+
+    return change
+
+
+def with_figure(part, name, value):
+    def change(old):
+        state = np.frombuffer(msgspec.msgpack.decode(old)["state"], gate.STATE).copy()
+        state[part][name] = value
+        return with_item("state", state.tobytes())(old)
+
+    return change
+
+
+DAMAGED_ALERTS = {
+    "last number": ("alerts", lambda _: b"%d" % 2**63),
+    "story": ("alert:7", with_item(0, "story", 2**64 - 1)),
+    "marks": ("alert:7", with_item(1, 0, 2**63)),
+    "clock": ("alerting", with_figure("clock", "now", np.nan)),
+    "excess": ("alerting", with_figure("series", "excess", np.inf)),
+    "level": ("alerting", with_figure("incidents", "level", -1)),
+    "posts": ("alerting", with_figure("days", "posts", 3e38)),
+    "waiting post": ("alerting", with_item("watches", "ferry", "waiting", [2**64 - 1])),
+    "quiet hour": ("alerting", with_item("watches", "ferry", "time", np.nan)),
+}
+
+
+@pytest.mark.parametrize(("field", "change"), DAMAGED_ALERTS.values(), ids=DAMAGED_ALERTS)
+def test_damage_that_would_crash_or_silence_alerts_is_reported(released, field, change):
+    fields = released.fields | {field: change(released.fields[field])}
+    with pytest.raises(UserError, match="damaged"):
+        msgspec.structs.replace(released, fields=fields).open()
+
+
+def test_a_story_that_is_filed_under_another_day_is_reported():
+    stories = np.zeros(1, ENDED)
+    stories["last_seen"] = 5 * DAY
+    store = Store().save(engine_of(noise(50)))
+    store.fields["archive:6"] = ArchivedDay(np.zeros(0, CELL), stories, np.zeros(0, ALIAS), b"").stored
+    with pytest.raises(UserError, match="damaged"):
+        store.open()
+
+
+def test_expired_messages_of_format_1_with_a_wild_time_count_but_have_no_day():
+    saved = msgspec.msgpack.decode((FOLDER / "state-1.msgpack").read_bytes())
+    arrivals = np.frombuffer(saved["messages"]["arrivals:0-431"], "<i8,<f8").copy()
+    arrivals["f1"][0] = 5e10
+    saved["messages"]["arrivals:0-431"] = arrivals.tobytes()
+    fields = from_format_1(analyzer(), saved["messages"], saved["stories"], 400 * DAY)
+    assert msgspec.json.decode(fields["progress"])["expired_until"] <= arrivals["f1"][-1]
+    assert Engine(analyzer(), Settings(capacity=300), fields).view().matched == saved["matched"]
 
 
 def test_a_day_of_history_whose_counts_cannot_be_is_reported():

@@ -14,6 +14,7 @@ from streamclust.engine.alerts import bursts, gate
 from streamclust.engine.alerts.gate import GROWN, LATE, MINUTE, NOTHING, SOURED
 from streamclust.engine.alerts.log import GROWTH, RECENT, SETTLING, AlertLog
 from streamclust.engine.alerts.recent import Posts, Recent, recent_of
+from streamclust.engine.alerts.soundness import check_alerts, check_gate, check_watches
 from streamclust.engine.alerts.usual import NEGATIVE, STORY, VOLUME
 from streamclust.engine.alerts.voices import voices
 from streamclust.engine.alerts.watches import Watch, Watches
@@ -43,11 +44,14 @@ class Detector:
     ) -> None:
         self._facts, self._window, self._clusterer = facts, facts.window, clusterer
         self._scale, self.log = SCALES[rules.sensitivity], AlertLog(facts, stored)
+        check_alerts(self.log.alerts, self.log.last)
         self._states, self._heats, self._looks = np.zeros(1, gate.STATE), Growing(gate.HEAT), 0
         self._state, self._is_changed = self._states[0], False
         if packed := stored.get(_FIELD):
             kept = msgpack.decode(packed, type=_Stored)
             self._states[:] = np.frombuffer(kept.state, gate.STATE)
+            check_gate(self._states)
+            check_watches(kept.watches.values())
             self._sieve = gate.sieve_of(self._state["incidents"])
         else:
             self.recount()

@@ -47,12 +47,14 @@ class ArchivedDay:
         self.cells, self.stories, self.aliases, self._headlines = cells, stories, aliases, headlines
 
     @classmethod
-    def read(cls, stored: bytes) -> "ArchivedDay":
+    def read(cls, number: int, stored: bytes) -> "ArchivedDay":
         day = msgpack.decode(stored, type=_StoredDay)
         if day.has_tones:
             tables = _read_table(day.cells, CELL), _read_table(day.stories, ENDED)
         else:
             tables = _from_format_2(day.cells, day.stories)
+        if (tables[1]["last_seen"] // DAY != number).any():
+            raise ValueError("an ended story is filed under another day")
         return cls(*tables, _read_table(day.aliases, ALIAS), day.headlines)
 
     @cached_property

@@ -13,13 +13,14 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from streamclust.domain.message import Mark
 from streamclust.engine.facts.rows import MIX, hash_ids, hash_names
 from streamclust.growing import Growing, Structs
 from streamclust.numbering import Numbering
 
 ERASED = "(erased)"  # stands where a headline was taken from a post that is gone
 
-Marks = tuple[int, int, int]  # of a post's id, of its id with its source, and of its author; 0 for none
+Marks = tuple[Mark, Mark, Mark]  # of a post's id, of its id with its source, and of its author; 0 for none
 UNMARKED: Marks = (0, 0, 0)
 
 _STRING, _WORD = re.compile(r'"(?:[^"\\]|\\.){0,4096}"'), re.compile(r"[\w.-]+")

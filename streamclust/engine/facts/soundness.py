@@ -12,7 +12,7 @@ from streamclust.errors import UserError
 from streamclust.growing import Structs
 from streamclust.numbering import Numbering
 
-_MOST = 2**60  # so that sums of counts cannot overflow
+MOST_COUNT = 2**60  # so that sums of counts cannot overflow
 _FURTHEST = 1e16  # seconds; no record's timestamp reaches it
 
 
@@ -30,7 +30,7 @@ def damage_explained() -> Iterator[None]:
         raise Damaged(error) from error
 
 
-def check_counts(*counts: int, most: int = _MOST) -> None:
+def check_counts(*counts: float, most: int = MOST_COUNT) -> None:
     if not all(0 <= count <= most for count in counts):
         raise ValueError("a count is out of range")
 

@@ -104,7 +104,7 @@ class FactsReader:
                 elif kind == "undo":
                     _put(facts.log.undos, int(number), value and _decode_undo(value))
                 elif kind == "archive":
-                    _put(facts.archive.days, int(number), value and ArchivedDay.read(value))
+                    _put(facts.archive.days, int(number), value and ArchivedDay.read(int(number), value))
                 elif kind == "macros":
                     facts.macros = np.frombuffer(value or b"", "<i8").reshape(-1, 2)
             facts.log.changes = Growing.of(read_table("changes", self._pages, CHANGE))

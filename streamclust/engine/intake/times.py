@@ -11,7 +11,7 @@ from streamclust.engine.facts.rows import AHEAD, BORROWED, DATED, LIVE, UNDATED
 from streamclust.growing import Structs
 
 EARLIEST = 631_152_000  # 1990: in a record, an earlier time is a zero or a wrong unit
-_LATEST = 4_102_444_800  # 2100
+LATEST = 4_102_444_800  # 2100
 _AHEAD = 86_400  # seconds that a time may be ahead of its record's, as a wrong time zone makes it
 _SKEW = 300  # seconds by which two clocks may differ
 _PROMPT = 3600  # seconds within which a message that was written live reaches its topic
@@ -28,7 +28,7 @@ def _believed(given: NDArray[np.float64], arrived: NDArray[np.float64] | None) -
     if (times >= SECONDS_END).any():
         for _ in ("milliseconds", "microseconds", "nanoseconds"):
             times[times >= SECONDS_END] /= 1000
-    earliest, latest = (0, _LATEST) if arrived is None else (EARLIEST, arrived + _AHEAD)
+    earliest, latest = (0, LATEST) if arrived is None else (EARLIEST, arrived + _AHEAD)
     return np.where((times >= earliest) & (times <= latest), times, np.nan)
 
 
@@ -46,7 +46,7 @@ def place(messages: Sequence[Message], rows: Structs, arrived: NDArray[np.float6
         message = messages[at]
         if not undated[at]:
             placed[at] = replace(message, ts=float(own[at]))
-        elif message.near is not None and 0 <= message.near < _LATEST:
+        elif message.near is not None and 0 <= message.near < LATEST:
             rows["time"][at], rows["dating"][at] = np.fmin(message.near, rows["time"][at]), BORROWED
             placed[at] = replace(message, ts=None, near=None)
         elif arrived is not None or message.ts is not None:
