@@ -74,6 +74,8 @@ def read(path: Path, messages: IO[bytes]) -> SavedState:
         raise UserError(f"cannot read {path}: {error.strerror}") from None
     try:
         with file, zipfile.ZipFile(file) as archive:
+            if any(member.compress_size > os.fstat(file.fileno()).st_size for member in archive.infolist()):
+                raise ValueError("a part claims to be larger than the file")
             if (found := msgspec.json.decode(archive.read(_HEADER), type=_Header).format) not in range(
                 1, FORMAT + 1
             ):

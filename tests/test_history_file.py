@@ -91,6 +91,15 @@ def test_damage_under_sound_checksums_is_named(tmp_path, change):
         results(History.load(tmp_path / "saved"))
 
 
+def test_a_part_that_claims_gigabytes_is_refused_before_room_is_made_for_it(tmp_path):
+    content = bytearray(RELEASED.read_bytes())
+    at = content.rindex(b"PK\x01\x02") + 20  # the packed size, in the zip's directory
+    content[at : at + 4] = (2**31 - 1).to_bytes(4, "little")
+    (tmp_path / "saved").write_bytes(content)
+    with pytest.raises(UserError, match="larger than the file"):
+        History.load(tmp_path / "saved")
+
+
 def test_a_later_format_asks_for_an_upgrade(tmp_path, monkeypatch):
     with monkeypatch.context() as later:
         later.setattr(history_file, "FORMAT", 3)

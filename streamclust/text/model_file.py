@@ -1,5 +1,6 @@
 """What the files of class models and tone models share: a zip of a JSON header and plain arrays."""
 
+import textwrap
 import zipfile
 from collections.abc import Callable
 from pathlib import Path
@@ -30,7 +31,8 @@ def read_model(path: Path, title: str, missing: str, largest: int, read: Callabl
     except FileNotFoundError:
         raise UserError(f"no {title}; {missing}") from None
     except Exception as error:  # a damaged zip fails in a dozen ways, each with its own exception
-        raise UserError(f"cannot read the {title}: {str(error) or 'it is cut off'}") from None
+        cause = textwrap.shorten(str(error), 300) or "it is cut off"
+        raise UserError(f"cannot read the {title}: {cause}") from None
 
 
 def _member(archive: zipfile.ZipFile, name: str) -> bytes:

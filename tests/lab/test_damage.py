@@ -64,3 +64,13 @@ def test_a_member_larger_than_it_claims_is_not_unpacked(rewritten, compression):
         assert tracemalloc.get_traced_memory()[1] < 10 << 20
     finally:
         tracemalloc.stop()
+
+
+def test_a_refusal_does_not_quote_half_the_file(rewritten):
+    path = rewritten("centres", lambda old: old, zipfile.ZIP_STORED)
+    content = bytearray(path.read_bytes())
+    struct.pack_into("<H", content, 26, 2000)  # the length of the first member's name
+    path.write_bytes(content)
+    with pytest.raises(UserError, match="cannot read") as refusal:
+        ClassModel.load(path)
+    assert len(str(refusal.value)) < len(str(path)) + 400
