@@ -2,7 +2,7 @@
 
     python -m benchmarks.sources [feeds] [jetstream]
 
-The feeds take about eight minutes, since they are polled at the default pace. CPU is the collector's own
+The feeds take about eight minutes, since they are polled at the default pace. CPU is the collector's
 processor time, from Linux's /proc. The texts are those of the demo's sample.
 """
 
@@ -30,13 +30,18 @@ SAMPLE = (files("streamclust") / "service/demo/sample.jsonl").read_text(encoding
 TEXTS = [json.loads(line)["text"] for line in SAMPLE.splitlines()]
 
 
+def children(process):
+    threads = process.glob("task/*/children")
+    return [Path("/proc", pid) for thread in threads for pid in thread.read_text().split()]
+
+
 def usage(up):
-    """Seconds of CPU and resident megabytes of the collector that this `up` has started."""
-    threads = Path(f"/proc/{up.pid}/task").glob("*/children")
-    children = [Path("/proc", pid) for thread in threads for pid in thread.read_text().split()]
-    [collector] = [child for child in children if "collecting" in (child / "cmdline").read_text()]
-    stat = (collector / "stat").read_text().split()
-    return (int(stat[13]) + int(stat[14])) / os.sysconf("SC_CLK_TCK"), int(stat[23]) * 4096 / 1e6
+    """Seconds of CPU and resident megabytes of this `up`'s collector, with its children that parse feeds."""
+    started = children(Path(f"/proc/{up.pid}"))
+    [collector] = [child for child in started if "collecting" in (child / "cmdline").read_text()]
+    stats = [(one / "stat").read_text().split() for one in (collector, *children(collector))]
+    ticks, pages = sum(int(stat[13]) + int(stat[14]) for stat in stats), sum(int(stat[23]) for stat in stats)
+    return ticks / os.sysconf("SC_CLK_TCK"), pages * 4096 / 1e6
 
 
 def posts(service):

@@ -24,7 +24,7 @@ from numpy.typing import NDArray
 from streamclust.domain.message import Message
 from streamclust.engine.facts.rows import in_pieces
 from streamclust.growing import Structs
-from streamclust.system.children import python_command
+from streamclust.system.children import python_command, send
 from streamclust.text.analyzer import Analyzer
 
 BACKLOG = 1000  # texts in one batch that show that more are waiting
@@ -141,7 +141,7 @@ class _Child:
 
     def _answer(self, question: object) -> Words | None:
         with suppress(OSError, EOFError, pickle.UnpicklingError):
-            _send(question, self._process.stdin)
+            send(question, self._process.stdin)
             return pickle.load(self._process.stdout)
         return None
 
@@ -173,16 +173,11 @@ def _joined(parts: list[Words]) -> Words:
     return np.concatenate([[0], *map(np.diff, offsets)]).cumsum(), words, shapes
 
 
-def _send(value: object, pipe: IO[bytes]) -> None:
-    pipe.write(pickle.dumps(value, pickle.HIGHEST_PROTOCOL))
-    pipe.flush()
-
-
 def _serve(questions: IO[bytes], answers: IO[bytes]) -> None:
     analyzer = Analyzer(*pickle.load(questions))
-    _send(analyzer.words(["Loads the compiled code"]), answers)
+    send(analyzer.words(["Loads the compiled code"]), answers)
     while select.select([questions], [], [], IDLE_SECONDS)[0]:
-        _send(analyzer.words(pickle.load(questions)), answers)
+        send(analyzer.words(pickle.load(questions)), answers)
 
 
 if __name__ == "__main__":

@@ -17,9 +17,12 @@ from streamclust.formats.platforms import json_feed
 from streamclust.formats.records import parse
 from streamclust.formats.rejected import Rejected
 from streamclust.formats.times import read_time
+from streamclust.system.time_limit import call_within
 from streamclust.text.cleaning import html_text
 
 MAX_FEED = 32 << 20  # bytes; a feed is parsed whole
+# Of processor time. An ordinary feed takes under a second for each MB.
+_LEAST_SECONDS, _SECONDS_PER_MB = 2, 10
 
 _ROOT = re.compile(rb"<(?:[\w-]{1,20}:)?(rss|feed|RDF|(?i:html))[\s>]")
 _ROOT_END = re.compile(rb"</(?:[\w-]{1,20}:)?(?:rss|feed|RDF)\s*>")
@@ -49,7 +52,7 @@ def read_feed(data: bytes, url: str = "", content_type: str = "") -> ParsedFeed:
         content_type: The HTTP header, which may name the encoding.
 
     Raises:
-        UserError: It is too large, or `NotAFeed`.
+        UserError: It is too large or too slow to read, or `NotAFeed`.
     """
     title, entries, is_whole = read_entries(data, url, content_type)
     return ParsedFeed(title, [outcome(values, stamp_if_readable) for values in entries], is_whole)
@@ -124,11 +127,23 @@ def _decoded(data: bytes, content_type: str) -> str:
 
 
 def _xml_feed(text: str) -> tuple[str, list[FieldValues], bool]:
-    import feedparser
-
+    """feedparser's time grows with the square of an author's length or an entry's tags, so it is limited."""
     data = text.encode(errors="replace")
     if (start := _root(data)) is None:
         raise NotAFeed("not a feed: it is neither RSS, Atom nor JSON Feed")
+    seconds = _LEAST_SECONDS + _SECONDS_PER_MB * len(data) / 2**20
+    try:
+        return call_within(seconds, _parsed_xml, data, start)
+    except TimeoutError:
+        cause = "an entry may have a huge author's name, or thousands of tags"
+        raise UserError(f"the feed takes over {seconds:.0f} s to read; {cause}") from None
+    except ChildProcessError:
+        raise UserError("the process that read the feed was ended, perhaps for lack of memory") from None
+
+
+def _parsed_xml(data: bytes, start: int) -> tuple[str, list[FieldValues], bool]:
+    import feedparser
+
     # feedparser would open bytes that spell a file's name, so it gets a stream. All before the root element
     # is left out, and with it any declared entity, which could name a file or expand without limit.
     stream = io.BytesIO(data[start:])

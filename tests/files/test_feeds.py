@@ -3,6 +3,7 @@ import json
 import pytest
 
 from streamclust.domain.message import Message
+from streamclust.errors import UserError
 from streamclust.formats.feeds import NotAFeed, read_feed
 from streamclust.formats.records import Decoder
 
@@ -110,3 +111,13 @@ def test_both_versions_of_jetstream_agree(operation):
 def test_an_entry_that_confuses_the_parser_costs_no_other_entry(odd):
     feed = f"<feed><entry><title>First</title>{odd}</entry><entry><title>Second</title></entry></feed>"
     assert read_feed(feed.encode()).outcomes[-1].text == "Second"
+
+
+def test_a_feed_that_would_take_minutes_is_refused_and_the_next_is_read(monkeypatch):
+    def feed(author):
+        return f"<rss><item><title>Ferry</title><author>{author}</author></item></rss>".encode()
+
+    with monkeypatch.context() as sooner, pytest.raises(UserError, match="takes over 2 s to read"):
+        sooner.setattr("streamclust.formats.feeds._SECONDS_PER_MB", 0)
+        read_feed(feed("a" * 500_000))
+    assert read_feed(feed("Ann")).outcomes[0].author == "Ann"
