@@ -15,7 +15,7 @@ from itertools import islice
 from typing import Any, BinaryIO
 
 from streamclust.errors import UserError
-from streamclust.system.children import python_command
+from streamclust.system.children import python_command, send
 
 _LEAST_MEMORY = 500 << 20  # bytes, which hold 15 million cells
 _MEMORY_PER_BYTE = 16  # of the unpacked workbook
@@ -71,11 +71,10 @@ def _serve(memory: int) -> None:
     answers, problem = sys.stdout.buffer, None
     try:
         for piece in _pieces(io.BytesIO(sys.stdin.buffer.read())):
-            pickle.dump(piece, answers)
+            send(piece, answers)
     except CalamineError as error:
         problem = textwrap.shorten(str(error), 200) or "it is damaged"
-    pickle.dump(problem, answers)
-    answers.flush()
+    send(problem, answers)
 
 
 if __name__ == "__main__":
